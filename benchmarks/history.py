@@ -10,15 +10,15 @@ from sqlalchemy import insert, update
 
 from crossver.app.loading import one_off
 from crossver.domain import events
-from crossver.domain.cells import Cell
 from crossver.domain.digests import digest_of
-from crossver.domain.normalise import normalise
-from crossver.domain.observations import Cluster, Job, Node, Observation, Status
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.normalise import normalise
+from crossver.domain.outcomes.observations import Cluster, Job, Node, Observation, Status
 from crossver.domain.plans import Plan
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.sources import Image
-from crossver.domain.targets import COREUTILS, SLURM, Target
-from crossver.domain.versions import Version
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import COREUTILS, SLURM, Target
+from crossver.domain.targets.sources import Image
+from crossver.domain.targets.versions import Version
 from crossver.store import blobs, codec, log, records, tables
 from crossver.store.blobs import Blob
 from crossver.store.database import Database, without_patience_limit

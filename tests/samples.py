@@ -8,13 +8,13 @@ from crossver.app.loading import one_off
 from crossver.app.targets import Offer
 from crossver.domain.digests import digest_of
 from crossver.domain.events import OutcomeRecorded
-from crossver.domain.observations import Job, Node, Status
-from crossver.domain.outcomes import Behaviour
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Job, Node, Status
 from crossver.domain.plans import Request
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.sources import Image, Source
-from crossver.domain.targets import Target
-from crossver.domain.versions import Version
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image, Source
+from crossver.domain.targets.versions import Version
 from crossver.store import blobs, queue
 from crossver.store.log import appending
 

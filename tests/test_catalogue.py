@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crossver.app.loading import catalogue, load
-from crossver.domain.selectors import parse_selector
+from crossver.domain.targets.selectors import parse_selector
 
 PROJECT = Path(__file__).resolve().parent.parent
 

@@ -19,7 +19,7 @@ from crossver.domain.config.sources import read_sources
 from crossver.domain.errors import InputError
 from crossver.domain.schedules import Schedule
 from crossver.settings import read_settings
-from tests.domain.test_header_framing import PIECES, VALUES
+from tests.domain.reproducers.test_header_framing import PIECES, VALUES
 
 NIGHTLY = '[[schedule]]\nname = "nightly"\ncron = "0 2 * * *"\n'
 

@@ -12,25 +12,36 @@ import pytest
 from crossver.app.loading import load
 from crossver.app.submissions import IncludedFile, ReproducerFile, Submission, request_of
 from crossver.app.targets import build_for
-from crossver.domain import plans, reproducers, selectors
+from crossver.domain import plans
 from crossver.domain.config import document, sources
 from crossver.domain.errors import InputError
-from crossver.domain.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, packages, patterns, rows
-from crossver.domain.header.values import MAX_ENTRIES
 from crossver.domain.plans import Request
-from crossver.domain.reproducers import Include
-from crossver.domain.sources import DEFAULT_SOURCES
-from crossver.domain.subjects import unchecked
+from crossver.domain.reproducers import model
+from crossver.domain.reproducers.header import (
+    MAX_SETUP_BYTES,
+    MAX_TIMEOUT,
+    cluster,
+    framing,
+    includes,
+    packages,
+    patterns,
+    rows,
+)
+from crossver.domain.reproducers.model import Include
+from crossver.domain.targets import selectors
+from crossver.domain.targets.sources import DEFAULT_SOURCES
+from crossver.domain.targets.subjects import unchecked
+from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store.blobs import MAX_BLOB_BYTES
 from crossver.store.schema import open_store
 from crossver_workers.lab import LocalLab
-from tests.domain.headers import read, script
+from tests.domain.reproducers.headers import read, script
 
 FIGURES = {
     "a script, with its header": [framing.MAX_SCRIPT_BYTES],
     "its includes": [includes.MAX_INCLUDED_FILES, includes.MAX_INCLUDED_BYTES],
     "an included file's path": [includes.MAX_INCLUDE_DEPTH, includes.MAX_INCLUDE_PATH_BYTES],
-    "its id": [reproducers.MAX_ID_LENGTH],
+    "its id": [model.MAX_ID_LENGTH],
     "`setup`": [MAX_SETUP_BYTES],
     "`packages`": [packages.MOST_PACKAGES],
     "`[params]`": [rows.MAX_PARAMS, rows.MAX_ROWS, rows.MAX_VALUE_LENGTH],
@@ -109,7 +120,7 @@ BOUNDS = {
     "included bytes": (includes.MAX_INCLUDED_BYTES, lambda n: including([Include("data", bytes(n))])),
     "depth sent": (includes.MAX_INCLUDE_DEPTH, lambda n: sent_with("/".join("a" * n))),
     "path sent": (includes.MAX_INCLUDE_PATH_BYTES, lambda n: sent_with(long_path(n))),
-    "id": (reproducers.MAX_ID_LENGTH, lambda n: header(f'name = "{"a/".ljust(n, "x")}"')),
+    "id": (model.MAX_ID_LENGTH, lambda n: header(f'name = "{"a/".ljust(n, "x")}"')),
     "setup": (MAX_SETUP_BYTES, lambda n: header(f'setup = "{"x" * n}"')),
     "packages": (packages.MOST_PACKAGES, lambda n: header(f"packages = {listed(n)}")),
     "names": (rows.MAX_PARAMS, lambda n: header("\n".join(f'params.P{each} = ["x"]' for each in range(n)))),

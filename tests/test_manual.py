@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from crossver.app import curation, flakiness, search
 from crossver.cli.root import crossver
-from crossver.domain import steadying
+from crossver.domain.flakiness import suggest_masks
 from crossver.render import junit, markdown, summaries
 
 ROOT = Path(__file__).parent.parent
@@ -133,7 +133,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
     assert stated == [
         *(summaries.MOST_BYTES, summaries._LISTED, markdown._LINES, markdown._WIDTH),
         *(junit._MESSAGE_WIDTH, junit._DETAILS),
-        *(flakiness.MOST_CELLS, steadying.MOST_BYTES, steadying.MOST_MASKS),
+        *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
         *(search.LONGEST_QUERY, curation.LONGEST_TEXT),
     ]
 

@@ -7,7 +7,7 @@ import pytest
 from crossver.app.saving import save
 from crossver.config import add_source, sources_of, with_source
 from crossver.domain.errors import InputError
-from crossver.domain.sources import DEFAULT_SOURCES, SUITES, Source, Subject
+from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES, Source, Subject
 from crossver.settings import read_settings
 from crossver.store import codec
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from crossver.app.loading import catalogue
-from crossver.domain.expectations import applying
-from crossver.domain.observations import Status
-from crossver.domain.sources import DEFAULT_SOURCES
+from crossver.domain.outcomes.expectations import applying
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 
 ROOT = Path(__file__).parent.parent
 TABLE = [reproducer for reproducer in catalogue() if "spank-table" in reproducer.tags]

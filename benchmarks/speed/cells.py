@@ -5,7 +5,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from crossver.domain.sources import DEFAULT_SOURCES
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver_workers.images.cache import ImageCache, default_path
 from crossver_workers.images.folders import FolderDepot
 from crossver_workers.probe import probe_in

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, TypeAlias
 from crossver.domain.config.document import MAX_CONFIG_BYTES, read_document
 from crossver.domain.config.sources import read_sources
 from crossver.domain.errors import InputError
-from crossver.domain.header.values import Value
-from crossver.domain.quoting import printable
-from crossver.domain.sources import DEFAULT_SOURCES, Source
-from crossver.domain.subjects import declared_in
+from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
+from crossver.domain.targets.subjects import declared_in
+from crossver.domain.text.quoting import printable
+from crossver.domain.toml.values import Value
 from crossver.settings import Settings
 
 if TYPE_CHECKING:
-    from crossver.domain.config.whole import Config
+    from crossver.domain.config.model import Config
 
 Entry: TypeAlias = Mapping[str, str | tuple[str, ...]]
 
@@ -23,9 +23,9 @@ Entry: TypeAlias = Mapping[str, str | tuple[str, ...]]
 def read_config(settings: Settings, environ: Mapping[str, str] = os.environ) -> "Config":
     # Only beat needs these, and they take long to load.
     from crossver.app.receivers import is_usable
+    from crossver.domain.config.model import Config
     from crossver.domain.config.notify import read_notify
     from crossver.domain.config.schedules import read_schedules
-    from crossver.domain.config.whole import Config
 
     document, folder = _document(settings, _content(settings)), settings.config.parent
     sources = read_sources(document, folder)
@@ -53,7 +53,7 @@ def add_source(settings: Settings, entry: Entry) -> None:
     from filelock import FileLock
 
     from crossver.app.saving import save
-    from crossver.domain.header.rendering import table_text
+    from crossver.domain.toml.rendering import table_text
 
     try:
         settings.home.mkdir(parents=True, exist_ok=True)
@@ -67,7 +67,7 @@ def add_source(settings: Settings, entry: Entry) -> None:
 
 
 def _appended(settings: Settings, entry: Entry) -> tuple[bytes, Source]:
-    from crossver.domain.header.rendering import table_text
+    from crossver.domain.toml.rendering import table_text
 
     name, content, folder = str(entry["name"]), _content(settings), settings.config.parent
     document = _document(settings, content)

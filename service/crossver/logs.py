@@ -6,7 +6,7 @@ import sys
 import time
 from typing import TextIO
 
-from crossver.domain.quoting import visible
+from crossver.domain.text.quoting import visible
 
 _PASSWORD = re.compile(r"(?<=://)([^\s:/@]*:)\S*(?=@)|(\bpassword=)[^\s&]+")
 

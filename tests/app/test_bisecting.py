@@ -11,10 +11,10 @@ from crossver.app.targets import Offer
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import RegistryError
 from crossver.domain.events import Trigger
-from crossver.domain.normalise import rules_digest
+from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import Image, Source
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import Image, Source
 from crossver.render import bisections, blocks
 from crossver.store.schema import open_store
 from tests import samples

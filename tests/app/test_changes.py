@@ -10,9 +10,9 @@ from crossver.app.endings import cancel_run
 from crossver.app.gates import rule
 from crossver.app.targets import record_image
 from crossver.domain.events import Host
-from crossver.domain.observations import Status
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.sources import Image, Source
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.sources import Image, Source
 from crossver.store import history, tables, upkeep
 from crossver.store.log import appending
 from tests import samples

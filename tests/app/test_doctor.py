@@ -7,7 +7,7 @@ import pytest
 
 from crossver.app.doctor import examine
 from crossver.app.service_probes import sqlite_check
-from crossver.domain.checks import Check, Probe, State
+from crossver.domain.doctor import Check, Probe, State
 from crossver.domain.errors import SandboxError
 from crossver.store.schema import open_store
 from tests.commands import processes_with

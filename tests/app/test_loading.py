@@ -8,11 +8,11 @@ import pytest
 
 from crossver.app.loading import catalogue, load, load_file, one_off
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.observations import Status
-from crossver.domain.reproducers import Include, fits
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import DEFAULT_SOURCES
-from tests.domain.headers import script
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Include, fits
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import DEFAULT_SOURCES
+from tests.domain.reproducers.headers import script
 
 
 @pytest.fixture(autouse=True)

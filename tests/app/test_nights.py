@@ -13,8 +13,8 @@ from crossver.app.endings import cancel_run
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Plan
 from crossver.domain.schedules import Schedule
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import Source, Subject
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import Source, Subject
 from crossver.store import blobs, database, outbox, records, tables, upkeep
 from tests import samples
 

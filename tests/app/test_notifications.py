@@ -11,10 +11,10 @@ from crossver.app.bulletins import MAX_BODY, bulletin_of
 from crossver.app.changes import news_of
 from crossver.app.endings import cancel_run
 from crossver.app.notifications import deliver_due
-from crossver.domain.cells import Gap
 from crossver.domain.config.notify import MAX_SITE_LENGTH, Notify
 from crossver.domain.events import Trigger
-from crossver.domain.observations import Node
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.observations import Node
 from crossver.domain.plans import Request
 from crossver.store import database, outbox, tables
 from tests import samples

@@ -5,7 +5,7 @@ import pytest
 from crossver.app import queries
 from crossver.app.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.selectors import parse_selector
+from crossver.domain.targets.selectors import parse_selector
 from crossver.render.documents import answer_document
 from tests import samples
 from tests.samples import prints

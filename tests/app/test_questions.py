@@ -6,9 +6,9 @@ from sqlalchemy import event
 
 from crossver.app import matcher, questions
 from crossver.app.parameters import read_question, written
-from crossver.domain.differences import Kind
 from crossver.domain.errors import InputError
-from crossver.domain.selectors import parse_selector
+from crossver.domain.outcomes.differences import Kind
+from crossver.domain.targets.selectors import parse_selector
 from crossver.render.forms import FORMS
 from crossver.store.log import last_moment
 from crossver.store.schema import open_store

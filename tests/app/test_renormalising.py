@@ -4,10 +4,10 @@ import pytest
 
 from crossver.app import changes, curation, evidence, queries
 from crossver.app.renormalising import renormalise
-from crossver.domain import masks
 from crossver.domain.errors import InputError
-from crossver.domain.normalise import normalise, rules_digest
-from crossver.domain.observations import Observation, Status
+from crossver.domain.outcomes import masks
+from crossver.domain.outcomes.normalise import normalise, rules_digest
+from crossver.domain.outcomes.observations import Observation, Status
 from crossver.store import blobs, log, upkeep
 from crossver.store.schema import open_store
 from tests import samples

@@ -4,15 +4,15 @@ import click
 import pytest
 
 from crossver.app.questions import Show, Tabulate
-from crossver.domain.observations import Node, Status
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.selectors import parse_selector
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Node, Status
+from crossver.domain.targets.selectors import parse_selector
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS
 from crossver.store.schema import open_store
 from crossver.web.site import create_app
 from tests import samples
-from tests.domain.headers import script
+from tests.domain.reproducers.headers import script
 from tests.samples import cluster
 
 OLD, NEW = "slurm@22.05.8", "slurm@26.05.5"

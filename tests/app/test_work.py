@@ -10,12 +10,12 @@ from crossver.app import pace, queries, runs
 from crossver.app.pace import MOST_AT_ONCE, Pace
 from crossver.app.targets import Offer, build_for
 from crossver.app.work import ATTEMPTS, Worker
-from crossver.domain.observations import Observation
+from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Request
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import DEFAULT_SOURCES, Image, Source
-from crossver.domain.targets import Target
-from crossver.domain.versions import Version
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import DEFAULT_SOURCES, Image, Source
+from crossver.domain.targets.versions import Version
 from crossver.settings import read_settings
 from crossver.store import blobs, lanes
 from crossver_workers.dispatch.threads import work_through

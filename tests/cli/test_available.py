@@ -1,7 +1,7 @@
 import pytest
 
 from crossver.domain.errors import RegistryError
-from crossver.domain.releases import Package, Registry
+from crossver.domain.targets.releases import Package, Registry
 from crossver_workers.registries import labels_of
 from tests.commands import Crossver
 from tests.servers import free_port

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from crossver.domain.targets import SUBJECTS
-from tests.domain.headers import read
+from crossver.domain.targets.model import SUBJECTS
+from tests.domain.reproducers.headers import read
 
 
 @pytest.mark.real

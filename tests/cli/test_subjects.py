@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands import Crossver
-from tests.domain.headers import read
+from tests.domain.reproducers.headers import read
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

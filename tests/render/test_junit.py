@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 
 from crossver.app.endings import cancel_run
 from crossver.app.questions import RunAnswer
-from crossver.domain.observations import Status
-from crossver.domain.quoting import visible_lines
-from crossver.domain.selectors import parse_selector
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.text.quoting import visible_lines
 from crossver.render.forms import FORMS
 from crossver.store.schema import open_store
 from tests import samples

@@ -10,7 +10,7 @@ import pytest
 
 from crossver.app.nights import request_due
 from crossver.config import read_config
-from crossver.domain.sources import DEFAULT_SOURCES
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
 from crossver.store.schema import open_store
 from tests.commands import Crossver

@@ -10,7 +10,7 @@ import pytest
 
 from crossver.app import curation, loading, queries
 from crossver.domain.errors import InputError, StoreError
-from crossver.domain.reproducers import Reproducer
+from crossver.domain.reproducers.model import Reproducer
 from crossver.store import codec, log, upkeep
 from crossver.store.blobs import MAX_BLOB_BYTES
 from crossver.store.bundles import framing

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crossver.app import renormalising
-from crossver.domain.moments import parse_moment
+from crossver.domain.text.times import parse_moment
 from crossver.store import log, upkeep
 from crossver.store.bundles import importing
 from crossver.store.schema import open_store

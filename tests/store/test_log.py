@@ -7,7 +7,7 @@ from sqlalchemy import delete, update
 
 from crossver.domain.errors import StoreError
 from crossver.domain.events import RunEnded, RunState
-from crossver.domain.observations import Observation, Status
+from crossver.domain.outcomes.observations import Observation, Status
 from crossver.store import blobs, log, records, tables
 from crossver.store.schema import open_store
 from tests import samples

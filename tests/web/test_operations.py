@@ -10,10 +10,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, insert, update
 
 from crossver.app import endings, runs
-from crossver.domain.cells import Cell, Gap
 from crossver.domain.errors import BrokerError
 from crossver.domain.events import OutcomeRecorded, Trigger
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.cells import Cell, Gap
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Request
 from crossver.store import counts, heartbeats, queue, tables
 from crossver.store.database import Database, now

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossver.domain.sources import Source, Subject
+from crossver.domain.targets.sources import Source, Subject
 from crossver.web.access import Policy
 from crossver.web.site import create_app
 from tests import samples

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from crossver.domain.sources import DEFAULT_SOURCES, Source
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver_workers.images.cache import Built, ImageCache, default_path
 from crossver_workers.images.folders import FolderDepot
 from crossver_workers.probe import probe_in

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 
 COUNT = 65536
 TESTER = 1000

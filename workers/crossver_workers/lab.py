@@ -10,10 +10,10 @@ from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.events import Host
-from crossver.domain.observations import Observation
-from crossver.domain.reproducers import Params, Reproducer
-from crossver.domain.sources import Image, Leftover, Pin, Source
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 from crossver_workers import runtimes, subjects
 from crossver_workers.images.cache import Built, ImageCache, Report
 from crossver_workers.images.choices import Choices

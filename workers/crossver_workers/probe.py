@@ -2,7 +2,7 @@
 
 import threading
 
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.images.versions import Probe
 from crossver_workers.roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.plans import WORK, Plan, Sandbox

@@ -9,8 +9,8 @@ import sys
 from importlib.util import find_spec
 
 from crossver.domain.errors import RegistryError
-from crossver.domain.quoting import shortened
-from crossver.domain.releases import Package, Registry
+from crossver.domain.targets.releases import Package, Registry
+from crossver.domain.text.quoting import shortened
 
 _CONDA_MACHINES = {"x86_64": "64", "arm64": "aarch64"}
 _SECONDS = 120

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from crossver.domain.errors import InputError, SandboxError, did_you_mean
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver_workers.images.depots import Depot
 from crossver_workers.images.folders import FolderDepot
 from crossver_workers.sandbox.bubblewrap import Bubblewrap

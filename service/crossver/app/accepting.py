@@ -12,20 +12,20 @@ from crossver.app.answers import Result, Section, counted
 from crossver.app.includes import as_on_disk
 from crossver.app.saving import save
 from crossver.app.standing import standing
-from crossver.domain.acceptance import Amendment, Measured, amend
 from crossver.domain.errors import InputError
 from crossver.domain.events import ReproducerRegistered
-from crossver.domain.expectations import judge
-from crossver.domain.header import read_reproducer, subject_alone
-from crossver.domain.header.editing import entry_places, rewrite
-from crossver.domain.header.values import MAX_ENTRIES
-from crossver.domain.outcomes import Outcome
-from crossver.domain.quoting import printable, quoted
-from crossver.domain.reproducers import Params, Reproducer
-from crossver.domain.sources import Source
-from crossver.domain.spans import listed
-from crossver.domain.subjects import NameCheck, unchecked
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.expectations import judge
+from crossver.domain.outcomes.model import Outcome
+from crossver.domain.reproducers.acceptance import Amendment, Measured, amend
+from crossver.domain.reproducers.header import read_reproducer, subject_alone
+from crossver.domain.reproducers.header.editing import entry_places, rewrite
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.spans import listed
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import printable, quoted
+from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store import blobs, records
 from crossver.store.database import Database
 from crossver.store.log import appending

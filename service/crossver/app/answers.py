@@ -9,15 +9,15 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from crossver.domain.cells import Gap, RowKey
 from crossver.domain.digests import Digest, canonical, digest_of
-from crossver.domain.documented import Accord, Documented, documented
-from crossver.domain.expectations import Judgement, judge
-from crossver.domain.findings import Finding, finding_of, hints
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.reproducers import Params, Reproducer
-from crossver.domain.spans import Span, listed, selector_among, spans
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Gap, RowKey
+from crossver.domain.outcomes.documented import Accord, Documented, documented
+from crossver.domain.outcomes.expectations import Judgement, judge
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.summary import Finding, finding_of, hints
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import Span, listed, selector_among, spans
 from crossver.store.records import Record
 from crossver.store.remarks import Note, Retraction
 

@@ -7,8 +7,8 @@ from functools import cache, partial
 
 from crossver.app.backfill import request_for
 from crossver.domain.plans import Request
-from crossver.domain.selectors import parse_selector
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import parse_selector
 from crossver.store import records
 from crossver.store.database import Transaction
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from crossver.app.targets import Listing, Offer, listing_of
-from crossver.domain.cells import NOT_MEASURED, Gap
 from crossver.domain.errors import RegistryError
-from crossver.domain.releases import Package, Release, models_of, releases_of
-from crossver.domain.selectors import Selector, select
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.targets.releases import Package, Release, models_of, releases_of
+from crossver.domain.targets.selectors import Selector, select
 
 Labels: TypeAlias = Callable[[Package], Collection[str]]
 """The versions that its registry has of a package. Raises RegistryError."""

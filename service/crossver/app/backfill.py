@@ -8,9 +8,9 @@ from crossver.app.targets import shared_offer
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.events import RunState, Trigger
 from crossver.domain.plans import Request, own_selectors
-from crossver.domain.selectors import parse_selector, select
-from crossver.domain.sources import Source
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import parse_selector, select
+from crossver.domain.targets.sources import Source
 from crossver.store import records
 from crossver.store.database import Database, Transaction
 

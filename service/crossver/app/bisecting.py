@@ -11,17 +11,17 @@ from crossver.app.available import Labels, releases_for
 from crossver.app.queries import answer_of_run
 from crossver.app.standing import standing
 from crossver.app.targets import Offer
-from crossver.domain.bisection import between, boundaries, next_tries
-from crossver.domain.cells import NOT_MEASURED, Gap, RowKey
-from crossver.domain.differences import contrast
 from crossver.domain.digests import Digest
-from crossver.domain.normalise import rules_digest
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
+from crossver.domain.outcomes.differences import contrast
+from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import Source
-from crossver.domain.spans import Span, spans
-from crossver.domain.targets import Target
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.bisection import between, boundaries, next_tries
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.spans import Span, spans
 from crossver.store import records
 from crossver.store.database import Database
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from crossver.app.answers import Result, counted
 from crossver.app.changes import Change, News
-from crossver.domain.differences import Kind
 from crossver.domain.events import RunState
-from crossver.domain.inert import inert
-from crossver.domain.spans import listed
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.differences import Kind
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed
+from crossver.domain.text.chat_escape import inert
 
 MAX_BODY = 1900
 """Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each part fit."""

@@ -7,14 +7,14 @@ from datetime import datetime
 
 from crossver.app.answers import Result
 from crossver.app.queries import answer_of_run
-from crossver.domain.differences import Kind, contrast, kinds_between
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
-from crossver.domain.observations import Status
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.reproducers import Params, Reproducer
-from crossver.domain.sources import Image
-from crossver.domain.spans import selector_among
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.differences import Kind, contrast, kinds_between
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image
+from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs, history, records
 from crossver.store.database import Database, Transaction
 

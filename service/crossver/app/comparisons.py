@@ -6,11 +6,11 @@ from functools import cached_property
 
 from crossver.app.answers import Answer, Group, Row
 from crossver.app.queries import answered, gaps_among
-from crossver.domain.cells import Gap
-from crossver.domain.differences import Kind, cluster_facts, differing_in, kinds_between
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.selectors import Selector
-from crossver.domain.words import Piece, word_difference
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.differences import Kind, cluster_facts, differing_in, kinds_between
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.word_diff import Piece, word_difference
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from uuid import UUID
 from crossver.app.queries import reproducer_named
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import NoteAdded, NoteWithdrawn, OutcomeRetracted
-from crossver.domain.reproducers import link_fault
+from crossver.domain.reproducers.model import link_fault
 from crossver.store import records, remarks, renormalisations
 from crossver.store.database import Database
 from crossver.store.log import appending

@@ -9,12 +9,12 @@ from crossver.app.answers import Result, Row, counted
 from crossver.app.comparisons import Contrast
 from crossver.app.queries import answered, gaps_among
 from crossver.app.standing import kept_reproducers, standing
-from crossver.domain.cells import Gap
-from crossver.domain.differences import Kind, contrast
 from crossver.domain.errors import InputError
-from crossver.domain.selectors import Selector
-from crossver.domain.spans import selector_among, selectors_for
-from crossver.domain.targets import COREUTILS, SLURM, Target
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.differences import Kind, contrast
+from crossver.domain.targets.model import COREUTILS, SLURM, Target
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.spans import selector_among, selectors_for
 from crossver.store import records
 from crossver.store.database import Database
 

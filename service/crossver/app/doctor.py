@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 
-from crossver.domain.checks import Check, Probe, in_effect
+from crossver.domain.doctor import Check, Probe, in_effect
 from crossver.domain.errors import CrossverError
 
 _TIDYING_SECONDS = 3

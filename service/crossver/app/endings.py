@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from crossver.app.changes import is_unfinished_night
 from crossver.app.review import Review, review
-from crossver.domain.cells import Gap
 from crossver.domain.events import OutcomeRecorded, RunEnded, RunRequested, RunState
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Plan, Request
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.selectors import parse_selector
-from crossver.domain.versions import ANY
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.versions import ANY
 from crossver.store import blobs, lanes, outbox, queue, records
 from crossver.store.database import Database, without_patience_limit
 from crossver.store.log import Log, appending

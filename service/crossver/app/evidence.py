@@ -11,16 +11,16 @@ from crossver.app.answers import Answer, Result, letter_of
 from crossver.app.queries import reproducer_named
 from crossver.app.standing import Reader
 from crossver.app.timelines import Bar, bars_of
-from crossver.domain.cells import Cell
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
-from crossver.domain.moments import moment
-from crossver.domain.normalise import Firing, as_text, masks_fired, rules_digest
-from crossver.domain.observations import Observation, Timeline
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.sources import Image
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.normalise import Firing, as_text, masks_fired, rules_digest
+from crossver.domain.outcomes.observations import Observation, Timeline
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.sources import Image
+from crossver.domain.text.quoting import quoted
+from crossver.domain.text.times import moment
 from crossver.store import blobs, records, renormalisations
 from crossver.store.database import Database, Transaction
 from crossver.store.records import Record

@@ -7,12 +7,12 @@ from itertools import islice
 
 from crossver.app.answers import Answer, Result
 from crossver.domain.errors import InputError
-from crossver.domain.header.framing import has_header
-from crossver.domain.observations import Observation
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.steadying import Remedy, remedy_for
-from crossver.domain.variations import Variation, beyond_masks, in_text
+from crossver.domain.flakiness.suggest_masks import Remedy, remedy_for
+from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.header.framing import has_header
+from crossver.domain.reproducers.model import Reproducer
 from crossver.store import blobs, records
 from crossver.store.database import Transaction
 

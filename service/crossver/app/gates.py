@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from crossver.app.answers import Answer, Result, counted
 from crossver.app.changes import Change
-from crossver.domain.cells import Cell
-from crossver.domain.expectations import expects_status
-from crossver.domain.targets import SLURM
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.expectations import expects_status
+from crossver.domain.targets.model import SLURM
 
 _UNREAD = "--fail-on drain: no cluster was read"
 

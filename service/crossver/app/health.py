@@ -8,7 +8,7 @@ from datetime import timedelta
 from itertools import accumulate
 
 from crossver.domain.errors import CrossverError
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.observations import Status
 from crossver.store import counts, heartbeats, log
 from crossver.store.database import Database, now
 from crossver.store.heartbeats import Role

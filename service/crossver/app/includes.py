@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.header.includes import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, path_fault
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Include
+from crossver.domain.reproducers.header.includes import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, path_fault
+from crossver.domain.reproducers.model import Include
+from crossver.domain.text.quoting import quoted
 
 
 def read_includes(folder: Path, name: str) -> Iterator[Include]:

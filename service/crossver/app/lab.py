@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from crossver.domain.events import Host
-from crossver.domain.observations import Observation
-from crossver.domain.reproducers import Params, Reproducer
-from crossver.domain.sources import Image, Leftover, Pin, Source
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 
 
 class Lab(Protocol):

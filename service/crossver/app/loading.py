@@ -11,12 +11,12 @@ from pathlib import Path
 from crossver.app.includes import as_on_disk, read_includes
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
-from crossver.domain.header import read_reproducer
-from crossver.domain.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.plans import Tally
-from crossver.domain.quoting import printable, quoted, shortened
-from crossver.domain.reproducers import Include, Reproducer, composed, id_fault
-from crossver.domain.subjects import NameCheck, unchecked
+from crossver.domain.reproducers.header import read_reproducer
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
+from crossver.domain.reproducers.model import Include, Reproducer, composed, id_fault
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import printable, quoted, shortened
 
 CATALOGUE = "catalogue"
 ONE_OFFS = "ask"

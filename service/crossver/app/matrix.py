@@ -7,13 +7,13 @@ from datetime import datetime
 from crossver.app.answers import Row, Section, counted
 from crossver.app.queries import answered, gaps_among, narrowed
 from crossver.app.standing import kept_reproducers, standing
-from crossver.domain.cells import Gap, RowKey
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.selectors import Selector, parse_selector, select
-from crossver.domain.subjects import in_order, refuse_an_implementation
-from crossver.domain.targets import SLURM, SUBJECTS, Target
+from crossver.domain.outcomes.cells import Gap, RowKey
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import SLURM, SUBJECTS, Target
+from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.subjects import in_order, refuse_an_implementation
+from crossver.domain.text.quoting import quoted
 from crossver.store import records
 from crossver.store.database import Database
 

@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 from crossver.app.loading import load_sound
 from crossver.app.runs import Terms, request_run
 from crossver.app.targets import shared_offer
-from crossver.domain.cells import NOT_MEASURED, Gap
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.events import Trigger
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.plans import Request
-from crossver.domain.quoting import printable, quoted
 from crossver.domain.schedules import Schedule
-from crossver.domain.sources import Source
-from crossver.domain.subjects import check_name, declared_in
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.subjects import check_name, declared_in
+from crossver.domain.text.quoting import printable, quoted
 from crossver.store import database, log
 from crossver.store.database import Database, Transaction
 from crossver.store.schedules import Watch, has_open_run, last_slot, start_watching, watches

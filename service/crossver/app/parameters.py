@@ -11,10 +11,10 @@ from crossver.app.gates import Gate
 from crossver.app.patterns import Stream
 from crossver.app.questions import Question
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.moments import instant, parse_moment
 from crossver.domain.plans import read_params
-from crossver.domain.quoting import quoted
-from crossver.domain.selectors import parse_selector
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.text.quoting import quoted
+from crossver.domain.text.times import instant, parse_moment
 
 Q = TypeVar("Q", bound=Question[object])
 

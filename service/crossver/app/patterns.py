@@ -6,10 +6,10 @@ from enum import StrEnum
 
 from crossver.app.answers import Answer, Result, Row
 from crossver.app.matcher import first_matches
-from crossver.domain.normalise import as_text
-from crossver.domain.observations import Observation
-from crossver.domain.overlap import longest_shared
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.targets.model import Target
+from crossver.domain.text.common_substring import longest_shared
 from crossver.store import blobs
 from crossver.store.database import Database
 

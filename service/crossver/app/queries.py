@@ -7,15 +7,15 @@ from pathlib import Path
 
 from crossver.app.answers import Answer, Section
 from crossver.app.standing import Reader, kept_reproducers, standing
-from crossver.domain.cells import NOT_MEASURED, Gap, RowKey
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
 from crossver.domain.plans import Request, own_selectors
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Reproducer, Script, composed
-from crossver.domain.selectors import Selector, parse_selector, select
-from crossver.domain.spans import selectors_for
-from crossver.domain.subjects import NameCheck, unchecked
-from crossver.domain.targets import Target
+from crossver.domain.reproducers.model import Reproducer, Script, composed
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import quoted
 from crossver.store import blobs, records, renormalisations
 from crossver.store.database import Database, Transaction
 

@@ -13,7 +13,7 @@ from crossver.app import comparisons, diffs, evidence, matrix, patterns, queries
 from crossver.app.answers import Answer
 from crossver.app.changes import Change, changes_since
 from crossver.app.tabulation import Tabulation, tabulate
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
 from crossver.store import log
 from crossver.store.database import Database
 from crossver.store.envelopes import Envelope

@@ -7,10 +7,10 @@ from datetime import timedelta
 from crossver.app.answers import counted
 from crossver.app.endings import cut_short, end_if_done, give_up
 from crossver.domain.events import RunState
-from crossver.domain.moments import moment
-from crossver.domain.observations import Status
-from crossver.domain.spans import listed
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed
+from crossver.domain.text.times import moment
 from crossver.store import heartbeats, lanes, queue, records
 from crossver.store.database import Database, now
 from crossver.store.heartbeats import Heart, Role

@@ -10,10 +10,10 @@ from crossver.app.queries import reproducer_named
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, ReproducerRegistered
-from crossver.domain.normalise import normalise, rules_digest
-from crossver.domain.observations import Observation
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Reproducer
+from crossver.domain.outcomes.normalise import normalise, rules_digest
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.text.quoting import quoted
 from crossver.store import blobs, records, renormalisations
 from crossver.store.blobs import Blob
 from crossver.store.database import Database, Transaction, without_patience_limit

@@ -15,7 +15,7 @@ from crossver.app.reconcile import obstacles
 from crossver.app.runs import Progress, progress_in
 from crossver.domain.errors import UnknownNameError
 from crossver.domain.events import RunState
-from crossver.domain.reproducers import Reproducer
+from crossver.domain.reproducers.model import Reproducer
 from crossver.store import queue, records
 from crossver.store.database import Database
 

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from crossver.domain.cells import Cell
-from crossver.domain.differences import Kind, kinds_between
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
@@ -18,12 +16,14 @@ from crossver.domain.events import (
     Side,
     Trigger,
 )
-from crossver.domain.expectations import judge
-from crossver.domain.normalise import normalise
-from crossver.domain.observations import Observation, Status
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.differences import Kind, kinds_between
+from crossver.domain.outcomes.expectations import judge
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import normalise
+from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import Target
 from crossver.store import blobs, history, records
 from crossver.store.database import Transaction
 from crossver.store.records import Record

@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 
 from crossver.app.endings import end_if_done
 from crossver.app.targets import Offer, record_image
-from crossver.domain.cells import Gap
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.events import ReproducerRegistered, RunRequested, RunState, Trigger
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Part, Plan, Request
-from crossver.domain.spans import selector_among
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs, queue, records
 from crossver.store.database import Database, Transaction, without_patience_limit
 from crossver.store.log import Log, appending

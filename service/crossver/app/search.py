@@ -12,16 +12,16 @@ from cachetools import LRUCache
 from crossver.app.answers import Result, Row, Section, counted
 from crossver.app.queries import answered, gaps_among, narrowed
 from crossver.app.standing import kept_reproducers, standing
-from crossver.domain.cells import Gap
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
-from crossver.domain.likeness import Pasted, fold, words_of
-from crossver.domain.masks import LOG_STAMP
-from crossver.domain.normalise import as_text
-from crossver.domain.observations import Observation
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.selectors import Selector, select
-from crossver.domain.targets import SLURM, Target
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.masks import LOG_STAMP
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.targets.model import SLURM, Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.text.fuzzy_match import Pasted, fold, words_of
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from crossver.app.answers import counted
-from crossver.domain.checks import Check, Probe, State
-from crossver.domain.config.whole import Config
+from crossver.domain.config.model import Config
+from crossver.domain.doctor import Check, Probe, State
 from crossver.domain.errors import CrossverError
-from crossver.domain.quoting import sized
+from crossver.domain.text.quoting import sized
 from crossver.settings import Settings
 from crossver.store import heartbeats, log
 from crossver.store.database import Database, Transaction

@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import Request, own_selectors
-from crossver.domain.quoting import printable, shortened
-from crossver.domain.reproducers import Params
-from crossver.domain.selectors import select
-from crossver.domain.spans import selectors_for
-from crossver.domain.targets import Target
+from crossver.domain.reproducers.model import Params
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import select
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.quoting import printable, shortened
 
 
 def only_row(request: Request) -> Params:

@@ -9,10 +9,10 @@ from threading import Lock
 from cachetools import LRUCache
 
 from crossver.app.answers import Result, Section, section_of
-from crossver.domain.cells import RowKey
-from crossver.domain.observations import Status
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.reproducers import Reproducer
+from crossver.domain.outcomes.cells import RowKey
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Reproducer
 from crossver.store import blobs, history, records, remarks, renormalisations
 from crossver.store.database import Transaction
 from crossver.store.log import store_id

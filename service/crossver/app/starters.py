@@ -4,9 +4,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import printable, quoted
-from crossver.domain.subjects import refuse_an_implementation
-from crossver.domain.targets import SUBJECTS, subject_name_fault
+from crossver.domain.targets.model import SUBJECTS, subject_name_fault
+from crossver.domain.targets.subjects import refuse_an_implementation
+from crossver.domain.text.quoting import printable, quoted
 
 
 def write_starter(path: Path, subject: str) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from crossver.domain.sources import Source
-from crossver.domain.subjects import BUILT_IN, check_name, declared_in
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.subjects import BUILT_IN, check_name, declared_in
 from crossver.store import queue, records
 from crossver.store.database import Database
 

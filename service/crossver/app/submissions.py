@@ -10,13 +10,13 @@ from msgspec import Meta, Struct
 from crossver.app import loading
 from crossver.app.queries import reproducer_named
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.header import read_reproducer
-from crossver.domain.header.includes import MAX_INCLUDED_FILES, path_fault
 from crossver.domain.plans import MOST_REPEATS, Request, Tally
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Include, Reproducer, id_fault
-from crossver.domain.selectors import Selector, parse_selector, subject_among
-from crossver.domain.subjects import NameCheck, unchecked
+from crossver.domain.reproducers.header import read_reproducer
+from crossver.domain.reproducers.header.includes import MAX_INCLUDED_FILES, path_fault
+from crossver.domain.reproducers.model import Include, Reproducer, id_fault
+from crossver.domain.targets.selectors import Selector, parse_selector, subject_among
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import quoted
 from crossver.store import records
 from crossver.store.database import Database
 

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from crossver.app.answers import Answer, Result, Row, Section
-from crossver.domain.cells import NOT_MEASURED, Gap
-from crossver.domain.documented import Accord
-from crossver.domain.folding import columns, fold
-from crossver.domain.gists import Gist, gist_of, output_of, ran
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.quoting import shortened
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.outcomes.documented import Accord
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.table_summary import Gist, gist_of, output_of, ran
+from crossver.domain.reproducers.row_folding import columns, fold
+from crossver.domain.targets.model import Target
+from crossver.domain.text.quoting import shortened
 
 _MARKS = {Accord.AGREES: "as documented", Accord.CONTRADICTS: "≠ manual", Accord.SILENT: "undocumented"}
 _COMMON_LINES = 4

@@ -12,9 +12,9 @@ from crossver.app.lab import Lab
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
 from crossver.domain.events import ImageRecorded
-from crossver.domain.selectors import Selector, select
-from crossver.domain.sources import Image, Leftover, Source
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Image, Leftover, Source
 from crossver.store import blobs, records
 from crossver.store.database import Database
 from crossver.store.log import Log, appending

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crossver.domain.observations import Timeline, Transition, Unseen
+from crossver.domain.outcomes.observations import Timeline, Transition, Unseen
 
 _LEAST_SHARE = 0.01
 """Of the time watched. The state that a cluster was left in may have been seen for no time at all."""

@@ -19,13 +19,13 @@ from crossver.app.pace import Pace, cut_off, drained
 from crossver.app.targets import record_image
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
 from crossver.domain.events import OutcomeRecorded, RunState
-from crossver.domain.normalise import normalise, rules_digest
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.normalise import normalise, rules_digest
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Plan
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.selectors import Selector, select
-from crossver.domain.sources import Image, Pin
-from crossver.domain.targets import Target
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Image, Pin
 from crossver.store import blobs, lanes, queue, records
 from crossver.store.blobs import Blob
 from crossver.store.database import Database

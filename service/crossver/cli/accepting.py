@@ -11,7 +11,7 @@ from crossver.cli.answering import show_printed, warn
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS
 

@@ -4,7 +4,7 @@ import click
 
 from crossver.app.questions import Question
 from crossver.cli.parts import Parts
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS, Printed
 

@@ -10,8 +10,8 @@ from crossver.cli import options
 from crossver.cli.answering import show_printed
 from crossver.cli.parts import Parts
 from crossver.config import retired_names
-from crossver.domain.selectors import Selector
-from crossver.domain.sources import Source
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.sources import Source
 from crossver.render.available import document, layout
 from crossver.render.exits import Exit
 from crossver.render.forms import laid_out

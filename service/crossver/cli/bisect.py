@@ -17,9 +17,9 @@ from crossver.config import retired_names
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
-from crossver.domain.quoting import quoted
-from crossver.domain.selectors import Selector, subject_among
-from crossver.domain.sources import Source
+from crossver.domain.targets.selectors import Selector, subject_among
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import quoted
 from crossver.render.bisections import document, layout
 from crossver.render.exits import Exit
 from crossver.render.forms import laid_out

@@ -20,8 +20,8 @@ from click.shell_completion import (
 
 from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError
-from crossver.domain.sources import DEFAULT_SOURCES
-from crossver.domain.targets import subject_of
+from crossver.domain.targets.model import subject_of
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 
 VARIABLE = "_CROSSVER_COMPLETE"
 

@@ -14,8 +14,8 @@ from crossver.cli import options
 from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import printable
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.quoting import printable
 from crossver.render.shapes import Cell
 
 _Params = dict[str, tuple[str, ...]]

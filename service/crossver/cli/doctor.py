@@ -6,7 +6,7 @@ from crossver.app.doctor import examine
 from crossver.cli import options
 from crossver.cli.answering import show_printed
 from crossver.cli.parts import Parts
-from crossver.domain.checks import State
+from crossver.domain.doctor import State
 from crossver.render.checks import document, layout
 from crossver.render.exits import Exit
 from crossver.render.forms import laid_out

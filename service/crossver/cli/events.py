@@ -6,8 +6,8 @@ import click
 
 from crossver.app.answers import counted
 from crossver.cli.parts import Parts
-from crossver.domain.moments import moment
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
+from crossver.domain.text.times import moment
 from crossver.render.exits import Exit
 from crossver.store import upkeep
 from crossver.store.bundles.exporting import export_bundle

@@ -13,11 +13,11 @@ from crossver.app.submissions import Submission, packed, recall
 from crossver.cli import options, running, summaries
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
-from crossver.domain.cautions import cautions
 from crossver.domain.errors import InputError
-from crossver.domain.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.plans import Request
-from crossver.domain.selectors import Selector, subject_among
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
+from crossver.domain.reproducers.script_warnings import cautions
+from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.render.exits import Exit
 
 _Params = dict[str, tuple[str, ...]]

@@ -9,8 +9,8 @@ from crossver.app.starters import write_starter
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import printable, quoted
-from crossver.domain.targets import SLURM
+from crossver.domain.targets.model import SLURM
+from crossver.domain.text.quoting import printable, quoted
 
 
 @click.command()

@@ -14,8 +14,8 @@ from crossver.app.targets import Offer, listing_of, offer_of, record_offer, shar
 from crossver.cli import running
 from crossver.cli.answering import answer_to, warn
 from crossver.cli.parts import Parts
-from crossver.domain.spans import listed
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS
 

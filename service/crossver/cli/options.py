@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import click
 
 from crossver.cli.subjects import known_selector
-from crossver.domain.moments import parse_moment
 from crossver.domain.plans import MOST_REPEATS, read_params
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.times import parse_moment
 
 
 def selectors(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Selector]:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from crossver.app.lab import Lab
     from crossver.cli.remote import Remote
-    from crossver.domain.checks import Probe
-    from crossver.domain.releases import Package
-    from crossver.domain.selectors import Selector
-    from crossver.domain.sources import Source
+    from crossver.domain.doctor import Probe
+    from crossver.domain.targets.releases import Package
+    from crossver.domain.targets.selectors import Selector
+    from crossver.domain.targets.sources import Source
     from crossver.settings import Settings
     from crossver.store.database import Database
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from crossver.app.targets import BuildReport
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -9,7 +9,7 @@ from crossver.cli import options
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import known_selector, name_check
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
 from crossver.render.exits import Exit
 
 

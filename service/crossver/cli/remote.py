@@ -19,7 +19,7 @@ from crossver.app.submissions import Submission
 from crossver.cli import progress
 from crossver.domain.errors import CrossverError, InputError, RemoteError
 from crossver.domain.events import RunState
-from crossver.domain.quoting import printable, quoted, visible_lines
+from crossver.domain.text.quoting import printable, quoted, visible_lines
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS, Printed, json_text
 from crossver.settings import check_token

@@ -6,7 +6,7 @@ from crossver.app import renormalising
 from crossver.app.answers import counted
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
 from crossver.render.exits import Exit
 
 

@@ -12,7 +12,7 @@ import click
 
 from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError, StoppedError, did_you_mean
-from crossver.domain.quoting import quoted, visible
+from crossver.domain.text.quoting import quoted, visible
 from crossver.render.exits import Exit
 
 _MODULES = {

@@ -25,7 +25,7 @@ from crossver.cli.stopping import stop_on_signals
 from crossver.domain.errors import InputError, StoppedError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver.render.documents import SCHEMA
 from crossver.render.exits import Exit
 from crossver.render.forms import json_text

@@ -9,8 +9,8 @@ from crossver.app.pulse import is_alive_here
 from crossver.cli import options
 from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals
-from crossver.domain.quoting import printable
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.quoting import printable
 from crossver.logs import log_for_a_service
 from crossver.render.exits import Exit
 from crossver.store.heartbeats import Role

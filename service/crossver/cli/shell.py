@@ -16,13 +16,13 @@ from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import BuildError, InputError, UnknownNameError
-from crossver.domain.normalise import as_text
-from crossver.domain.observations import Observation, Status
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.plans import Request
-from crossver.domain.quoting import printable, quoted, visible
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.selectors import Selector, subject_among
-from crossver.domain.spans import selector_among
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.selectors import Selector, subject_among
+from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.quoting import printable, quoted, visible
 from crossver.render.exits import Exit
 
 _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "the cluster refused to start"}

@@ -13,8 +13,8 @@ from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals
 from crossver.config import add_source, with_source
-from crossver.domain.quoting import printable, visible_lines
-from crossver.domain.sources import ARCHIVES
+from crossver.domain.targets.sources import ARCHIVES
+from crossver.domain.text.quoting import printable, visible_lines
 from crossver.render.exits import Exit
 
 _THERE = click.Path(exists=True, readable=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from crossver.domain.errors import CrossverError, InputError
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 
 summary = click.option(
     "--summary",

@@ -10,7 +10,7 @@ from crossver.cli import options
 from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
 from crossver.render.exits import Exit
 from crossver.render.forms import json_text
 

@@ -17,11 +17,11 @@ from crossver.cli.sources import add
 from crossver.cli.stopping import stop_on_signals
 from crossver.cli.subjects import known_selector
 from crossver.domain.errors import InputError
-from crossver.domain.moments import parse_length
-from crossver.domain.quoting import printable, quoted, visible_lines
-from crossver.domain.selectors import Selector, select
-from crossver.domain.sources import Fate
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Fate
+from crossver.domain.text.quoting import printable, quoted, visible_lines
+from crossver.domain.text.times import parse_length
 from crossver.render.exits import Exit
 from crossver.render.forms import FORMS
 

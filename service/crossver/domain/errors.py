@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from crossver.domain.quoting import printable, quoted
+from crossver.domain.text.quoting import printable, quoted
 
 
 class CrossverError(Exception):

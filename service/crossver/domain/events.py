@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import Generic, TypeAlias, TypeVar
 from uuid import UUID
 
-from crossver.domain.cells import Cell, Gap
 from crossver.domain.digests import Digest
-from crossver.domain.observations import Limit, Status
-from crossver.domain.reproducers import Params
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Cell, Gap
+from crossver.domain.outcomes.observations import Limit, Status
+from crossver.domain.reproducers.model import Params
+from crossver.domain.targets.model import Target
 
 
 class Trigger(StrEnum):

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from crossver.domain.cells import Cell
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import Params, Reproducer, fits
-from crossver.domain.selectors import Selector, parse_selector, select
-from crossver.domain.sources import Source
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.reproducers.model import Params, Reproducer, fits
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import quoted
 
 MOST_TICKETS = 200_000
 MOST_REPEATS = 1000

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from crossver.domain.digests import canonical, digest_of
-from crossver.domain.selectors import Selector
+from crossver.domain.targets.selectors import Selector
 
 DEFAULT_DEADLINE = timedelta(hours=12)
 

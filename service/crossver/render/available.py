@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from crossver.app.available import Available
-from crossver.domain.releases import adding
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.releases import adding
 from crossver.render import shapes
 from crossver.render.blocks import Block, Heading, Span, Styled, Table
 from crossver.render.documents import SCHEMA, gap_documents

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
 from crossver.app.bisecting import Bisection, Boundary, Ladder
-from crossver.domain.spans import listed, version_names
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed, version_names
 from crossver.render.blocks import Block, Heading, Line, Styled
 from crossver.render.documents import SCHEMA, behaviour_document, gap_documents, row_name
 from crossver.render.shapes import Document

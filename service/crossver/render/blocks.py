@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import click
 
-from crossver.domain.cells import Gap
-from crossver.domain.quoting import printable, shortened, visible
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.text.quoting import printable, shortened, visible
 from crossver.render import markdown, text
 
 _LINES = 40

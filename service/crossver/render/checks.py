@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
 from crossver.app.answers import counted
-from crossver.domain.checks import RUNTIME, Check, State
+from crossver.domain.doctor import RUNTIME, Check, State
 from crossver.render import shapes
 from crossver.render.blocks import Block, Heading, Line, Span, Styled, Table
 from crossver.render.documents import SCHEMA

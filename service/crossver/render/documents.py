@@ -9,14 +9,14 @@ from crossver.app.questions import Changes, Events, Runs
 from crossver.app.reports import Status
 from crossver.app.runs import Progress
 from crossver.app.targets import Listing
-from crossver.domain.cells import Gap
-from crossver.domain.documented import Documented
 from crossver.domain.events import Side
-from crossver.domain.moments import instant, moment
-from crossver.domain.observations import Job
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.spans import selectors_for
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.documented import Documented
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Job
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.times import instant, moment
 from crossver.render import shapes
 from crossver.store.envelopes import Envelope
 from crossver.store.remarks import Note

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crossver.app.answers import counted
 from crossver.app.flakiness import Flakiness, FlakyCell
-from crossver.domain.quoting import shortened
-from crossver.domain.variations import Variation
+from crossver.domain.flakiness.variations import Variation
+from crossver.domain.text.quoting import shortened
 from crossver.render.blocks import Block, Heading, Line, Snippet, Styled
 
 _CELLS = 3

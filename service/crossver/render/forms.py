@@ -9,7 +9,7 @@ from crossver.app import questions
 from crossver.app.answers import Answer
 from crossver.app.questions import Question
 from crossver.app.reports import Report
-from crossver.domain.cells import Gap
+from crossver.domain.outcomes.cells import Gap
 from crossver.render import blocks, documents, layouts, query_documents, shapes, tabulations
 from crossver.render.blocks import Block, Heading
 from crossver.render.exits import Exit

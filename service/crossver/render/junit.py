@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from crossver.app.cases import Case, State, cases_of
 from crossver.app.reports import Report
-from crossver.domain.quoting import printable, shortened, visible_lines
+from crossver.domain.text.quoting import printable, shortened, visible_lines
 from crossver.render.markdown import excerpt
 
 _TAGS = {State.FAILED: "failure", State.NOT_MEASURED: "error"}

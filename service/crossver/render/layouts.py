@@ -14,12 +14,12 @@ from crossver.app.questions import Changes, Runs
 from crossver.app.runs import Progress
 from crossver.app.search import Search
 from crossver.app.targets import Listing
-from crossver.domain.differences import Kind
-from crossver.domain.moments import moment
-from crossver.domain.quoting import shortened
-from crossver.domain.spans import listed, version_names
-from crossver.domain.targets import Target
-from crossver.domain.words import Edit
+from crossver.domain.outcomes.differences import Kind
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed, version_names
+from crossver.domain.text.quoting import shortened
+from crossver.domain.text.times import moment
+from crossver.domain.text.word_diff import Edit
 from crossver.render.blocks import Block, Heading, Line, Output, Span, Styled, Table
 
 _LEGEND = (

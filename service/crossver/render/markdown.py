@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from crossver.app.answers import Answer, Row, Section
-from crossver.domain.cells import Gap
-from crossver.domain.normalise import as_text
-from crossver.domain.quoting import printable, visible
-from crossver.domain.spans import listed
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.targets.spans import listed
+from crossver.domain.text.quoting import printable, visible
 
 _LINES = 40
 _WIDTH = 500

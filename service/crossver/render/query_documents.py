@@ -9,11 +9,11 @@ from crossver.app.evidence import Dossier, Evidence
 from crossver.app.matrix import Drains, Grid, Matrix
 from crossver.app.patterns import MatchedRow, Matching
 from crossver.app.search import Hit, Search
-from crossver.domain.cells import Gap
-from crossver.domain.moments import moment
-from crossver.domain.observations import Timeline
-from crossver.domain.spans import selectors_for
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.observations import Timeline
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.times import moment
 from crossver.render import shapes
 from crossver.render.documents import (
     SCHEMA,

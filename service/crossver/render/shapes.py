@@ -3,12 +3,12 @@
 from typing import Any, NotRequired, TypedDict
 
 from crossver.app.patterns import Stream
-from crossver.domain.differences import Kind
-from crossver.domain.documented import Accord
 from crossver.domain.events import Cause, RunState, Trigger
-from crossver.domain.expectations import Verdict
-from crossver.domain.observations import Status
-from crossver.domain.words import Edit
+from crossver.domain.outcomes.differences import Kind
+from crossver.domain.outcomes.documented import Accord
+from crossver.domain.outcomes.expectations import Verdict
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.text.word_diff import Edit
 
 
 class Document(TypedDict):

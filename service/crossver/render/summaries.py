@@ -7,7 +7,7 @@ from itertools import chain
 from crossver.app.answers import counted
 from crossver.app.cases import Case, State, cases_of
 from crossver.app.reports import Report
-from crossver.domain.quoting import shortened
+from crossver.domain.text.quoting import shortened
 from crossver.render import blocks
 from crossver.render.blocks import Block, Heading, Line, Styled, Table
 from crossver.render.markdown import answer_paragraphs

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import TypedDict
 
 from crossver.app.tabulation import Entry, Tabulation
-from crossver.domain.documented import Accord
-from crossver.domain.spans import selectors_for, version_names
+from crossver.domain.outcomes.documented import Accord
+from crossver.domain.targets.spans import selectors_for, version_names
 from crossver.render import blocks, markdown, shapes
 from crossver.render.blocks import Block, Heading, Line, Span, Styled, Table
 from crossver.render.documents import SCHEMA, gap_documents

@@ -6,11 +6,11 @@ from itertools import zip_longest
 import click
 
 from crossver.app.answers import Answer, Group, Row, Section, counted
-from crossver.domain.cells import NOT_MEASURED, Gap
-from crossver.domain.differences import cluster_facts
-from crossver.domain.observations import Status
-from crossver.domain.quoting import printable, shortened, visible
-from crossver.domain.spans import listed
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.outcomes.differences import cluster_facts
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.spans import listed
+from crossver.domain.text.quoting import printable, shortened, visible
 
 _LINES = 6
 _WIDTH = 160

@@ -11,11 +11,11 @@ from sqlalchemy import Executable, bindparam, select
 
 from crossver.domain.digests import Digest, digest_of
 from crossver.domain.errors import StoreError
-from crossver.domain.observations import Observation
-from crossver.domain.outcomes import Behaviour
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Plan
-from crossver.domain.reproducers import Reproducer
-from crossver.domain.sources import Image
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.sources import Image
 from crossver.store import codec
 from crossver.store.database import Transaction, upsert
 from crossver.store.tables import blobs

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from crossver.domain.versions import Version
+from crossver.domain.targets.versions import Version
 
 T = TypeVar("T")
 

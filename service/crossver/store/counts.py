@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import case, func, select
 
 from crossver.domain.events import RunState
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, clock
 from crossver.store.log import last_position
 from crossver.store.tables import events, outbox, outcomes, queue, runs, schedules

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import exists, func, select
 
 from crossver.domain.events import ChangeConfirmed, DisagreementFound, OutcomeRecorded, Recorded, RunState
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.observations import Status
 from crossver.store import records, remarks, renormalisations
 from crossver.store.database import Transaction, now
 from crossver.store.envelopes import OLDEST_FIRST, at, recorded

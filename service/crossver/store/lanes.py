@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import case, delete, func, select
 
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
 from crossver.store.database import Transaction, clock, upsert
 from crossver.store.queue import Ticket, target_columns, target_of
 from crossver.store.tables import queue, refusals

@@ -23,7 +23,7 @@ from crossver.domain.events import (
     RunRequested,
     RunState,
 )
-from crossver.domain.observations import Status
+from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, upsert
 from crossver.store.queue import target_columns
 from crossver.store.records import NEWEST_FIRST, not_retracted

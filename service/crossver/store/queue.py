@@ -18,11 +18,11 @@ from sqlalchemy import (
     update,
 )
 
-from crossver.domain.cells import Cell
 from crossver.domain.digests import Digest
 from crossver.domain.events import Trigger
-from crossver.domain.targets import Target
-from crossver.domain.versions import ANY, Version
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.versions import ANY, Version
 from crossver.store import codec
 from crossver.store.database import AnyRow, Transaction, clock
 from crossver.store.tables import queue, refusals

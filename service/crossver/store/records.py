@@ -20,9 +20,9 @@ from crossver.domain.events import (
     RunRequested,
     RunState,
 )
-from crossver.domain.observations import Status
-from crossver.domain.quoting import quoted
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.model import Target
+from crossver.domain.text.quoting import quoted
 from crossver.store import renormalisations
 from crossver.store.database import Transaction
 from crossver.store.envelopes import OLDEST_FIRST, RECORDED, at, recorded

@@ -11,10 +11,10 @@ from uuid import UUID
 from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, func, select, true
 
-from crossver.domain.cells import Cell
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.events import OutcomeRecorded, OutcomeRenormalised, Recorded
-from crossver.domain.reproducers import Params
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.reproducers.model import Params
 from crossver.store.database import Transaction
 from crossver.store.envelopes import OLDEST_FIRST, at, recorded
 from crossver.store.tables import events

@@ -15,7 +15,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from werkzeug import Response
 
 from crossver.domain.errors import InputError
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver.settings import Settings, check_token
 from crossver.web.service import service
 

@@ -10,8 +10,8 @@ from crossver.app.parameters import read_id
 from crossver.app.submissions import Submission
 from crossver.app.targets import shared_offer
 from crossver.domain.errors import BusyError, InputError
-from crossver.domain.header import subject_alone
 from crossver.domain.plans import read_params
+from crossver.domain.reproducers.header import subject_alone
 from crossver.web.faults import status_of
 from crossver.web.service import service, store
 

@@ -18,8 +18,8 @@ from crossver.app.parameters import names_of, read_id, read_value
 from crossver.app.questions import Changes, Events, Question, Runs
 from crossver.app.submissions import Submission
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.moments import instant
-from crossver.domain.quoting import printable, quoted
+from crossver.domain.text.quoting import printable, quoted
+from crossver.domain.text.times import instant
 from crossver.render import shapes
 from crossver.render.documents import SCHEMA, note_document
 from crossver.render.forms import FORMS, Form

@@ -9,7 +9,7 @@ from crossver.app import questions
 from crossver.app.answers import Answer, counted
 from crossver.app.changes import changes_since
 from crossver.app.parameters import read_value
-from crossver.domain.quoting import shortened
+from crossver.domain.text.quoting import shortened
 from crossver.store import log
 from crossver.web.service import asked, given, store
 

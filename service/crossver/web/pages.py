@@ -10,7 +10,7 @@ from crossver.app.comparisons import compare
 from crossver.app.matrix import grids_of
 from crossver.app.parameters import read_value
 from crossver.domain.errors import InputError
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
 from crossver.web.faults import status_of
 from crossver.web.service import asked, given, store
 

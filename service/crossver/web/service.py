@@ -14,8 +14,8 @@ from crossver.app.reconcile import reconcile
 from crossver.app.subjects import check_known
 from crossver.app.submissions import Submission, request_of
 from crossver.app.targets import shared_offer
-from crossver.domain.moments import instant
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.times import instant
 from crossver.store.database import Database
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from crossver.app.health import Monitor
 from crossver.domain.errors import CrossverError
-from crossver.domain.sources import DEFAULT_SOURCES, Source
+from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver.store.database import Database
 from crossver.web import faults, templating
 from crossver.web.access import Policy, guard

@@ -14,8 +14,8 @@ from crossver.app import questions
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.events import Trigger
-from crossver.domain.quoting import printable
-from crossver.domain.spans import selectors_for
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.quoting import printable
 from crossver.store.database import Database
 from crossver.store.log import last_moment
 from crossver.web.site import create_app

@@ -11,12 +11,12 @@ from jinja2 import StrictUndefined
 from crossver.app.answers import Answer, Result, counted, letter_of
 from crossver.app.parameters import read_value
 from crossver.app.queries import known_targets
-from crossver.domain.cautions import cautions
-from crossver.domain.moments import instant, moment
-from crossver.domain.normalise import as_text
-from crossver.domain.quoting import shortened, visible_lines
-from crossver.domain.spans import listed, selector_among, version_names
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.reproducers.script_warnings import cautions
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed, selector_among, version_names
+from crossver.domain.text.quoting import shortened, visible_lines
+from crossver.domain.text.times import instant, moment
 from crossver.render import markdown
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from crossver.app.answers import Result, Row
 from crossver.app.matrix import Grid
-from crossver.domain.targets import Target
+from crossver.domain.targets.model import Target
 
 TONES = 8
 

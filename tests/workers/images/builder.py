@@ -5,7 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.images.cache import ImageCache
 from crossver_workers.images.folders import FolderDepot
 from crossver_workers.probe import probe_in

@@ -4,7 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers import runtimes
 from crossver_workers.images.cache import ImageCache
 from crossver_workers.probe import probe_in

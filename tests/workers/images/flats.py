@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, StoppedError
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.images.origins import flatten
 
 

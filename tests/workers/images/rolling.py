@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from crossver.config import sources_of
-from crossver.domain.sources import DEFAULT_SOURCES
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
 from crossver_workers.lab import LocalLab
 from tests.commands import Crossver

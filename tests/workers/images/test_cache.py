@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
-from crossver.domain.sources import Image, Source
-from crossver.domain.targets import Target
-from crossver.domain.versions import Version
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image, Source
+from crossver.domain.targets.versions import Version
 from crossver_workers.ids import IdRange
 from crossver_workers.images import folders as module
 from crossver_workers.images import host, recipe

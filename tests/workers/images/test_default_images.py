@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from crossver.domain.reproducers import User
-from crossver.domain.sources import DEFAULT_SOURCES, SUITES
-from crossver.domain.targets import COREUTILS, SLURM
+from crossver.domain.reproducers.model import User
+from crossver.domain.targets.model import COREUTILS, SLURM
+from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES
 from crossver_workers.ids import COUNT, id_range
 from crossver_workers.sandbox.plans import File, Plan
 

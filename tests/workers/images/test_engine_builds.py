@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.domain.sources import Fate, Source
+from crossver.domain.targets.sources import Fate, Source
 from crossver_workers import runtimes
 from crossver_workers.engines import find_engine
 from crossver_workers.images import host

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from crossver.domain.errors import BuildError, StoppedError
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.engines import find_engine
 from crossver_workers.images.origins import flatten
 from tests.workers.images.archives import busybox_layer, docker_archive, file

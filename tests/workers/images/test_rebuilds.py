@@ -20,7 +20,7 @@ from crossver.app.targets import shared_offer
 from crossver.app.work import Worker
 from crossver.config import read_config, sources_of
 from crossver.domain.plans import Request
-from crossver.domain.selectors import parse_selector
+from crossver.domain.targets.selectors import parse_selector
 from crossver.store import records
 from crossver.store.schema import open_store
 from crossver_workers.lab import LocalLab

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from crossver.domain.errors import BuildError
-from crossver.domain.observations import Job as SlurmJob
-from crossver.domain.observations import Status
-from crossver.domain.reproducers import ClusterSpec, Include, Script
-from crossver.domain.sources import DEFAULT_BASE, DEFAULT_SOURCES, Source, Subject
+from crossver.domain.outcomes.observations import Job as SlurmJob
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import ClusterSpec, Include, Script
+from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, Source, Subject
 from crossver_workers import subjects
 from crossver_workers.images.depots import Job
 from crossver_workers.images.folders import FolderDepot

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from crossver.domain.sources import Fate, Pin, Source
+from crossver.domain.targets.sources import Fate, Pin, Source
 from crossver_workers.images import environments
 from crossver_workers.images.cache import ImageCache
 from crossver_workers.images.choices import Choices

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from crossver.domain.errors import BuildError
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.images import host, origins, suites
 from crossver_workers.images.additions.lending import lend_network_settings
 from crossver_workers.images.cache import ImageCache

@@ -4,7 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.plans import MIB, Caps, Plan

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from crossver.domain.reproducers import User
-from crossver.domain.targets import Target
+from crossver.domain.reproducers.model import User
+from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
 from crossver_workers.sandbox.plans import Plan
 from tests.workers.conftest import CACHE

@@ -4,9 +4,9 @@ import sys
 import threading
 from pathlib import Path
 
-from crossver.domain.reproducers import Reproducer, Script
-from crossver.domain.targets import Target
-from crossver.domain.versions import Version
+from crossver.domain.reproducers.model import Reproducer, Script
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.versions import Version
 from crossver_workers import runtimes
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.plans import Console

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crossver.domain.observations import Limit
-from crossver.domain.reproducers import User
+from crossver.domain.outcomes.observations import Limit
+from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.plans import MIB, REPORTS, Caps, File
 from tests.workers.sandbox.benches import bubblewrap_only, everywhere, on
 

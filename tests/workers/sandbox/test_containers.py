@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.engines import find_engine
 from crossver_workers.roots import EngineRoot

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.ids import ID_OF, id_range
 from crossver_workers.sandbox.plans import REPORTS, File

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import pytest
 
-from crossver.domain.normalise import normalise
-from crossver.domain.observations import Status
-from crossver.domain.reproducers import ClusterSpec, Script, User
+from crossver.domain.outcomes.normalise import normalise
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
 from crossver_workers.sandbox.plans import File
 from tests.cli.test_shell import Terminal

@@ -12,7 +12,7 @@ import pytest
 import crossver
 import crossver_workers
 from crossver.domain.errors import SandboxError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.bubblewrap import Bubblewrap

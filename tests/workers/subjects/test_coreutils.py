@@ -3,9 +3,9 @@ import threading
 import pytest
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.observations import Limit, Observation, Status
-from crossver.domain.reproducers import Include, Script, User
-from crossver.domain.targets import COREUTILS
+from crossver.domain.outcomes.observations import Limit, Observation, Status
+from crossver.domain.reproducers.model import Include, Script, User
+from crossver.domain.targets.model import COREUTILS
 from crossver_workers import subjects
 from crossver_workers.subjects.scripts import interpreter_of
 

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crossver.domain.normalise import normalise
-from crossver.domain.observations import Job, Limit, Node, Status
-from crossver.domain.reproducers import ClusterSpec, Include, Registration, Script, User
-from crossver.domain.versions import Version
+from crossver.domain.outcomes.normalise import normalise
+from crossver.domain.outcomes.observations import Job, Limit, Node, Status
+from crossver.domain.reproducers.model import ClusterSpec, Include, Registration, Script, User
+from crossver.domain.targets.versions import Version
 from crossver_workers.subjects.slurm import measure
 
 pytestmark = pytest.mark.real

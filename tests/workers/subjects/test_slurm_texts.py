@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.observations import Job, Limit, Node
-from crossver.domain.reproducers import ClusterSpec, Registration, Script
+from crossver.domain.outcomes.observations import Job, Limit, Node
+from crossver.domain.reproducers.model import ClusterSpec, Registration, Script
 from crossver_workers.sandbox.plans import Capture
 from crossver_workers.subjects.slurm import logs
 from crossver_workers.subjects.slurm.configuration import MUNGE_SOCKET, for_row, plugstack_conf, slurm_conf

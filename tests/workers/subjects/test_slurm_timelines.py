@@ -1,5 +1,5 @@
 from crossver.app.timelines import bars_of
-from crossver.domain.observations import Node, Timeline, Transition
+from crossver.domain.outcomes.observations import Node, Timeline, Transition
 from crossver_workers.subjects.slurm.timelines import parse_timeline
 
 

@@ -13,9 +13,9 @@ from crossver.app.notifications import deliver_due
 from crossver.app.pulse import alive_as, repeating
 from crossver.app.reconcile import reconcile
 from crossver.app.work import process_name
-from crossver.domain.config.whole import Config
-from crossver.domain.moments import moment
+from crossver.domain.config.model import Config
 from crossver.domain.schedules import Schedule
+from crossver.domain.text.times import moment
 from crossver.store.database import Database
 from crossver.store.heartbeats import Role
 from crossver.store.schedules import last_ended_run

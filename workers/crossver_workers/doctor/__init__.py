@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from crossver.domain.checks import RUNTIME, Probe
+from crossver.domain.doctor import RUNTIME, Probe
 from crossver_workers.doctor import disk, sandboxes
 from crossver_workers.runtimes import RUNTIMES
 

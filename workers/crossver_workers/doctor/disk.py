@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crossver.domain.checks import Check, State
+from crossver.domain.doctor import Check, State
 from crossver.domain.errors import CrossverError
-from crossver.domain.quoting import sized
+from crossver.domain.text.quoting import sized
 from crossver_workers.images.staging import LOCK, locked_if_free
 
 _ONE_IMAGE = 1 << 30

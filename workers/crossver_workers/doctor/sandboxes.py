@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from crossver.domain.checks import RUNTIME, Check, State
+from crossver.domain.doctor import RUNTIME, Check, State
 from crossver.domain.errors import CrossverError, SandboxError
-from crossver.domain.sources import DEFAULT_SOURCES
+from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver_workers import runtimes
 from crossver_workers.doctor.disk import scratch
 from crossver_workers.ids import COUNT, id_range

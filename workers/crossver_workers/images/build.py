@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError
-from crossver.domain.sources import Image, Source
-from crossver.domain.targets import COREUTILS, SLURM, SUBJECTS, Target
-from crossver.domain.versions import Version
+from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, Target
+from crossver.domain.targets.sources import Image, Source
+from crossver.domain.targets.versions import Version
 from crossver_workers.images import environments, recipe, suites
 from crossver_workers.images.additions.adding import Adding
 from crossver_workers.images.depots import Job

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
-from crossver.domain.sources import Fate, Leftover, Source
+from crossver.domain.targets.sources import Fate, Leftover, Source
 from crossver_workers.images import generations, holds, inputs, recipe, staging
 from crossver_workers.images.depots import Depot, Job
 from crossver_workers.images.generations import Built

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
-from crossver.domain.sources import Pin, Source
+from crossver.domain.targets.sources import Pin, Source
 from crossver_workers.images import holds, staging
 from crossver_workers.images.cache import ImageCache, Report
 from crossver_workers.images.generations import Built

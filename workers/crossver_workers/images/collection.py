@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver.domain.sources import Fate, Leftover
+from crossver.domain.targets.sources import Fate, Leftover
 from crossver_workers.images import generations, holds, staging
 from crossver_workers.images.depots import Depot
 

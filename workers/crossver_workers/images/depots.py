@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.images.generations import Built
 from crossver_workers.images.versions import Probe
 from crossver_workers.roots import Root

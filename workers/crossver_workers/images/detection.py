@@ -1,7 +1,7 @@
 """Which targets an image holds, where its source does not say."""
 
 from crossver.domain.errors import BuildError
-from crossver.domain.targets import COREUTILS, SLURM, SUBJECTS
+from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS
 from crossver_workers.images import environments
 from crossver_workers.images.environments import Environment
 from crossver_workers.images.steps import Steps

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.engines import Engine, complaint, why_not_started
 from crossver_workers.ids import id_range
 from crossver_workers.images import engine_names, engine_owners, host, programs, suites

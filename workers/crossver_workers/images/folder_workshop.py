@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.ids import id_range
 from crossver_workers.images import host, recipe, suites
 from crossver_workers.images.depots import Job

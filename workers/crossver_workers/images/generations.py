@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from crossver.domain.digests import Digest
-from crossver.domain.sources import Image
-from crossver.domain.targets import Target
-from crossver.domain.versions import Version
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image
+from crossver.domain.targets.versions import Version
 from crossver_workers.roots import EngineRoot, Root
 
 MANIFEST = "image.json"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from crossver.domain.sources import Pin
+from crossver.domain.targets.sources import Pin
 from crossver_workers.images.generations import MANIFEST, Built
 
 PINS = "pins"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.images.generations import Built
 from crossver_workers.images.staging import MARK
 

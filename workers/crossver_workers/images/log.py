@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable
 from typing import TextIO
 
-from crossver.domain.quoting import visible
+from crossver.domain.text.quoting import visible
 
 _CREDENTIALS = re.compile(r"[^\s/'\"]*:[^\s/]*@(?=[\w\[])")
 _TOTAL = re.compile(r"\d+ upgraded, (\d+) newly installed")

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver.domain.quoting import quoted
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import quoted
 from crossver_workers.images import host
 
 _RELEASES = Path("/usr/share/distro-info/ubuntu.csv")

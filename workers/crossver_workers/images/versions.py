@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from crossver.domain.errors import BuildError
-from crossver.domain.versions import Version
+from crossver.domain.targets.versions import Version
 from crossver_workers.roots import Root
 
 Probe: TypeAlias = Callable[[Root, tuple[str, ...]], str]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from crossver.domain.errors import BuildError
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
 from crossver_workers.roots import Root
 
 Hear: TypeAlias = Callable[[str], None]

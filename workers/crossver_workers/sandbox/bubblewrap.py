@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crossver.domain.errors import CrossverError, SandboxError, StoppedError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.ids import IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.connection import Connection

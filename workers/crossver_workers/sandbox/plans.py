@@ -6,8 +6,8 @@ from enum import Enum, auto
 from threading import Event
 from typing import Protocol
 
-from crossver.domain.observations import Limit
-from crossver.domain.reproducers import User
+from crossver.domain.outcomes.observations import Limit
+from crossver.domain.reproducers.model import User
 from crossver_workers.roots import Root
 
 MIB = 1 << 20

@@ -1,6 +1,6 @@
 """The capabilities that a plan's command has, within its own user namespace."""
 
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.plans import Plan
 
 _ROOT_MAY = (

@@ -2,9 +2,9 @@
 
 from threading import Event
 
-from crossver.domain.observations import Observation, Status
-from crossver.domain.reproducers import Params, Script, User
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.reproducers.model import Params, Script, User
+from crossver.domain.targets.model import Target
 from crossver_workers.roots import Root
 from crossver_workers.sandbox.plans import File, Plan, Sandbox
 from crossver_workers.subjects import scripts

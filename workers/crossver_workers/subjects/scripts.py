@@ -8,8 +8,8 @@ from functools import cache
 from importlib.resources import files
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.observations import Limit, Observation, Status
-from crossver.domain.reproducers import Params, Script, User
+from crossver.domain.outcomes.observations import Limit, Observation, Status
+from crossver.domain.reproducers.model import Params, Script, User
 from crossver_workers.sandbox.plans import WORK, Capture, File
 
 HOME = "/run/crossver"

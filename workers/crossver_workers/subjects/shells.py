@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from threading import Event
 
-from crossver.domain.observations import Observation
-from crossver.domain.reproducers import Include, Params, Reproducer
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Include, Params, Reproducer
+from crossver.domain.targets.model import Target
 from crossver_workers import subjects
 from crossver_workers.roots import Root
 from crossver_workers.sandbox.plans import Capture, Console, File, Plan, Sandbox

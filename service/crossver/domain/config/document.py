@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from crossver.domain.errors import InputError
-from crossver.domain.header.framing import Parts
-from crossver.domain.header.values import Value, parse
+from crossver.domain.reproducers.header.framing import Parts
+from crossver.domain.toml.values import Value, parse
 
 MAX_CONFIG_BYTES = 2**20
 SECTIONS = ("source", "subject", "schedule", "notify")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from crossver.domain.header.values import Value
+from crossver.domain.toml.values import Value
 
 MAX_SITE_LENGTH = 200
 

@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from crossver.domain.header.packages import read_packages
-from crossver.domain.header.values import Value
-from crossver.domain.quoting import quoted
-from crossver.domain.sources import ARCHIVES, Source
+from crossver.domain.reproducers.header.packages import read_packages
+from crossver.domain.targets.sources import ARCHIVES, Source
+from crossver.domain.text.quoting import quoted
+from crossver.domain.toml.values import Value
 
 ORIGINS = ("suite", "image", "rootfs", "containerfile", "base")
 RECIPE_KEYS = (*ORIGINS, "mirror", "packages", "debs", "conda", "pypi", "files", "setup", "prefix")

@@ -10,13 +10,13 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.header.values import Value
-from crossver.domain.moments import parse_length
 from crossver.domain.plans import MOST_REPEATS
-from crossver.domain.quoting import quoted
 from crossver.domain.schedules import DEFAULT_DEADLINE, Schedule
-from crossver.domain.selectors import Selector, parse_selector
-from crossver.domain.subjects import check_name
+from crossver.domain.targets.selectors import Selector, parse_selector
+from crossver.domain.targets.subjects import check_name
+from crossver.domain.text.quoting import quoted
+from crossver.domain.text.times import parse_length
+from crossver.domain.toml.values import Value
 
 _KEYS = ("name", "cron", "timezone", "reproducers", "tags", "targets", "repeat", "deadline", "refresh")
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from crossver.domain.config.recipes import ORIGINS, RECIPE_KEYS, read_recipe
 from crossver.domain.errors import InputError
-from crossver.domain.header.packages import read_packages
-from crossver.domain.header.values import Value, suggestion
-from crossver.domain.quoting import quoted
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import DEFAULT_BASE, DEFAULT_SOURCES, SUITES, Source, Subject
-from crossver.domain.targets import IMPLEMENTATIONS, subject_name_fault
-from crossver.domain.versions import ANY
+from crossver.domain.reproducers.header.packages import read_packages
+from crossver.domain.targets.model import IMPLEMENTATIONS, subject_name_fault
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, SUITES, Source, Subject
+from crossver.domain.targets.versions import ANY
+from crossver.domain.text.quoting import quoted
+from crossver.domain.toml.values import Value, suggestion
 
 MAX_BASES = 16
 

@@ -9,17 +9,17 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from crossver.domain.errors import InputError
-from crossver.domain.header import read_reproducer
-from crossver.domain.header.framing import MAX_SCRIPT_BYTES
-from crossver.domain.header.values import MAX_ENTRIES
-from crossver.domain.masks import DAYS
-from crossver.domain.observations import Observation
-from crossver.domain.outcomes import Behaviour
-from crossver.domain.quoting import is_plain, quoted
-from crossver.domain.reproducers import Include, Reproducer, id_fault
-from crossver.domain.selectors import parse_selector
-from crossver.domain.sources import Image
-from crossver.domain.targets import SUBJECTS, Target, subject_name_fault
+from crossver.domain.outcomes.masks import DAYS
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.header import read_reproducer
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
+from crossver.domain.reproducers.model import Include, Reproducer, id_fault
+from crossver.domain.targets.model import SUBJECTS, Target, subject_name_fault
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import Image
+from crossver.domain.text.quoting import is_plain, quoted
+from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store import blobs, codec
 
 LONGEST_SECONDS = 1e8

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from crossver.domain.errors import CrossverError, InputError, StoreError
-from crossver.domain.quoting import printable
+from crossver.domain.text.quoting import printable
 from crossver.store import blobs, upkeep
 from crossver.store.bundles import framing
 from crossver.store.bundles.framing import BlobLine, EventLine, FlawError, Line

@@ -13,7 +13,7 @@ from uuid import UUID
 import msgspec
 
 from crossver.domain.digests import Digest
-from crossver.domain.quoting import printable, shortened
+from crossver.domain.text.quoting import printable, shortened
 
 if sys.version_info >= (3, 14):
     from compression import zstd

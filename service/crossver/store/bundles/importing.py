@@ -15,9 +15,9 @@ from sqlalchemy import select
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import InputError
 from crossver.domain.events import Event, ReproducerRegistered
-from crossver.domain.moments import moment
-from crossver.domain.quoting import printable, quoted
-from crossver.domain.reproducers import Reproducer
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.text.quoting import printable, quoted
+from crossver.domain.text.times import moment
 from crossver.store import blobs, codec, records, tables
 from crossver.store.bundles import framing
 from crossver.store.bundles.framing import BlobLine, EventLine, FlawError, Line, said

@@ -10,7 +10,6 @@ from uuid import UUID
 import msgspec
 from sqlalchemy import bindparam, select
 
-from crossver.domain.cells import Cell
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
@@ -29,12 +28,13 @@ from crossver.domain.events import (
     RunState,
     stream_of,
 )
-from crossver.domain.observations import Observation
-from crossver.domain.outcomes import Behaviour
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Plan
-from crossver.domain.quoting import is_plain, quoted
-from crossver.domain.reproducers import Reproducer, id_fault, link_fault
-from crossver.domain.sources import Image
+from crossver.domain.reproducers.model import Reproducer, id_fault, link_fault
+from crossver.domain.targets.sources import Image
+from crossver.domain.text.quoting import is_plain, quoted
 from crossver.store import blobs, records, tables
 from crossver.store.bundles.contents import LONGEST_SECONDS, check_content, check_target, require
 from crossver.store.bundles.framing import FlawError, said

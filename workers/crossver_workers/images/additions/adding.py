@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver_workers.images import suites
 from crossver_workers.images.additions import conda, lending, slurm_plugins
 from crossver_workers.images.environments import VENV, Environment

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
-from crossver.domain.quoting import printable
-from crossver.domain.sources import Source
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import printable
 from crossver_workers.images.origins import fetching, layouts, rootfs
 from crossver_workers.images.origins.streams import FlawError
 from crossver_workers.images.origins.tree import Tree

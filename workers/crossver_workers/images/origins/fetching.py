@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError
-from crossver.domain.quoting import printable, quoted, shortened
-from crossver.domain.sources import ENGINES, Source
+from crossver.domain.targets.sources import ENGINES, Source
+from crossver.domain.text.quoting import printable, quoted, shortened
 from crossver_workers.engines import Engine, find_engine
 from crossver_workers.images import programs
 from crossver_workers.images.origins.streams import opened

@@ -14,7 +14,7 @@ from typing import IO, TypeAlias, TypeVar
 
 import msgspec
 
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver_workers.images.origins.streams import FlawError, Stream, codec_of, damaged, indexed, members, opened
 from crossver_workers.images.origins.tree import Tree
 

@@ -6,7 +6,7 @@ import tarfile
 import threading
 from pathlib import Path
 
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver_workers.images.origins.streams import FlawError, Stream, codec_of, members, opened
 from crossver_workers.images.origins.tree import Tree
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from crossver.domain.digests import Digest, canonical
-from crossver.domain.quoting import quoted
+from crossver.domain.text.quoting import quoted
 from crossver_workers.ids import COUNT
 from crossver_workers.images.origins.streams import FlawError, Readable, Stream, heed
 

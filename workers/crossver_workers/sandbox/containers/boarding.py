@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
+from crossver.domain.text.quoting import quoted
 from crossver_workers.sandbox.containers import cargo
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.line import Line

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.quoting import quoted
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
+from crossver.domain.text.quoting import quoted
 from crossver_workers.ids import ID_OF
 from crossver_workers.sandbox.containers.options import SCRATCH
 from crossver_workers.sandbox.plans import MIB, NEARLY, REPORTS, WORK, File, Plan

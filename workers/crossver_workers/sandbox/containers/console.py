@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 from crossver.domain.errors import CrossverError, SandboxError
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.containers import cargo
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.options import user_option

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, ID_OF
 from crossver_workers.sandbox.containers.site import Site
 from crossver_workers.sandbox.plans import MIB, WORK, Plan

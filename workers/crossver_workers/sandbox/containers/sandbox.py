@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver.domain.observations import Limit
-from crossver.domain.reproducers import User
+from crossver.domain.outcomes.observations import Limit
+from crossver.domain.reproducers.model import User
 from crossver_workers.engines import ABSENT, PROBE_IMAGE, Engine, complaint, forget_way
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.containers import boarding

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver.domain.observations import Limit
+from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.line import Line
 from crossver_workers.sandbox.containers.site import Site

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from crossver.domain.errors import StoppedError
-from crossver.domain.observations import Limit
+from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.launcher import command, console, mounts, replies, usage
 from crossver_workers.sandbox.plans import Capture, Plan
 

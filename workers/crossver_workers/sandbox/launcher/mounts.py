@@ -3,7 +3,7 @@
 import os
 import stat
 
-from crossver.domain.reproducers import User
+from crossver.domain.reproducers.model import User
 from crossver_workers.ids import ID_OF, TESTER
 from crossver_workers.sandbox.launcher import kernel
 from crossver_workers.sandbox.plans import MIB, REPORTS, WORK, File, Plan

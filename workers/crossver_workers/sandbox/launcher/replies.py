@@ -3,7 +3,7 @@
 import marshal
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.observations import Limit
+from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.plans import Capture
 
 READY = b"ready"

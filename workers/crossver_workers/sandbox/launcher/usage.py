@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from crossver.domain.observations import Limit
+from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.launcher.mounts import DISK
 from crossver_workers.sandbox.plans import NEARLY, Caps
 

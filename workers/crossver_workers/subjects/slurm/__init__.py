@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from threading import Event
 
-from crossver.domain.observations import Observation
-from crossver.domain.reproducers import Params, Script
-from crossver.domain.targets import Target
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Params, Script
+from crossver.domain.targets.model import Target
 from crossver_workers.roots import Root
 from crossver_workers.sandbox.plans import Sandbox
 from crossver_workers.subjects.slurm.planning import plan

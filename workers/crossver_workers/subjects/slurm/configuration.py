@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from crossver.domain.reproducers import ClusterSpec, Params, Registration, substitute
+from crossver.domain.reproducers.model import ClusterSpec, Params, Registration, substitute
 
 FOLDER = "/etc/slurm"
 LOGS = "/var/log/slurm"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crossver.domain.observations import Job, Node
+from crossver.domain.outcomes.observations import Job, Node
 
 _FINISHED = ("COMPLETED", "FAILED")
 """In any other state the job's script has not reached an end of its own, and Slurm's 0:0 means nothing."""

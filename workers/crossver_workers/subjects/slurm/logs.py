@@ -2,7 +2,7 @@
 
 import re
 
-from crossver.domain.masks import LOG_STAMP
+from crossver.domain.outcomes.masks import LOG_STAMP
 
 _ROUTINE = re.compile(
     "|".join(

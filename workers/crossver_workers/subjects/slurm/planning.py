@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from crossver.domain.reproducers import ClusterSpec, Params, Script, User
+from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
 from crossver_workers.roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.plans import MIB, REPORTS, Caps, File, Plan
 from crossver_workers.subjects import scripts

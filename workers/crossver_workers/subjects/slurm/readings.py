@@ -16,11 +16,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 
-from crossver.domain import masks
 from crossver.domain.errors import SandboxError
-from crossver.domain.normalise import as_text
-from crossver.domain.observations import Cluster, Limit, Observation, Status
-from crossver.domain.reproducers import Script
+from crossver.domain.outcomes import masks
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Cluster, Limit, Observation, Status
+from crossver.domain.reproducers.model import Script
 from crossver_workers.sandbox.plans import Capture
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import logs

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from crossver.domain.observations import Node, Timeline, Transition, Unseen
+from crossver.domain.outcomes.observations import Node, Timeline, Transition, Unseen
 
 _MOST_NODES = 32
 """A script may define any number of nodes beyond those that run."""

@@ -1,0 +1,14 @@
+"""All that crossver.toml says."""
+
+from dataclasses import dataclass
+
+from crossver.domain.config.notify import Notify
+from crossver.domain.schedules import Schedule
+from crossver.domain.targets.sources import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    schedules: tuple[Schedule, ...]
+    notify: Notify
+    sources: tuple[Source, ...]

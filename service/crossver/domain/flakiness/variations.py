@@ -1,0 +1,75 @@
+"""What varies between the behaviours of one flaky cell."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+
+from crossver.domain.outcomes.model import Behaviour
+
+UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+VALUE = f"{UUID}|[A-Za-z0-9]+(?:(?:(?<=[0-9])[.:,-]|(?<=[0-9]e)[-+])(?=[0-9])[A-Za-z0-9]+)*"
+"""What varies as a whole. Two repeats differ in a time's last digits, but the next may differ in any."""
+TOKEN = re.compile(f"{VALUE}|.", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Variation:
+    where: str
+    """As in "exit code", or "stdout line 2"."""
+    values: tuple[str, ...]
+    before: str = ""
+    after: str = ""
+    """The text that they share."""
+
+
+def beyond_masks(behaviours: Sequence[Behaviour]) -> list[Variation]:
+    """What varies and is not text."""
+    facts = [_facts(behaviour) for behaviour in behaviours]
+    values = {where: tuple(dict.fromkeys(each[where] for each in facts)) for where in facts[0]}
+    return [Variation(where, seen) for where, seen in values.items() if len(seen) > 1]
+
+
+def _facts(seen: Behaviour) -> dict[str, str]:
+    nodes = (f"{node.name} {node.state}{' (drain flag)' * node.drained}" for node in seen.nodes or ())
+    jobs = (f"{job.state} {job.exit_code}:{job.signal}, restarts {job.restarts}" for job in seen.jobs or ())
+    return {
+        "status": seen.status,
+        "exit code": "none" if seen.exit_code is None else str(seen.exit_code),
+        "node state": "not read" if seen.nodes is None else "; ".join(nodes),
+        "job state": "; ".join(jobs) or "no job",
+    }
+
+
+def texts_of(behaviours: Sequence[Behaviour]) -> dict[str, list[str]]:
+    """By place, each behaviour's text there. They have the same nodes."""
+    each = [
+        {"stdout": seen.stdout, "stderr": seen.stderr}
+        | {f"{node.name} reason": node.reason or "" for node in seen.nodes or ()}
+        for seen in behaviours
+    ]
+    return {where: [texts[where] for texts in each] for where in each[0]}
+
+
+def in_text(behaviours: Sequence[Behaviour]) -> Iterator[Variation]:
+    for where, texts in texts_of(behaviours).items():
+        for number, lines in enumerate(zip_longest(*(text.split("\n") for text in texts)), 1):
+            if len(set(lines)) > 1:
+                yield _between(f"{where} line {number}", ["(no such line)" if x is None else x for x in lines])
+
+
+def _between(where: str, lines: Sequence[str]) -> Variation:
+    before = shared_start(lines)
+    rests = [TOKEN.findall(line[len(before) :]) for line in lines]
+    after = "".join(reversed(_shared([rest[::-1] for rest in rests])))
+    values = dict.fromkeys("".join(rest).removesuffix(after) for rest in rests)
+    return Variation(where, tuple(values), before, after)
+
+
+def shared_start(texts: Sequence[str]) -> str:
+    """In whole tokens."""
+    return "".join(_shared([TOKEN.findall(text) for text in texts]))
+
+
+def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
+    return [same[0] for same in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*lists, strict=False))]

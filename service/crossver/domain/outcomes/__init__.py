@@ -1,0 +1,1 @@
+"""What a cell did: its raw observation, its masked behaviour, and how behaviours are compared and judged."""

@@ -1,0 +1,64 @@
+"""A behaviour held against what a manual says of it. This informs the reader, and never fails a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crossver.domain.outcomes.expectations import applies, failures_of
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.summary import fate
+from crossver.domain.reproducers.model import Claim, Params, Reproducer
+from crossver.domain.targets.model import Target
+
+_NOT_FAILED = ("COMPLETED", "COMPLETING", "PENDING", "CONFIGURING", "RUNNING", "SUSPENDED")
+
+
+class Accord(StrEnum):
+    AGREES = "agrees"
+    CONTRADICTS = "contradicts"
+    SILENT = "silent"
+
+
+@dataclass(frozen=True, slots=True)
+class Documented:
+    accord: Accord
+    source: str
+    says: str = ""
+    differences: tuple[str, ...] = ()
+
+    @property
+    def citation(self) -> str:
+        return f"{self.source}: {self.says}" if self.says else self.source
+
+    @property
+    def remark(self) -> str:
+        verb = {Accord.AGREES: "agrees with", Accord.CONTRADICTS: "contradicts", Accord.SILENT: "not covered by"}
+        return f"{verb[self.accord]} {self.citation}"
+
+
+def documented(reproducer: Reproducer, params: Params, target: Target, behaviour: Behaviour) -> Documented | None:
+    """None where the header cites no manual, and where `setup` failed, unless the manual says that it would."""
+    claims = [claim for claim in reproducer.claims if applies(claim.expectation, params, target)]
+    if behaviour.status is Status.SETUP_FAILED and all(c.expectation.status != behaviour.status for c in claims):
+        return None
+    firm = [claim for claim in claims if not claim.silent]
+    for claim in firm:
+        if differences := tuple(_differences(claim, behaviour)):
+            return Documented(Accord.CONTRADICTS, claim.source, claim.says, differences)
+    if firm:
+        return Documented(Accord.AGREES, firm[0].source, firm[0].says)
+    if claims:
+        return Documented(Accord.SILENT, claims[0].source, claims[0].says)
+    return Documented(Accord.SILENT, reproducer.claims[0].source) if reproducer.claims else None
+
+
+def _differences(claim: Claim, seen: Behaviour) -> Iterator[str]:
+    yield from failures_of(claim.expectation, seen)
+    if claim.job_fails is None or seen.status != claim.expectation.status:
+        return
+    if seen.jobs is None:
+        yield "expected to check the job, but no cluster was read"
+    elif claim.job_fails != (not seen.jobs or any(job.state not in _NOT_FAILED for job in seen.jobs)):
+        wanted = "to fail" if claim.job_fails else "not to fail"
+        yield f"expected the job {wanted}, but found {fate(seen.jobs) or 'no job'}"

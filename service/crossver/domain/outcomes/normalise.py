@@ -1,0 +1,77 @@
+"""From an observation to an outcome. Pure, so that it can be done again years later."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import lru_cache
+
+from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.outcomes.masks import ALONE, CLOCK, EVERYWHERE, IN_A_CLUSTER, mask
+from crossver.domain.outcomes.model import Behaviour, Outcome
+from crossver.domain.outcomes.observations import Node, Observation
+from crossver.domain.reproducers.model import Mask
+
+_METHOD = 1
+"""Raise this when the same patterns would give another outcome: the digest of the rules cannot see code."""
+
+
+@dataclass(frozen=True, slots=True)
+class Firing:
+    """One piece of text that a mask replaced."""
+
+    name: str
+    where: str
+    """`stdout`, `stderr`, or a node's reason, as in `n1 reason`."""
+    text: str
+
+
+def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered: bool = False) -> Outcome:
+    def stream(raw: bytes) -> str:
+        text = mask(as_text(raw), observation.volatile, masks).text
+        return _in_order(text) if unordered else text
+
+    def node(raw: Node) -> Node:
+        return replace(raw, reason=raw.reason and mask(raw.reason, observation.volatile, masks).text)
+
+    cluster = observation.cluster
+    behaviour = Behaviour(
+        observation.status,
+        observation.exit_code,
+        stream(observation.stdout),
+        stream(observation.stderr),
+        nodes=tuple(map(node, cluster.nodes)) if cluster else None,
+        jobs=cluster.jobs if cluster else None,
+    )
+    return Outcome(behaviour, cluster.settled if cluster else None, observation.limits_hit)
+
+
+def masks_fired(observation: Observation, masks: Sequence[Mask] = ()) -> list[Firing]:
+    """Each distinct replacement, once."""
+    fired = (
+        Firing(name, where, taken)
+        for where, text in _texts(observation)
+        for name, taken in mask(text, observation.volatile, masks).replaced
+    )
+    return list(dict.fromkeys(fired))
+
+
+@lru_cache(maxsize=256)
+def rules_digest(masks: tuple[Mask, ...] = (), unordered: bool = False) -> Digest:
+    built_in, own = [astuple(rule) for rule in (*EVERYWHERE, *IN_A_CLUSTER)], [astuple(rule) for rule in masks]
+    return digest_of(canonical([_METHOD, built_in, CLOCK, ALONE, own, unordered]))
+
+
+def as_text(raw: bytes) -> str:
+    return raw.decode(errors="backslashreplace")
+
+
+def _texts(observation: Observation) -> Iterator[tuple[str, str]]:
+    yield "stdout", as_text(observation.stdout)
+    yield "stderr", as_text(observation.stderr)
+    for node in observation.cluster.nodes if observation.cluster else ():
+        yield f"{node.name} reason", node.reason or ""
+
+
+def _in_order(text: str) -> str:
+    # Not splitlines: it also breaks at form feeds and carriage returns.
+    lines = text.removesuffix("\n").split("\n")
+    return "\n".join(sorted(lines)) + ("\n" if text.endswith("\n") else "")

@@ -1,0 +1,1 @@
+"""A reproducer: its script, its header, and what can be told by reading them."""

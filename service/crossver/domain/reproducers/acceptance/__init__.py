@@ -1,0 +1,177 @@
+"""From what was measured to the `[[expect]]` entries that say so."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from crossver.domain.errors import InputError
+from crossver.domain.outcomes.expectations import applying, failures_of
+from crossver.domain.outcomes.model import Outcome
+from crossver.domain.reproducers.acceptance.claims import Detail, apart, beyond, claim_of, is_bare
+from crossver.domain.reproducers.acceptance.scopes import Rows, Table, named_in, names_of, without
+from crossver.domain.reproducers.model import Expectation, Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.toml.rendering import entry_lines
+from crossver.domain.toml.values import MAX_ENTRIES
+
+_DETAILS = (
+    (Detail.WHOLE, Detail.WHOLE),
+    (Detail.WHOLE, Detail.SHARED),
+    (Detail.SHARED, Detail.SHARED),
+    (Detail.SHARED, Detail.NONE),
+    (Detail.NONE, Detail.NONE),
+)
+"""Of stdout and stderr. The first that fits in a header is taken."""
+
+
+@dataclass(frozen=True, slots=True)
+class Measured:
+    row: Params
+    target: Target
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Contradiction:
+    entry: int
+    cells: Sequence[Measured]
+    failure: str
+    """That of the first cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    successors: Sequence[Sequence[Expectation]]
+    """For each entry of the header, those that take its place. They differ from it only in `on` and `params`."""
+    added: Sequence[Expectation]
+    contradictions: Sequence[Contradiction]
+    abridged: bool
+    """Whether outputs were cut or left out, to stay within a header's limit."""
+
+    @property
+    def entries(self) -> tuple[Expectation, ...]:
+        return (*(entry for entries in self.successors for entry in entries), *self.added)
+
+
+def amend(
+    reproducer: Reproducer,
+    cells: Sequence[Measured],
+    measured: Collection[Target] = (),
+    offered: Collection[Target] = (),
+) -> Amendment:
+    """`measured` has the reproducer's other targets on record, and `offered` all that a range may have meant."""
+    table = Table(reproducer)
+    seen = {*measured, *(cell.target for cell in cells)}
+    spelled = [text for entry in reproducer.expectations for text in entry.on]
+    sources = {(target.implementation, target.source) for target in seen}
+    known = seen | {target for target in offered if (target.implementation, target.source) not in sources}
+    unheard_of = named_in(spelled, known)
+    # What one build was seen to do says nothing of another of the same version.
+    versions = {(target.implementation, target.version) for target in seen}
+    twins = {target for target in offered if (target.implementation, target.version) in versions}
+    contradictions = _contradictions(reproducer, cells)
+    successors = [[entry] for entry in reproducer.expectations]
+    for found in contradictions:
+        entry = reproducer.expectations[found.entry]
+        successors[found.entry] = _narrowed(entry, found.cells, table, reproducer.script.subject, known | unheard_of)
+    amendment = Amendment(successors, [], contradictions, abridged=False)
+    # Until nothing more fits, so that accepting again changes nothing.
+    while True:
+        added, abridged = _additions(
+            replace(reproducer, expectations=amendment.entries), cells, table, seen | twins | unheard_of
+        )
+        amendment = replace(_joined(amendment, added), abridged=amendment.abridged or abridged)
+        if not (added and abridged):
+            return amendment
+
+
+def _contradictions(reproducer: Reproducer, cells: Sequence[Measured]) -> list[Contradiction]:
+    numbers = {id(entry): number for number, entry in enumerate(reproducer.expectations)}
+    failing: dict[int, list[tuple[Measured, str]]] = defaultdict(list)
+    for cell in cells:
+        for entry in applying(reproducer, cell.row, cell.target):
+            if failure := next(failures_of(entry, cell.outcome.behaviour), None):
+                failing[numbers[id(entry)]].append((cell, failure))
+    return [Contradiction(n, [cell for cell, _ in found], found[0][1]) for n, found in sorted(failing.items())]
+
+
+def _narrowed(
+    entry: Expectation, failing: Sequence[Measured], table: Table, subject: str, known: Collection[Target]
+) -> list[Expectation]:
+    own = untouched = table.picked(entry.params)
+    rows_on: dict[tuple[str, ...], Rows] = defaultdict(int)
+    for targets, rows in table.by_row(_by_target(failing, table)).items():
+        untouched &= ~rows
+        if on := without(entry.on or (subject,), targets, known):
+            rows_on[on] |= rows
+    return [
+        replace(entry, on=on, params=params)
+        for on, rows in {entry.on: untouched, **rows_on}.items()
+        for params in ([entry.params] if rows == own else table.cover(rows))
+    ]
+
+
+def _additions(
+    reproducer: Reproducer, cells: Sequence[Measured], table: Table, known: Collection[Target]
+) -> tuple[list[Expectation], bool]:
+    room = MAX_ENTRIES - len(reproducer.expectations)
+    standing = [(cell, applying(reproducer, cell.row, cell.target)) for cell in cells]
+    for details in _DETAILS:
+        claims = [
+            (cell, claim)
+            for cell, entries in standing
+            for claim in [beyond(claim_of(cell.outcome, cell.row, reproducer.script, *details), entries)]
+            if not (entries and is_bare(claim))
+        ]
+        together = _entries(claims, table, known)
+        split = _entries(((cell, part) for cell, claim in claims for part in apart(claim)), table, known)
+        # An entry that tells all of a cell reads better, and is worth some length.
+        ways = (split, together) if 3 * _length(split) < 2 * _length(together) else (together, split)
+        for entries in ways:
+            if len(entries) <= room:
+                return entries, details != _DETAILS[0]
+    raise InputError(f"what was measured needs more than {MAX_ENTRIES} [[expect]] entries; split the reproducer")
+
+
+def _entries(
+    claims: Iterable[tuple[Measured, Expectation]], table: Table, known: Collection[Target]
+) -> list[Expectation]:
+    alike: dict[str, tuple[Expectation, list[Measured]]] = {}
+    for cell, claim in claims:
+        alike.setdefault(repr(claim), (claim, []))[1].append(cell)
+    entries = []
+    for claim, cells in alike.values():
+        for targets, params in table.scopes(_by_target(cells, table)):
+            if on := names_of(targets, [target for target in known if target not in targets]):
+                entries.append(replace(claim, on=on, params=params))
+    return entries
+
+
+def _joined(amendment: Amendment, new: Iterable[Expectation]) -> Amendment:
+    """An entry that already says the same of the same rows takes in the new series."""
+    groups = [list(entries) for entries in (*amendment.successors, amendment.added)]
+    places = {_saying(entry): (group, at) for group in groups for at, entry in enumerate(group) if entry.on}
+    for entry in new:
+        if place := places.get(_saying(entry)):
+            group, at = place
+            group[at] = replace(group[at], on=tuple(dict.fromkeys((*group[at].on, *entry.on))))
+        else:
+            groups[-1].append(entry)
+    return replace(amendment, successors=groups[:-1], added=groups[-1])
+
+
+def _saying(entry: Expectation) -> str:
+    return repr(
+        replace(entry, on=(), params={name: tuple(sorted(entry.params[name])) for name in sorted(entry.params)})
+    )
+
+
+def _by_target(cells: Iterable[Measured], table: Table) -> Mapping[Target, Rows]:
+    rows: dict[Target, Rows] = defaultdict(int)
+    for cell in cells:
+        rows[cell.target] |= table.bit(cell.row)
+    return rows
+
+
+def _length(entries: Iterable[Expectation]) -> int:
+    return sum(len(line) for entry in entries for line in entry_lines(entry))

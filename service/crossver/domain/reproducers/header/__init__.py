@@ -1,0 +1,121 @@
+"""Reads a reproducer from the bytes of its file. Every fault is an InputError: `file:line: cause; next step`."""
+
+from crossver.domain.errors import InputError, did_you_mean
+from crossver.domain.reproducers.header.cluster import read_cluster
+from crossver.domain.reproducers.header.documented import read_claim
+from crossver.domain.reproducers.header.expect import read_expectation, read_selectors
+from crossver.domain.reproducers.header.framing import split
+from crossver.domain.reproducers.header.includes import IncludeReader, gather
+from crossver.domain.reproducers.header.keys import KEYS
+from crossver.domain.reproducers.header.packages import read_packages
+from crossver.domain.reproducers.header.patterns import read_mask
+from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
+from crossver.domain.reproducers.model import (
+    DEFAULT_SETUP_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    Reproducer,
+    Script,
+    User,
+    composed,
+    id_fault,
+    link_fault,
+)
+from crossver.domain.reproducers.shell_calls import calls_slurm
+from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, subject_name_fault, subject_of
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import quoted
+from crossver.domain.toml.values import Value, parse
+
+MAX_TIMEOUT = 3600
+MAX_SETUP_BYTES = 100_000
+"""Under the 128 KiB that Linux allows one argument."""
+
+
+def read_reproducer(
+    content: bytes,
+    *,
+    where: str,
+    id: str,
+    subject: str | None,
+    read_includes: IncludeReader,
+    check: NameCheck = unchecked,
+) -> Reproducer:
+    """`where` names the file in messages. `subject` is that of `--on`, and yields to the header's."""
+    parts = split(content, where)
+    header = parse(parts, where)
+    header.allow(KEYS)
+    params = read_params(header["params"])
+    script = _script(header, _subject(header["subject"], subject, parts.body, check), params, read_includes)
+    reproducer = Reproducer(
+        id=composed(_id(header["name"], id)),
+        text=parts.text,
+        script=script,
+        title=header["title"].line().strip(),
+        label=read_template(header["label"], params),
+        link=_link(header["link"]),
+        tags=tuple(tag.line() for tag in header["tags"].distinct()),
+        race=header["race"].line().strip(),
+        targets=read_selectors(header["targets"], script.subject, check, may_drift=True),
+        setup_timeout=header["setup_timeout"].integer(1, MAX_TIMEOUT, DEFAULT_SETUP_TIMEOUT),
+        params=params,
+        exclude=tuple(read_choices(entry, params) for entry in header["exclude"].entries()),
+        masks=tuple(map(read_mask, header["mask"].entries())),
+        unordered=header["unordered"].boolean(),
+        expectations=tuple(read_expectation(entry, script, params, check) for entry in header["expect"].entries()),
+        claims=tuple(read_claim(entry, script, params, check) for entry in header["documented"].entries()),
+    )
+    check_rows(header, reproducer)
+    return reproducer
+
+
+def subject_alone(content: bytes) -> str:
+    """The subject that a sound file has where no `--on` names one."""
+    parts = split(content, "")
+    return _subject(parse(parts, "")["subject"], None, parts.body, unchecked)
+
+
+def _script(header: Value, subject: str, params: Choices, read_includes: IncludeReader) -> Script:
+    if len(header["setup"].string().encode()) > MAX_SETUP_BYTES:
+        header["setup"].refuse(f'"setup" is over {MAX_SETUP_BYTES:,} bytes; move it to an included file, and call that')
+    return Script(
+        body=header.parts.body,
+        subject=subject,
+        packages=tuple(sorted(read_packages(header["packages"]))),
+        setup=header["setup"].string(),
+        user=User(header["user"].one_of(list(User), "user", User.TESTER)),
+        timeout=header["timeout"].integer(1, MAX_TIMEOUT, DEFAULT_TIMEOUT),
+        slurm=read_cluster(header["slurm"], subject, params),
+        includes=gather(header["include"], read_includes),
+    )
+
+
+def _subject(value: Value, asked: str | None, body: bytes, check: NameCheck) -> str:
+    if not value:
+        return asked or (SLURM if calls_slurm(body) else COREUTILS)
+    name = value.string()
+    if subject_of(name) != name:
+        value.refuse(f'"{name}" is an implementation; write subject = "{subject_of(name)}" and targets = ["{name}"]')
+    if name not in SUBJECTS and (fault := subject_name_fault(name)):
+        hint = did_you_mean(name[:100].lower(), SUBJECTS) or '; write "slurm", "coreutils" or one of your own'
+        value.refuse(f"the subject {quoted(name)} {fault}{hint}")
+    try:
+        check(name)
+    except InputError as error:
+        value.refuse(str(error))
+    return name
+
+
+def _id(name: Value, default: str) -> str:
+    if not name:
+        return default
+    given = name.string()
+    chosen = given if "/" in given else f"{default.partition('/')[0]}/{given}"
+    if fault := id_fault(chosen):
+        name.refuse(f'the name {quoted(given)} {fault}; write one like "epilog-fails" or "site/epilog-fails"')
+    return chosen
+
+
+def _link(value: Value) -> str:
+    if fault := link_fault(value.line()):
+        value.refuse(fault)
+    return value.line()

@@ -1,0 +1,75 @@
+"""A header's `include` list."""
+
+import codecs
+from collections.abc import Callable, Iterable
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+from crossver.domain.errors import InputError
+from crossver.domain.reproducers.model import Include
+from crossver.domain.text.quoting import is_plain, quoted
+from crossver.domain.toml.values import Value
+
+MAX_INCLUDED_FILES = 2000
+MAX_INCLUDED_BYTES = 32 * 2**20
+MAX_INCLUDE_DEPTH = 32
+MAX_INCLUDE_PATH_BYTES = 1024
+
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+IncludeReader: TypeAlias = Callable[[str], Iterable[Include]]
+"""Gives the files at a tidy relative path. Its InputError holds a cause and a next step, and gains the line here."""
+
+
+def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
+    found: dict[str, Include] = {}
+    files = size = 0
+    for item in value.distinct():
+        name = item.line()
+        try:
+            for include in read(_tidy(name)):
+                _check_saving(include)
+                found[include.path] = include
+                files, size = files + 1, size + len(include.content)
+                if files > MAX_INCLUDED_FILES:
+                    raise InputError(f"that makes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
+                if size > MAX_INCLUDED_BYTES:
+                    raise InputError(f'that makes over {MAX_INCLUDED_BYTES >> 20} MiB; let "setup" make large data')
+        except InputError as error:
+            item.refuse(f"cannot include {quoted(name)}: {error}")
+    # Sorted, so that neither the header's order nor a folder's is part of the revision.
+    return tuple(found[path] for path in sorted(found))
+
+
+def path_fault(path: str) -> str | None:
+    """Why an included file cannot have this path, as the rest of a sentence that starts with it."""
+    if not is_plain(path):
+        return "has a name that is not UTF-8, or cannot be printed; rename it"
+    if path.count("/") >= MAX_INCLUDE_DEPTH:
+        return f"lies over {MAX_INCLUDE_DEPTH} levels deep; move it up, or include an archive"
+    if len(path.encode()) > MAX_INCLUDE_PATH_BYTES:
+        return f"has a path of over {MAX_INCLUDE_PATH_BYTES:,} bytes; shorten it, or include an archive"
+    return None
+
+
+def _check_saving(include: Include) -> None:
+    """Such a script fails everywhere, and as an epilog drains the node. Mending it could hide the bug under test."""
+    line = include.content[:4096].partition(b"\n")[0]
+    mark = next((mark for mark in _MARKS if line.startswith(mark)), b"")
+    is_script = include.path.lower().endswith(".sh") or line[len(mark) :].replace(b"\0", b"").startswith(b"#!")
+    if is_script and (mark or b"\r" in line):
+        raise InputError(
+            f"the script {quoted(include.path)} has {'a byte order mark' if mark else 'CRLF or CR line ends'}; "
+            'save it as plain UTF-8 with LF, or if that is under test, let "setup" write it'
+        )
+
+
+def _tidy(name: str) -> str:
+    path = PurePosixPath(name)
+    if not name:
+        raise InputError("the name is empty; name a file or folder beside the script")
+    if path.is_absolute():
+        raise InputError("the path is absolute; copy the file beside the script, and name it from there")
+    if ".." in path.parts:
+        raise InputError('".." could leave the script\'s folder; copy the file beside the script')
+    return str(path)

@@ -1,0 +1,204 @@
+"""Reproducers, as read from their files. Stores keep these for ever: a new field needs a default."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import product
+from typing import TypeAlias
+
+from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.text.quoting import is_plain, quoted
+
+Params: TypeAlias = Mapping[str, str]
+
+DEFAULT_TIMEOUT = 60
+DEFAULT_SETUP_TIMEOUT = 300
+MAX_ID_LENGTH = 200
+
+
+class User(StrEnum):
+    TESTER = "tester"
+    ROOT = "root"
+
+
+class Registration(StrEnum):
+    STATIC = "static"
+    FUTURE = "future"
+    DYNAMIC = "dynamic"
+
+
+@dataclass(frozen=True, slots=True)
+class Include:
+    """One file for the work directory. An included folder is the files in it."""
+
+    path: str
+    """Relative, with no `..`."""
+    content: bytes
+    executable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterSpec:
+    """The header's `[slurm]` table. Its strings may hold `${NAME}`."""
+
+    nodes: int = 1
+    started: int | None = None
+    """None: all of them."""
+    node_options: str = ""
+    conf: Mapping[str, str] = field(default_factory=dict)
+    conf_lines: tuple[str, ...] = ()
+    plugstack: tuple[str, ...] = ()
+    registration: Registration = Registration.STATIC
+
+
+@dataclass(frozen=True)
+class Script:
+    """All of a reproducer that runs."""
+
+    body: bytes
+    """The file without its header, so that an edit to a title moves no line number in a shell's message."""
+    subject: str
+    includes: tuple[Include, ...] = ()
+    packages: tuple[str, ...] = ()
+    setup: str = ""
+    user: User = User.TESTER
+    timeout: int = DEFAULT_TIMEOUT
+    slurm: ClusterSpec = ClusterSpec()
+
+    @cached_property
+    def revision(self) -> Digest:
+        return digest_of(canonical(_beyond_defaults(self)))
+
+
+def _beyond_defaults(value: object) -> object:
+    """Leaves out what is at its default, so that a field added later changes no existing revision."""
+    if is_dataclass(value):
+        blank = {
+            item.name: item.default_factory() if callable(item.default_factory) else item.default
+            for item in fields(value)
+        }
+        return {name: _beyond_defaults(getattr(value, name)) for name in blank if getattr(value, name) != blank[name]}
+    if isinstance(value, tuple):
+        return [_beyond_defaults(item) for item in value]
+    return digest_of(value) if isinstance(value, bytes) else value
+
+
+@dataclass(frozen=True, slots=True)
+class Mask:
+    name: str
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """One `[[expect]]` entry. What is None or empty is not checked."""
+
+    on: tuple[str, ...] = ()
+    params: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """It applies to a row that has, for each name here, one of these values."""
+    status: Status = Status.COMPLETED
+    exit_code: int | None = None
+    drained: bool | None = None
+    nodes: Mapping[str, str] = field(default_factory=dict)
+    jobs: tuple[str, ...] | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    stdout_has: tuple[str, ...] = ()
+    stderr_has: tuple[str, ...] = ()
+    stdout_matches: tuple[str, ...] = ()
+    stderr_matches: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One `[[documented]]` entry: what a manual says will happen."""
+
+    source: str
+    says: str = ""
+    expectation: Expectation = Expectation()
+    job_fails: bool | None = None
+    silent: bool = False
+    """It checks nothing, and only records that the manual does not say."""
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    id: str
+    """`collection/stem`."""
+    text: str
+    """The whole file, for people."""
+    script: Script
+    title: str = ""
+    label: str = ""
+    """What a row is called, with `${NAME}` for its parameters."""
+    link: str = ""
+    tags: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    """Selectors."""
+    setup_timeout: int = DEFAULT_SETUP_TIMEOUT
+    params: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    exclude: tuple[Mapping[str, tuple[str, ...]], ...] = ()
+    masks: tuple[Mask, ...] = ()
+    unordered: bool = False
+    expectations: tuple[Expectation, ...] = ()
+    race: str = ""
+    """Why the subject itself may not do the same each time."""
+    claims: tuple[Claim, ...] = ()
+
+    @cached_property
+    def rows(self) -> Sequence[Params]:
+        """Each combination of its parameters that is not excluded, in the header's order."""
+        every = (dict(zip(self.params, values, strict=True)) for values in product(*self.params.values()))
+        return [row for row in every if not any(fits(row, excluded) for excluded in self.exclude)]
+
+    @property
+    def file_name(self) -> str:
+        """A name for its script that no include has."""
+        taken = {include.path.partition("/")[0] for include in self.script.includes}
+        name = f"{self.id.partition('/')[2][:60]}.sh"
+        while name in taken:
+            name = f"_{name}"
+        return name
+
+    def label_of(self, row: Params) -> str:
+        if self.label and row:
+            return substitute(self.label, row)
+        return " ".join(f"{name}={row[name]}" for name in self.params if name in row)
+
+
+def composed(name: str) -> str:
+    """macOS stores accents apart from their letters; the same name must be the same id everywhere."""
+    return unicodedata.normalize("NFC", name)
+
+
+def id_fault(id: str) -> str | None:
+    """Why this cannot be a reproducer's id, which appears in URLs and terminals."""
+    parts = id.split("/")
+    if len(parts) != 2:
+        return "has more than one slash" if parts[2:] else "has no collection"
+    if any(part.strip() in ("", ".", "..") for part in parts):
+        return "has a part that is empty, or only dots"
+    if re.search("[\udc80-\udcff]", id):
+        return "is not UTF-8"
+    if not is_plain(id):
+        return "holds a character that cannot be printed"
+    return f"is longer than {MAX_ID_LENGTH} characters" if len(id) > MAX_ID_LENGTH else None
+
+
+def link_fault(link: str) -> str | None:
+    """Pages make it an anchor, where any other scheme could run code."""
+    if link and not (is_plain(link) and re.fullmatch(r"https?://[^\s/]\S*", link, re.IGNORECASE | re.ASCII)):
+        return f"the link {quoted(link)} is not a web address; start it with https:// or http://"
+    return None
+
+
+def fits(row: Params, choices: Mapping[str, tuple[str, ...]]) -> bool:
+    return all(row.get(name) in values for name, values in choices.items())
+
+
+def substitute(text: str, row: Params) -> str:
+    return re.sub(r"\$\{(\w+)\}", lambda found: row.get(found[1], found[0]), text)

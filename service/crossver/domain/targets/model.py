@@ -1,0 +1,77 @@
+"""Subjects, and the targets that implement them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crossver.domain.targets.versions import ANY, Version
+
+SLURM = "slurm"
+COREUTILS = "coreutils"
+
+SUBJECTS: Mapping[str, tuple[str, ...]] = {SLURM: ("slurm",), COREUTILS: ("gnu", "uutils", "busybox")}
+"""Each built-in subject's implementations, in the order that answers list them."""
+
+NAME = r"[a-z][a-z0-9_]*(?:-(?!v?[0-9])[a-z0-9_]+)*"
+"""Of a subject. A dash before a number starts a version, as in `slurm-24.11`."""
+_LONGEST_NAME = 40
+
+IMPLEMENTATIONS = tuple(name for names in SUBJECTS.values() for name in names)
+_RANKS = {name: rank for rank, name in enumerate(IMPLEMENTATIONS)}
+_SUBJECT_OF = {name: subject for subject, names in SUBJECTS.items() for name in names}
+
+
+def subject_of(name: str) -> str:
+    """The subject of an implementation. A subject is its own."""
+    return _SUBJECT_OF.get(name, name)
+
+
+def implementations_of(name: str) -> tuple[str, ...]:
+    """Those of a subject. A user's subject is its own only one, as an implementation is."""
+    return SUBJECTS.get(name, (name,))
+
+
+def subject_name_fault(name: str) -> str | None:
+    """Why a user's subject cannot be called this, as the rest of a sentence that starts with the name."""
+    if name in SUBJECTS or name in IMPLEMENTATIONS:
+        return "is built in; choose another"
+    if len(name) > _LONGEST_NAME:
+        return f"is over {_LONGEST_NAME} characters long; shorten it"
+    if re.fullmatch(NAME, name):
+        return None
+    if re.fullmatch(NAME, re.sub("-(?=v?[0-9])", "_", name)):
+        return 'has a "-" before a number, which a selector would take for a version; write "_" there, or nothing'
+    return 'must start with a lower-case letter, and hold only those, digits, "_", and "-" between them'
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One implementation at one version, from one source."""
+
+    implementation: str
+    version: Version
+    source: str
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.implementation)
+
+    @property
+    def undeclared(self) -> bool:
+        """It is not built, and its source does not say which version to expect."""
+        return str(self.version) == ANY
+
+    @property
+    def selector(self) -> str:
+        """The selector that means this target and no other source's build of it."""
+        return f"{self}+{self.source}"
+
+    def __str__(self) -> str:
+        return self.implementation if self.undeclared else f"{self.implementation}@{self.version}"
+
+    def __lt__(self, other: "Target") -> bool:
+        return self.order < other.order
+
+    @property
+    def order(self) -> tuple[int, str, tuple[object, ...], str]:
+        return _RANKS.get(self.implementation, len(_RANKS)), self.implementation, self.version.order, self.source

@@ -1,0 +1,162 @@
+"""The other versions that a source's registry holds, and the sources that would build them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from crossver.domain.targets.model import Target, subject_of
+from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, Source
+from crossver.domain.targets.versions import ANY, Version
+
+_SPEC = re.compile(
+    r"\s*(?:conda-forge::)?(?P<name>[A-Za-z0-9][\w.-]*)(?P<extras>\[[\w,. -]*\])?"
+    r"\s*(?:$|[=~]{0,3}\s*(?P<pin>[0-9][\w.]*?)(?:\.?\*)?(?:$|[\s=,;])|[<>!])",
+    re.ASCII,
+)
+_IMPLEMENTATION_OF = {"coreutils": "gnu", "uutils-coreutils": "uutils"}
+
+
+class Registry(StrEnum):
+    """Each is also a field of a source, and an option of `targets add`."""
+
+    CONDA = "conda"
+    PYPI = "pypi"
+
+    @property
+    def words(self) -> str:
+        return "conda-forge" if self is Registry.CONDA else "PyPI"
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    registry: Registry
+    name: str
+    implementation: str
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.implementation)
+
+    def __str__(self) -> str:
+        return f"{self.registry.words}'s {self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A source whose target comes from a package. With another version of that, it is another source."""
+
+    source: Source
+    spec: str
+    version: Version
+    declared: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """A version in a registry. That is only a label, until a binary reports it."""
+
+    package: Package
+    source: Source
+
+    @property
+    def target(self) -> Target:
+        return self.source.expected[0]
+
+
+def models_of(sources: Sequence[Source], targets: Collection[Target]) -> dict[Package, list[Model]]:
+    """`targets` are those of the sources: as built, or else as expected."""
+    models: dict[Package, list[Model]] = {}
+    for source in sources:
+        for target in sorted(target for target in targets if target.source == source.name):
+            if found := _package_giving(target, source):
+                models.setdefault(found[0], []).append(found[1])
+    for name in ("coreutils", "slurm"):
+        package = Package(Registry.CONDA, name, _IMPLEMENTATION_OF.get(name, name))
+        base = next(source for source in (*sources, *DEFAULT_SOURCES) if source.name == DEFAULT_BASE)
+        models.setdefault(package, [Model(Source("", base=base, conda=(name,)), name, Version(ANY), declared=False)])
+    return models
+
+
+def releases_of(package: Package, models: Sequence[Model], labels: Collection[str], taken: set[str]) -> list[Release]:
+    """Those that no model builds already. Each gets a name that is not `taken`, and takes it."""
+    versions, releases = sorted(set(_versions(labels))), []
+    in_order = sorted(models, key=lambda model: model.version)
+    for version in versions:
+        if any(model.declared and model.version == version for model in models):
+            continue
+        # What a version needs beside its package is likeliest to be what the one below it needs.
+        model = next((model for model in reversed(in_order) if model.version < version), in_order[0])
+        name = f"{package.registry}-{package.implementation}-{str(version).replace('~', '-')}".lower()
+        while name in taken:
+            name += "-other"
+        taken.add(name)
+        spec = _pinned(package, model.spec, version, versions)
+        source = replace(model.source, name=name, series={package.implementation: str(version)})
+        specs = tuple(spec if each == model.spec else each for each in _specs(source)[package.registry])
+        conda, pypi = (_specs(source) | {package.registry: specs}).values()
+        subjects = tuple(subject for subject in source.subjects if subject.name == package.implementation)
+        releases.append(Release(package, replace(source, conda=conda, pypi=pypi, subjects=subjects)))
+    return releases
+
+
+def adding(source: Source) -> list[str]:
+    """The command line that declares it."""
+    base = source.base.name if source.base and source.base.name != DEFAULT_BASE else ""
+    options: Mapping[str, Sequence[str]] = {
+        "suite": [source.suite],
+        "mirror": [source.mirror],
+        "image": [source.image],
+        "rootfs": [source.rootfs],
+        "containerfile": [source.containerfile],
+        "base": [base],
+        "package": source.packages,
+        "debs": [source.debs],
+        "conda": source.conda,
+        "pypi": source.pypi,
+        "file": source.files,
+        "setup": [source.setup],
+        "prefix": [source.prefix],
+        "target": list(source.series),
+    }
+    given = (word for name, values in options.items() for value in values if value for word in (f"--{name}", value))
+    return ["crossver", "targets", "add", source.name, *given]
+
+
+def _specs(source: Source) -> dict[Registry, tuple[str, ...]]:
+    return {Registry.CONDA: source.conda, Registry.PYPI: source.pypi}
+
+
+def _package_giving(target: Target, source: Source) -> tuple[Package, Model] | None:
+    """The one of the target's name, or else the one that is pinned to its version."""
+    named, pinned = [], []
+    for registry, specs in _specs(source).items():
+        for spec in specs:
+            if not (found := _SPEC.match(spec)):
+                continue
+            name = found["name"].lower()
+            pin = next(_versions([found["pin"] or ""]), None)
+            version = pin if pin and pin.within(target.version) else target.version
+            package = Package(registry, name, target.implementation)
+            if _IMPLEMENTATION_OF.get(name, name).replace("_", "-") == target.implementation.replace("_", "-"):
+                named.append((package, Model(source, spec, version)))
+            elif pin and not target.undeclared and (pin.within(target.version) or target.version.within(pin)):
+                pinned.append((package, Model(source, spec, version)))
+    return next(iter(named + pinned), None)
+
+
+def _pinned(package: Package, spec: str, version: Version, among: Collection[Version]) -> str:
+    found = _SPEC.match(spec)
+    assert found
+    # To conda, =9.1 also means 9.1.2.
+    loose = package.registry is Registry.CONDA and not any(each != version and each.within(version) for each in among)
+    return f"{package.name}{found['extras'] or ''}{'=' if loose else '=='}{version}"
+
+
+def _versions(labels: Collection[str]) -> Iterator[Version]:
+    """A label that no selector could name, such as one with an epoch, is left out."""
+    for label in labels:
+        with suppress(ValueError):
+            if label != ANY:
+                yield Version(label)

@@ -1,0 +1,172 @@
+"""Selectors: the ways to name some targets."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from crossver.domain.errors import InputError
+from crossver.domain.targets.model import IMPLEMENTATIONS, NAME, Target, implementations_of, subject_of
+from crossver.domain.targets.versions import ANY, Version
+from crossver.domain.text.quoting import printable, quoted
+
+MAX_SELECTOR_LENGTH = 200
+
+_FORM = re.compile(
+    rf"(?P<name>{NAME})(?:(?P<sign>@|==?|[<>]=?|-(?=v?\d))(?P<versions>[^+,]*))?(?:\+(?P<source>[\w.-]+))?"
+)
+_FORMS = "slurm, slurm@24.11, slurm@25.05.., gnu@9.2..9.4, uutils@latest or slurm@24.11+trixie"
+_RELEASE = r"v?[0-9]+(?:\.[0-9]+)*"
+_NO_RELEASE = re.compile(r"\.x\b|[0-9]\.[0-9]+-v?[0-9]+\.[0-9]+(?:\.[0-9]+)?$")
+"""`24.11.x` and `9.1-9.7` have the form of versions, so an expectation on one would silently never apply."""
+_SLIPS = (
+    (r"^[\"'“‘]|[\"'”’]$|\.[x*](?![a-z])|(?<=[0-9])\.$", ""),
+    (r"[\u2010-\u2014]", "-"),
+    (r"≥|=>|@>=", ">="),
+    (r"≤|=<|@<=", "<="),
+    (r"\s*@\s*", "@"),
+    (r"\s*(?:\.{2,}|…)\s*(?:latest$|[a-z]+@)?", ".."),
+    (r"^gnu[ -]coreutils", "gnu"),
+    (r"^(?!v[0-9])([a-z]+?)(?:\s+|[_:/]|~=)?(?=v?[0-9]|latest$)", r"\1@"),
+    (rf"(?<=[0-9])\s*-\s*(?={_RELEASE}\.[0-9]+$)", ".."),
+    (r"(?<=[0-9])\+$", ".."),
+)
+"""How other tools, and word processors, write a selector; each with what to suggest."""
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    text: str = field(compare=False)
+    name: str
+    """An implementation, or a whole subject."""
+    low: Version | None = None
+    high: Version | None = None
+    """Both ends are series, and inside the range unless it is `strict`."""
+    strict: bool = False
+    latest: bool = False
+    source: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.name)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def select(self, targets: Iterable[Target], *, unbuilt: Collection[Target] = ()) -> list[Target]:
+        """Those of the targets that it names. One that is `unbuilt` has only a series, and is taken if it may fit."""
+        named = [target for target in targets if self._names(target) and self._spans(target.version, target in unbuilt)]
+        if self.latest:
+            newest = {target.implementation: target.version for target in sorted(named)}
+            named = [
+                t
+                for t in named
+                if (t in unbuilt and newest[t.implementation].within(t.version))
+                or t.version == newest[t.implementation]
+            ]
+        return sorted(named)
+
+    def neighbours(self, targets: Iterable[Target]) -> list[Target]:
+        """Other sources' builds of what it names; else those of the nearest version below, and the nearest above."""
+        kin = sorted(target for target in targets if self.name == target.implementation and not target.undeclared)
+        if not self.low and not self.high:
+            return []
+        if others := [target for target in replace(self, source=None).select(kin) if not self._names(target)]:
+            return others
+        below = [target.version for target in kin if not self._reaches_low(target.version)]
+        above = [target.version for target in kin if not self._within_high(target.version)]
+        return [target for target in kin if target.version in below[-1:] + above[:1]]
+
+    def _names(self, target: Target) -> bool:
+        return self.name in (target.implementation, target.subject) and self.source in (None, target.source.lower())
+
+    def _spans(self, version: Version, is_series: bool) -> bool:
+        if is_series and any(end and end != version and end.within(version) for end in (self.low, self.high)):
+            return True
+        return self._reaches_low(version) and self._within_high(version)
+
+    def _reaches_low(self, version: Version) -> bool:
+        return self.low is None or (not self.strict if version.within(self.low) else version > self.low)
+
+    def _within_high(self, version: Version) -> bool:
+        return self.high is None or (not self.strict if version.within(self.high) else version < self.high)
+
+
+def parse_selector(text: str) -> Selector:
+    """Only its form is checked: which subjects there are depends on the sources and the store."""
+    text = text.strip()
+    if len(text) > MAX_SELECTOR_LENGTH:
+        raise InputError(f"{quoted(text)} is over {MAX_SELECTOR_LENGTH} characters; write a selector like {_FORMS}")
+    try:
+        return _parse(text)
+    except InputError:
+        if meant := _meant(text):
+            raise InputError(
+                f"{quoted(text)} is not a selector; did you mean {quoted(meant, MAX_SELECTOR_LENGTH)}?"
+            ) from None
+        raise
+
+
+def _meant(text: str) -> str | None:
+    text = text.lower()
+    for slip, mended in _SLIPS:
+        text = re.sub(slip, mended, text)
+    with suppress(InputError):
+        return _parse(text).text
+    return None
+
+
+def _parse(text: str) -> Selector:
+    if re.fullmatch(rf"@?{_RELEASE}", text.lower()) and not re.fullmatch(NAME, text.lower()):
+        raise InputError(f"{quoted(text)} does not say what it is a version of; write one like slurm@24.11 or gnu@9.7")
+    found = _FORM.fullmatch(re.sub(r" *([<>=]+) *", r"\1", text.lower()))
+    if not found and "," in text:
+        raise InputError(f"{quoted(text)} is not one selector; for several, repeat --on or write a TOML array")
+    if found and re.fullmatch(r"[\w.]+ [\w.-]+", found["versions"] or ""):
+        raise InputError(f'{quoted(text)} is not a selector; a source follows a "+", which in a URL is %2B')
+    if not found:
+        raise InputError(f"{quoted(text)} is not a selector; write one like {_FORMS}")
+    name, sign, versions, source = found.group("name", "sign", "versions", "source")
+    if sign is None or (sign == "@" and versions == "latest"):
+        return Selector(text, name, latest=sign is not None, source=source)
+    if name not in (several := implementations_of(name)):
+        raise InputError(f"{quoted(text)}: a version belongs to one of {', '.join(several)}, not to all of {name}")
+    if name in IMPLEMENTATIONS and _NO_RELEASE.search(versions):
+        raise InputError(f"{quoted(text)} names no version; write one like {_FORMS}")
+    try:
+        low, high = _ends(sign, versions)
+    except ValueError as error:
+        raise InputError(f"selector {quoted(text)}: {printable(str(error))}; write one like {_FORMS}") from None
+    return Selector(text, name, low, high, strict=sign in ("<", ">"), source=source)
+
+
+def _ends(sign: str, versions: str) -> tuple[Version | None, Version | None]:
+    def version(text: str) -> Version:
+        if text.removeprefix("v") == ANY:
+            raise ValueError(f'"{text}" is not a version')
+        return Version(text.removeprefix("v"))
+
+    if sign[0] == ">":
+        return version(versions), None
+    if sign[0] == "<":
+        return None, version(versions)
+    first, dots, last = versions.partition("..")
+    if not dots or not (first or last):
+        return version(versions), version(versions)
+    low, high = version(first) if first else None, version(last) if last else None
+    if low and high and high < low and not low.within(high):
+        raise ValueError(f"{low} is above {high}")
+    return low, high
+
+
+def subject_among(selectors: Iterable[Selector]) -> str | None:
+    """The one subject that they all name."""
+    subjects = {selector.subject for selector in selectors}
+    return subjects.pop() if len(subjects) == 1 else None
+
+
+def select(
+    selectors: Iterable[Selector], targets: Collection[Target], *, unbuilt: Collection[Target] = ()
+) -> list[Target]:
+    """The union of what the selectors name."""
+    return sorted({target for selector in selectors for target in selector.select(targets, unbuilt=unbuilt)})

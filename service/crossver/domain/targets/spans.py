@@ -1,0 +1,66 @@
+"""Version ranges. A range lists what was measured in it, and claims nothing about the versions between."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, permutations
+
+from crossver.domain.digests import Digest
+from crossver.domain.targets.model import Target
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Neighbouring measured versions of one implementation that behave alike."""
+
+    targets: tuple[Target, ...]
+    behaviour: Digest
+
+
+def spans(measured: Mapping[Target, Digest]) -> list[Span]:
+    """A range ends at a version of which no build has its behaviour: sources have no order."""
+    found: list[tuple[list[Target], Digest]] = []
+    reaching: dict[tuple[str, Digest], list[Target]] = {}
+    for _, builds in groupby(sorted(measured), key=lambda target: (target.implementation, target.version)):
+        before, reaching = reaching, {}
+        for target in builds:
+            key = target.implementation, measured[target]
+            if not (span := reaching.setdefault(key, before.get(key, []))):
+                found.append((span, measured[target]))
+            span.append(target)
+    return [Span(tuple(targets), behaviour) for targets, behaviour in found]
+
+
+def version_names(targets: Collection[Target], among: Iterable[Target] = ()) -> dict[Target, str]:
+    """Each target's version, with its source only where the version alone would name another source's build too."""
+    ambiguous = _ambiguous(frozenset(among).union(targets))
+    return {target: f"{target.version}{f'+{target.source}' if target in ambiguous else ''}" for target in targets}
+
+
+@lru_cache(maxsize=256)
+def _ambiguous(targets: frozenset[Target]) -> frozenset[Target]:
+    kin = defaultdict(list)
+    for target in targets:
+        kin[target.implementation].append(target)
+    pairs = (pair for same in kin.values() for pair in permutations(same, 2))
+    shared = (one for one, other in pairs if one.source != other.source and other.version.within(one.version))
+    return frozenset([*shared, *(target for target in targets if target.undeclared)])
+
+
+def selectors_for(targets: Collection[Target], among: Iterable[Target] = ()) -> dict[Target, str]:
+    """The shortest that tells each from the others, and from those of `among`."""
+    ambiguous = _ambiguous(frozenset(among).union(targets))
+    return {target: target.selector if target in ambiguous else str(target) for target in targets}
+
+
+def selector_among(target: Target, among: Iterable[Target]) -> str:
+    return selectors_for([target], among)[target]
+
+
+def listed(targets: Iterable[Target], among: Iterable[Target] = ()) -> str:
+    """As in "gnu 9.1, 9.7; uutils 0.0.30"."""
+    in_order = sorted(set(targets))
+    names = version_names(in_order, among)
+    kinds = groupby(in_order, key=lambda target: target.implementation)
+    return "; ".join(f"{kind} {', '.join(names[target] for target in same)}" for kind, same in kinds)

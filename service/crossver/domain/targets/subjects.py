@@ -1,0 +1,44 @@
+"""Telling a subject from a typo. Which subjects there are is for the caller to know."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
+from crossver.domain.targets.model import IMPLEMENTATIONS, SUBJECTS, subject_of
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import quoted
+
+NameCheck: TypeAlias = Callable[[str], None]
+"""Raises UnknownNameError for a name that no subject or implementation has."""
+
+BUILT_IN = tuple(dict.fromkeys([*SUBJECTS, *IMPLEMENTATIONS]))
+
+
+def unchecked(name: str) -> None:
+    """For what has been checked before."""
+
+
+def check_name(name: str, subjects: Iterable[str]) -> None:
+    """`subjects` are those that are known beside the built-in ones."""
+    known = dict.fromkeys([*BUILT_IN, *in_order(subjects)])
+    if name not in known:
+        hint = did_you_mean(name[:100], known) or f"; there are {', '.join(known)}."
+        raise UnknownNameError(
+            f"unknown subject or implementation {quoted(name)}{hint} "
+            "For a subject of your own, declare a [[subject]] in crossver.toml"
+        )
+
+
+def refuse_an_implementation(name: str) -> None:
+    if subject_of(name) != name:
+        raise InputError(f'"{name}" is an implementation, and its subject is "{subject_of(name)}"; name that')
+
+
+def declared_in(sources: Iterable[Source]) -> set[str]:
+    return {subject.name for source in sources for subject in source.subjects}
+
+
+def in_order(subjects: Iterable[str]) -> list[str]:
+    """As answers list them: the built-in ones first."""
+    given = set(subjects)
+    return [*(name for name in SUBJECTS if name in given), *sorted(given.difference(SUBJECTS))]

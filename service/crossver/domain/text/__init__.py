@@ -1,0 +1,1 @@
+"""Functions on plain text: quoting, comparing, matching and reading times."""

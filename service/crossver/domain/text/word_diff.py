@@ -1,0 +1,106 @@
+"""Two texts, word against word."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from itertools import groupby
+
+from crossver.domain.text.quoting import visible_lines
+
+_WORD = re.compile(r"[\w-]+| +|.", re.DOTALL)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_MOST_PAIRS = 250_000
+"""Matching is quadratic or worse. Parts larger than this are shown as replaced whole."""
+_CONTEXT, _MOST_LINES, _WIDTH = 3, 60, 1000
+_EASILY_MISSED = re.compile(r"[\t\n]|(?<!\S) | (?!\S)")
+"""All white space but a single space between two words."""
+_SHORT = 8000
+_SIGNS = {" ": "·", "\t": "→", "\n": "⏎\n"}
+
+
+class Edit(StrEnum):
+    SAME = "same"
+    REMOVED = "removed"
+    ADDED = "added"
+
+
+@dataclass(frozen=True)
+class Piece:
+    edit: Edit
+    text: str
+
+    @cached_property
+    def shown(self) -> str:
+        """Where it differs, its white space can be seen. The middle of a long piece is left out."""
+        lines = _LINE.findall(self.text)
+        kept = _CONTEXT if self.edit is Edit.SAME else _MOST_LINES // 2
+        if (between := len(lines) - 2 * kept) > 1:
+            return f"{self._signed(lines[:kept])}… {between:,} more lines\n{self._signed(lines[-kept:])}"
+        return self._signed(lines)
+
+    def _signed(self, lines: Iterable[str]) -> str:
+        text = "".join(
+            line if len(line) <= _WIDTH else f"{line[: _WIDTH // 2]}…{line[-_WIDTH // 2 :]}" for line in lines
+        )
+        if self.edit is Edit.SAME:
+            return visible_lines(text)
+        return visible_lines(_EASILY_MISSED.sub(lambda found: _SIGNS[found[0]], text))
+
+
+def word_difference(before: str, after: str) -> Sequence[Piece]:
+    """Without what is added the pieces make `before`, and without what is removed, `after`."""
+    return (_remembered if len(before) + len(after) < _SHORT else _difference)(before, after)
+
+
+def _difference(before: str, after: str) -> Sequence[Piece]:
+    pieces: list[Piece] = []
+    for same, old, new in _aligned(_LINE.findall(before), _LINE.findall(after)):
+        if same:
+            pieces.append(Piece(Edit.SAME, old))
+        else:
+            pieces += _of_lines(old, new)
+    return tuple(_joined(pieces))
+
+
+_remembered = lru_cache(maxsize=2048)(_difference)
+
+
+def _of_lines(before: str, after: str) -> Iterator[Piece]:
+    """A space or a sign between two edits is taken into them, so that a reworded phrase reads as one."""
+    parts = list(_aligned(_WORD.findall(before), _WORD.findall(after)))
+    removed = added = ""
+    for place, (same, old, new) in enumerate(parts):
+        if same and (place in (0, len(parts) - 1) or len(old) > 2 or "\n" in old):
+            yield from (Piece(Edit.REMOVED, removed), Piece(Edit.ADDED, added), Piece(Edit.SAME, old))
+            removed = added = ""
+        else:
+            removed, added = removed + old, added + new
+    yield from (Piece(Edit.REMOVED, removed), Piece(Edit.ADDED, added))
+
+
+def _aligned(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[bool, str, str]]:
+    start = _shared(before, after)
+    end = _shared(before[start:][::-1], after[start:][::-1])
+    old, new = before[start : len(before) - end], after[start : len(after) - end]
+    if start:
+        yield True, "".join(before[:start]), "".join(before[:start])
+    if len(old) * len(new) > _MOST_PAIRS:
+        yield False, "".join(old), "".join(new)
+    else:
+        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+            yield tag == "equal", "".join(old[a:b]), "".join(new[c:d])
+    if end:
+        yield True, "".join(before[-end:]), "".join(before[-end:])
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    for edit, alike in groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.edit):
+        yield Piece(edit, "".join(piece.text for piece in alike))

@@ -1,0 +1,193 @@
+"""A header's TOML as values that know their place in the file, so that every fault can name its line."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+from crossver.domain.errors import InputError, did_you_mean
+from crossver.domain.reproducers.header.framing import Parts
+from crossver.domain.reproducers.header.keys import KEYS
+from crossver.domain.text.quoting import quoted
+from crossver.domain.toml.positions import KeyPath, line_of
+
+MAX_ENTRIES = 500
+
+_KINDS: Mapping[type, str] = {
+    str: "a string",
+    int: "a whole number",
+    float: "a decimal number",
+    bool: "true or false",
+    list: "a list",
+    dict: "a table",
+}
+# tomllib's time and memory grow with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(
+    r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+\.[ \t]*+){50}""", re.M
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """What the header has at one path. TOML has no null, so None means that it is absent."""
+
+    raw: object
+    path: KeyPath
+    where: str
+    parts: Parts
+
+    def __bool__(self) -> bool:
+        return self.raw is not None
+
+    def __getitem__(self, key: str) -> "Value":
+        return replace(self, raw=self._table().get(key), path=(*self.path, key))
+
+    @property
+    def key(self) -> str:
+        return next(part for part in reversed(self.path) if isinstance(part, str))
+
+    def refuse(self, message: str) -> NoReturn:
+        line = self.parts.opening_line + line_of(self.path, self.parts.toml)
+        raise InputError(f"{self.where}:{line}: {message}") from None
+
+    def members(self) -> Iterator["Value"]:
+        return (self[key] for key in self._table())
+
+    def allow(self, keys: Collection[str]) -> None:
+        for member in self.members():
+            if member.key not in keys:
+                member.refuse_if_misplaced()
+                member.refuse(f"unknown key {quoted(member.key)}{suggestion(member.key, keys)}")
+
+    def refuse_if_misplaced(self) -> None:
+        if self.key in KEYS and len(self.path) > 1:
+            self.refuse(f'"{self.key}" has fallen into the table "{self.path[0]}"; move it above the first table')
+
+    def items(self) -> list["Value"]:
+        """The items of a list. One value on its own will do for a list of one."""
+        if isinstance(self.raw, list):
+            return [replace(self, raw=item, path=(*self.path, index)) for index, item in enumerate(self.raw)]
+        return [self] if self else []
+
+    def entries(self) -> list["Value"]:
+        """The tables of an array of tables."""
+        if self and not isinstance(self.raw, list):
+            self._refuse_kind("a list of tables", f"start each with a line [[{self.key}]]")
+        entries = self.items()
+        if len(entries) > MAX_ENTRIES:
+            entries[MAX_ENTRIES].refuse(f"more than {MAX_ENTRIES} [[{self.key}]] entries; split the reproducer")
+        return entries
+
+    def string(self, default: str = "") -> str:
+        if self.raw is None:
+            return default
+        if not isinstance(self.raw, str):
+            self._refuse_kind("a string", 'write one value, in "quotes"')
+        if "\0" in self.raw:
+            self.refuse(f"{quoted(self.key)} holds a NUL character; remove it")
+        return self.raw
+
+    def line(self) -> str:
+        """A string that is safe in a terminal, or as one line of a configuration file."""
+        if found := re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", self.string()):
+            self.refuse(f"{quoted(self.key)} holds the control character {quoted(found[0])}; write one plain line")
+        return self.string()
+
+    def strings(self) -> tuple[str, ...]:
+        return tuple(item.string() for item in self.items())
+
+    def distinct(self) -> list["Value"]:
+        seen = set()
+        for item in self.items():
+            if item.string() in seen:
+                item.refuse(f"{quoted(self.key)} lists {quoted(item.string())} twice; remove one")
+            seen.add(item.string())
+        return self.items()
+
+    def one_of(self, known: Collection[str], what: str, default: str = "") -> str:
+        word = self.string(default)
+        if word not in known:
+            self.refuse(f"unknown {what} {quoted(word)}{suggestion(word, known)}")
+        return word
+
+    def integer(self, low: int, high: int, default: int = 0) -> int:
+        if self.raw is None:
+            return default
+        if not isinstance(self.raw, int) or isinstance(self.raw, bool):
+            self._refuse_kind("a whole number", f"write one from {low} to {high}, without quotes")
+        if not low <= self.raw <= high:
+            self.refuse(f"{quoted(self.key)} is out of range; write a number from {low} to {high}")
+        return self.raw
+
+    def boolean(self) -> bool:
+        if self and not isinstance(self.raw, bool):
+            self._refuse_kind("true or false", "write one of those, without quotes")
+        return bool(self.raw)
+
+    def _table(self) -> Mapping[str, object]:
+        if self.raw is None:
+            return {}
+        if not isinstance(self.raw, dict):
+            self._refuse_kind("a table", "write { key = value }, or a [table] in single brackets")
+        return self.raw
+
+    def _refuse_kind(self, wanted: str, step: str) -> NoReturn:
+        thing = f"each item of {quoted(self.key)}" if isinstance(self.path[-1], int) else quoted(self.key)
+        self.refuse(f"{thing} must be {wanted}, not {_KINDS.get(type(self.raw), 'a date or time')}; {step}")
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """The next step after an unknown word: the nearest known one, or else the choices."""
+    if not known:
+        return "; the header declares none"
+    spelled = next((name for name in known if name.lower() == word.lower()), word[:100])
+    choices = [quoted(name) for name in list(known)[:30]] + ["…"] * (len(known) > 30)
+    printable = [name for name in known if name.isprintable() and len(name) <= 100]
+    return did_you_mean(spelled, printable) or f"; use one of {', '.join(choices)}"
+
+
+def parse(parts: Parts, where: str) -> Value:
+    if endless := _ENDLESS_KEY.search(parts.toml):
+        line = parts.opening_line + parts.toml.count("\n", 0, endless.start()) + 1
+        raise InputError(f"{where}:{line}: this key has too many parts; no key of the header has more than three")
+    try:
+        return Value(tomllib.loads(parts.toml), (), where, parts)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{where}:{_explain(str(error), parts)}") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{where}:{parts.opening_line}: the header nests too deeply, or holds an endless number; simplify it"
+        ) from None
+
+
+def _explain(error: str, parts: Parts) -> str:
+    lines = parts.toml.split("\n")[:-1]
+    place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", error)
+    number = int(place[1]) if place and place[1] else _start_of_the_unfinished(lines)
+    cause = error[: place.start() if place else None][:200]
+    line = "".join(lines[number - 1 : number])
+    if re.search("[“”„‘’«»]", line):
+        step = 'replace the curly quotes with straight ones (")'
+    elif odd := re.search("[\xa0\u2000-\u200f\u202f\u3000\ufeff]", line):
+        step = f"replace the invisible character U+{ord(odd[0]):04X} with a plain space"
+    elif line.lstrip().startswith("```"):
+        step = "remove the Markdown fences"
+    elif "escaped" in cause.lower() or "hex" in cause:
+        step = "double the backslash, or put the string in 'single quotes'"
+    elif "overwrite" in cause or "twice" in cause or "Duplicate" in cause:
+        step = "give each key and table once"
+    else:
+        step = 'write key = "value", close each quote and bracket, and start a remark with a second #'
+    return f"{parts.opening_line + number}: the header is not valid TOML ({cause[:1].lower()}{cause[1:]}); {step}"
+
+
+def _start_of_the_unfinished(lines: list[str]) -> int:
+    """A quote or bracket left open is only noticed at the end; it was opened just after the last valid prefix."""
+    if sum(map(len, lines)) * len(lines) < 5_000_000:
+        for count in reversed(range(len(lines))):
+            with suppress(tomllib.TOMLDecodeError):
+                tomllib.loads("\n".join(lines[:count]))
+                return count + 1
+    return len(lines)
