@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from sqlalchemy import insert, update
 
-from crossver.app.loading import one_off
+from crossver.app.reproducers.loading import one_off
 from crossver.domain import events
 from crossver.domain.digests import digest_of
 from crossver.domain.outcomes.cells import Cell

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from crossver.app.loading import catalogue
+from crossver.app.reproducers.loading import catalogue
 from crossver.render.exits import Exit
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

@@ -14,7 +14,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-MANY_CASES_OF_FEW_QUERIES = ("test_questions.py", "test_changes.py", "test_notifications.py")
+MANY_CASES_OF_FEW_QUERIES = ("test_questions.py", "test_detect_changes.py", "test_notifications.py")
 """The tests of the API and the service also put these queries to PostgreSQL."""
 
 

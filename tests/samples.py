@@ -3,9 +3,10 @@
 from dataclasses import replace
 from itertools import cycle
 
-from crossver.app import endings, runs
-from crossver.app.loading import one_off
-from crossver.app.targets import Offer
+from crossver.app.reproducers.loading import one_off
+from crossver.app.runs import finish
+from crossver.app.runs import request as runs
+from crossver.app.targets.images import Offer
 from crossver.domain.digests import digest_of
 from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.model import Behaviour
@@ -66,7 +67,7 @@ def record(store, ticket, behaviour, **provenance):
             blobs.put(log.tx, blobs.Blob(behaviour))
             event = replace(event, status=behaviour.status, behaviour=behaviour.digest, cause=None, **provenance)
         log.append(event)
-        endings.end_if_done(log, ticket.run)
+        finish.end_if_done(log, ticket.run)
     return True
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app.loading import catalogue, load
+from crossver.app.reproducers.loading import catalogue, load
 from crossver.domain.targets.selectors import parse_selector
 
 PROJECT = Path(__file__).resolve().parent.parent

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossver.app.receivers import is_usable
+from crossver.app.schedules.receivers import is_usable
 from crossver.config import read_config
 from crossver.domain.config.document import read_document
 from crossver.domain.config.notify import read_notify

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app.loading import catalogue
+from crossver.app.reproducers.loading import catalogue
 
 ROOT = Path(__file__).parent.parent
 

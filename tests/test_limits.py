@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from crossver.app.loading import load
-from crossver.app.submissions import IncludedFile, ReproducerFile, Submission, request_of
-from crossver.app.targets import build_for
+from crossver.app.reproducers.loading import load
+from crossver.app.runs.submissions import IncludedFile, ReproducerFile, Submission, request_of
+from crossver.app.targets.images import build_for
 from crossver.domain import plans
 from crossver.domain.config import document, sources
 from crossver.domain.errors import InputError
@@ -34,7 +34,7 @@ from crossver.domain.targets.subjects import unchecked
 from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store.blobs import MAX_BLOB_BYTES
 from crossver.store.schema import open_store
-from crossver_workers.lab import LocalLab
+from crossver_workers.runner import LocalLab
 from tests.domain.reproducers.headers import read, script
 
 FIGURES = {

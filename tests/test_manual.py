@@ -10,7 +10,9 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from crossver.app import curation, flakiness, search
+from crossver.app.admin import curation
+from crossver.app.queries import search
+from crossver.app.runs import flakiness
 from crossver.cli.root import crossver
 from crossver.domain.flakiness import suggest_masks
 from crossver.render import junit, markdown, summaries

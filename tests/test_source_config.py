@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from crossver.app.saving import save
+from crossver.app.reproducers.atomic_write import save
 from crossver.config import add_source, sources_of, with_source
 from crossver.domain.errors import InputError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES, Source, Subject

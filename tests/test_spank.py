@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app.loading import catalogue
+from crossver.app.reproducers.loading import catalogue
 from crossver.domain.outcomes.expectations import applying
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.sources import DEFAULT_SOURCES

@@ -22,7 +22,7 @@ Entry: TypeAlias = Mapping[str, str | tuple[str, ...]]
 
 def read_config(settings: Settings, environ: Mapping[str, str] = os.environ) -> "Config":
     # Only beat needs these, and they take long to load.
-    from crossver.app.receivers import is_usable
+    from crossver.app.schedules.receivers import is_usable
     from crossver.domain.config.model import Config
     from crossver.domain.config.notify import read_notify
     from crossver.domain.config.schedules import read_schedules
@@ -52,7 +52,7 @@ def add_source(settings: Settings, entry: Entry) -> None:
     """At the end of the file, which is otherwise left byte for byte as it is."""
     from filelock import FileLock
 
-    from crossver.app.saving import save
+    from crossver.app.reproducers.atomic_write import save
     from crossver.domain.toml.rendering import table_text
 
     try:

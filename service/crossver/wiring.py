@@ -15,7 +15,7 @@ from crossver.domain.targets.sources import Source
 from crossver.settings import Settings
 
 if TYPE_CHECKING:
-    from crossver.app.lab import Lab
+    from crossver.app.runner import Lab
     from crossver.cli.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
@@ -49,7 +49,7 @@ class Wiring:
 
     @cached_property
     def lab(self) -> "Lab":
-        from crossver_workers.lab import LocalLab
+        from crossver_workers.runner import LocalLab
 
         self._refuse_if_remote()
         lab = LocalLab(self.settings.cache, self.settings.runtime)
@@ -80,8 +80,8 @@ class Wiring:
             raise InputError("this command works on this machine's store and images; unset CROSSVER_URL for it")
 
     def work_through(self, run: str, jobs: int | None, stop: threading.Event, tick: Callable[[], None]) -> None:
-        from crossver.app.pulse import alive_as
-        from crossver.app.work import Worker
+        from crossver.app.worker.heartbeat import alive_as
+        from crossver.app.worker.work import Worker
         from crossver.store.heartbeats import Role
         from crossver_workers.dispatch import threads
 
@@ -90,8 +90,8 @@ class Wiring:
             threads.work_through(self.store, worker, run, jobs or threads.default_jobs(), stop, tick)
 
     def work_for_broker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
-        from crossver.app.pulse import alive_as
-        from crossver.app.work import Worker, process_name
+        from crossver.app.worker.heartbeat import alive_as
+        from crossver.app.worker.work import Worker, process_name
         from crossver.store.heartbeats import Role
         from crossver_workers.dispatch import processes, threads
 
@@ -113,8 +113,8 @@ class Wiring:
         if self.settings.broker_url:
             yield self.broker.wake
             return
-        from crossver.app.pulse import alive_as
-        from crossver.app.work import Worker
+        from crossver.app.worker.heartbeat import alive_as
+        from crossver.app.worker.work import Worker
         from crossver.store.heartbeats import Role
         from crossver_workers.dispatch import threads
 
@@ -155,7 +155,7 @@ class Wiring:
 
     def _following_sources(self) -> Callable[[], Sequence[Source]]:
         """A fault in the configuration stops a server from starting. After that, the last sound one stays in force."""
-        from crossver.app.pulse import Trouble
+        from crossver.app.worker.heartbeat import Trouble
 
         sound, trouble = self.sources, Trouble("the sources stay as they were")
 
@@ -169,8 +169,8 @@ class Wiring:
 
     @contextmanager
     def _taking_work(self, jobs: int | None, schedule: bool) -> Iterator[Callable[[int], None] | None]:
-        from crossver.app.pulse import repeating
-        from crossver.app.reconcile import reconcile
+        from crossver.app.worker.heartbeat import repeating
+        from crossver.app.worker.reconcile import reconcile
 
         with ExitStack() as stack:
             try:
@@ -193,7 +193,7 @@ class Wiring:
     def probes(self) -> "list[Probe]":
         from uuid import UUID
 
-        from crossver.app.service_probes import service_probes
+        from crossver.app.admin.service_probes import service_probes
         from crossver.config import read_config
         from crossver_workers.doctor import machine_probes
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from crossver.app.pulse import alive_as
+from crossver.app.worker.heartbeat import alive_as
 from crossver.store import heartbeats
 from crossver.store.heartbeats import Role
 from crossver.store.schema import open_store

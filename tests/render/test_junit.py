@@ -6,8 +6,8 @@ import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-from crossver.app.endings import cancel_run
-from crossver.app.questions import RunAnswer
+from crossver.app.queries.questions import RunAnswer
+from crossver.app.runs.finish import cancel_run
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import visible_lines

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 import psycopg
 import pytest
 
-from crossver.app.nights import request_due
+from crossver.app.schedules.scheduler import request_due
 from crossver.config import read_config
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings

@@ -8,7 +8,9 @@ from uuid import uuid4
 import msgspec
 import pytest
 
-from crossver.app import curation, loading, queries
+from crossver.app.admin import curation
+from crossver.app.queries import show
+from crossver.app.reproducers import loading
 from crossver.domain.errors import InputError, StoreError
 from crossver.domain.reproducers.model import Reproducer
 from crossver.store import codec, log, upkeep
@@ -29,7 +31,7 @@ def sender(sites):
     store = sites("sender")
     samples.run(store, {"gnu@9.1": prints("a"), "gnu@9.7": prints("b"), "uutils@0.12.0": [prints("x"), prints("y")]})
     samples.run(store, {"gnu@9.1": prints("c\0é"), "gnu@9.7": None})
-    curation.add_note(store, next(queries.show(store, "one").results).record.id, "known", "https://example.org/1")
+    curation.add_note(store, next(show.show(store, "one").results).record.id, "known", "https://example.org/1")
     return store
 
 

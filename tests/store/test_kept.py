@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app import renormalising
+from crossver.app.admin import renormalising
 from crossver.domain.text.times import parse_moment
 from crossver.store import log, upkeep
 from crossver.store.bundles import importing

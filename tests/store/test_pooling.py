@@ -6,8 +6,12 @@ from uuid import UUID
 
 import pytest
 
-from crossver.app import changes, curation, endings, queries, reconcile, runs, targets
-from crossver.app.health import Monitor
+from crossver.app.admin import curation
+from crossver.app.admin.health import Monitor
+from crossver.app.queries import changes, show
+from crossver.app.runs import finish, request
+from crossver.app.targets import images
+from crossver.app.worker import reconcile
 from crossver.domain.errors import InputError
 from crossver.domain.events import RunState, Trigger
 from crossver.store import counts, log, records, schedules, upkeep
@@ -22,11 +26,11 @@ GNU = "gnu@9.1"
 
 
 def shown(store, name="one", **options):
-    return [result.behaviour.stdout for result in queries.show(store, name, **options).results]
+    return [result.behaviour.stdout for result in show.show(store, name, **options).results]
 
 
 def outcome(store):
-    return next(queries.show(store, "one").results).record
+    return next(show.show(store, "one").results).record
 
 
 def retimed(store, path, move):
@@ -82,7 +86,7 @@ def test_a_clock_that_is_ahead_does_not_stamp_what_happens_here(store, sites, tm
     samples.run(other := sites("other"), {GNU: prints("theirs")})
     merged = import_bundle(store, retimed(other, tmp_path / "ahead", lambda when: when + timedelta(hours=5)))
     samples.run(store, {"gnu@9.7": prints("ours")})
-    theirs, ours = (result.record.occurred_at for result in queries.show(store, "one").results)
+    theirs, ours = (result.record.occurred_at for result in show.show(store, "one").results)
     assert ours < theirs - timedelta(hours=4)
     with store.read() as tx:
         assert log.last_moment(tx) == merged.ahead
@@ -90,7 +94,7 @@ def test_a_clock_that_is_ahead_does_not_stamp_what_happens_here(store, sites, tm
 
 def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, tmp_path):
     other, slot = sites("other"), datetime.now(UTC)
-    night = runs.Terms(Trigger.SCHEDULE, True, schedule="nightly", slot=slot)
+    night = request.Terms(Trigger.SCHEDULE, True, schedule="nightly", slot=slot)
     samples.run(other, {GNU: prints("a")})
     samples.run(other, {GNU: prints("b")}, terms=night)
     late = samples.request(other, GNU, terms=replace(night, run="late", deadline=timedelta(hours=-1)))
@@ -100,9 +104,9 @@ def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, 
 
     reconcile.end_lost_runs(store)
     with pytest.raises(InputError, match="was imported"):
-        endings.cancel_run(store, late, "a test")
+        finish.cancel_run(store, late, "a test")
     with pytest.raises(InputError, match="was imported"):
-        runs.retry_run(store, late, runs.Terms())
+        request.retry_run(store, late, request.Terms())
     with store.read() as tx:
         assert records.run(tx, late).state is RunState.RUNNING
         assert counts.last_complete_nights(tx) == {"nightly": since}
@@ -127,24 +131,24 @@ def test_a_cell_is_compared_with_this_sites_last_outcome_or_else_an_imported_one
 
 def test_another_sites_images_say_nothing_of_what_this_one_offers(store, sites, tmp_path):
     ours, theirs, other = samples.offer("gnu@9.1+site"), samples.offer("gnu@9.7+site"), sites("other")
-    targets.record_offer(store, ours)
-    targets.record_offer(other, theirs)
+    images.record_offer(store, ours)
+    images.record_offer(other, theirs)
     send(other, store, tmp_path)
-    assert not targets.recorded_listing(store).retired
-    assert targets.shared_offer(store, ours.sources).built == ours.built
-    assert list(targets.full_listing(store, ours, []).images) == ours.built
+    assert not images.recorded_listing(store).retired
+    assert images.shared_offer(store, ours.sources).built == ours.built
+    assert list(images.full_listing(store, ours, []).images) == ours.built
 
-    assert targets.record_offer(store, theirs) == set(theirs.built)
-    assert targets.recorded_listing(store).retired == set(ours.built)
+    assert images.record_offer(store, theirs) == set(theirs.built)
+    assert images.recorded_listing(store).retired == set(ours.built)
 
 
 def test_of_two_scripts_with_one_id_the_newer_stands_and_the_import_says_so(store, sites, tmp_path):
     samples.run(store, {GNU: prints("ours")})
     samples.run(other := sites("other"), {"gnu@9.7": prints("theirs")}, of=samples.reproducer("ls -l"))
     assert send(other, store, tmp_path).redefined == ["sample/one"]
-    assert [result.stale for result in queries.show(store, "one").results] == [True, False]
+    assert [result.stale for result in show.show(store, "one").results] == [True, False]
     assert not changes.changes_of(store, samples.run(store, {GNU: prints("ours")}))
-    assert [result.stale for result in queries.show(store, "one").results] == [False, True]
+    assert [result.stale for result in show.show(store, "one").results] == [False, True]
 
 
 def test_a_one_off_stays_kept_when_another_site_asks_it(store, sites, tmp_path):
@@ -160,12 +164,12 @@ def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
     samples.run(first, {GNU: prints("a")})
     run = samples.request(first, GNU)
     second = copy_of(first, sites, "second")
-    endings.cancel_run(second, run, "its command died")
+    finish.cancel_run(second, run, "its command died")
     with pytest.raises(InputError, match="still open here"):
         send(second, first, tmp_path)
 
     samples.record(first, samples.claim(first, run), prints("a"))
-    night = runs.Terms(run="same-slot")
+    night = request.Terms(run="same-slot")
     for copy, text in ((first, "b"), (second, "c")):
         curation.add_note(copy, outcome(copy).id, text)
         samples.run(copy, {GNU: [prints(text), prints("d")]}, terms=night, repeat=2)

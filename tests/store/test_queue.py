@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from crossver.app import endings, runs
+from crossver.app.runs import finish, request
 from crossver.domain.events import RunState
 from crossver.domain.plans import Request
 from crossver.store import queue, records
@@ -52,9 +52,9 @@ def test_cancelling_keeps_what_was_recorded_and_shuts_out_the_rest(store):
     samples.record(store, samples.claim(store, run), samples.prints("kept"))
     under_way = samples.claim(store, run)
 
-    assert endings.cancel_run(store, run, "a test") == 2
+    assert finish.cancel_run(store, run, "a test") == 2
     assert not samples.record(store, under_way, samples.prints("too late"))
-    assert endings.cancel_run(store, run, "again") == 0
+    assert finish.cancel_run(store, run, "again") == 0
     with store.read() as tx:
         assert [record.event.status for record in records.of_run(tx, run)] == ["completed", "cancelled", "cancelled"]
         assert records.run(tx, run).state is RunState.CANCELLED
@@ -62,7 +62,7 @@ def test_cancelling_keeps_what_was_recorded_and_shuts_out_the_rest(store):
 
 def test_a_batch_holds_only_first_attempts_at_one_reproducer(store):
     both = Request([samples.reproducer("ls", "sample/one"), samples.reproducer("df", "sample/two")])
-    run = runs.request_run(store, both, samples.offer(*(f"gnu@9.{minor}" for minor in range(5))))
+    run = request.request_run(store, both, samples.offer(*(f"gnu@9.{minor}" for minor in range(5))))
     samples.claim(store, run, seconds=-1)
 
     def batch():

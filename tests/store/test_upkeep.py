@@ -1,6 +1,6 @@
 import pytest
 
-from crossver.app import queries
+from crossver.app.queries import show
 from crossver.domain.errors import StoreError
 from crossver.render.documents import answer_document
 from crossver.store import tables, upkeep
@@ -18,8 +18,8 @@ def history(store):
 
 
 def answers(store, runs):
-    shown = [queries.show(store, name) for name in ("one", "two")]
-    return [answer_document(answer) for answer in (*shown, *(queries.answer_of_run(store, run) for run in runs))]
+    shown = [show.show(store, name) for name in ("one", "two")]
+    return [answer_document(answer) for answer in (*shown, *(show.answer_of_run(store, run) for run in runs))]
 
 
 def damage(store, statement):

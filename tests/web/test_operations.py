@@ -9,7 +9,8 @@ from prometheus_client.openmetrics import parser as openmetrics
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, insert, update
 
-from crossver.app import endings, runs
+from crossver.app.runs import finish as endings
+from crossver.app.runs import request as runs
 from crossver.domain.errors import BrokerError
 from crossver.domain.events import OutcomeRecorded, Trigger
 from crossver.domain.outcomes.cells import Cell, Gap

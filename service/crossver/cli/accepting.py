@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from crossver.app.accepting import Draft, accept, drafts_of
-from crossver.app.questions import RunAnswer
-from crossver.app.reports import report_of
+from crossver.app.queries.questions import RunAnswer
+from crossver.app.reproducers.accepting import Draft, accept, drafts_of
+from crossver.app.runs.reports import report_of
 from crossver.cli.answering import show_printed, warn
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check

@@ -2,7 +2,7 @@
 
 import click
 
-from crossver.app.questions import Question
+from crossver.app.queries.questions import Question
 from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
 from crossver.render.exits import Exit

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from crossver.app.available import available
-from crossver.app.targets import Offer, offer_of, shared_offer
+from crossver.app.targets.available import available
+from crossver.app.targets.images import Offer, offer_of, shared_offer
 from crossver.cli import options
 from crossver.cli.answering import show_printed
 from crossver.cli.parts import Parts

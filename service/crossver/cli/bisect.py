@@ -6,8 +6,9 @@ from functools import partial
 
 import click
 
-from crossver.app import bisecting, loading
-from crossver.app.submissions import recall
+from crossver.app.reproducers import loading
+from crossver.app.runs.submissions import recall
+from crossver.app.targets import bisecting
 from crossver.cli import options, running
 from crossver.cli.answering import show_printed
 from crossver.cli.available import offer_here

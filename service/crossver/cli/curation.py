@@ -7,9 +7,10 @@ from uuid import UUID
 
 import click
 
-from crossver.app import curation, queries, questions
-from crossver.app.answers import counted
-from crossver.app.parameters import read_id
+from crossver.app.admin import curation
+from crossver.app.queries import questions, show
+from crossver.app.queries.parameters import read_id
+from crossver.app.queries.views import counted
 from crossver.cli import options
 from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
@@ -83,7 +84,7 @@ def _outcome(
 ) -> UUID:
     if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name):
         return UUID(name)
-    shown = answer_to(parts, questions.Show(name=queries.id_of(name), on=on, param=params), "json")
+    shown = answer_to(parts, questions.Show(name=show.id_of(name), on=on, param=params), "json")
     cells: list[Cell] = [cell for cell in json.loads(shown.text)["cells"] if cell["behaviour"]]
     if (count := len({json.dumps(identity(cell), sort_keys=True) for cell in cells})) != 1:
         raise InputError(f"that leaves {counted(count, f'measured {noun}')}; name exactly one with --on and --param")

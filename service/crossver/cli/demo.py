@@ -2,7 +2,7 @@
 
 import click
 
-from crossver.app import loading
+from crossver.app.reproducers import loading
 from crossver.cli import options
 from crossver.cli.parts import Parts
 from crossver.cli.running import measure, report

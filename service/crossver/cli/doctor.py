@@ -2,7 +2,7 @@
 
 import click
 
-from crossver.app.doctor import examine
+from crossver.app.admin.doctor import examine
 from crossver.cli import options
 from crossver.cli.answering import show_printed
 from crossver.cli.parts import Parts

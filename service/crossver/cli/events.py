@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from crossver.app.answers import counted
+from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
 from crossver.domain.text.times import moment

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from crossver.app import loading
-from crossver.app.submissions import Submission, packed, recall
+from crossver.app.reproducers import loading
+from crossver.app.runs.submissions import Submission, packed, recall
 from crossver.cli import options, running, summaries
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from crossver.app.starters import write_starter
+from crossver.app.reproducers.starters import write_starter
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError

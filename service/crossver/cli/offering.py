@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import click
 
-from crossver.app import backfill as backfilling
-from crossver.app import runs
-from crossver.app.answers import counted
-from crossver.app.arrears import arrears
-from crossver.app.questions import ListTargets, RunAnswer
-from crossver.app.targets import Offer, listing_of, offer_of, record_offer, shared_offer
+from crossver.app.queries.questions import ListTargets, RunAnswer
+from crossver.app.queries.views import counted
+from crossver.app.runs import request as runs
+from crossver.app.targets import backfill as backfilling
+from crossver.app.targets.backfill_all import arrears
+from crossver.app.targets.images import Offer, listing_of, offer_of, record_offer, shared_offer
 from crossver.cli import running
 from crossver.cli.answering import answer_to, warn
 from crossver.cli.parts import Parts

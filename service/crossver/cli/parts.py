@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from crossver.app.lab import Lab
+    from crossver.app.runner import Lab
     from crossver.cli.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package

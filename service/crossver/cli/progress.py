@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crossver.app.targets import BuildReport
+from crossver.app.targets.images import BuildReport
 from crossver.domain.text.quoting import printable
 
 if TYPE_CHECKING:

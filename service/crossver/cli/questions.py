@@ -4,7 +4,7 @@ from datetime import datetime
 
 import click
 
-from crossver.app import questions
+from crossver.app.queries import questions
 from crossver.cli import options
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts

@@ -12,10 +12,10 @@ from uuid import UUID
 import msgspec
 import requests
 
-from crossver.app.parameters import written
-from crossver.app.pulse import Trouble
-from crossver.app.questions import Question
-from crossver.app.submissions import Submission
+from crossver.app.queries.parameters import written
+from crossver.app.queries.questions import Question
+from crossver.app.runs.submissions import Submission
+from crossver.app.worker.heartbeat import Trouble
 from crossver.cli import progress
 from crossver.domain.errors import CrossverError, InputError, RemoteError
 from crossver.domain.events import RunState

@@ -2,8 +2,8 @@
 
 import click
 
-from crossver.app import renormalising
-from crossver.app.answers import counted
+from crossver.app.admin import renormalising
+from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import printable

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import click
 
-from crossver.app import runs
-from crossver.app.answers import counted
-from crossver.app.endings import cancel_run
-from crossver.app.gates import Gate
-from crossver.app.pulse import Trouble
-from crossver.app.questions import RunAnswer
-from crossver.app.reconcile import end_lost_runs, obstacles, reconcile
-from crossver.app.targets import build_for, shared_offer
-from crossver.app.waiting import wait_for
+from crossver.app.queries.questions import RunAnswer
+from crossver.app.queries.views import counted
+from crossver.app.runs import request as runs
+from crossver.app.runs.fail_on import Gate
+from crossver.app.runs.finish import cancel_run
+from crossver.app.runs.waiting import wait_for
+from crossver.app.targets.images import build_for, shared_offer
+from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
 from crossver.cli import progress, summaries
 from crossver.cli.answering import answer_to, print_answer, warn
 from crossver.cli.parts import Parts

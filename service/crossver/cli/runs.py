@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from crossver.app.answers import counted
-from crossver.app.endings import CANCELLED, cancel_run
-from crossver.app.questions import ListRuns
-from crossver.app.reconcile import end_lost_runs
-from crossver.app.runs import Terms, retry_run
+from crossver.app.queries.questions import ListRuns
+from crossver.app.queries.views import counted
+from crossver.app.runs.finish import CANCELLED, cancel_run
+from crossver.app.runs.request import Terms, retry_run
+from crossver.app.worker.reconcile import end_lost_runs
 from crossver.cli import options, running, summaries
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts

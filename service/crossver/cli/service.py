@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from crossver.app.pulse import is_alive_here
+from crossver.app.worker.heartbeat import is_alive_here
 from crossver.cli import options
 from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals

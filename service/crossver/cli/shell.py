@@ -6,10 +6,10 @@ from functools import partial
 
 import click
 
-from crossver.app import loading
-from crossver.app.shells import only_row, only_target, worth_building
-from crossver.app.submissions import recall
-from crossver.app.targets import build_for
+from crossver.app.reproducers import loading
+from crossver.app.runs.submissions import recall
+from crossver.app.targets.images import build_for
+from crossver.app.targets.shells import only_row, only_target, worth_building
 from crossver.cli import options, progress
 from crossver.cli.answering import warn
 from crossver.cli.parts import Parts

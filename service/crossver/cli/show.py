@@ -5,8 +5,9 @@ from functools import partial
 
 import click
 
-from crossver.app import queries, questions
-from crossver.app.patterns import Stream
+from crossver.app.queries import questions
+from crossver.app.queries import show as queries
+from crossver.app.queries.patterns import Stream
 from crossver.cli import options
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts

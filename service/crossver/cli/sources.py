@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from crossver.app.targets import Offer, build_into
+from crossver.app.targets.images import Offer, build_into
 from crossver.cli import options, progress
 from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.parts import Parts

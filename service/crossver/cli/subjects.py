@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from crossver.app.questions import ListTargets
-from crossver.app.subjects import check_known
+from crossver.app.queries.questions import ListTargets
+from crossver.app.targets.subjects import check_known
 from crossver.cli.parts import Parts
 from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.subjects import BUILT_IN, NameCheck

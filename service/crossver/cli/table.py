@@ -5,7 +5,7 @@ from datetime import datetime
 
 import click
 
-from crossver.app import queries, questions
+from crossver.app.queries import questions, show
 from crossver.cli import options
 from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
@@ -38,7 +38,7 @@ def table(
     \b
       crossver table spank-remote --param LAUNCHER=sbatch
     """
-    ids = (queries.id_of(name, name_check(parts)) for name in names)
+    ids = (show.id_of(name, name_check(parts)) for name in names)
     asked = (questions.Tabulate(name=id, on=on, param=params, as_of=as_of) for id in ids)
     printed = [answer_to(parts, question, format) for question in asked]
     if format == "json":

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from crossver.app.questions import ListTargets
-from crossver.app.targets import Offer, build_for, build_into, collect, full_listing, offer_of
+from crossver.app.queries.questions import ListTargets
+from crossver.app.targets.images import Offer, build_for, build_into, collect, full_listing, offer_of
 from crossver.cli import options, progress
 from crossver.cli.answering import print_answer
 from crossver.cli.available import list_available, offer_here

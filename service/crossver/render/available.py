@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import TypedDict
 
-from crossver.app.available import Available
+from crossver.app.targets.available import Available
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.releases import adding
 from crossver.render import shapes

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
-from crossver.app.bisecting import Bisection, Boundary, Ladder
+from crossver.app.targets.bisecting import Bisection, Boundary, Ladder
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.render.blocks import Block, Heading, Line, Styled

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from crossver.app.answers import counted
+from crossver.app.queries.views import counted
 from crossver.domain.doctor import RUNTIME, Check, State
 from crossver.render import shapes
 from crossver.render.blocks import Block, Heading, Line, Span, Styled, Table

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 
-from crossver.app.answers import Answer, Result, Row
-from crossver.app.changes import Change
-from crossver.app.questions import Changes, Events, Runs
-from crossver.app.reports import Status
-from crossver.app.runs import Progress
-from crossver.app.targets import Listing
+from crossver.app.queries.changes import Change
+from crossver.app.queries.questions import Changes, Events, Runs
+from crossver.app.queries.views import Answer, Result, Row
+from crossver.app.runs.reports import Status
+from crossver.app.runs.request import Progress
+from crossver.app.targets.images import Listing
 from crossver.domain.events import Side
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.documented import Documented

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from crossver.app.answers import counted
-from crossver.app.flakiness import Flakiness, FlakyCell
+from crossver.app.queries.views import counted
+from crossver.app.runs.flakiness import Flakiness, FlakyCell
 from crossver.domain.flakiness.variations import Variation
 from crossver.domain.text.quoting import shortened
 from crossver.render.blocks import Block, Heading, Line, Snippet, Styled

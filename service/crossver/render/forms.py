@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from crossver.app import questions
-from crossver.app.answers import Answer
-from crossver.app.questions import Question
-from crossver.app.reports import Report
+from crossver.app.queries import questions
+from crossver.app.queries.questions import Question
+from crossver.app.queries.views import Answer
+from crossver.app.runs.reports import Report
 from crossver.domain.outcomes.cells import Gap
 from crossver.render import blocks, documents, layouts, query_documents, shapes, tabulations
 from crossver.render.blocks import Block, Heading

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from crossver.app.cases import Case, State, cases_of
-from crossver.app.reports import Report
+from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.reports import Report
 from crossver.domain.text.quoting import printable, shortened, visible_lines
 from crossver.render.markdown import excerpt
 

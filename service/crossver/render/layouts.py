@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
-from crossver.app.answers import Row, counted
-from crossver.app.changes import Change
-from crossver.app.comparisons import Comparison, Contrast
-from crossver.app.diffs import Diff
-from crossver.app.evidence import Dossier, Evidence
-from crossver.app.matrix import Drains, Grid, Matrix
-from crossver.app.patterns import Matching
-from crossver.app.questions import Changes, Runs
-from crossver.app.runs import Progress
-from crossver.app.search import Search
-from crossver.app.targets import Listing
+from crossver.app.queries.changes import Change
+from crossver.app.queries.comparisons import Comparison, Contrast
+from crossver.app.queries.diffs import Diff
+from crossver.app.queries.evidence import Dossier, Evidence
+from crossver.app.queries.matrix import Drains, Grid, Matrix
+from crossver.app.queries.patterns import Matching
+from crossver.app.queries.questions import Changes, Runs
+from crossver.app.queries.search import Search
+from crossver.app.queries.views import Row, counted
+from crossver.app.runs.request import Progress
+from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.differences import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names

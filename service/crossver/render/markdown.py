@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from crossver.app.answers import Answer, Row, Section
+from crossver.app.queries.views import Answer, Row, Section
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.targets.spans import listed

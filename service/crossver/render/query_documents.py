@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from crossver.app.answers import Group, Result, Row
-from crossver.app.comparisons import ComparedRow, Comparison
-from crossver.app.diffs import Diff
-from crossver.app.evidence import Dossier, Evidence
-from crossver.app.matrix import Drains, Grid, Matrix
-from crossver.app.patterns import MatchedRow, Matching
-from crossver.app.search import Hit, Search
+from crossver.app.queries.comparisons import ComparedRow, Comparison
+from crossver.app.queries.diffs import Diff
+from crossver.app.queries.evidence import Dossier, Evidence
+from crossver.app.queries.matrix import Drains, Grid, Matrix
+from crossver.app.queries.patterns import MatchedRow, Matching
+from crossver.app.queries.search import Hit, Search
+from crossver.app.queries.views import Group, Result, Row
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Timeline
 from crossver.domain.targets.model import Target

@@ -2,7 +2,7 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from crossver.app.patterns import Stream
+from crossver.app.queries.patterns import Stream
 from crossver.domain.events import Cause, RunState, Trigger
 from crossver.domain.outcomes.differences import Kind
 from crossver.domain.outcomes.documented import Accord

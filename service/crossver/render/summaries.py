@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from crossver.app.answers import counted
-from crossver.app.cases import Case, State, cases_of
-from crossver.app.reports import Report
+from crossver.app.queries.views import counted
+from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.reports import Report
 from crossver.domain.text.quoting import shortened
 from crossver.render import blocks
 from crossver.render.blocks import Block, Heading, Line, Styled, Table

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import TypedDict
 
-from crossver.app.tabulation import Entry, Tabulation
+from crossver.app.queries.table import Entry, Tabulation
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.targets.spans import selectors_for, version_names
 from crossver.render import blocks, markdown, shapes

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import click
 
-from crossver.app.answers import Answer, Group, Row, Section, counted
+from crossver.app.queries.views import Answer, Group, Row, Section, counted
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.differences import cluster_facts
 from crossver.domain.outcomes.observations import Status

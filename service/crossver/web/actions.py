@@ -3,12 +3,13 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from crossver.app import curation, questions
-from crossver.app.endings import CANCELLED, cancel_run
-from crossver.app.loading import content_of
-from crossver.app.parameters import read_id
-from crossver.app.submissions import Submission
-from crossver.app.targets import shared_offer
+from crossver.app.admin import curation
+from crossver.app.queries import questions
+from crossver.app.queries.parameters import read_id
+from crossver.app.reproducers.loading import content_of
+from crossver.app.runs.finish import CANCELLED, cancel_run
+from crossver.app.runs.submissions import Submission
+from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.plans import read_params
 from crossver.domain.reproducers.header import subject_alone

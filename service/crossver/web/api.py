@@ -12,11 +12,11 @@ import click
 import msgspec
 from flask import Blueprint, Response, request
 
-from crossver.app import curation
-from crossver.app.endings import CANCELLED, cancel_run
-from crossver.app.parameters import names_of, read_id, read_value
-from crossver.app.questions import Changes, Events, Question, Runs
-from crossver.app.submissions import Submission
+from crossver.app.admin import curation
+from crossver.app.queries.parameters import names_of, read_id, read_value
+from crossver.app.queries.questions import Changes, Events, Question, Runs
+from crossver.app.runs.finish import CANCELLED, cancel_run
+from crossver.app.runs.submissions import Submission
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.text.times import instant

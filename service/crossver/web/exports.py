@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from flask import Blueprint, Response, render_template
 
-from crossver.app import questions
-from crossver.app.answers import Answer, counted
-from crossver.app.changes import changes_since
-from crossver.app.parameters import read_value
+from crossver.app.queries import questions
+from crossver.app.queries.changes import changes_since
+from crossver.app.queries.parameters import read_value
+from crossver.app.queries.views import Answer, counted
 from crossver.domain.text.quoting import shortened
 from crossver.store import log
 from crossver.web.service import asked, given, store

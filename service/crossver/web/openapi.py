@@ -9,8 +9,8 @@ from typing import Any, get_type_hints
 import msgspec
 from flask import Blueprint, Response, jsonify, render_template
 
-from crossver.app.parameters import PARAMETERS
-from crossver.app.questions import Question
+from crossver.app.queries.parameters import PARAMETERS
+from crossver.app.queries.questions import Question
 from crossver.render import shapes
 from crossver.render.forms import FORMS
 from crossver.web.api import MEDIA_TYPES, PREFIX, WRITES, Write, parameters_of

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from crossver.app.health import Monitor, Vitals
+from crossver.app.admin.health import Monitor, Vitals
 from crossver.domain.errors import StoreError
 
 operations = Blueprint("operations", __name__)

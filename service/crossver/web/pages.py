@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from flask import Blueprint, render_template, request
 
-from crossver.app import curation, questions
-from crossver.app.comparisons import compare
-from crossver.app.matrix import grids_of
-from crossver.app.parameters import read_value
+from crossver.app.admin import curation
+from crossver.app.queries import questions
+from crossver.app.queries.comparisons import compare
+from crossver.app.queries.matrix import grids_of
+from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
 from crossver.web.faults import status_of

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from flask import current_app, request
 
-from crossver.app import runs
-from crossver.app.parameters import Q, read_question
-from crossver.app.pulse import Trouble
-from crossver.app.reconcile import reconcile
-from crossver.app.subjects import check_known
-from crossver.app.submissions import Submission, request_of
-from crossver.app.targets import shared_offer
+from crossver.app.queries.parameters import Q, read_question
+from crossver.app.runs import request as runs
+from crossver.app.runs.submissions import Submission, request_of
+from crossver.app.targets.images import shared_offer
+from crossver.app.targets.subjects import check_known
+from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.reconcile import reconcile
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.times import instant
 from crossver.store.database import Database

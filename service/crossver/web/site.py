@@ -7,7 +7,7 @@ from importlib.metadata import version
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
-from crossver.app.health import Monitor
+from crossver.app.admin.health import Monitor
 from crossver.domain.errors import CrossverError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver.store.database import Database

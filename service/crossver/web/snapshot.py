@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from flask import url_for
 
-from crossver.app import questions
+from crossver.app.queries import questions
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.events import Trigger

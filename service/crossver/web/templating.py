@@ -8,9 +8,9 @@ from urllib.parse import quote, urlencode
 from flask import Flask, g, request, session, url_for
 from jinja2 import StrictUndefined
 
-from crossver.app.answers import Answer, Result, counted, letter_of
-from crossver.app.parameters import read_value
-from crossver.app.queries import known_targets
+from crossver.app.queries.parameters import read_value
+from crossver.app.queries.show import known_targets
+from crossver.app.queries.views import Answer, Result, counted, letter_of
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import cautions
 from crossver.domain.targets.model import Target

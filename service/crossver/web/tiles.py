@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from crossver.app.answers import Result, Row
-from crossver.app.matrix import Grid
+from crossver.app.queries.matrix import Grid
+from crossver.app.queries.views import Result, Row
 from crossver.domain.targets.model import Target
 
 TONES = 8

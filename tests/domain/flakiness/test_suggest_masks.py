@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossver.app.loading import one_off
+from crossver.app.reproducers.loading import one_off
 from crossver.domain.flakiness.suggest_masks import MOST_BYTES, MOST_MASKS, Remedy, remedy_for
 from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text
 from crossver.domain.outcomes.normalise import normalise

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crossver.app.accepting import amended
+from crossver.app.reproducers.accepting import amended
 from crossver.domain.outcomes.expectations import applying, failures_of, judge
 from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.outcomes.observations import Job, Node, Status

@@ -16,7 +16,7 @@ from itertools import count
 from crossver.config import sources_of
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
-from crossver_workers.lab import LocalLab
+from crossver_workers.runner import LocalLab
 from tests.commands import Crossver
 from tests.workers.images.archives import busybox_layer, tar_of
 

@@ -13,17 +13,18 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app import queries, runs
-from crossver.app.backfill import after_night
-from crossver.app.nights import request_due
-from crossver.app.targets import shared_offer
-from crossver.app.work import Worker
+from crossver.app.queries import show
+from crossver.app.runs import request as runs
+from crossver.app.schedules.scheduler import request_due
+from crossver.app.targets.backfill import after_night
+from crossver.app.targets.images import shared_offer
+from crossver.app.worker.work import Worker
 from crossver.config import read_config, sources_of
 from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
 from crossver.store import records
 from crossver.store.schema import open_store
-from crossver_workers.lab import LocalLab
+from crossver_workers.runner import LocalLab
 from tests import samples
 from tests.servers import wait_until
 from tests.workers.images.archives import busybox_image
@@ -170,7 +171,7 @@ def test_a_workers_run_keeps_its_generation_in_every_process_until_it_ends(rolli
 def test_a_source_that_declares_no_series_is_measured_only_if_it_fits(rolling, own_store, worker):
     run = left_to_workers(rolling, own_store, "busybox@1.36")
     finish(worker())
-    answer = queries.answer_of_run(own_store, run)
+    answer = show.answer_of_run(own_store, run)
     assert not runs.is_open(own_store, run)
     assert (list(answer.results), [gap.selector for gap in answer.gaps]) == ([], ["busybox@1.36"])
 

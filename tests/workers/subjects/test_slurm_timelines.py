@@ -1,4 +1,4 @@
-from crossver.app.timelines import bars_of
+from crossver.app.queries.timelines import bars_of
 from crossver.domain.outcomes.observations import Node, Timeline, Transition
 from crossver_workers.subjects.slurm.timelines import parse_timeline
 

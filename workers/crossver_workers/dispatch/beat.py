@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 
-from crossver.app.backfill import after_night
-from crossver.app.nights import next_due, request_due, request_of
-from crossver.app.notifications import deliver_due
-from crossver.app.pulse import alive_as, repeating
-from crossver.app.reconcile import reconcile
-from crossver.app.work import process_name
+from crossver.app.schedules.notifications import deliver_due
+from crossver.app.schedules.scheduler import next_due, request_due, request_of
+from crossver.app.targets.backfill import after_night
+from crossver.app.worker.heartbeat import alive_as, repeating
+from crossver.app.worker.reconcile import reconcile
+from crossver.app.worker.work import process_name
 from crossver.domain.config.model import Config
 from crossver.domain.schedules import Schedule
 from crossver.domain.text.times import moment

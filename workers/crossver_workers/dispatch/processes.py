@@ -15,9 +15,9 @@ from celery import signals
 from celery.exceptions import CPendingDeprecationWarning
 from kombu.transport.virtual import QoS
 
-from crossver.app.answers import counted
-from crossver.app.pulse import Trouble
-from crossver.app.work import Worker
+from crossver.app.queries.views import counted
+from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.work import Worker
 from crossver.domain.errors import BrokerError, CrossverError
 from crossver_workers.dispatch.broker import TASK, Broker
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from crossver.app.pulse import Trouble
-from crossver.app.runs import is_open
-from crossver.app.work import Worker
+from crossver.app.runs.request import is_open
+from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.work import Worker
 from crossver.store.database import Database
 
 _LOOK_AGAIN_SECONDS = 0.25

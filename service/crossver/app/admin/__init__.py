@@ -1,0 +1,1 @@
+"""What an operator does: curating the record, applying new masks, and checking health."""

@@ -1,0 +1,102 @@
+"""Today's masks, applied to the observations that are kept. Nothing runs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from crossver.app.queries.show import reproducer_named
+from crossver.app.reproducers import loading
+from crossver.domain.digests import Digest
+from crossver.domain.errors import InputError, UnknownNameError
+from crossver.domain.events import OutcomeRenormalised, ReproducerRegistered
+from crossver.domain.outcomes.normalise import normalise, rules_digest
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.text.quoting import quoted
+from crossver.store import blobs, records, renormalisations
+from crossver.store.blobs import Blob
+from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.log import appending
+
+
+@dataclass(frozen=True, slots=True)
+class Renormalised:
+    reproducer: str
+    outcomes: int
+    differ: int
+    """How many of them now have another behaviour."""
+    edited: bool
+    """Its script has changed too, so that they are stale."""
+
+
+def chosen(store: Database, names: Sequence[str]) -> list[Reproducer]:
+    """Files and catalogue entries as they are now, and other names as recorded. With no names, all on record."""
+    with store.read() as tx:
+        entries = records.registrations(tx)
+        definitions = blobs.get_all(tx, (entry.definition for entry in entries.values()), Reproducer)
+        recorded = {id: definitions[entry.definition] for id, entry in entries.items()}
+        found = {} if names else recorded
+        for name in names:
+            if not (known := [each for each in _named(tx, name, recorded) if each.id in recorded]):
+                raise InputError(f'nothing of {quoted(name)} has been measured; "crossver run" does that')
+            found |= {reproducer.id: reproducer for reproducer in known}
+    return list(found.values())
+
+
+def _named(tx: Transaction, name: str, recorded: dict[str, Reproducer]) -> Iterator[Reproducer]:
+    try:
+        located = loading.locate([name])
+    except UnknownNameError:
+        if os.path.splitext(name)[1] == ".sh" and name not in recorded:
+            raise
+        yield reproducer_named(tx, name)
+        return
+    if loading.names_the_catalogue(name) and not any(each.id in recorded for each in located.values()):
+        # A recorded reproducer may share its stem with one that ships.
+        yield from [reproducer_named(tx, name)] if len(located) == 1 else []
+        return
+    for path, reproducer in located.items():
+        # A file that names no subject was given one by --on.
+        subject = recorded.get(reproducer.id, reproducer).script.subject
+        yield reproducer if subject == reproducer.script.subject else loading.load_file(path, subject)
+
+
+def renormalise(store: Database, reproducer: Reproducer) -> Renormalised:
+    """All of its outcomes or none, so that no row is left half under the old masks."""
+    definition = Blob(reproducer)
+    with store.read() as tx:
+        without_patience_limit(tx)
+        before = records.registrations(tx, [reproducer.id])[reproducer.id]
+        edited = blobs.get(tx, before.definition, Reproducer).script.revision != reproducer.script.revision
+        count, due, behaviours = _worked_out(tx, reproducer, definition.digest)
+    with appending(store) as log:
+        without_patience_limit(log.tx)
+        # Another command may have done the same meanwhile.
+        done = renormalisations.newest(log.tx, [event.outcome for event in due])
+        due = [each for each in due if each.outcome not in done or done[each.outcome].event.behaviour != each.behaviour]
+        blobs.put(log.tx, definition, *(behaviours[digest] for digest in {event.behaviour for event in due}))
+        if before.definition != definition.digest:
+            log.append(ReproducerRegistered(reproducer.id, definition.digest, before.kept))
+        log.append(*due)
+    return Renormalised(reproducer.id, count, len(due), edited)
+
+
+def _worked_out(
+    tx: Transaction, reproducer: Reproducer, definition: Digest
+) -> tuple[int, list[OutcomeRenormalised], dict[Digest, Blob]]:
+    @lru_cache(maxsize=1024)
+    def masked(observation: Digest) -> Blob:
+        raw = blobs.get(tx, observation, Observation)
+        return Blob(normalise(raw, reproducer.masks, unordered=reproducer.unordered).behaviour)
+
+    rules = rules_digest(reproducer.masks, reproducer.unordered)
+    count, due, behaviours = 0, [], {}
+    for record in (record for history in records.histories(tx, reproducer.id) for record in history):
+        event = record.event
+        if event.behaviour and event.observation:
+            count += 1
+            if (now := masked(event.observation)).digest != event.behaviour:
+                behaviours[now.digest] = now
+                due.append(OutcomeRenormalised(record.id, event.cell, event.behaviour, now.digest, rules, definition))
+    return count, due, behaviours

@@ -1,0 +1,168 @@
+"""`doctor`'s probes of crossver.toml, the database and the service. They make no store, and migrate none."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from crossver.app.queries.views import counted
+from crossver.domain.config.model import Config
+from crossver.domain.doctor import Check, Probe, State
+from crossver.domain.errors import CrossverError
+from crossver.domain.text.quoting import sized
+from crossver.settings import Settings
+from crossver.store import heartbeats, log
+from crossver.store.database import Database, Transaction
+from crossver.store.heartbeats import Heart, Role
+from crossver.store.schema import file_system_of, is_on_a_network, revision_of
+from crossver_migrations import REVISIONS
+
+_LEAST_FREE = 50 << 20
+_ELSEWHERE = "set CROSSVER_HOME to a folder on a local disk, or CROSSVER_DATABASE_URL to PostgreSQL"
+_SERVER = "check the host, name, user and password in CROSSVER_DATABASE_URL, and that the server runs"
+_REDIS = "check the host, port and password in CROSSVER_BROKER_URL, and that Redis runs"
+
+
+def service_probes(settings: Settings, config: Callable[[], Config], check_broker: Callable[[], None]) -> list[Probe]:
+    is_file = not settings.database_url or settings.database_url.startswith("sqlite")
+    remedy = f"check the file and its folder, or {_ELSEWHERE}" if is_file else _SERVER
+    return [
+        Probe("crossver.toml", partial(_config, settings, config), f"mend {settings.config}"),
+        Probe("database", partial(_database, settings), remedy),
+        *([Probe("SQLite", partial(_sqlite, settings), _ELSEWHERE)] if is_file else []),
+        Probe("broker", partial(_broker, settings, check_broker), _REDIS),
+        Probe("workers", partial(_processes, settings, config), remedy),
+    ]
+
+
+def _config(settings: Settings, config: Callable[[], Config]) -> Iterator[Check]:
+    read = config()
+    counts = f"{counted(len(read.sources), 'source')}, {counted(len(read.schedules), 'schedule')}"
+    what = "is sound" if settings.config.exists() else "is absent, so the defaults hold"
+    yield Check("crossver.toml", State.OK, f"{settings.config} {what}: {counts}")
+
+
+def _opened(settings: Settings) -> closing[Database]:
+    return closing(Database(settings.database_url or settings.home / "store.db"))
+
+
+def _is_absent(database: Database) -> bool:
+    """To connect to it would make it."""
+    return bool(database.file and not os.path.exists(database.file))
+
+
+def _database(settings: Settings) -> Iterator[Check]:
+    with _opened(settings) as database:
+        if database.file:
+            folder = _nearest(database.file.parent)
+            for path in filter(os.path.exists, (folder, database.file)):
+                if not (os.access(path, os.W_OK) and folder.is_dir()):
+                    remedy = "mend its permissions, or set CROSSVER_HOME to a folder of your own"
+                    yield Check("database", State.FAILED, f"the store cannot be written in {path}", remedy)
+                    return
+        if _is_absent(database):
+            yield Check("database", State.OK, f"{database} is not there yet; the first command makes it")
+            return
+        with database.read() as tx:
+            yield _schema(tx, database)
+
+
+def _schema(tx: Transaction, database: Database) -> Check:
+    try:
+        revision = revision_of(tx, database)
+    except CrossverError as error:
+        return Check("database", State.FAILED, str(error), "upgrade crossver, or name another database")
+    if revision == REVISIONS[-1]:
+        return Check("database", State.OK, f"{database} has schema {revision}, and {log.last_position(tx):,} events")
+    if not database.file and not tx.exec_driver_sql("SELECT has_schema_privilege(current_schema(), 'CREATE')").scalar():
+        remedy = "make that user the database's owner, or grant it CREATE on the schema"
+        return Check("database", State.FAILED, f"{database} needs tables, which its user may not make", remedy)
+    what = f"has schema {revision}; the next command migrates it" if revision else "is empty; a command sets it up"
+    return Check("database", State.OK, f"{database} {what}")
+
+
+def _sqlite(settings: Settings) -> Iterator[Check]:
+    with _opened(settings) as database:
+        assert database.file
+        folder = _nearest(database.file.parent)
+        free = shutil.disk_usage(folder).free
+        if free < _LEAST_FREE:
+            yield Check("store's disk", State.FAILED, f"{sized(free)} free in {folder}", f"free some, or {_ELSEWHERE}")
+        else:
+            yield Check("store's disk", State.OK, f"{sized(free)} free in {folder}")
+        yield sqlite_check(database, file_system_of(folder))
+
+
+def sqlite_check(database: Database, kind: str) -> Check:
+    """`kind` is that of its file system."""
+    if not kind:
+        return Check("SQLite", State.UNMEASURED, "this system does not say what kind of file system it is on")
+    if not is_on_a_network(kind):
+        return Check("SQLite", State.OK, f"on {kind}, which is no network file system")
+    if not _is_absent(database):
+        with database.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal":
+                detail = f"on {kind} with a write-ahead log, which two hosts would corrupt"
+                remedy = f"with nothing running: sqlite3 {database} 'PRAGMA journal_mode = DELETE'"
+                return Check("SQLite", State.FAILED, detail, remedy)
+    detail = f"on {kind}, with no write-ahead log; whether its locks hold between hosts takes two to find out"
+    return Check("SQLite", State.UNMEASURED, detail, f"use it from one host at a time, or {_ELSEWHERE}")
+
+
+def _broker(settings: Settings, check: Callable[[], None]) -> Iterator[Check]:
+    if settings.url:
+        detail = "CROSSVER_URL is set, so commands go to a service; only this machine is probed"
+        yield Check("service", State.UNMEASURED, detail, 'run "crossver doctor" on its machines')
+    if settings.broker_url:
+        check()
+    yield Check("broker", State.OK, "Redis answers" if settings.broker_url else "none is set, and none is needed")
+
+
+def _processes(settings: Settings, config: Callable[[], Config]) -> Iterator[Check]:
+    try:
+        workers, beats = _hearts(settings)
+    except CrossverError:
+        yield from (Check(name, State.UNMEASURED, "only the database knows") for name in ("workers", "beat"))
+        return
+    if workers:
+        slots = counted(sum(worker.slots for worker in workers), "slot")
+        yield Check("workers", State.OK, f"{len(workers)} alive, with {slots}, on {_hosts(workers)}")
+    elif settings.broker_url:
+        yield Check("workers", State.FAILED, "none is alive, so runs would wait", 'start one: "crossver worker"')
+    else:
+        yield Check("workers", State.OK, "with no broker, each command measures its own cells")
+    yield _beat(settings, config, beats)
+
+
+def _beat(settings: Settings, config: Callable[[], Config], beats: list[Heart]) -> Check:
+    if beats:
+        return Check("beat", State.OK, f"alive on {_hosts(beats)}")
+    try:
+        if not config().schedules:
+            return Check("beat", State.OK, "none is alive, and there is no schedule")
+    except CrossverError:
+        return Check("beat", State.UNMEASURED, "none is alive; only crossver.toml says whether one is needed")
+    detail = "none is alive, so no schedule runs"
+    if settings.broker_url:
+        return Check("beat", State.FAILED, detail, 'start one: "crossver beat"')
+    return Check("beat", State.WARNING, detail, 'for nightly runs, start "crossver serve --schedule"')
+
+
+def _hearts(settings: Settings) -> tuple[list[Heart], list[Heart]]:
+    with _opened(settings) as database:
+        if _is_absent(database):
+            return [], []
+        with database.read() as tx:
+            if not revision_of(tx, database):
+                return [], []
+            return heartbeats.alive(tx, Role.WORKER), heartbeats.alive(tx, Role.BEAT)
+
+
+def _hosts(hearts: list[Heart]) -> str:
+    return ", ".join(sorted({heart.host for heart in hearts}))
+
+
+def _nearest(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))

@@ -1,0 +1,167 @@
+"""What changed, and why; and all that is news in a run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from crossver.app.queries.show import answer_of_run
+from crossver.app.queries.views import Result
+from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
+from crossver.domain.outcomes.differences import Kind, contrast, kinds_between
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Image
+from crossver.domain.targets.spans import selector_among
+from crossver.store import blobs, history, records
+from crossver.store.database import Database, Transaction
+
+_PACKAGES_NAMED = 6
+
+Versions = tuple[str | None, str | None]
+"""Before and after; None where it is absent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The targets of one row that changed alike in one run."""
+
+    reproducer: Reproducer
+    events: Sequence[Recorded[ChangeConfirmed]]
+    before: Behaviour
+    after: Behaviour
+    packages: Mapping[str, Versions]
+    """Those that differ, where the cause is the image."""
+    why: str
+    known: Collection[Target] = ()
+    """All the targets on record, from which a name must tell a build."""
+
+    @property
+    def run(self) -> str:
+        return self.events[0].event.run
+
+    @property
+    def confirmed_at(self) -> datetime:
+        return self.events[0].occurred_at
+
+    @property
+    def cause(self) -> Cause:
+        return self.events[0].event.cause
+
+    @property
+    def params(self) -> Params:
+        return self.events[0].event.cell.params
+
+    @property
+    def label(self) -> str:
+        return self.reproducer.label_of(self.params)
+
+    @property
+    def targets(self) -> list[Target]:
+        return sorted(recorded.event.cell.target for recorded in self.events)
+
+    @property
+    def kind(self) -> Kind:
+        return kinds_between(self.before, self.after)[0]
+
+    @property
+    def summary(self) -> str:
+        return " → ".join(contrast(self.before, self.after, self.reproducer.script.subject))
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    run: records.Run
+    changes: Sequence[Change]
+    newly_failed: Sequence[Result]
+    errors: Mapping[str, int]
+    """By cause, how many cells."""
+
+    @property
+    def unfinished(self) -> bool:
+        run = self.run
+        return is_unfinished_night(run.request.trigger, run.state, len(run.request.gaps) + (run.errors or 0))
+
+
+def is_unfinished_night(trigger: Trigger, state: RunState, missing: int) -> bool:
+    return trigger is Trigger.SCHEDULE and (state in (RunState.CANCELLED, RunState.OVERDUE) or missing > 0)
+
+
+def changes_since(
+    store: Database, since: datetime | None, as_of: datetime | None = None, newest: int | None = None
+) -> list[Change]:
+    """The newest run's first, and within a run the worst first. `newest` limits the cells that are read."""
+    with store.read() as tx:
+        return _grouped(tx, history.confirmed(tx, since=since, as_of=as_of, newest=newest))
+
+
+def changes_of(store: Database, run: str) -> list[Change]:
+    with store.read() as tx:
+        return _grouped(tx, history.confirmed(tx, run=run))
+
+
+def news_of(store: Database, run: str) -> News:
+    with store.read() as tx:
+        found, ending = records.run(tx, run), records.ending(tx, run)
+    results = list(answer_of_run(store, run).results)
+    tickets = set(ending.newly_failed if ending else ())
+    erred = (result.record.event for result in results if result.record.event.status is Status.ERROR)
+    failed = [result for result in results if result.record.event.ticket in tickets]
+    return News(found, changes_of(store, run), failed, Counter(event.cause or "" for event in erred))
+
+
+def _grouped(tx: Transaction, found: Sequence[Recorded[ChangeConfirmed]]) -> list[Change]:
+    alike, known = defaultdict(list), frozenset(records.known_targets(tx))
+    for recorded in found:
+        event = recorded.event
+        packages = _packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
+        same = event.run, event.cell.row, event.before.behaviour, event.after.behaviour
+        alike[same, _why(event, packages, known)].append((recorded, packages))
+    changes = []
+    for (_, why), group in alike.items():
+        event, packages = group[0][0].event, group[0][1]
+        before, after = (blobs.get(tx, side.behaviour, Behaviour) for side in (event.before, event.after))
+        reproducer = blobs.get(tx, event.definition, Reproducer)
+        changes.append(Change(reproducer, [recorded for recorded, _ in group], before, after, packages, why, known))
+    order = {recorded.event.run: place for place, recorded in enumerate(found)}
+    return sorted(changes, key=lambda change: (-order[change.run], change.kind.rank, change.reproducer.id))
+
+
+def _packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:
+    def installed(side: Side) -> Mapping[str, str]:
+        image = records.image(tx, side.image) if side.image else None
+        return blobs.get(tx, image.description, Image).packages if image else {}
+
+    old, new = installed(before), installed(after)
+    return {name: (old.get(name), new.get(name)) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
+
+
+def _why(event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]) -> str:
+    match event.cause:
+        case Cause.NEW_VERSION:
+            return f"a new version, compared with {selector_among(event.before.target, known)}"
+        case Cause.NEW_BUILD:
+            return f"a new build, compared with {event.before.target.selector}"
+        case Cause.EDITED:
+            return "the reproducer was edited"
+        case Cause.IMAGE:
+            named = [_step(name, versions) for name, versions in packages.items()]
+            more = f" and {len(named) - _PACKAGES_NAMED} more" if named[_PACKAGES_NAMED:] else ""
+            return f"the image changed: {', '.join(named[:_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
+        case Cause.HOST:
+            return f"the host changed: {', '.join(_host_steps(event.before.host, event.after.host))}"
+        case Cause.NOTHING:
+            return "nothing that crossver records has changed"
+
+
+def _host_steps(before: Host | None, after: Host | None) -> Iterator[str]:
+    for item in fields(Host):
+        old, new = getattr(before, item.name, None), getattr(after, item.name, None)
+        if old != new:
+            yield _step(item.name, (old, new))
+
+
+def _step(name: str, versions: Versions) -> str:
+    return f"{name} {versions[0] or 'none'} → {versions[1] or 'none'}"

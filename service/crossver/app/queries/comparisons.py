@@ -1,0 +1,73 @@
+"""How the behaviours of one reproducer differ, word by word."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from crossver.app.queries.show import answered, gaps_among
+from crossver.app.queries.views import Answer, Group, Row
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.differences import Kind, cluster_facts, differing_in, kinds_between
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.word_diff import Piece, word_difference
+
+
+@dataclass(frozen=True)
+class Contrast:
+    before: Behaviour
+    after: Behaviour
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return kinds_between(self.before, self.after)
+
+    @property
+    def differing_in(self) -> str:
+        return differing_in(self.before, self.after)
+
+    @cached_property
+    def texts(self) -> Mapping[str, Sequence[Piece]]:
+        """Each of `stdout`, `stderr` and `cluster` that differs."""
+        old, new = self.before, self.after
+        pairs = {"stdout": (old.stdout, new.stdout), "stderr": (old.stderr, new.stderr)}
+        if old.nodes and new.nodes:
+            pairs["cluster"] = cluster_facts(old), cluster_facts(new)
+        return {name: word_difference(*pair) for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+@dataclass(frozen=True, slots=True)
+class ComparedRow:
+    row: Row
+    base: Group | None
+    """None where the version to compare with is not measured."""
+
+    def contrast(self, group: Group) -> Contrast | None:
+        return Contrast(self.base.behaviour, group.behaviour) if self.base and group is not self.base else None
+
+    @property
+    def contrasts(self) -> Iterator[tuple[Group, Contrast]]:
+        return ((group, found) for group in self.row.groups if (found := self.contrast(group)))
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    answer: Answer
+    rows: Sequence[ComparedRow]
+    gaps: Sequence[Gap]
+
+
+def compare(answer: Answer, against: Selector | None) -> Comparison:
+    """Each row's behaviours against that of the highest version that `against` names, else against its first."""
+    rows = [ComparedRow(row, _base(row, against)) for row in answer.rows]
+    gaps = list(answer.gaps)
+    if against and str(against) not in (gap.selector for gap in gaps):
+        gaps += gaps_among([against], answered(answer.sections))
+    return Comparison(answer, rows, gaps)
+
+
+def _base(row: Row, against: Selector | None) -> Group | None:
+    if not against:
+        return row.groups[0] if row.groups else None
+    named = against.select(target for target, result in row.results.items() if result.digest)
+    return row.group_of[row.results[named[-1]].digest] if named else None

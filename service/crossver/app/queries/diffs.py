@@ -1,0 +1,131 @@
+"""What changes from one target to another."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+from crossver.app.queries.comparisons import Contrast
+from crossver.app.queries.latest import kept_reproducers, standing
+from crossver.app.queries.show import answered, gaps_among
+from crossver.app.queries.views import Result, Row, counted
+from crossver.domain.errors import InputError
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.differences import Kind, contrast
+from crossver.domain.targets.model import COREUTILS, SLURM, Target
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.spans import selector_among, selectors_for
+from crossver.store import records
+from crossver.store.database import Database
+
+_UNTESTED = {
+    SLURM: "A test cluster has no accounting, cgroups or GPUs, and never mixes versions.",
+    COREUTILS: "A test runs on a tmpfs, in the C.UTF-8 locale, with no terminal.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    row: Row
+    before: Result
+    after: Result
+    contrast: Contrast
+    """Of a flaky cell, it has the behaviour that matters most, which need not be its last."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.contrast.kinds[0]
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return contrast(self.contrast.before, self.contrast.after, self.after.target.subject)
+
+    @property
+    def flaky(self) -> bool:
+        return self.before.flaky or self.after.flaky
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    subject: str
+    before: Target | None
+    after: Target | None
+    """None where nothing that was asked for is measured."""
+    differences: Sequence[Difference] = ()
+    """Worst first."""
+    compared: int = 0
+    only_before: Sequence[Row] = ()
+    only_after: Sequence[Row] = ()
+    neither: int = 0
+    """How many rows are stale, erred or not measured on both sides."""
+    gaps: Sequence[Gap] = ()
+    known: Collection[Target] = ()
+
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        selectors = selectors_for(list(filter(None, (self.before, self.after))), self.known)
+        return tuple(selectors[target] if target else None for target in (self.before, self.after))
+
+    @property
+    def by_kind(self) -> dict[Kind, list[Difference]]:
+        return {kind: list(alike) for kind, alike in groupby(self.differences, key=lambda difference: difference.kind)}
+
+    @property
+    def summary(self) -> str:
+        if not self.before or not self.after:
+            return "Nothing was compared."
+        old, new = self.names
+        neither = f", {self.neither:,} on neither" if self.neither else ""
+        return (
+            f"{counted(self.compared, 'cell')} compared, {len(self.differences):,} different; "
+            f"{len(self.only_before):,} measured only on {old}, {len(self.only_after):,} only on {new}{neither}."
+        )
+
+    @property
+    def limits(self) -> str:
+        untested = _UNTESTED.get(self.subject, _UNTESTED[COREUTILS])
+        return f"This is no all-clear: only these reproducers were measured. {untested}"
+
+
+def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None = None) -> Diff:
+    """A selector stands for the highest measured version that it names."""
+    if old.subject != new.subject:
+        raise InputError(f"{old} is {old.subject} and {new} is {new.subject}; no reproducer runs on both")
+    with store.read() as tx:
+        sections = standing(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject == old.subject], as_of)
+        known = records.known_targets(tx, as_of)
+    measured = answered(sections)
+    before, after = _one(old, measured), _one(new, measured)
+    if not before or not after:
+        return Diff(old.subject, before, after, gaps=gaps_among([old, new], measured), known=known)
+    if before == after:
+        raise InputError(f"{old} and {new} both mean {selector_among(before, known)}; name two versions")
+    differences, compared, only_before, only_after, neither = [], 0, list[Row](), list[Row](), 0
+    for row in (row for section in sections for row in section.rows):
+        one, other = (result if (result := row.results.get(t)) and result.digest else None for t in (before, after))
+        if one and other:
+            compared += 1
+            if found := _contrast(one, other):
+                differences.append(Difference(row, one, other, found))
+        elif one or other:
+            (only_before if one else only_after).append(row)
+        else:
+            neither += 1
+    differences.sort(key=lambda difference: difference.kind.rank)
+    return Diff(old.subject, before, after, differences, compared, only_before, only_after, neither, known=known)
+
+
+def _contrast(one: Result, other: Result) -> Contrast | None:
+    if one.digest == other.digest and not one.flaky and not other.flaky:
+        return None
+    old, new = one.all_seen, other.all_seen
+    return next((Contrast(a, b) for a in old for b in new if a != b and (a not in new or b not in old)), None)
+
+
+def _one(selector: Selector, measured: Collection[Target]) -> Target | None:
+    named = selector.select(measured)
+    if len(kinds := dict.fromkeys(target.implementation for target in named)) > 1:
+        raise InputError(f"{selector} is several implementations; name one of {', '.join(kinds)}")
+    if len(builds := [target.selector for target in named if target.version == named[-1].version]) > 1:
+        raise InputError(f"{selector} is several builds of one version; name one of {', '.join(builds)}")
+    return named[-1] if named else None

@@ -1,0 +1,198 @@
+"""Why a cell should be believed: what came back raw, where it came from, and what the cell did before."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from crossver.app.queries.latest import Reader
+from crossver.app.queries.show import reproducer_named
+from crossver.app.queries.timelines import Bar, bars_of
+from crossver.app.queries.views import Answer, Result, letter_of
+from crossver.domain.digests import Digest
+from crossver.domain.errors import InputError, UnknownNameError
+from crossver.domain.events import OutcomeRenormalised, Recorded
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.normalise import Firing, as_text, masks_fired, rules_digest
+from crossver.domain.outcomes.observations import Observation, Timeline
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.sources import Image
+from crossver.domain.text.quoting import quoted
+from crossver.domain.text.times import moment
+from crossver.store import blobs, records, renormalisations
+from crossver.store.database import Database, Transaction
+from crossver.store.records import Record
+
+HISTORY = 90
+_DRAIN = re.compile(r"\bdrain", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    name: str
+    lines: Sequence[str]
+    drain_lines: Sequence[int]
+    """The places of those that tell of the drain."""
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    result: Result
+    number: int | None
+    """Of its behaviour, counted from the oldest that is shown."""
+
+    @property
+    def sign(self) -> str:
+        if self.number is None or self.result.retraction:
+            return self.result.state
+        return letter_of(self.number) + "!" * bool(self.result.behaviour and self.result.behaviour.drained)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    result: Result
+    as_run: Reproducer
+    observation: Observation | None
+    firings: Sequence[Firing]
+    masks_changed: bool
+    """If so, `firings` are those of today's built-in masks."""
+    image: Image | None
+    history: Sequence[Past]
+    """Oldest first."""
+    more_history: bool
+    renormalised: Recorded[OutcomeRenormalised] | None = None
+
+    @property
+    def raw(self) -> dict[str, str]:
+        seen = self.observation
+        return {"stdout": as_text(seen.stdout), "stderr": as_text(seen.stderr)} if seen else {}
+
+    @property
+    def logs(self) -> list[Log]:
+        """Those that tell of a drain first."""
+        if not self.observation:
+            return []
+        nodes = self.observation.cluster.nodes if self.observation.cluster else ()
+        reasons = [node.reason or "" for node in nodes if node.drained]
+        logs = [_log(name, as_text(content), reasons) for name, content in self.observation.evidence.items()]
+        return sorted(logs, key=lambda log: not log.drain_lines)
+
+    @property
+    def timeline(self) -> Timeline | None:
+        return self.observation.timeline if self.observation else None
+
+    @property
+    def bars(self) -> list[Bar]:
+        return bars_of(self.timeline) if self.timeline else []
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        event, host = self.result.record.event, self.result.record.event.host
+        again = self.renormalised
+        facts = {
+            "outcome": self.result.record.id,
+            "cell": event.cell.key,
+            "run": event.run,
+            "revision": event.revision,
+            "source": event.cell.target.source,
+            "image": event.image,
+            "masks": again.event.rules if again else event.rules,
+            "renormalised": again and moment(again.occurred_at),
+            "observation": event.observation,
+            "origin": self.result.record.origin,
+            "host": host and f"{host.name}, Linux {host.kernel}, {host.architecture}",
+            "sandbox": host and host.sandbox,
+            "took": event.seconds and f"{event.seconds:g} s",
+        }
+        return {name: str(fact) for name, fact in facts.items() if fact}
+
+    @property
+    def command(self) -> str:
+        return command_for(self.result.record.event.cell)
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    answer: Answer
+    cells: Sequence[Evidence]
+
+
+def command_for(cell: Cell) -> str:
+    params = (word for name, value in cell.params.items() for word in ("--param", f"{name}={value}"))
+    name = ["--", cell.reproducer] if cell.reproducer.startswith("-") else [cell.reproducer]
+    return shlex.join(["crossver", "run", "--on", cell.target.selector, *params, "--recorded", *name])
+
+
+def dossier(store: Database, answer: Answer, as_of: datetime | None = None) -> Dossier:
+    with store.read() as tx:
+        reader = Reader(tx, as_of)
+        return Dossier(answer, [_evidence(tx, reader, result.record, as_of) for result in answer.results])
+
+
+def of_outcome(store: Database, id: UUID, as_of: datetime | None = None) -> Evidence:
+    with store.read() as tx:
+        record = records.outcome(tx, id, as_of)
+        if as_of and record.occurred_at > as_of:
+            raise UnknownNameError(f"outcome {id} had not been measured by then")
+        return _evidence(tx, Reader(tx, as_of), record, as_of)
+
+
+def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidence:
+    with store.read() as tx:
+        if not key.isprintable() or not (newest := records.of_cell(tx, key, 1, as_of)):
+            raise UnknownNameError(f"no cell with the key {quoted(key)} has been measured")
+        cell = newest[0].event.cell
+        own = [record for record in records.standing(tx, [cell.reproducer], as_of) if record.event.cell == cell]
+        return _evidence(tx, Reader(tx, as_of), (own or newest)[0], as_of)
+
+
+def _evidence(tx: Transaction, reader: Reader, record: Record, as_of: datetime | None) -> Evidence:
+    event = record.event
+    today = reproducer_named(tx, event.cell.reproducer, as_of)
+    definitions = blobs.get_all(tx, records.run(tx, event.run).request.definitions, Reproducer)
+    as_run = next(reproducer for reproducer in definitions.values() if reproducer.id == today.id)
+    past = records.of_cell(tx, event.cell.key, HISTORY + 1, as_of)
+    if past[HISTORY:] and record.occurred_at <= past[HISTORY].occurred_at:
+        past = records.of_cell(tx, event.cell.key, HISTORY + 1, record.occurred_at)
+    observation = blobs.get(tx, event.observation, Observation) if event.observation else None
+    image = records.image(tx, event.image) if event.image else None
+    again = renormalisations.newest(tx, [record.id], as_of).get(record.id)
+    masked_by = blobs.get(tx, again.event.definition, Reproducer) if again else as_run
+    rules = again.event.rules if again else event.rules
+    return Evidence(
+        reader.result(today, [record]),
+        as_run,
+        observation,
+        _firings(observation, masked_by) if observation and event.behaviour else [],
+        bool(rules) and rules != rules_digest(masked_by.masks, masked_by.unordered),
+        blobs.get(tx, image.description, Image) if image else None,
+        _numbered([reader.result(today, [each]) for each in reversed(past[:HISTORY])]),
+        len(past) > HISTORY,
+        again,
+    )
+
+
+def _firings(observation: Observation, reproducer: Reproducer) -> list[Firing]:
+    try:
+        return masks_fired(observation, reproducer.masks)
+    except InputError:
+        return []  # The mask is too slow on this machine.
+
+
+def _numbered(results: Sequence[Result]) -> list[Past]:
+    numbers: dict[Digest, int] = {}
+    digests = [result.record.event.behaviour for result in results]
+    return [
+        Past(result, numbers.setdefault(digest, len(numbers)) if digest else None)
+        for result, digest in zip(results, digests, strict=True)
+    ]
+
+
+def _log(name: str, text: str, drain_reasons: Sequence[str]) -> Log:
+    def tells(line: str) -> bool:
+        return bool(_DRAIN.search(line)) or any(reason and reason in line for reason in drain_reasons)
+
+    lines = text.removesuffix("\n").split("\n")
+    return Log(name, lines, [place for place, line in enumerate(lines) if drain_reasons and tells(line)])

@@ -1,0 +1,139 @@
+"""From records to sections: which outcome stands for each cell, and what is to be said beside it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from threading import Lock
+
+from cachetools import LRUCache
+
+from crossver.app.queries.views import Result, Section, section_of
+from crossver.domain.outcomes.cells import RowKey
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Reproducer
+from crossver.store import blobs, history, records, remarks, renormalisations
+from crossver.store.database import Transaction
+from crossver.store.log import store_id
+from crossver.store.records import Record
+
+_CACHED_BYTES = 96 << 20
+_BYTES_OF_A_RESULT = 2500
+
+
+def _size(section: Section) -> int:
+    results = [result for row in section.rows for result in row.results.values()]
+    behaviours = {id(seen): seen for result in results for seen in result.all_seen}.values()
+    texts = sum(len(seen.stdout) + len(seen.stderr) for seen in behaviours)
+    return (
+        _BYTES_OF_A_RESULT * (len(results) + 1)
+        + texts
+        + sum(len(i.content) for i in section.reproducer.script.includes)
+    )
+
+
+# A key names all that its section was made of, so nothing here can go stale.
+_sections: LRUCache[Hashable, Section] = LRUCache(_CACHED_BYTES, getsizeof=_size)
+_sections_lock = Lock()
+
+
+def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer]:
+    kept = records.registrations(tx, as_of=as_of, kept_only=True).values()
+    definitions = blobs.get_all(tx, (entry.definition for entry in kept), Reproducer)
+    return [definitions[entry.definition] for entry in kept]
+
+
+def standing(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
+    reader = Reader(tx, as_of)
+    positions = records.standing_positions(tx, [reproducer.id for reproducer in reproducers], as_of)
+    # Positions mean the same in any copy of a store that has the same event at the last of them.
+    store = store_id(tx)
+    ids = records.ids_at(tx, [own[-1] for own in positions.values()])
+    targets = " ".join(sorted(target.selector for target in reader.known))
+
+    def key_of(reproducer: Reproducer) -> Hashable:
+        own = positions.get(reproducer.id, ())
+        what = reproducer.id, reproducer.text, reproducer.script.revision
+        return what, store, own, own and ids[own[-1]], targets, reader.masking, reader.said_of(reproducer.id)
+
+    keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}
+    with _sections_lock:
+        sections = {id: _sections[key] for id, key in keys.items() if key in _sections}
+    if missing := [reproducer for reproducer in reproducers if reproducer.id not in sections]:
+        found = records.standing(tx, [reproducer.id for reproducer in missing], as_of)
+        # An error on an image that was never built names only a series, which is no target.
+        found = [record for record in found if record.event.behaviour or record.event.cell.target in reader.known]
+        for section in reader.sections(missing, found):
+            sections[section.reproducer.id] = section
+            with _sections_lock, suppress(ValueError):  # It is larger than the whole cache.
+                _sections[keys[section.reproducer.id]] = section
+    return [sections[reproducer.id] for reproducer in reproducers]
+
+
+class Reader:
+    """Makes results of records, with what has been said of their cells."""
+
+    def __init__(self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None) -> None:
+        self._tx = tx
+        self.known = frozenset(records.known_targets(tx, as_of))
+        self._behaviours: dict[str, Behaviour] = {}
+        self._said: dict[str, list[Hashable]] = defaultdict(list)
+        self._retracted = remarks.retracted(tx, as_of)
+        for retraction in self._retracted.values():
+            self._said[retraction.event.cell.reproducer].append(retraction.id)
+        self._lately: dict[Hashable, list[str]] = defaultdict(list)
+        for flaky in history.disagreements(tx, as_of, flaky_at):
+            cell = flaky.cell.row, flaky.cell.target, flaky.revision, flaky.rules
+            self._lately[cell] += flaky.behaviours
+            self._said[flaky.cell.reproducer].append((cell, flaky.behaviours))
+        lineage = renormalisations.Lineage(tx, as_of)
+        self.masking = lineage.state
+        self._notes: dict[Hashable, list[remarks.Note]] = defaultdict(list)
+        for note in remarks.notes(tx, as_of):
+            event = note.event
+            for behaviour in lineage.in_row(event.reproducer, event.params, event.behaviour):
+                self._notes[(event.reproducer, frozenset(event.params.items())), behaviour].append(note)
+            self._said[event.reproducer].append(note.id)
+
+    def said_of(self, reproducer: str) -> Hashable:
+        """Its retractions, disagreements and notes."""
+        return tuple(self._said.get(reproducer, ()))
+
+    def sections(
+        self, reproducers: Sequence[Reproducer], found: Sequence[Record], awaited: Collection[RowKey] = ()
+    ) -> list[Section]:
+        """`found` is oldest first."""
+        self._behaviours |= blobs.get_all(self._tx, filter(None, (each.event.behaviour for each in found)), Behaviour)
+        histories: dict[str, dict[object, list[Record]]] = defaultdict(lambda: defaultdict(list))
+        for record in found:
+            cell = record.event.cell
+            histories[cell.reproducer][cell.row, cell.target.order].append(record)
+        sections = []
+        for reproducer in reproducers:
+            results = (self.result(reproducer, past) for past in histories[reproducer.id].values())
+            subject = reproducer.script.subject
+            sections.append(section_of(reproducer, (r for r in results if r.target.subject == subject), awaited))
+        return sections
+
+    def result(self, reproducer: Reproducer, past: Sequence[Record]) -> Result:
+        """Of one cell's records: the newest that has a behaviour and is not retracted, else the newest."""
+        measured = [record for record in past if record.event.behaviour and record.id not in self._retracted]
+        shown = (measured or past)[-1]
+        event, row = shown.event, shown.event.cell.row
+        seen = [record.event.behaviour for record in measured]
+        seen += self._lately.get((row, event.cell.target, event.revision, event.rules), ())
+        return Result(
+            reproducer,
+            shown,
+            self._behaviour(event.behaviour) if event.behaviour else None,
+            stale=event.revision != reproducer.script.revision,
+            others=tuple(self._behaviour(d) for d in dict.fromkeys(seen) if d and d != event.behaviour),
+            erred=past[-1] if past[-1] is not shown and past[-1].event.status is Status.ERROR else None,
+            notes=self._notes.get((row, event.behaviour), ()),
+            retraction=self._retracted.get(shown.id),
+            known=self.known,
+        )
+
+    def _behaviour(self, digest: str) -> Behaviour:
+        return self._behaviours.get(digest) or blobs.get(self._tx, digest, Behaviour)

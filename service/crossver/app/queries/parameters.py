@@ -1,0 +1,145 @@
+"""Questions as URLs: how each parameter is read, written and described."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from uuid import UUID
+
+from crossver.app.queries.patterns import Stream
+from crossver.app.queries.questions import Question
+from crossver.app.runs.fail_on import Gate
+from crossver.domain.errors import InputError, UnknownNameError
+from crossver.domain.plans import read_params
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.text.quoting import quoted
+from crossver.domain.text.times import instant, parse_moment
+
+Q = TypeVar("Q", bound=Question[object])
+
+MOST_VALUES = 100
+LARGEST_PAGE = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    about: str
+    read: Callable[[Sequence[str]], Any]
+    write: Callable[[Any], Iterable[str]]
+    schema: Mapping[str, object]
+
+
+def _one(
+    about: str, read: Callable[[str], object] = str, write: Callable[[Any], str] = str, **schema: object
+) -> Parameter:
+    return Parameter(about, lambda texts: read(texts[-1]), lambda value: [write(value)], {"type": "string", **schema})
+
+
+def _many(about: str, read: Callable[[str], object], **schema: object) -> Parameter:
+    items = {"type": "array", "items": {"type": "string", **schema}, "maxItems": MOST_VALUES}
+    return Parameter(about, lambda texts: tuple(map(read, texts)), lambda values: map(str, values), items)
+
+
+def _among(choices: Iterable[str]) -> Callable[[str], str]:
+    known = {str(choice): choice for choice in choices}
+
+    def read(text: str) -> str:
+        if text not in known:
+            raise InputError(f"{quoted(text)} is not one of {', '.join(known)}")
+        return known[text]
+
+    return read
+
+
+def _flag(about: str) -> Parameter:
+    word = _among(["1", "true", "on", "0", "false"])
+    return _one(about, lambda text: word(text.lower()) not in ("0", "false"), lambda _: "1", type="boolean")
+
+
+def _number(about: str, least: int, most: int) -> Parameter:
+    def read(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,18}", text) or not least <= int(text) <= most:
+            raise InputError(f"{quoted(text)} is not a whole number from {least:,} to {most:,}")
+        return int(text)
+
+    return _one(about, read, type="integer", minimum=least, maximum=most)
+
+
+def _time(about: str, *, end: bool) -> Parameter:
+    about += ": 2026-03, 2026-03-01, 2026-03-01T12:00Z, or a time ago such as 30d."
+    return _one(about, lambda text: parse_moment(text, datetime.now(UTC), end=end), instant, examples=["30d"])
+
+
+def read_id(text: str) -> UUID:
+    try:
+        return UUID(text)
+    except ValueError:
+        raise UnknownNameError(f"{quoted(text)} is not an id; one has 32 hexadecimal digits") from None
+
+
+PARAMETERS: Mapping[str, Parameter] = {
+    "as_of": _time("What was known then", end=True),
+    "since": _time("By default, the last 30 days", end=False),
+    "before": _time("Only those requested earlier", end=False),
+    "name": _one("A reproducer's id, or a stem that only one has.", examples=["ls-garbage"]),
+    "key": _one("A cell's key."),
+    "run": _one("A run's id."),
+    "outcome": _one("An outcome's id.", read_id, format="uuid"),
+    "note": _one("A note's id.", read_id, format="uuid"),
+    "on": _many("Selectors, such as slurm@24.11 or gnu@9.1..9.7.", parse_selector, examples=["gnu", "slurm@25.05"]),
+    "from": _one("A selector: the highest measured version that it names.", parse_selector, examples=["gnu"]),
+    "to": _one("A selector: the highest measured version that it names.", parse_selector, examples=["uutils"]),
+    "against": _one("A selector; by default, each row's first version.", parse_selector, examples=["gnu@9.7"]),
+    "param": Parameter(
+        "Only rows with these values, each as NAME=VALUE.",
+        read_params,
+        lambda params: (f"{name}={value}" for name, values in params.items() for value in values),
+        {"type": "array", "items": {"type": "string"}, "maxItems": MOST_VALUES},
+    ),
+    "subject": _one("Only this subject: slurm, coreutils, or one that a user defines.", examples=["coreutils"]),
+    "tag": _one("Only reproducers with this tag."),
+    "q": _one("The text to look for.", examples=["unrecognized option"]),
+    "divergent": _flag("Only rows where versions differ."),
+    "drains": _flag("Only rows where a node drains."),
+    "pattern": _one("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
+    "stream": _one("Look only here.", _among(Stream), enum=list(Stream)),
+    "fail_on": _many("What makes Crossver-Exit-Code 1.", _among(Gate), enum=list(Gate)),
+    "after": _number("A position in the log.", 0, 2**53),
+    "limit": _number("How many to a page.", 1, LARGEST_PAGE),
+    "offset": _number("How many to skip.", 0, 2**31),
+    "format": _one(
+        "All but JSON come whole, not in pages. Only a run's answer has junit.",
+        _among(["json", "text", "markdown", "junit"]),
+        enum=["json", "text", "markdown", "junit"],
+    ),
+    "full": _flag("In text, all of each output."),
+    "colour": _flag("In text, a terminal's colours."),
+}
+
+
+def names_of(kind: type[Question[object]]) -> dict[str, bool]:
+    """Its parameters, and whether each is required."""
+    return {item.name.rstrip("_"): item.default is MISSING and item.default_factory is MISSING for item in fields(kind)}
+
+
+def read_value(name: str, given: Mapping[str, Sequence[str]]) -> Any:
+    """None where it is absent or empty, as a form's unused field is."""
+    if not (texts := [text for text in given.get(name, ()) if text]):
+        return None
+    if len(texts) > MOST_VALUES:
+        raise InputError(f"{name} is given over {MOST_VALUES} times")
+    return PARAMETERS[name].read(texts)
+
+
+def read_question(kind: type[Q], given: Mapping[str, Sequence[str]]) -> Q:
+    values = {item.name: read_value(item.name.rstrip("_"), given) for item in fields(kind)}
+    for name, required in names_of(kind).items():
+        if required and not any(given.get(name, ())):
+            raise InputError(f'"{name}" is missing. {PARAMETERS[name].about}')
+    return kind(**{name: value for name, value in values.items() if value is not None})
+
+
+def written(question: Question[object]) -> dict[str, list[str]]:
+    given = {name.rstrip("_"): value for name, value in vars(question).items() if value}
+    return {name: list(PARAMETERS[name].write(value)) for name, value in given.items()}

@@ -1,0 +1,92 @@
+"""Whether a test's pattern holds on every version."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crossver.app.queries.matcher import first_matches
+from crossver.app.queries.views import Answer, Result, Row
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.targets.model import Target
+from crossver.domain.text.common_substring import longest_shared
+from crossver.store import blobs
+from crossver.store.database import Database
+
+
+class Stream(StrEnum):
+    STDOUT = "stdout"
+    STDERR = "stderr"
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    stream: Stream
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class MatchedRow:
+    row: Row
+    found: Mapping[Target, Excerpt | None]
+    """For each version that is measured; None where the pattern misses."""
+    shared: Excerpt | None
+    """The longest text that all of them print."""
+
+    @property
+    def matched(self) -> list[Target]:
+        return [target for target, excerpt in self.found.items() if excerpt]
+
+    @property
+    def missed(self) -> list[Target]:
+        return [target for target, excerpt in self.found.items() if not excerpt]
+
+    @property
+    def suggestion(self) -> str:
+        """`shared`, as a pattern."""
+        return "".join(f"\\{c}" if c in r"\.^$*+?()[]{}|" else c for c in self.shared.text) if self.shared else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Matching:
+    answer: Answer
+    pattern: str
+    rows: Sequence[MatchedRow]
+
+    @property
+    def summary(self) -> str:
+        matched, missed = sum(len(row.matched) for row in self.rows), sum(len(row.missed) for row in self.rows)
+        if not missed:
+            return f"It matches in all {matched:,} measured cells." if matched else "Nothing is measured."
+        return f"It misses in {missed:,} of {matched + missed:,} measured cells."
+
+
+def match(store: Database, answer: Answer, pattern: str, stream: Stream | None = None) -> Matching:
+    """On the raw output, since that is what a test sees."""
+    results = [result for result in answer.results if result.digest]
+    with store.read() as tx:
+        raw = blobs.get_all(tx, filter(None, (result.record.event.observation for result in results)), Observation)
+    streams = [stream] if stream else list(Stream)
+
+    def text(result: Result, name: Stream) -> str:
+        observation = raw.get(result.record.event.observation or "")
+        return as_text(getattr(observation, name)) if observation else str(getattr(result.behaviour, name))
+
+    texts = list({text(result, name) for result in results for name in streams})
+    matches = dict(zip(texts, first_matches(pattern, texts), strict=True))
+
+    def first(result: Result) -> Excerpt | None:
+        found = ((name, matches[text(result, name)]) for name in streams)
+        return next((Excerpt(name, matched) for name, matched in found if matched is not None), None)
+
+    rows = [
+        MatchedRow(row, {t: first(result) for t, result in row.results.items() if result.digest}, _shared(row, streams))
+        for row in answer.rows
+    ]
+    return Matching(answer, pattern, rows)
+
+
+def _shared(row: Row, streams: Sequence[Stream]) -> Excerpt | None:
+    found = (Excerpt(name, longest_shared([getattr(g.behaviour, name) for g in row.groups])) for name in streams)
+    longest = max(found, key=lambda excerpt: len(excerpt.text))
+    return longest if longest.text else None

@@ -1,0 +1,298 @@
+"""The questions that can be put to the record. A page, a JSON route and a command each make one of these.
+
+A field is a parameter of the route; `parameters.py` says how each is written.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar, Generic, TypeVar
+from uuid import UUID
+
+from crossver.app.queries import comparisons, diffs, evidence, matrix, patterns, search, show
+from crossver.app.queries.changes import Change, changes_since
+from crossver.app.queries.table import Tabulation, tabulate
+from crossver.app.queries.views import Answer
+from crossver.app.runs import reports
+from crossver.app.runs import request as runs
+from crossver.app.targets import images
+from crossver.domain.targets.selectors import Selector
+from crossver.store import log
+from crossver.store.database import Database
+from crossver.store.envelopes import Envelope
+
+View_co = TypeVar("View_co", covariant=True)
+
+_LATELY = timedelta(days=30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question(Generic[View_co]):
+    PATH: ClassVar[str]
+    """Under /api/v1."""
+
+    def answer(self, store: Database) -> View_co:
+        raise NotImplementedError
+
+    @property
+    def subjects_named(self) -> list[str]:
+        """And implementations. The asker checks them, since a source may declare one that the store has not seen."""
+        given = (
+            each for value in vars(self).values() for each in (value if isinstance(value, list | tuple) else [value])
+        )
+        return list(dict.fromkeys(each.name for each in given if isinstance(each, Selector)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Dated(Question[View_co]):
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListRows(_Dated[matrix.Matrix]):
+    """Where do versions disagree?"""
+
+    PATH = "matrix"
+    subject: str = ""
+    tag: str = ""
+    q: str = ""
+    on: Sequence[Selector] = ()
+    divergent: bool = False
+    drains: bool = False
+
+    def answer(self, store: Database) -> matrix.Matrix:
+        return matrix.matrix(store, **vars(self))
+
+    @property
+    def subjects_named(self) -> list[str]:
+        return [*filter(None, [self.subject]), *super().subjects_named]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListDrains(_Dated[matrix.Drains]):
+    """Which versions drain a node?"""
+
+    PATH = "drains"
+    on: Sequence[Selector] = ()
+    tag: str = ""
+    q: str = ""
+
+    def answer(self, store: Database) -> matrix.Drains:
+        return matrix.drains(store, **vars(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OfReproducer(_Dated[View_co]):
+    name: str
+    on: Sequence[Selector] = ()
+    param: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def shown(self, store: Database) -> Answer:
+        return show.show(store, self.name, self.on, self.as_of, self.param)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Show(_OfReproducer[Answer]):
+    """What does this reproducer do?"""
+
+    PATH = "reproducers/{name}"
+
+    def answer(self, store: Database) -> Answer:
+        return self.shown(store)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tabulate(_OfReproducer[Tabulation]):
+    """What does each combination of its parameters do, at a glance?"""
+
+    PATH = "tables/{name}"
+
+    def answer(self, store: Database) -> Tabulation:
+        return tabulate(self.shown(store))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare(_OfReproducer[comparisons.Comparison]):
+    """How do its behaviours differ, word by word?"""
+
+    PATH = "differences/{name}"
+    against: Selector | None = None
+
+    def answer(self, store: Database) -> comparisons.Comparison:
+        widened = replace(self, on=(*self.on, self.against)) if self.on and self.against else self
+        return comparisons.compare(widened.shown(store), self.against)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match(_OfReproducer[patterns.Matching]):
+    """Will my test's pattern hold everywhere?"""
+
+    PATH = "matches/{name}"
+    pattern: str
+    stream: patterns.Stream | None = None
+
+    def answer(self, store: Database) -> patterns.Matching:
+        return patterns.match(store, self.shown(store), self.pattern, self.stream)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowRaw(_OfReproducer[evidence.Dossier]):
+    """Why should I believe this reproducer's cells?"""
+
+    PATH = "evidence/{name}"
+
+    def answer(self, store: Database) -> evidence.Dossier:
+        return evidence.dossier(store, self.shown(store), self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowCell(_Dated[evidence.Evidence]):
+    """Why should I believe this cell, and what did it do before?"""
+
+    PATH = "cells/{key}"
+    key: str
+
+    def answer(self, store: Database) -> evidence.Evidence:
+        return evidence.of_cell(store, self.key, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowOutcome(_Dated[evidence.Evidence]):
+    """Why should I believe this outcome?"""
+
+    PATH = "outcomes/{outcome}"
+    outcome: UUID
+
+    def answer(self, store: Database) -> evidence.Evidence:
+        return evidence.of_outcome(store, self.outcome, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowTargets(_Dated[Answer]):
+    """What does my version do?"""
+
+    PATH = "cells"
+    on: Sequence[Selector]
+
+    def answer(self, store: Database) -> Answer:
+        return show.of_targets(store, self.on, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListTargets(_Dated[images.Listing]):
+    """Which versions are there?"""
+
+    PATH = "targets"
+    on: Sequence[Selector] = ()
+
+    def answer(self, store: Database) -> images.Listing:
+        return images.recorded_listing(store, self.on, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diff(_Dated[diffs.Diff]):
+    """What changes if we upgrade, or swap one implementation for another?"""
+
+    PATH = "diff"
+    from_: Selector
+    to: Selector
+
+    def answer(self, store: Database) -> diffs.Diff:
+        return diffs.diff(store, self.from_, self.to, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(_Dated[search.Search]):
+    """Who prints this message?"""
+
+    PATH = "search"
+    q: str
+    on: Sequence[Selector] = ()
+
+    def answer(self, store: Database) -> search.Search:
+        return search.search(store, self.q, self.on, self.as_of)
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    since: datetime
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListChanges(_Dated[Changes]):
+    """What changed, and why?"""
+
+    PATH = "changes"
+    since: datetime | None = None
+
+    def answer(self, store: Database) -> Changes:
+        since = self.since or (self.as_of or datetime.now(UTC)) - _LATELY
+        return Changes(since, changes_since(store, since, self.as_of))
+
+
+@dataclass(frozen=True, slots=True)
+class Runs:
+    runs: Sequence[runs.Progress]
+    before: datetime | None
+    """The `before` of the next page, if there is one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListRuns(_Dated[Runs]):
+    """Which runs were there?"""
+
+    PATH = "runs"
+    before: datetime | None = None
+    limit: int = 50
+
+    def answer(self, store: Database) -> Runs:
+        found = runs.newest_runs(store, self.limit + 1, self.as_of, self.before)
+        return Runs(found[: self.limit], found[self.limit - 1].run.requested_at if found[self.limit :] else None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStatus(_Dated[reports.Status]):
+    """How far is this run?"""
+
+    PATH = "runs/{run}"
+    run: str
+
+    def answer(self, store: Database) -> reports.Status:
+        return reports.status_of(store, self.run, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunAnswer(_Dated[reports.Report]):
+    """What has this run measured?"""
+
+    PATH = "runs/{run}/answer"
+    run: str
+    fail_on: Sequence[str] = ()
+
+    def answer(self, store: Database) -> reports.Report:
+        return reports.report_of(store, self.run, self.fail_on, self.as_of)
+
+
+@dataclass(frozen=True, slots=True)
+class Events:
+    events: Sequence[tuple[int, Envelope]]
+    """With their positions."""
+    after: int
+    """Where to go on from."""
+    more: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowLog(Question[Events]):
+    """What was recorded after this position?"""
+
+    PATH = "events"
+    after: int = 0
+    limit: int = 500
+
+    def answer(self, store: Database) -> Events:
+        with store.read() as tx:
+            found = log.page(tx, self.after, self.limit)
+            after = found[-1][0] if found else self.after
+            return Events(found, after, after < log.last_position(tx))

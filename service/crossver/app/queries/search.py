@@ -1,0 +1,201 @@
+"""Who prints a message: in a script's output, a node's reason or a daemon's log."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from sys import intern
+from threading import Lock
+
+from cachetools import LRUCache
+
+from crossver.app.queries.latest import kept_reproducers, standing
+from crossver.app.queries.show import answered, gaps_among, narrowed
+from crossver.app.queries.views import Result, Row, Section, counted
+from crossver.domain.digests import Digest
+from crossver.domain.errors import InputError
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.masks import LOG_STAMP
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation
+from crossver.domain.targets.model import SLURM, Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.text.fuzzy_match import Pasted, fold, words_of
+from crossver.store import blobs
+from crossver.store.database import Database, Transaction
+
+LONGEST_QUERY = 2000
+MOST_HITS = 50
+_CACHED_CHARACTERS = 24 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    where: str
+    text: str
+    folded: str
+    words: str
+    """Those that would be the same anywhere, with spaces between."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Text:
+    """The lines of a behaviour or of a cell's logs, with what rules them all out at a glance."""
+
+    lines: Sequence[_Line]
+    folded: str
+    words: frozenset[str]
+
+    @property
+    def size(self) -> int:
+        return 100 + 100 * len(self.lines) + len(self.folded)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    row: Row
+    results: Sequence[Result]
+
+    @property
+    def targets(self) -> list[Target]:
+        return [result.target for result in self.results]
+
+    @property
+    def silent(self) -> list[Target]:
+        """The versions that were measured in this row, and where it was not found."""
+        found = set(self.targets)
+        return [target for target, result in self.row.results.items() if result.digest and target not in found]
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One message. Its lines differ at most in ids, paths and numbers."""
+
+    line: str
+    where: Sequence[str]
+    exact: bool
+    """Whether the line holds the very text, letter case and spacing aside."""
+    places: Sequence[Place]
+
+    @property
+    def targets(self) -> list[Target]:
+        return sorted({target for place in self.places for target in place.targets})
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    text: str
+    hits: Sequence[Hit]
+    """Best first."""
+    left_out: int
+    searched: int
+    """How many cells."""
+    gaps: Sequence[Gap] = ()
+
+    @property
+    def summary(self) -> str:
+        cells = counted(self.searched, "measured cell")
+        if not self.hits:
+            return f"Nothing like it is in {cells}. A version may still print it, where no reproducer leads."
+        more = f"; the best {len(self.hits)} are shown" if self.left_out else ""
+        return f"{counted(len(self.hits) + self.left_out, 'message')} found in {cells}{more}."
+
+
+# By the digest of a behaviour or an observation, so nothing here can go stale.
+_indexed: LRUCache[Digest, _Text] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda text: text.size)
+_indexed_lock = Lock()
+
+
+def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Search:
+    pasted = Pasted(LOG_STAMP.sub("", text.strip()))
+    if not pasted.folded or len(text) > LONGEST_QUERY:
+        raise InputError(f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters")
+    with store.read() as tx:
+        sections = standing(tx, kept_reproducers(tx, as_of), as_of)
+        gaps = []
+        if on:
+            measured = answered(sections)
+            gaps, sections = gaps_among(on, measured), narrowed(sections, set(select(on, measured)))
+        cells = [(row, result) for row, result in _cells(sections) if result.digest]
+        printers = defaultdict(list)
+        for place, (_, result) in enumerate(cells):
+            for digest in _digests(result):
+                printers[digest].append(place)
+        texts = _texts(tx, {digest: cells[places[0]][1] for digest, places in printers.items()})
+    matches = _matches(pasted, texts)
+    ranked = sorted(matches, key=lambda words: (-matches[words].score, matches[words].line.text))
+    hits = [
+        _hit(found, [cells[place] for place in sorted({p for digest in found.digests for p in printers[digest]})])
+        for found in (matches[words] for words in ranked[:MOST_HITS])
+    ]
+    return Search(text, hits, len(ranked) - len(hits), len(cells), gaps)
+
+
+@dataclass(slots=True)
+class _Match:
+    line: _Line
+    score: float
+    """Above 1 where it is exact."""
+    digests: set[Digest]
+    where: set[str]
+
+
+def _matches(pasted: Pasted, texts: Mapping[Digest, _Text]) -> dict[object, _Match]:
+    every = set[str]().union(*(text.words for text in texts.values()))
+    likeness = {words: alike for words in every if (alike := pasted.likeness(tuple(words.split())))}
+    matches: dict[object, _Match] = {}
+    for digest, text in texts.items():
+        if likeness.keys().isdisjoint(text.words) and pasted.folded not in text.folded:
+            continue
+        for line in text.lines:
+            alike, exact = likeness.get(line.words, 0.0), pasted.folded in line.folded
+            if alike or exact:
+                score = 1 + len(pasted.folded) / len(line.folded) if exact else alike
+                found = matches.setdefault((line.words or line.folded, exact), _Match(line, score, set(), set()))
+                found.digests.add(digest)
+                found.where.add(line.where)
+    return matches
+
+
+def _hit(found: _Match, cells: Sequence[tuple[Row, Result]]) -> Hit:
+    rows: dict[int, tuple[Row, list[Result]]] = {}
+    for row, result in cells:
+        rows.setdefault(id(row), (row, []))[1].append(result)
+    return Hit(found.line.text, sorted(found.where), found.score > 1, [Place(*each) for each in rows.values()])
+
+
+def _cells(sections: Sequence[Section]) -> Iterator[tuple[Row, Result]]:
+    return ((row, result) for section in sections for row in section.rows for result in row.results.values())
+
+
+def _digests(result: Result) -> Iterator[Digest]:
+    """Only a Slurm cell has logs."""
+    event = result.record.event
+    if event.behaviour:
+        yield event.behaviour
+    if event.observation and result.reproducer.script.subject == SLURM:
+        yield event.observation
+
+
+def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> dict[Digest, _Text]:
+    with _indexed_lock:
+        known = {digest: text for digest in wanted if (text := _indexed.get(digest))}
+    missing = {digest: result for digest, result in wanted.items() if digest not in known}
+    new = {digest: _of_behaviour(r.behaviour) for digest, r in missing.items() if r.behaviour and digest == r.digest}
+    for digest, observation in blobs.get_all(tx, missing.keys() - new.keys(), Observation).items():
+        new[digest] = _split({name: as_text(log) for name, log in observation.evidence.items()})
+    with _indexed_lock:
+        _indexed.update({digest: text for digest, text in new.items() if text.size < _CACHED_CHARACTERS})
+    return {digest: known.get(digest) or new[digest] for digest in wanted}
+
+
+def _of_behaviour(seen: Behaviour) -> _Text:
+    reasons = "\n".join(node.reason for node in seen.nodes or () if node.reason)
+    return _split({"stdout": seen.stdout, "stderr": seen.stderr, "a node's reason": reasons})
+
+
+def _split(texts: Mapping[str, str]) -> _Text:
+    every = ((where, LOG_STAMP.sub("", line)) for where, text in texts.items() for line in text.split("\n"))
+    lines = [_Line(where, x, fold(x), intern(" ".join(words_of(x)))) for where, x in dict.fromkeys(every) if x.strip()]
+    return _Text(lines, "\n".join(line.folded for line in lines), frozenset(line.words for line in lines))

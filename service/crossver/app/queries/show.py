@@ -1,0 +1,149 @@
+"""What a reproducer, a version or a run does. Nothing here runs a script."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from crossver.app.queries.latest import Reader, kept_reproducers, standing
+from crossver.app.queries.views import Answer, Section
+from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
+from crossver.domain.plans import Request, own_selectors
+from crossver.domain.reproducers.model import Reproducer, Script, composed
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import quoted
+from crossver.store import blobs, records, renormalisations
+from crossver.store.database import Database, Transaction
+
+
+def answer_of_run(store: Database, run: str) -> Answer:
+    with store.read() as tx:
+        return run_answer(tx, records.run(tx, run))
+
+
+def run_answer(
+    tx: Transaction,
+    run: records.Run,
+    as_of: datetime | None = None,
+    awaited: Collection[RowKey] = (),
+    edited: Mapping[str, Reproducer] | None = None,
+) -> Answer:
+    """`edited` has, by id, definitions to judge by in place of the run's."""
+    definitions = blobs.get_all(tx, run.request.definitions, Reproducer)
+    reproducers = [definitions[digest] for digest in run.request.definitions]
+    reproducers = [(edited or {}).get(reproducer.id, reproducer) for reproducer in reproducers]
+    found = [record for record in records.of_run(tx, run.id) if not as_of or record.occurred_at <= as_of]
+    found = renormalisations.applied(tx, found, as_of)
+    ending = records.ending(tx, run.id) if run.ended_at else None
+    gaps = (*run.request.gaps, *(ending.gaps if ending else ()))
+    return Answer(Reader(tx, as_of, flaky_at=run.ended_at).sections(reproducers, found, awaited), gaps)
+
+
+def show(
+    store: Database,
+    name: str,
+    on: Sequence[Selector] = (),
+    as_of: datetime | None = None,
+    params: Mapping[str, tuple[str, ...]] | None = None,
+) -> Answer:
+    with store.read() as tx:
+        reproducer = reproducer_named(tx, name, as_of)
+        subject = reproducer.script.subject
+        if on and all(selector.subject != subject for selector in on):
+            raise InputError(f"--on names no target of {subject}, which is the subject of {reproducer.id}")
+        [whole] = standing(tx, [reproducer], as_of)
+        known = {*records.known_targets(tx, as_of), *whole.targets}
+    request = Request([reproducer], params=params or {})
+    request.check()
+    rows = request.rows_of(reproducer)
+    whole = whole.where(lambda row: row.params in rows) if params else whole
+    if not on:
+        return Answer([whole], [] if any(row.groups for row in whole.rows) else [Gap(subject)])
+    gaps = list(dict.fromkeys(gap for selector in on for gap in _gaps(selector, whole, len(rows), known)))
+    asked = set(select(on, known))
+    return Answer([whole.on(asked)], gaps, _nearby([whole], gaps, asked))
+
+
+def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None = None) -> Answer:
+    """What these versions do, in every reproducer that is kept."""
+    subjects = {selector.subject for selector in on}
+    with store.read() as tx:
+        whole = standing(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject in subjects], as_of)
+    asked = set(select(on, {target for section in whole for target in section.targets}))
+    gaps = gaps_among(on, answered(whole))
+    return Answer(narrowed(whole, asked), gaps, _nearby(whole, gaps, asked))
+
+
+def known_targets(store: Database, as_of: datetime | None = None) -> list[Target]:
+    with store.read() as tx:
+        return records.known_targets(tx, as_of)
+
+
+def answered(sections: Sequence[Section]) -> set[Target]:
+    return {target for s in sections for row in s.rows for target, result in row.results.items() if result.digest}
+
+
+def gaps_among(on: Sequence[Selector], measured: Collection[Target]) -> list[Gap]:
+    missing = (selector for selector in dict.fromkeys(on) if not selector.select(measured))
+    return [Gap(str(selector), neighbours=tuple(selector.neighbours(measured))) for selector in missing]
+
+
+def narrowed(sections: Sequence[Section], targets: Collection[Target]) -> list[Section]:
+    return [some for section in sections if (some := section.on(targets)).rows]
+
+
+def reproducer_named(tx: Transaction, name: str, as_of: datetime | None = None) -> Reproducer:
+    """By its id, or by a stem that only it has. One that ships is known before its first run."""
+    name = composed(name)
+    if name.isprintable() and (entry := records.registrations(tx, [name], as_of=as_of).get(name)):
+        return blobs.get(tx, entry.definition, Reproducer)
+    ids = records.reproducer_ids(tx)
+    match [id for id in ids if name in (id, id.partition("/")[2])]:
+        case [id]:
+            if entry := records.registrations(tx, [id], as_of=as_of).get(id):
+                return blobs.get(tx, entry.definition, Reproducer)
+            # It was not known then. Its name and subject are all that the answer "not measured" needs.
+            later = blobs.get(tx, records.registrations(tx, [id])[id].definition, Reproducer)
+            return Reproducer(id, "", Script(b"", later.script.subject), params=later.params)
+        case [_, *_] as several:
+            raise InputError(f"{quoted(name)} may mean {' or '.join(several)}; give the whole id")
+    from crossver.app.reproducers.loading import catalogue  # Reading headers is slow to import, and seldom needed here.
+
+    shipped = catalogue()
+    for reproducer in shipped:
+        if name in (reproducer.id, reproducer.id.partition("/")[2]):
+            return reproducer
+    names = {form for id in (*ids, *(r.id for r in shipped)) for form in (id, id.partition("/")[2])}
+    raise UnknownNameError(f"no reproducer called {quoted(name)} has been run{did_you_mean(name[:200], names)}")
+
+
+def id_of(name_or_path: str, check: NameCheck = unchecked) -> str:
+    """For commands only: a page must not turn a name into a look at the server's files."""
+    if not os.path.isfile(name_or_path):
+        return name_or_path
+    from crossver.app.reproducers.loading import load_file
+
+    return load_file(Path(name_or_path), check=check).id
+
+
+def _nearby(whole: Sequence[Section], gaps: Sequence[Gap], asked: set[Target]) -> list[Section]:
+    return narrowed(whole, {target for gap in gaps for target in gap.neighbours} - asked) if gaps else []
+
+
+def _gaps(selector: Selector, whole: Section, rows: int, known: Collection[Target]) -> Iterator[Gap]:
+    measured = [result.target for row in whole.rows for result in row.results.values() if result.digest]
+    asked = selector.select({*select(own_selectors(whole.reproducer), known), *measured})
+    if not set(asked) & set(measured):
+        yield Gap(str(selector), neighbours=tuple(selector.neighbours(set(measured))))
+        return
+    for target, name in selectors_for(asked, known).items():
+        missing = rows - measured.count(target)
+        if missing == rows:
+            alone = parse_selector(name)
+            yield Gap(name, neighbours=tuple(alone.neighbours(set(measured))))
+        elif missing:
+            yield Gap(name, f"{NOT_MEASURED} for {missing} of its {rows} rows")

@@ -1,0 +1,1 @@
+"""Reading reproducers from files and the catalogue, and writing to those files."""

@@ -1,0 +1,221 @@
+"""`run --accept`: what a run measured is written into its files."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crossver.app.queries import show
+from crossver.app.queries.latest import standing
+from crossver.app.queries.views import Result, Section, counted
+from crossver.app.reproducers import loading
+from crossver.app.reproducers.atomic_write import save
+from crossver.app.reproducers.includes import as_on_disk
+from crossver.domain.errors import InputError
+from crossver.domain.events import ReproducerRegistered
+from crossver.domain.outcomes.expectations import judge
+from crossver.domain.outcomes.model import Outcome
+from crossver.domain.reproducers.acceptance import Amendment, Measured, amend
+from crossver.domain.reproducers.header import read_reproducer, subject_alone
+from crossver.domain.reproducers.header.editing import entry_places, rewrite
+from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.spans import listed
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import printable, quoted
+from crossver.domain.toml.values import MAX_ENTRIES
+from crossver.store import blobs, records
+from crossver.store.database import Database
+from crossver.store.log import appending
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A file, as it was when the run began."""
+
+    path: Path
+    content: bytes
+    reproducer: Reproducer
+
+
+@dataclass(frozen=True, slots=True)
+class Acceptance:
+    """What became of one file."""
+
+    reproducer: Reproducer
+    """As it is now."""
+    summary: str
+    remarks: Sequence[str] = ()
+    skipped: int = 0
+    refused: bool = False
+
+
+def drafts_of(arguments: Sequence[str], subject: str | None, check: NameCheck = unchecked) -> list[Draft]:
+    """Refuses, before anything runs, what could not be written afterwards."""
+    located = loading.locate(arguments, subject, check)
+    for name in filter(loading.names_the_catalogue, arguments):
+        raise InputError(f"--accept edits files, and {quoted(name)} is a name in the catalogue; give a file's path")
+    included = {
+        path.resolve().parent / as_on_disk(path.resolve().parent, include.path): reproducer.id
+        for path, reproducer in located.items()
+        for include in reproducer.script.includes
+    }
+    for path in located:
+        real, shown = path.resolve(), printable(str(path))
+        if not real.is_file():
+            raise InputError(f"{shown}: --accept edits only a regular file; save the script first")
+        if not (os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)):
+            raise InputError(f"{shown}: --accept may not write this file, or its folder; check their permissions")
+        if real in included:
+            raise InputError(
+                f"{shown}: {included[real]} includes this file, so --accept would change its revision; "
+                'name only what it needs in "include"'
+            )
+    return [Draft(path, _content(path), reproducer) for path, reproducer in located.items()]
+
+
+def accept(store: Database, run: str, drafts: Sequence[Draft], sources: Sequence[Source]) -> Iterator[Acceptance]:
+    """A file that is refused does not hold up the others."""
+    sections = {section.reproducer.id: section for section in show.answer_of_run(store, run).sections}
+    with store.read() as tx:
+        on_record = {s.reproducer.id: s for s in standing(tx, [draft.reproducer for draft in drafts], None)}
+        built = records.known_targets(tx)
+    names = {target.source for target in built}
+    offered = [*built, *(target for source in sources if source.name not in names for target in source.expected)]
+    for draft in drafts:
+        id = draft.reproducer.id
+        results = _results(sections.get(id))
+        measured = {result.target for result in (*results, *_results(on_record.get(id))) if not result.stale}
+        try:
+            acceptance = _accept(draft, results, measured, offered)
+        except InputError as error:
+            acceptance = Acceptance(draft.reproducer, str(error), refused=True)
+        if acceptance.reproducer != draft.reproducer:
+            _register(store, acceptance.reproducer)
+        yield acceptance
+
+
+def _results(section: Section | None) -> list[Result]:
+    return [result for row in section.rows for result in row.results.values()] if section else []
+
+
+def _accept(
+    draft: Draft, results: Sequence[Result], measured: Collection[Target], offered: Collection[Target]
+) -> Acceptance:
+    where, old = printable(str(draft.path)), draft.reproducer
+    cells, skipped = _sorted_out(results)
+    remarks = [f"{where}: skipped {_named(old, some, offered)}: {why}" for why, some in skipped.items()]
+    _check_unedited(draft)
+    try:
+        amendment = amend(old, cells, measured, offered)
+        content, new = amended(draft.content, old, amendment, cells)
+    except InputError as error:
+        raise InputError(f"{where}: nothing is accepted: {error}") from None
+    if content == draft.content:
+        summary = f"unchanged; it already expects {counted(len(cells), 'cell')}" if cells else "nothing to accept"
+    else:
+        _write(draft, content)
+        entries = len(new.expectations)
+        summary = (
+            f"accepted {counted(len(cells), 'cell')}; it has {entries} [[expect]] entr{'y' if entries == 1 else 'ies'}"
+        )
+    remarks += _changes(draft, amendment, where, offered)
+    return Acceptance(new, f"{where}: {summary}", remarks, sum(map(len, skipped.values())))
+
+
+def _sorted_out(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str, list[tuple[Params, Target]]]]:
+    """The cells to accept; and the others, by why not."""
+    cells, skipped = [], defaultdict(list)
+    for result in results:
+        event = result.record.event
+        if why := result.why_unanswered or (result.flaky and "flaky: it did not do the same each time"):
+            skipped[why].append((event.cell.params, result.target))
+        else:
+            assert result.behaviour
+            cells.append(Measured(event.cell.params, result.target, Outcome(result.behaviour, event.settled)))
+    return cells, skipped
+
+
+def amended(
+    content: bytes, old: Reproducer, amendment: Amendment, cells: Sequence[Measured]
+) -> tuple[bytes, Reproducer]:
+    """The new file and what it reads as, once that is seen to be what was meant."""
+    new = old
+    if amendment.entries != old.expectations:
+        subject = old.script.subject
+        # One that only --on chose must be written down, or the next run would refuse the new selectors.
+        missing = None if subject_alone(content) == subject else subject
+        content = rewrite(content, old.expectations, amendment.successors, amendment.added, missing)
+        new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=lambda name: ())
+        new = replace(new, script=replace(new.script, includes=old.script.includes))
+    if new != replace(old, text=new.text, expectations=amendment.entries):
+        raise InputError("the new header would not read back as it was meant; indent all its lines alike")
+    for cell in cells:
+        judgement = judge(new, cell.row, cell.target, cell.outcome.behaviour)
+        if not judgement or judgement.failures:
+            raise InputError(f"no selector tells {cell.target.selector} from another version; write its entry by hand")
+    return content, new
+
+
+def _changes(draft: Draft, amendment: Amendment, where: str, known: Collection[Target]) -> Iterator[str]:
+    places = entry_places(draft.content)
+    for found in amendment.contradictions:
+        fate = "narrowed to leave out" if amendment.successors[found.entry] else "replaced, for"
+        cells = _named(draft.reproducer, [(cell.row, cell.target) for cell in found.cells], known)
+        yield f"{where}:{places[found.entry]}: this entry is {fate} {cells}: {found.failure}"
+    if amendment.abridged:
+        yield f"{where}: outputs are cut short or left out, as a header holds only {MAX_ENTRIES} entries"
+
+
+def _named(reproducer: Reproducer, cells: Sequence[tuple[Params, Target]], known: Collection[Target]) -> str:
+    rows = list(dict.fromkeys(filter(None, (reproducer.label_of(row) for row, _ in cells))))
+    more = [f"{len(rows) - _MOST_NAMED} more"] if rows[_MOST_NAMED:] else []
+    which = f" ({'; '.join([*rows[:_MOST_NAMED], *more])})" if rows else ""
+    return f"{listed((target for _, target in cells), known)}{which}"
+
+
+def _check_unedited(draft: Draft) -> None:
+    """Its includes too."""
+    with suppress(InputError):
+        now = loading.load_file(draft.path, draft.reproducer.script.subject)
+        if now == draft.reproducer and _content(draft.path) == draft.content:
+            return
+    raise _edited(draft)
+
+
+def _edited(draft: Draft) -> InputError:
+    return InputError(
+        f"{printable(str(draft.path))}: nothing is accepted: it was edited since the run began; run it again"
+    )
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{printable(str(path))}: cannot be read ({error.strerror})") from None
+
+
+def _write(draft: Draft, content: bytes) -> None:
+    def unedited() -> None:
+        if draft.path.read_bytes() != draft.content:
+            raise _edited(draft)
+
+    try:
+        save(draft.path, content, unedited)
+    except OSError as error:
+        raise InputError(
+            f"{printable(str(draft.path))}: cannot be written ({error.strerror}); it is as it was"
+        ) from None
+
+
+def _register(store: Database, reproducer: Reproducer) -> None:
+    definition = blobs.Blob(reproducer)
+    with appending(store) as log:
+        blobs.put(log.tx, definition)
+        log.append(ReproducerRegistered(reproducer.id, definition.digest, True))

@@ -1,0 +1,236 @@
+"""From what the user names or types to reproducers."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from crossver.app.reproducers.includes import as_on_disk, read_includes
+from crossver.domain.digests import canonical, digest_of
+from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
+from crossver.domain.plans import Tally
+from crossver.domain.reproducers.header import read_reproducer
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
+from crossver.domain.reproducers.model import Include, Reproducer, composed, id_fault
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import printable, quoted, shortened
+
+CATALOGUE = "catalogue"
+ONE_OFFS = "ask"
+
+_SHIPPED = Path(__file__).resolve().parent.parent / CATALOGUE
+_TITLE_WIDTH = 72
+
+
+def load(arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked) -> list[Reproducer]:
+    """The reproducers in these files, folders and catalogue entries. One error reports every fault, a line each."""
+    return list(locate(arguments, subject, check).values())
+
+
+def locate(
+    arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked
+) -> dict[Path, Reproducer]:
+    reproducers, named_faults = _locate_sound(arguments, "", subject, check)
+    if faults := [fault for _, fault in named_faults]:
+        kind = UnknownNameError if all(isinstance(fault, UnknownNameError) for fault in faults) else InputError
+        raise kind("\n".join(map(str, faults)))
+    return reproducers
+
+
+def load_sound(
+    arguments: Sequence[str], base: Path | str = "", subject: str | None = None, check: NameCheck = unchecked
+) -> tuple[list[Reproducer], list[tuple[str, InputError]]]:
+    """Those that can be read, with paths taken from `base`; and each fault once, with the name of what has it."""
+    located, faults = _locate_sound(arguments, base, subject, check)
+    return list(located.values()), faults
+
+
+def _locate_sound(
+    arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck
+) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
+    faults: list[tuple[str, InputError]] = []
+    by_id: dict[str, tuple[Path, Reproducer]] = {}
+    tally = Tally()
+    for argument in (as_on_disk(base, each) for each in arguments):
+        try:
+            results = _load_each(_files(argument, base), subject, check, tally, named=Path(base, argument))
+        except InputError as fault:
+            faults.append((argument, fault))
+            continue
+        for path, result in results.items():
+            if isinstance(result, InputError):
+                faults.append((path.name, result))
+                continue
+            first, _ = by_id.setdefault(result.id, (path, result))
+            if first != path and not first.samefile(path):
+                clash = InputError(
+                    f'{_shown(path)}: the id "{result.id}" is also that of {_shown(first)}; '
+                    'rename one, or give it a "name" in its header'
+                )
+                faults.append((path.name, clash))
+    distinct = {str(fault): (name, fault) for name, fault in faults}
+    return dict(by_id.values()), list(distinct.values())
+
+
+@cache
+def catalogue() -> list[Reproducer]:
+    return load([str(_SHIPPED)])
+
+
+def tagged(reproducers: Sequence[Reproducer], tags: Sequence[str], skipped: Sequence[str]) -> list[Reproducer]:
+    """Those with any of `tags`, if some are given, and with none of `skipped`."""
+    known = sorted({tag for reproducer in reproducers for tag in reproducer.tags if tag.isprintable()})
+    for tag in tags:
+        if tag not in known:
+            hint = did_you_mean(tag[:200], known) or "; name more of them, or leave the tag out"
+            raise UnknownNameError(f"none of these reproducers has the tag {quoted(tag)}{hint}")
+    wanted = [reproducer for reproducer in reproducers if not tags or set(tags) & set(reproducer.tags)]
+    left = [reproducer for reproducer in wanted if not set(skipped) & set(reproducer.tags)]
+    if wanted and not left:
+        raise InputError("--skip-tag leaves nothing to run; skip fewer tags, or name more reproducers")
+    return left
+
+
+def names_the_catalogue(argument: str) -> bool:
+    """Whether it is a name, and not a path of this machine."""
+    argument = as_on_disk("", argument)
+    if os.path.lexists(argument) and (not os.path.isdir(argument) or _scripts(Path(argument))):
+        return False
+    return "/" not in argument.rstrip("/").removeprefix(f"{CATALOGUE}/")
+
+
+def load_file(path: Path, subject: str | None = None, check: NameCheck = unchecked) -> Reproducer:
+    try:
+        content = _content(path)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    # The file's own folder, not a link's: for /dev/stdin, that would lay /dev open to includes.
+    includes = partial(read_includes, path.resolve().parent)
+    default_id = f"{path.parent.resolve().name or 'root'}/{path.stem}"
+    reproducer = read_reproducer(
+        content, where=_shown(path), id=default_id, subject=subject, read_includes=includes, check=check
+    )
+    if fault := id_fault(reproducer.id):
+        raise InputError(
+            f"{_shown(path)}:1: its id, {quoted(reproducer.id)}, {fault}; "
+            'rename the file or its folder, or set name = "collection/stem" in its header'
+        )
+    return reproducer
+
+
+def _content(path: Path) -> bytes:
+    mode = path.stat().st_mode
+    if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
+        raise InputError(f"{_shown(path)}: a device, and not a script; name a file, or a pipe")
+    # A plain open would wait for ever on a pipe that has no writer.
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        os.set_blocking(file.fileno(), True)
+        content = file.read(MAX_SCRIPT_BYTES + 1)
+    if not content and stat.S_ISFIFO(mode):
+        raise InputError(f"{_shown(path)}: a pipe that nothing writes to; start its writer first, or name a file")
+    return content
+
+
+def one_off(text: str, subject: str | None, check: NameCheck = unchecked) -> Reproducer:
+    """What was typed into `ask` or the browser. Its id comes from its content alone, so it cannot take another's."""
+    read = read_reproducer(
+        content_of(text), where="script", id=f"{ONE_OFFS}/-", subject=subject, read_includes=_no_includes, check=check
+    )
+    digest = digest_of(canonical([read.text, read.script.revision]))
+    return replace(read, id=f"{ONE_OFFS}/{digest[:12]}", title=read.title or _first_command(read.script.body))
+
+
+def content_of(text: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise InputError("script:1: the text is not valid Unicode; type or paste it again") from None
+
+
+def _no_includes(name: str) -> Iterable[Include]:
+    raise InputError("a one-off has no folder; write the file with a here-document, or save the script and run that")
+
+
+def _first_command(body: bytes) -> str:
+    lines = (line.strip() for line in body.decode(errors="backslashreplace").split("\n"))
+    first = next(line for line in lines if line and not line.startswith("#"))
+    return shortened(printable(re.sub(r"\s+", " ", first)), _TITLE_WIDTH)
+
+
+def _files(argument: str, base: Path | str) -> list[Path]:
+    """A path wins over a name in the catalogue, unless it is a folder without scripts."""
+    place = os.path.join(base, argument)
+    path = Path(place)
+    is_folder = os.path.isdir(place)
+    if is_folder and (scripts := _scripts(path)):
+        return scripts
+    if not is_folder and os.path.lexists(place):
+        return [path]
+    shipped = {script.stem: script for script in _scripts(_SHIPPED)}
+    if argument.rstrip("/") == CATALOGUE:
+        return list(shipped.values())
+    if entry := shipped.get(argument.removeprefix(f"{CATALOGUE}/").removesuffix(".sh")):
+        return [entry]
+    if is_folder:
+        raise InputError(f"{_shown(path)}: the folder holds no *.sh file; name a script, or a folder that has some")
+    names = [CATALOGUE, *shipped, *(f"{CATALOGUE}/{stem}" for stem in shipped)]
+    if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK):
+        names += (_shown(Path(argument).parent / script.name) for script in _scripts(path.parent))
+    hint = _nearest(argument, names) or f'; give a script\'s path, or "{CATALOGUE}" for all that ship'
+    raise UnknownNameError(f"no file, folder or catalogue entry is called {quoted(argument, 200)}{hint}")
+
+
+def _nearest(argument: str, names: Iterable[str]) -> str:
+    """Compares only the last parts: a long folder in common would make any two names look alike."""
+    folder, slash, last = argument.rpartition("/")
+    prefix = folder + slash
+    hint = did_you_mean(last[:200], [name.removeprefix(prefix) for name in names if name.startswith(prefix)])
+    return hint.replace('"', f'"{printable(prefix)}', 1)
+
+
+def _scripts(folder: Path) -> list[Path]:
+    try:
+        # Hidden files are editors' locks and macOS's `._` twins.
+        named = [path for path in folder.iterdir() if path.suffix.lower() == ".sh" and not path.name.startswith(".")]
+        return sorted(path for path in named if os.path.isfile(path) or not os.path.exists(path))
+    except OSError as error:
+        raise _unreadable(folder, error) from None
+
+
+def _load_each(
+    paths: list[Path], subject: str | None, check: NameCheck, tally: Tally, named: Path
+) -> dict[Path, Reproducer | InputError]:
+    """Loads the scripts of one folder, leaving out those that another of them includes."""
+    tally.check()
+    results: dict[Path, Reproducer | InputError] = {}
+    includes: dict[str, set[str]] = {}
+    for path in paths:
+        try:
+            if path.parent == named:
+                _refuse_a_link_out(path)
+            results[path] = reproducer = load_file(path, subject, check)
+        except InputError as fault:
+            results[path] = fault
+        else:
+            tally.add(reproducer)
+            includes[composed(path.name)] = {composed(include.path) for include in reproducer.script.includes}
+    # Two that include each other, as `include = ["."]` does, are both reproducers.
+    parts = {part for name in includes for part in includes[name] if name not in includes.get(part, ())}
+    return {path: result for path, result in results.items() if composed(path.name) not in parts}
+
+
+def _refuse_a_link_out(path: Path) -> None:
+    """Someone else's folder could otherwise have any file of the host recorded as a script."""
+    if not Path(os.path.realpath(path)).is_relative_to(path.parent.resolve()):
+        raise InputError(f"{_shown(path)}: a symbolic link that leaves its folder; if you trust it, name it on its own")
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{_shown(path)}: cannot be read ({error.strerror}); check its path and permissions")
+
+
+def _shown(path: Path) -> str:
+    return printable(str(path))

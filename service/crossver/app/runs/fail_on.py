@@ -1,0 +1,78 @@
+"""`--fail-on`: findings that a caller wants to fail on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crossver.app.queries.changes import Change
+from crossver.app.queries.views import Answer, Result, counted
+from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.expectations import expects_status
+from crossver.domain.targets.model import SLURM
+
+_UNREAD = "--fail-on drain: no cluster was read"
+
+_Breaches = Iterator[tuple[Sequence[Cell], str]]
+
+
+class Gate(StrEnum):
+    DRAIN = "drain"
+    DIVERGENCE = "divergence"
+    CHANGE = "change"
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    gates: Collection[str]
+    failures: Sequence[str]
+    unknowns: Sequence[str]
+    """Why a gate that did not fail cannot be said to have passed."""
+    failed_cells: Mapping[str, Sequence[str]]
+    unknown_cells: Mapping[str, str]
+    """The same, of each cell by its key."""
+
+
+def rule(gates: Collection[str], answer: Answer, changes: Sequence[Change]) -> Ruling:
+    found = {
+        Gate.DRAIN: ("a node drains in", "cell", _drains(answer)),
+        Gate.DIVERGENCE: ("versions differ in", "row", _divergences(answer)),
+        Gate.CHANGE: ("a change is confirmed in", "cell", _changes(changes)),
+    }
+    failures, failed_cells = [], defaultdict(list)
+    for gate, (words, noun, breaches) in found.items():
+        if gate in gates and (each := list(breaches)):
+            failures.append(f"--fail-on {gate}: {words} {counted(len(each), noun)}")
+            for cells, why in each:
+                for cell in cells:
+                    failed_cells[cell.key].append(f"--fail-on {gate}: {why}")
+    unread = [_cell(result) for result in answer.results if Gate.DRAIN in gates and _cluster_never_ran(result)]
+    unknowns = [f"{_UNREAD} in {counted(len(unread), 'cell')}"] if unread else []
+    return Ruling(gates, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
+
+
+def _drains(answer: Answer) -> _Breaches:
+    return (([_cell(result)], str(result.worst_finding)) for result in answer.results if result.may_drain)
+
+
+def _divergences(answer: Answer) -> _Breaches:
+    """No version is the right one, so each of the row's cells fails."""
+    for row in answer.rows:
+        if row.diverges:
+            sides = " / ".join("; ".join(group.ranges) for group in row.groups)
+            yield [_cell(result) for group in row.groups for result in group.results], f"these differ: {sides}"
+
+
+def _changes(changes: Sequence[Change]) -> _Breaches:
+    return (([recorded.event.cell], change.summary) for change in changes for recorded in change.events)
+
+
+def _cell(result: Result) -> Cell:
+    return result.record.event.cell
+
+
+def _cluster_never_ran(result: Result) -> bool:
+    cell, seen = result.record.event.cell, result.behaviour
+    if not seen or cell.target.subject != SLURM or seen.drained is not None:
+        return False
+    return not expects_status(result.reproducer, cell.params, cell.target, seen.status)

@@ -1,0 +1,83 @@
+"""How a run ends: finished, cancelled or overdue, and always reviewed."""
+
+from collections.abc import Sequence
+
+from crossver.app.queries.changes import is_unfinished_night
+from crossver.app.runs.detect_changes import Review, review
+from crossver.domain.events import OutcomeRecorded, RunEnded, RunRequested, RunState
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.plans import Plan, Request
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.versions import ANY
+from crossver.store import blobs, lanes, outbox, queue, records
+from crossver.store.database import Database, without_patience_limit
+from crossver.store.log import Log, appending
+from crossver.store.queue import Ticket
+
+CANCELLED = "its run was cancelled"
+
+
+def end_if_done(log: Log, run: str) -> None:
+    """A cell that differs from its last measurement is first queued once more."""
+    if queue.any_left(log.tx, run):
+        return
+    request, found = _reviewed(log, run)
+    if found.reruns:
+        rank = queue.rank_of(request.trigger, 0) if request.deadline else None
+        queue.add(log.tx, run, found.reruns, first=found.tickets + 1, rank=rank, pinned=True)
+    else:
+        _end(log, request, found, RunState.FINISHED)
+
+
+def cancel_run(store: Database, run: str, cause: str) -> int:
+    """What was recorded stays. Returns how many tickets were still owed."""
+    with appending(store) as log:
+        return cut_short(log, run, RunState.CANCELLED, cause)
+
+
+def cut_short(log: Log, run: str, state: RunState, cause: str) -> int:
+    if records.own_run(log.tx, run).state is not RunState.RUNNING:
+        return 0
+    owed = queue.remove_all(log.tx, run)
+    give_up(log, owed, Status.CANCELLED if state is RunState.CANCELLED else Status.ERROR, cause)
+    _end(log, *_reviewed(log, run), state)
+    return len(owed)
+
+
+def give_up(log: Log, owed: Sequence[Ticket], status: Status, cause: str) -> None:
+    without_patience_limit(log.tx)
+    definitions = blobs.get_all(log.tx, (ticket.definition for ticket in owed), Reproducer)
+    revisions = {digest: reproducer.script.revision for digest, reproducer in definitions.items()}
+    log.append(*(OutcomeRecorded(t.run, t.number, t.cell, revisions[t.definition], status, cause=cause) for t in owed))
+
+
+def _reviewed(log: Log, run: str) -> tuple[RunRequested, Review]:
+    without_patience_limit(log.tx)
+    request = records.run(log.tx, run).request
+    return request, review(log.tx, request)
+
+
+def _end(log: Log, request: RunRequested, found: Review, state: RunState) -> None:
+    gaps = _late_gaps(log, request)
+    ended = RunEnded(request.run, state, found.errors, tuple(found.unconfirmed), tuple(found.newly_failed), gaps)
+    log.append(*found.disagreements, *found.changes, ended)
+    lanes.forget_refusals(log.tx, request.run)
+    unfinished = is_unfinished_night(request.trigger, state, found.errors + len(request.gaps) + len(gaps))
+    if found.changes or found.newly_failed or unfinished:
+        outbox.add(log.tx, request.run)
+
+
+def _late_gaps(log: Log, request: RunRequested) -> tuple[Gap, ...]:
+    """Only a source that declared no series can have been planned for in vain."""
+    plan = blobs.get(log.tx, request.plan, Plan)
+    if not (guessed := {target for part in plan.parts for target in part.targets if str(target.version) == ANY}):
+        return ()
+    tried = {record.event.cell.target for record in records.of_run(log.tx, request.run)}
+    reproducers = list(blobs.get_all(log.tx, request.definitions, Reproducer).values())
+    return tuple(
+        Gap(str(selector), neighbours=tuple(selector.neighbours(records.known_targets(log.tx))))
+        for selector in Request(reproducers, list(map(parse_selector, plan.on))).selectors
+        if selector.select(guessed, unbuilt=guessed) and not selector.select(tried, unbuilt=guessed)
+    )

@@ -1,0 +1,85 @@
+"""A run, while it goes on and once it has ended."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from crossver.app.queries.changes import Change, changes_of
+from crossver.app.queries.matrix import Grid, grids_of
+from crossver.app.queries.show import run_answer
+from crossver.app.queries.views import Answer
+from crossver.app.runs.fail_on import Ruling, rule
+from crossver.app.runs.request import Progress, progress_in
+from crossver.app.worker.reconcile import obstacles
+from crossver.domain.errors import UnknownNameError
+from crossver.domain.events import RunState
+from crossver.domain.reproducers.model import Reproducer
+from crossver.store import queue, records
+from crossver.store.database import Database
+
+if TYPE_CHECKING:
+    from crossver.app.runs.flakiness import Flakiness
+
+_MOST_AWAITED = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    progress: Progress
+    obstacles: Sequence[str]
+
+    @property
+    def running(self) -> bool:
+        return self.progress.run.state is RunState.RUNNING
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    status: Status
+    answer: Answer
+    grids: Sequence[Grid]
+    changes: Sequence[Change]
+    ruling: Ruling
+    flakiness: "Callable[[], Sequence[Flakiness]]"
+    """It can take seconds, so only the forms that show it ask."""
+
+
+def status_of(store: Database, run: str, as_of: datetime | None = None) -> Status:
+    with store.read() as tx:
+        found = records.run(tx, run)
+        if as_of and found.requested_at > as_of:
+            raise UnknownNameError(f"run {run} had not been requested by then")
+        progress = progress_in(tx, found, as_of)
+    waits_for_workers = found.state is RunState.RUNNING and found.request.deadline and not as_of
+    return Status(progress, obstacles(store, run) if waits_for_workers else [])
+
+
+def report_of(
+    store: Database,
+    run: str,
+    gates: Collection[str] = (),
+    as_of: datetime | None = None,
+    edited: Mapping[str, Reproducer] | None = None,
+) -> Report:
+    # Read first, so that a run that is said to have ended has all its outcomes.
+    status = status_of(store, run, as_of)
+    with store.read() as tx:
+        awaited = {(cell.row, cell.target) for cell in queue.owed(tx, run, _MOST_AWAITED)}
+        answer = run_answer(tx, status.progress.run, as_of, {row for row, _ in awaited}, edited)
+    changes = [] if status.running else changes_of(store, run)
+    targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}
+    grids, ruling = grids_of(answer.sections, targets, awaited), rule(gates, answer, changes)
+    return Report(
+        status, answer, grids, changes, ruling, list if status.running else partial(_flakiness, store, run, answer)
+    )
+
+
+def _flakiness(store: Database, run: str, answer: Answer) -> "list[Flakiness]":
+    if not any(result.flaky for result in answer.results):
+        return []
+    from crossver.app.runs.flakiness import flakiness_of  # Few runs need it, and every command loads this module.
+
+    with store.read() as tx:
+        return list(flakiness_of(tx, run, answer))

@@ -1,0 +1,136 @@
+"""Runs that come over the network: nothing in one may name a file of this machine."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from crossver.app.queries.show import reproducer_named
+from crossver.app.reproducers import loading
+from crossver.domain.errors import InputError, UnknownNameError
+from crossver.domain.plans import MOST_REPEATS, Request, Tally
+from crossver.domain.reproducers.header import read_reproducer
+from crossver.domain.reproducers.header.includes import MAX_INCLUDED_FILES, path_fault
+from crossver.domain.reproducers.model import Include, Reproducer, id_fault
+from crossver.domain.targets.selectors import Selector, parse_selector, subject_among
+from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.quoting import quoted
+from crossver.store import records
+from crossver.store.database import Database
+
+
+class IncludedFile(Struct, forbid_unknown_fields=True):
+    """A file that a header's `include` names, or that lies in a folder which it names."""
+
+    path: str
+    content: bytes
+    executable: bool = False
+
+
+class ReproducerFile(Struct, forbid_unknown_fields=True):
+    """A reproducer for the matrix. Its id is collection/stem."""
+
+    id: str
+    text: str
+    includes: list[IncludedFile] = []
+
+
+class Submission(Struct, forbid_unknown_fields=True):
+    """Either `script`, which is a one-off, or any of `files`, `catalogue` and `recorded`."""
+
+    script: str | None = None
+    files: list[ReproducerFile] = []
+    catalogue: list[str] = []
+    recorded: list[str] = []
+    on: Annotated[list[str], Meta(max_length=100)] = []
+    params: dict[str, list[str]] = {}
+    repeat: Annotated[int, Meta(ge=1, le=MOST_REPEATS)] = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    reproducers: Sequence[Reproducer]
+    kept: bool
+
+
+def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:
+    on = list(map(parse_selector, submission.on))
+    for selector in on:
+        check(selector.name)
+    params = {name: tuple(values) for name, values in submission.params.items()}
+    named = submission.files or submission.catalogue or submission.recorded
+    if (submission.script is None) == (not named):
+        raise InputError('give either "script", or some of "files", "catalogue" and "recorded"')
+    if submission.script is not None:
+        if not submission.script.strip():
+            raise InputError("there is nothing to ask; give a script, as in: ls --garbage")
+        one_off = loading.one_off(submission.script, subject_among(on), check)
+        return Request([one_off], on, params, False, submission.repeat)
+    recalled = recall(store, submission.recorded)
+    tally = Tally()
+    read = [tally.add(_read(file, subject_among(on), check)) for file in submission.files]
+    shipped = [each for name in dict.fromkeys(submission.catalogue) for each in _shipped(name)]
+    reproducers = [*read, *shipped, *recalled.reproducers]
+    if not recalled.kept and len(reproducers) > len(recalled.reproducers):
+        raise InputError("a one-off cannot share a run with other reproducers; keep it first, or run it alone")
+    by_id = {reproducer.id: reproducer for reproducer in reproducers}
+    if clash := next((reproducer.id for reproducer in reproducers if by_id[reproducer.id] != reproducer), None):
+        raise InputError(f"two different reproducers have the id {quoted(clash)}; rename one")
+    return Request(list(by_id.values()), on, params, recalled.kept, submission.repeat)
+
+
+def recall(store: Database, names: Sequence[str]) -> Recalled:
+    """Each as it was last run."""
+    with store.read() as tx:
+        found = {
+            reproducer.id: reproducer for reproducer in (reproducer_named(tx, name) for name in dict.fromkeys(names))
+        }
+        kept = {entry.kept for entry in records.registrations(tx, found).values()}
+    if len(kept) > 1:
+        raise InputError("a one-off cannot share a run with other reproducers; keep it first, or run it alone")
+    return Recalled(list(found.values()), all(kept))
+
+
+def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:
+    includes = [IncludedFile(each.path, each.content, each.executable) for each in reproducer.script.includes]
+    file = ReproducerFile(reproducer.id, reproducer.text, includes)
+    if _read(file, subject_among(on), unchecked).script != reproducer.script:
+        raise InputError(f"{reproducer.id} holds bytes that are not UTF-8, and cannot be sent; make them with printf")
+    return file
+
+
+def _shipped(name: str) -> Sequence[Reproducer]:
+    shipped = loading.catalogue()
+    if name == loading.CATALOGUE:
+        return shipped
+    if found := [reproducer for reproducer in shipped if reproducer.id in (name, f"{loading.CATALOGUE}/{name}")]:
+        return found
+    raise UnknownNameError(f"the service's catalogue has no {quoted(name)}")
+
+
+def _read(file: ReproducerFile, subject: str | None, check: NameCheck) -> Reproducer:
+    if fault := id_fault(file.id):
+        raise InputError(f"the id {quoted(file.id)} {fault}; write one like site/epilog-fails")
+    paths = {include.path for include in file.includes}
+    if len(file.includes) > MAX_INCLUDED_FILES:
+        raise InputError(f"{file.id}: it includes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
+    for path in paths:
+        parts = path.split("/")
+        if not path.isprintable() or any(part in ("", ".", "..") or len(part.encode()) > 255 for part in parts):
+            raise InputError(f"{file.id}: the included path {quoted(path)} is not a plain, relative one")
+        if fault := path_fault(path):
+            raise InputError(f"{file.id}: the included file {quoted(path)} {fault}")
+        if any("/".join(parts[:depth]) in paths for depth in range(1, len(parts))):
+            raise InputError(f"{file.id}: the included path {quoted(path)} lies under another included file")
+    includes = partial(_included, file.includes)
+    return read_reproducer(
+        loading.content_of(file.text), where=file.id, id=file.id, subject=subject, read_includes=includes, check=check
+    )
+
+
+def _included(files: Sequence[IncludedFile], name: str) -> Iterator[Include]:
+    if not (found := [file for file in files if name in (".", file.path) or file.path.startswith(f"{name}/")]):
+        raise InputError('it was not sent; add it to "includes"')
+    return (Include(file.path, file.content, file.executable) for file in found)

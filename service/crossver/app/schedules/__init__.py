@@ -1,0 +1,1 @@
+"""Starting scheduled runs, and notifying people of what they found."""

@@ -1,0 +1,89 @@
+"""Delivering the digests in the outbox. Any number of beats may do so at once."""
+
+import logging
+import threading
+from datetime import timedelta
+
+from crossver.app.queries.changes import news_of
+from crossver.app.schedules.message import bulletin_of
+from crossver.app.schedules.receivers import send
+from crossver.domain.config.notify import Notify
+from crossver.domain.digests import canonical, digest_of
+from crossver.domain.errors import StoreUnavailableError
+from crossver.store import database, outbox, records
+from crossver.store.database import Database
+from crossver.store.outbox import Entry
+
+logger = logging.getLogger(__name__)
+
+KEPT = timedelta(days=7)
+FIRST_RETRY_SECONDS = 5
+LONGEST_RETRY_SECONDS = 3600
+# Renewed after each receiver, and well above the time that Apprise gives one.
+_LEASE_SECONDS = 180
+
+
+def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = None) -> None:
+    """One attempt at each digest that is due. Once `stop` is set, no further receiver is called."""
+    stop = stop or threading.Event()
+    with store.read() as tx:
+        due = outbox.due(tx)
+    for run in due:
+        if stop.is_set():
+            return
+        with store.write() as tx:
+            entry = outbox.claim(tx, run, _LEASE_SECONDS)
+        if entry is None:
+            continue
+        try:
+            _attempt(store, notify, entry, stop)
+        except StoreUnavailableError:
+            raise
+        except Exception:
+            # One that cannot be written must not hold up the others. It is due again when its lease lapses.
+            logger.exception("run %s: its digest could not be made", run)
+
+
+def _attempt(store: Database, notify: Notify, entry: Entry, stop: threading.Event) -> None:
+    if not notify.urls:
+        logger.info("run %s has news, but [notify] names no receiver", entry.run)
+    elif _is_old(store, entry.run):
+        logger.warning("run %s: its digest is %d days old, and is dropped undelivered", entry.run, KEPT.days)
+    elif not _reach_all(store, notify, entry, stop):
+        return
+    with store.write() as tx:
+        outbox.remove(tx, entry.run)
+
+
+def _is_old(store: Database, run: str) -> bool:
+    with store.read() as tx:
+        ended_at = records.run(tx, run).ended_at if records.has_run(tx, run) else None
+        return ended_at is None or database.now(tx) - ended_at >= KEPT
+
+
+def _reach_all(store: Database, notify: Notify, entry: Entry, stop: threading.Event) -> bool:
+    bulletin = bulletin_of(news_of(store, entry.run), notify.site)
+    marks = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
+    delivered = set(entry.delivered)
+    wait = min(FIRST_RETRY_SECONDS * 2 ** (entry.attempt - 1), LONGEST_RETRY_SECONDS)
+
+    def postpone(seconds: float) -> bool:
+        with store.write() as tx:
+            return outbox.postpone(tx, entry, delivered, seconds)
+
+    for number, (mark, url) in enumerate(marks.items(), 1):
+        if mark in delivered or stop.is_set():
+            continue
+        # Before each call, so that a crash repeats at most one, and a beat that was frozen past its lease sends none.
+        if not postpone(_LEASE_SECONDS):
+            return False
+        receiver = f"receiver {number} ({url.partition(':')[0]})"
+        if send(url, bulletin):
+            delivered.add(mark)
+            logger.info("run %s: digest sent to %s", entry.run, receiver)
+        else:
+            logger.warning("run %s: %s did not take the digest; next attempt in %d s", entry.run, receiver, wait)
+    if delivered.issuperset(marks):
+        return True
+    postpone(wait)
+    return False

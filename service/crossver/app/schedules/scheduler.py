@@ -1,0 +1,103 @@
+"""Turning schedules into runs. Any number of beats may do so at once."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from crossver.app.reproducers.loading import load_sound
+from crossver.app.runs.request import Terms, request_run
+from crossver.app.targets.images import shared_offer
+from crossver.domain.errors import InputError, did_you_mean
+from crossver.domain.events import Trigger
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.plans import Request
+from crossver.domain.schedules import Schedule
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.subjects import check_name, declared_in
+from crossver.domain.text.quoting import printable, quoted
+from crossver.store import database, log
+from crossver.store.database import Database, Transaction
+from crossver.store.schedules import Watch, has_open_run, last_slot, start_watching, watches
+
+logger = logging.getLogger(__name__)
+
+# While an old beat and a new one disagree on a timing, each keeps resetting it, and would never see a slot pass.
+_OVERLAP = timedelta(minutes=1)
+
+
+def request_due(
+    store: Database, schedules: Sequence[Schedule], sources: Sequence[Source], now: datetime | None = None
+) -> list[str]:
+    """Returns the ids of the runs that were due. When none is, it neither writes nor reads a reproducer."""
+    with store.read() as tx:
+        now = now or database.now(tx)
+        known = watches(tx)
+        current = {schedule.name: _watch(schedule, known.get(schedule.name), now) for schedule in schedules}
+        due = [(each, terms) for each in schedules if (terms := _owed(tx, each, current[each.name].since, now))]
+    for name, watch in current.items():
+        if watch != known.get(name):
+            with store.write() as tx:
+                start_watching(tx, name, watch)
+    return [_request(store, schedule, sources, terms) for schedule, terms in due]
+
+
+def next_due(schedule: Schedule, now: datetime) -> datetime:
+    """In UTC."""
+    return next(schedule.slots_after(now))
+
+
+def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Request, list[Gap]]:
+    """What it would run with its files as they are now, and what it names in vain."""
+    loaded, faults = load_sound(
+        schedule.reproducers, schedule.folder, check=lambda name: check_name(name, declared_in(sources))
+    )
+    gaps = [_gap(thing, fault) for thing, fault in faults]
+    tags = {tag for reproducer in loaded for tag in reproducer.tags if tag.isprintable()}
+    gaps += [
+        _gap(f"tag {quoted(tag)}", f"none of the schedule's reproducers has it{did_you_mean(tag, tags)}")
+        for tag in schedule.tags
+        if tag not in tags
+    ]
+    chosen = [reproducer for reproducer in loaded if not schedule.tags or set(schedule.tags) & set(reproducer.tags)]
+    subjects = {reproducer.script.subject for reproducer in chosen}
+    gaps += [
+        _gap(str(selector), f"none of the schedule's reproducers tests {selector.subject}")
+        for selector in schedule.targets
+        if chosen and selector.subject not in subjects
+    ]
+    return Request(chosen, schedule.targets, repeat=schedule.repeat), gaps
+
+
+def _watch(schedule: Schedule, known: Watch | None, now: datetime) -> Watch:
+    if known is None:
+        return Watch(schedule.timing, now)
+    return known if known.timing == schedule.timing else Watch(schedule.timing, max(known.since, now - _OVERLAP))
+
+
+def _owed(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -> Terms | None:
+    """Only the newest slot is owed, however many passed while no beat ran or the last run was still open."""
+    slot = schedule.last_slot(max(since, last_slot(tx, schedule.name) or since), now)
+    if slot is None or has_open_run(tx, schedule.name):
+        return None
+    run = schedule.run_id(log.store_id(tx), slot)
+    fresh_since = None if schedule.refresh is None else now - schedule.refresh
+    return Terms(Trigger.SCHEDULE, True, run, schedule.name, slot, schedule.deadline, fresh_since=fresh_since)
+
+
+def _request(store: Database, schedule: Schedule, sources: Sequence[Source], terms: Terms) -> str:
+    request, gaps = request_of(schedule, sources)
+    offer = shared_offer(store, sources)
+    try:
+        request_run(store, request, offer, replace(terms, gaps=tuple(gaps)))
+    except InputError as refusal:
+        # An empty run settles the slot and is reported; otherwise it would be refused again every second, unheard.
+        gaps.append(_gap(f"schedule {schedule.name}", refusal))
+        request_run(store, Request([]), offer, replace(terms, gaps=tuple(gaps)))
+    for gap in gaps:
+        logger.warning("run %s of schedule %s: %s: %s", terms.run, schedule.name, gap.selector, gap.reason)
+    return terms.run
+
+
+def _gap(thing: str, cause: object) -> Gap:
+    return Gap(printable(thing), f"{NOT_MEASURED}: {printable(str(cause))}")

@@ -1,0 +1,1 @@
+"""Listing and building targets, and running the kept reproducers on new ones."""

@@ -1,0 +1,58 @@
+"""What the sources offer: their own targets, and the other versions in their registries."""
+
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from crossver.app.targets.images import Listing, Offer, listing_of
+from crossver.domain.errors import RegistryError
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.targets.releases import Package, Release, models_of, releases_of
+from crossver.domain.targets.selectors import Selector, select
+
+Labels: TypeAlias = Callable[[Package], Collection[str]]
+"""The versions that its registry has of a package. Raises RegistryError."""
+
+
+@dataclass(frozen=True, slots=True)
+class Available:
+    declared: Listing
+    releases: Sequence[Release]
+    gaps: Sequence[Gap]
+
+
+def available(offer: Offer, on: Sequence[Selector], labels: Labels, retired: Collection[str] = ()) -> Available:
+    releases, gaps = releases_for(offer, on, labels, retired)
+    if not on:
+        return Available(listing_of(offer, offer.targets), releases, gaps)
+    offered = [*offer.targets, *(release.target for release in releases)]
+    chosen = select(on, offered, unbuilt=offer.unbuilt)
+    gaps += (
+        Gap(str(selector), f"{NOT_MEASURED}: no source offers it", tuple(selector.neighbours(offered)))
+        for selector in dict.fromkeys(on)
+        if not selector.select(offered, unbuilt=offer.unbuilt)
+    )
+    declared = listing_of(offer, (target for target in offer.targets if target in chosen))
+    return Available(declared, [release for release in releases if release.target in chosen], gaps)
+
+
+def releases_for(
+    offer: Offer, on: Sequence[Selector], labels: Labels, retired: Collection[str] = ()
+) -> tuple[list[Release], list[Gap]]:
+    """In order, of each implementation that is named. A registry that does not answer is a gap.
+
+    A version whose source would have the name of a `retired` one is left out.
+    """
+    models = models_of(offer.sources, offer.targets)
+    names, taken = {selector.name for selector in on}, {source.name.lower() for source in offer.sources}
+    packages = [package for package in models if not on or names & {package.implementation, package.subject}]
+    releases, gaps = [], []
+    with ThreadPoolExecutor() as askers:
+        for package, asked in [(package, askers.submit(labels, package)) for package in packages]:
+            try:
+                releases += releases_of(package, models[package], asked.result(), taken)
+            except RegistryError as error:
+                gaps.append(Gap(package.implementation, f"{NOT_MEASURED}: the versions of {package} ({error})"))
+    releases = [release for release in releases if release.source.name not in retired]
+    return sorted(releases, key=lambda release: release.target), gaps

@@ -1,0 +1,224 @@
+"""Finding where a reproducer's behaviour changes between versions, by ordinary runs."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TypeAlias
+
+from crossver.app.queries.latest import standing
+from crossver.app.queries.show import answer_of_run
+from crossver.app.queries.views import Result, Row
+from crossver.app.targets.available import Labels, releases_for
+from crossver.app.targets.images import Offer
+from crossver.domain.digests import Digest
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
+from crossver.domain.outcomes.differences import contrast
+from crossver.domain.outcomes.normalise import rules_digest
+from crossver.domain.plans import Request
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.bisection import between, boundaries, next_tries
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.sources import Source
+from crossver.domain.targets.spans import Span, spans
+from crossver.store import records
+from crossver.store.database import Database
+
+FLAKY = "flaky: it did not do the same each time"
+
+Measure: TypeAlias = Callable[[Request, Sequence[Source]], str]
+"""Runs the request on these sources, and returns the run's id once it has ended."""
+
+_Try: TypeAlias = tuple[RowKey, str, str]
+"""A row, an implementation and a source. Not a version, which a build may yet correct."""
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    before: Result
+    after: Result
+    between: Sequence[Target]
+    """Stepped over: the change may be at any of them."""
+
+    @property
+    def summary(self) -> str:
+        assert self.before.behaviour
+        assert self.after.behaviour
+        return " → ".join(contrast(self.before.behaviour, self.after.behaviour, self.after.target.subject))
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """One implementation's versions, in one row."""
+
+    versions: Sequence[Target]
+    """In order, with one build of each."""
+    row: Row
+    """Of those that did one thing."""
+    stepped_over: Mapping[Target, str]
+    """Why each gave no behaviour. Another build of its version may have."""
+    other_builds: Sequence[Target]
+
+    @property
+    def implementation(self) -> str:
+        return self.versions[0].implementation
+
+    @cached_property
+    def seen(self) -> Mapping[Target, Digest | None]:
+        return dict.fromkeys(self.stepped_over) | {target: each.digest for target, each in self.row.results.items()}
+
+    @property
+    def untried(self) -> list[Target]:
+        return [target for target in self.versions if target not in self.seen]
+
+    @property
+    def ranges(self) -> list[Span]:
+        return spans({target: digest for target, digest in self.seen.items() if digest})
+
+    @property
+    def boundaries(self) -> list[Boundary]:
+        results, found = self.row.results, boundaries(self.versions, self.seen)
+        return [Boundary(results[low], results[high], between(self.versions, low, high)) for low, high in found]
+
+
+@dataclass(frozen=True, slots=True)
+class Bisection:
+    reproducer: Reproducer
+    ladders: Sequence[Ladder]
+    runs: Sequence[str]
+    gaps: Sequence[Gap]
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(self.gaps) or any(why != FLAKY for each in self.ladders for why in each.stepped_over.values())
+
+
+def bisect(
+    store: Database,
+    request: Request,
+    sources: Sequence[Source],
+    offer_of: Callable[[Sequence[Source]], Offer],
+    labels: Labels,
+    measure: Measure,
+    *,
+    every: bool = False,
+    retired: Collection[str] = (),
+) -> Bisection:
+    """The request has one reproducer. `offer_of` builds nothing."""
+    request.check()
+    releases, gaps = releases_for(offer_of(sources), request.selectors, labels, retired)
+    search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of)
+    while wanted := search.wanted(every):
+        search.carry_out(wanted, measure)
+    return Bisection(search.reproducer, search.ladders, search.runs, [*gaps, *search.gaps()])
+
+
+class _Search:
+    def __init__(
+        self, store: Database, request: Request, sources: list[Source], offer_of: Callable[[Sequence[Source]], Offer]
+    ) -> None:
+        self._store, self._request, self._sources, self._offer_of = store, request, sources, offer_of
+        [self.reproducer] = request.reproducers
+        self.runs: list[str] = []
+        self._tried: dict[_Try, str] = {}
+        """With what to say if it has left no behaviour."""
+        self._look()
+
+    def wanted(self, every: bool) -> list[tuple[Row, Target]]:
+        """What needs no build goes first, as it may spare one. Each try is made once, so the search ends."""
+        built = set(self._offer.built)
+        stages: Sequence[Callable[[Ladder], Sequence[Target]]] = (
+            # A source that names no series has no place among the versions until it is built.
+            lambda ladder: [t for t in ladder.untried if every or t in built or t.undeclared],
+            lambda ladder: next_tries(ladder.versions, ladder.seen),
+            lambda ladder: [side.target for side in self._seen_once(ladder) if side.target in built],
+        )
+        for stage in stages:
+            cells = [(ladder.row, target) for ladder in self.ladders for target in stage(ladder)]
+            if wanted := [(row, target) for row, target in cells if _try(row, target) not in self._tried]:
+                return wanted
+        return []
+
+    def carry_out(self, wanted: Sequence[tuple[Row, Target]], measure: Measure) -> None:
+        rows, targets = [row for row, _ in wanted], sorted({target for _, target in wanted})
+        on = {target: parse_selector(f"{target.implementation}+{target.source}") for target in targets}
+        params = {name: tuple(dict.fromkeys(row.params[name] for row in rows)) for name in self.reproducer.params}
+        sources = [source for source in self._sources if any(target.source == source.name for target in targets)]
+        self.runs.append(measure(replace(self._request, on=list(on.values()), params=params), sources))
+        answer = answer_of_run(self._store, self.runs[-1])
+        causes = {_try(row, t): each.why_unanswered for row in answer.rows for t, each in row.results.items()}
+        for row, target in wanted:
+            names = str(target), target.selector, str(on[target])
+            gap = next((gap.reason for gap in answer.gaps if gap.selector in names), NOT_MEASURED)
+            self._tried[_try(row, target)] = causes.get(_try(row, target)) or gap
+        self._look()
+
+    def gaps(self) -> Iterator[Gap]:
+        found = [target for ladder in self.ladders for target in (*ladder.versions, *ladder.other_builds)]
+        for selector in self._request.selectors:
+            if selector.select(found, unbuilt=self._offer.unbuilt):
+                continue
+            if selector.select(self._offer.targets, unbuilt=self._offer.unbuilt):
+                yield Gap(str(selector), f'{NOT_MEASURED}: the header\'s "targets" leaves it out')
+            else:
+                near = tuple(selector.neighbours(self._offer.targets))
+                yield Gap(str(selector), f"{NOT_MEASURED}: no source offers it", near)
+
+    def _look(self) -> None:
+        self._offer = self._offer_of(self._sources)
+        with self._store.read() as tx:
+            [section] = standing(tx, [self.reproducer], None)
+        recorded = {row.key: row for row in section.rows}
+        self.ladders: list[Ladder] = []
+        for params in self._request.rows_of(self.reproducer):
+            row = Row(self.reproducer, params, {})
+            results = recorded.get(row.key, row).results.values()
+            self.ladders += self._ladders(replace(row, results={r.target: r for r in results if self._is_current(r)}))
+
+    def _is_current(self, result: Result) -> bool:
+        """Under other masks, or from an older image of the same version, it would differ for no version's sake."""
+        event, image = result.record.event, self._offer.images.get(result.target.source)
+        if not result.digest or event.rules != rules_digest(self.reproducer.masks, self.reproducer.unordered):
+            return False
+        return event.run in self.runs or not image or result.target not in image.targets or event.image == image.digest
+
+    def _ladders(self, row: Row) -> Iterator[Ladder]:
+        """The record may know a version that no source offers now, or one whose image is gone."""
+        unbuilt = [target for target in self._offer.unbuilt if not any(_fulfils(t, target) for t in row.results)]
+        chosen = self._request.targets_of(self.reproducer, {*self._offer.built, *unbuilt, *row.results}, unbuilt)
+        for _, same in groupby(chosen, key=lambda target: target.implementation):
+            yield self._ladder(row, list(same))
+
+    def _ladder(self, row: Row, targets: Sequence[Target]) -> Ladder:
+        failed = {t: self._tried[_try(row, t)] for t in targets if _try(row, t) in self._tried and t not in row.results}
+        stepped_over = failed | {t: FLAKY for t in targets if t in row.results and row.results[t].flaky}
+        built, ranks = set(self._offer.built), {source.name: rank for rank, source in enumerate(self._sources)}
+
+        def cost(target: Target) -> tuple[bool, bool, bool, int]:
+            rank = ranks.get(target.source, len(ranks))
+            return target in stepped_over, target not in row.results, target not in built, rank
+
+        # That two builds of one version differ says nothing of where versions do.
+        alike = groupby(targets, key=lambda target: target if target.undeclared else target.version)
+        versions = [min(builds, key=cost) for _, builds in alike]
+        others = [target for target in targets if target not in versions and target not in stepped_over]
+        answered = row.on([target for target in versions if target not in stepped_over])
+        return Ladder(versions, answered, dict(sorted(stepped_over.items())), others)
+
+    def _seen_once(self, ladder: Ladder) -> Iterator[Result]:
+        """The sides of boundaries that rest on one outcome of the record, which may be chance."""
+        with self._store.read() as tx:
+            for side in (side for found in ladder.boundaries for side in (found.before, found.after)):
+                past = records.of_cell(tx, side.record.event.cell.key, 2)
+                if sum(record.event.behaviour == side.digest for record in past) < 2:
+                    yield side
+
+
+def _try(row: Row, target: Target) -> _Try:
+    return row.key, target.implementation, target.source
+
+
+def _fulfils(target: Target, expected: Target) -> bool:
+    same = (target.implementation, target.source) == (expected.implementation, expected.source)
+    return same and target.version.within(expected.version)

@@ -1,0 +1,181 @@
+"""Which targets this machine offers, building the images that are asked for."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeAlias
+
+from crossver.app.runner import Lab
+from crossver.domain.digests import Digest
+from crossver.domain.errors import BuildError
+from crossver.domain.events import ImageRecorded
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Image, Leftover, Source
+from crossver.store import blobs, records
+from crossver.store.database import Database
+from crossver.store.log import Log, appending
+
+BuildReport: TypeAlias = Callable[[str, str | None], None]
+"""Is told a source's name and what its build is doing; None once it is over."""
+
+Choice: TypeAlias = Callable[[Collection[Target], Collection[Target]], Iterable[Target]]
+"""Picks from the targets on offer, given those among them that are only a declared series."""
+
+_BUILDS_AT_ONCE = 4
+
+
+@dataclass(slots=True)
+class Offer:
+    sources: Sequence[Source]
+    images: dict[str, Image]
+    failures: dict[str, str] = field(default_factory=dict)
+    """By source, why it could not be built."""
+
+    @property
+    def pairs(self) -> list[tuple[Source, Image]]:
+        return [(source, self.images[source.name]) for source in self.sources if source.name in self.images]
+
+    @property
+    def built(self) -> list[Target]:
+        return sorted(target for image in self.images.values() for target in image.targets)
+
+    @property
+    def unbuilt(self) -> list[Target]:
+        """Their versions are the series that their sources expect."""
+        return sorted(target for source in self.sources if source.name not in self.images for target in source.expected)
+
+    @property
+    def targets(self) -> list[Target]:
+        return sorted([*self.built, *self.unbuilt])
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    images: Mapping[Target, Digest | None]
+    """In order. One with no image is only the series that its source expects."""
+    retired: Collection[Target] = ()
+    """Those that their sources no longer offer: they stay in answers, and leave default runs."""
+
+
+def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
+    return Listing({t: offer.images[t.source].digest if t.source in offer.images else None for t in chosen})
+
+
+def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Listing:
+    """Every target that an image on record holds, with the newest such image: this site's, if it has one."""
+    with store.read() as tx:
+        own_last = sorted(records.all_images(tx, as_of), key=lambda each: not each.imported)
+        images = {target: each.event.image for each in own_last for target in each.event.targets}
+        retired = records.retired_targets(tx, as_of)
+    return Listing({target: images[target] for target in (select(on, images) if on else sorted(images))}, retired)
+
+
+def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listing:
+    """What is on offer, and what is on record and no longer is. One that is not built here may yet be."""
+    recorded, unbuilt = recorded_listing(store, on), {(each.source, each.implementation) for each in offer.unbuilt}
+    with store.read() as tx:
+        own = records.own_targets(tx)
+    retired = {
+        target: image
+        for target, image in recorded.images.items()
+        if target not in offer.targets
+        and (target in recorded.retired or (target in own and (target.source, target.implementation) not in unbuilt))
+    }
+    offered = listing_of(offer, select(on, offer.targets, unbuilt=offer.unbuilt) if on else offer.targets)
+    return Listing(dict(sorted({**offered.images, **retired}.items())), retired.keys())
+
+
+def offer_of(lab: Lab, sources: Sequence[Source]) -> Offer:
+    return Offer(sources, {source.name: image for source in sources if (image := lab.find(source))})
+
+
+def shared_offer(store: Database, sources: Sequence[Source]) -> Offer:
+    """What the workers are likely to have: each source's newest image on record. Nothing is built."""
+    with store.read() as tx:
+        newest = records.newest_images(tx)
+        known = [newest[source.name].description for source in sources if _is_of(newest.get(source.name), source)]
+        return Offer(sources, {image.source: image for image in blobs.get_all(tx, known, Image).values()})
+
+
+def _is_of(image: ImageRecorded | None, source: Source) -> bool:
+    return bool(image and image.declaration == source.declaration)
+
+
+def build_for(
+    choose: Choice,
+    lab: Lab,
+    sources: Sequence[Source],
+    report: BuildReport,
+    stop: threading.Event,
+    since: datetime | None = None,
+) -> Offer:
+    """A source that cannot be built is noted, and does not hold up the others."""
+    offer = offer_of(lab, sources)
+    # Again after each round: a binary may report another version than its source expected, and so move `@latest`.
+    while (
+        needed := {t.source for t in choose(offer.targets, offer.unbuilt)} - offer.images.keys() - offer.failures.keys()
+    ):
+        build_into(offer, needed, lab, report, stop, since)
+    return offer
+
+
+def build_into(
+    offer: Offer,
+    names: Collection[str],
+    lab: Lab,
+    report: BuildReport,
+    stop: threading.Event,
+    since: datetime | None = None,
+) -> None:
+    """Into the offer. With `since`, an older image is rebuilt, and stays on offer if that fails."""
+    get = partial(lab.refresh, since=since) if since else lab.ensure
+
+    def one(source: Source) -> None:
+        try:
+            offer.images[source.name] = get(source, partial(report, source.name), stop)
+        except BuildError as error:
+            offer.failures[source.name] = str(error)
+        finally:
+            report(source.name, None)
+
+    with ThreadPoolExecutor(_BUILDS_AT_ONCE) as builders:
+        list(builders.map(one, [source for source in offer.sources if source.name in names]))
+
+
+def record_offer(store: Database, offer: Offer) -> set[Target]:
+    """Makes each image its source's newest on record, even one that is back again. Returns the targets that are new."""
+    with appending(store) as log:
+        known, newest = records.own_targets(log.tx), records.newest_images(log.tx)
+        for source, image in offer.pairs:
+            if not _is_of(newest.get(source.name), source) or newest[source.name].image != image.digest:
+                _append(log, image, source)
+    return set(offer.built).difference(known)
+
+
+def record_image(log: Log, image: Image, source: Source) -> None:
+    """An edit of its source may have been undone, and a source of another name may have built the same."""
+    known = records.own_records_of(log.tx, image.digest)
+    recorded = any(_is_of(each, source) and each.targets == image.targets for each in known)
+    newest = None if image.layer else records.newest_images(log.tx).get(source.name)
+    if not recorded or (newest and not _is_of(newest, source)):
+        _append(log, image, source)
+
+
+def _append(log: Log, image: Image, source: Source) -> None:
+    description = blobs.Blob(image)
+    blobs.put(log.tx, description)
+    log.append(ImageRecorded(image.digest, image.targets, description.digest, image.layer, source.declaration))
+
+
+def collect(
+    store: Database, lab: Lab, sources: Sequence[Source], grace: timedelta, *, dry_run: bool
+) -> Iterator[Leftover]:
+    def has_ended(run: str) -> bool:
+        with store.read() as tx:
+            return records.ending(tx, run) is not None
+
+    return lab.collect(sources, grace, has_ended, dry_run=dry_run)

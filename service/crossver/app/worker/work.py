@@ -1,0 +1,289 @@
+"""Claim, measure, normalise, record: the one function that every thread and worker runs."""
+
+import logging
+import os
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import count
+
+from crossver.app.runner import Lab
+from crossver.app.runs.finish import end_if_done
+from crossver.app.targets.images import record_image
+from crossver.app.worker.batching import Pace, cut_off, drained
+from crossver.app.worker.leases import Leases
+from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
+from crossver.domain.events import OutcomeRecorded, RunState
+from crossver.domain.outcomes.normalise import normalise, rules_digest
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.plans import Plan
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Image, Pin
+from crossver.store import blobs, lanes, queue, records
+from crossver.store.blobs import Blob
+from crossver.store.database import Database
+from crossver.store.log import appending
+from crossver.store.queue import Ticket
+
+logger = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+_RETRY_SECONDS = 0.5
+_LOCKED_SECONDS = 0.1
+_PATIENCE_SECONDS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """An outcome, with what has to be stored beside it."""
+
+    event: OutcomeRecorded
+    blobs: tuple[Blob, ...] = ()
+    image: Image | None = None
+
+
+_Leased = tuple[Ticket, threading.Event]
+_Held = tuple[Ticket, threading.Event, _Entry]
+
+
+class _RefusedError(Exception):
+    """This worker leaves a lane to others."""
+
+    def __init__(self, ticket: Ticket, reason: str, *, failed: bool = False) -> None:
+        self.ticket, self.reason, self.failed = ticket, reason, failed
+
+
+def process_name() -> str:
+    """Containers may share a host name and a pid, so chance tells them apart."""
+    return f"{os.uname().nodename}:{os.getpid()}:{secrets.token_hex(2)}"
+
+
+class Worker:
+    """One to a process; its threads share it. The processes of one `crossver worker` share a name."""
+
+    def __init__(self, store: Database, lab: Lab, name: str | None = None, on: Sequence[Selector] = ()) -> None:
+        self.name = name or process_name()
+        self._store = store
+        self._lab = lab
+        self._on = on
+        self._leases = Leases(store)
+        self._pace = Pace()
+        self._recorded_images: set[tuple[str, str, str]] = set()
+        self._plan_of = lru_cache(maxsize=16)(self._read_plan)
+        self._pin_of = lru_cache(maxsize=16)(self._read_pin)
+
+    def work(self, run: str | None = None) -> bool:
+        """Takes a ticket, or a few quick ones, as far as they go: this run's, or any that are left to workers.
+
+        False if there is none.
+        """
+        if self._leases.closed:
+            return False
+        with self._store.write() as tx:
+            tickets = queue.claim(tx, run, self.name, batch_of=self._pace.batch_of)
+            reproducer = blobs.get(tx, tickets[0].definition, Reproducer) if tickets else None
+        if not reproducer:
+            return run is None and self._any_was_locked()
+        with ExitStack() as leases:
+            waiting = deque((ticket, leases.enter_context(self._leases.holding(ticket))) for ticket in tickets)
+            done: deque[_Held] = deque()
+            # One cell that hangs must keep neither the outcomes before it, nor the tickets behind it.
+            with cut_off(partial(self._settle, done, waiting)) if tickets[1:] else nullcontext():
+                stopped = self._attempt_each(waiting, done, reproducer)
+            self._settle(done, stopped)
+        return True
+
+    def stop(self) -> None:
+        """Ends the attempts under way, which hand their tickets back. It does not wait for them."""
+        self._leases.close()
+
+    def _any_was_locked(self) -> bool:
+        """A claim passes over locked tickets, and pinning locks a whole lane: that must not send a worker to sleep."""
+        with self._store.read() as tx:
+            found = any(lane.due and self.name not in lane.refusals for lane in lanes.lanes(tx))
+        if found:
+            time.sleep(_LOCKED_SECONDS)
+        return found
+
+    def _attempt_each(self, waiting: deque[_Leased], done: deque[_Held], reproducer: Reproducer) -> deque[_Leased]:
+        """Returns those that were stopped."""
+        stopped: deque[_Leased] = deque()
+        for ticket, lost in drained(waiting):
+            if ticket.attempt > 1:
+                logger.info("%s: taken again, as attempt %d gave no outcome", _named(ticket), ticket.attempt - 1)
+            try:
+                started = time.monotonic()
+                if entry := self._attempt(ticket, reproducer, lost):
+                    done.append((ticket, lost, entry))
+                    self._pace = self._pace.after(ticket.definition, time.monotonic() - started)
+            except _RefusedError as refusal:
+                self._refuse(refusal)
+            except StoppedError:
+                stopped.append((ticket, lost))
+                logger.info("%s: stopped", _named(ticket))
+        return stopped
+
+    def _settle(self, done: deque[_Held], untried: deque[_Leased]) -> None:
+        tickets, entries = [ticket for ticket, _ in drained(untried)], list(drained(done))
+        if tickets:
+            # If this fails too, the leases lapse.
+            with suppress(StoreUnavailableError), self._store.write() as tx:
+                for ticket in tickets:
+                    queue.hand_back(tx, ticket)
+        if entries:
+            self._record_patiently(entries)
+
+    def _attempt(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry | None:
+        try:
+            if ticket.attempt > ATTEMPTS:
+                cause = f"its worker died or hung, on the last of {ATTEMPTS} attempts"
+                return _Entry(replace(_error(ticket, reproducer), cause=cause))
+            if ticket.shared or not ticket.pinned:
+                ticket = self._accept(ticket, lost)
+            return self._measure(ticket, reproducer, lost)
+        except (StoppedError, _RefusedError):
+            raise
+        except CrossverError as failure:
+            cause = str(failure)
+        except Exception as failure:
+            logger.exception("%s: crossver failed", _named(ticket))
+            cause = f"crossver failed: {failure!r}"
+        if ticket.attempt == ATTEMPTS:
+            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._lab.host))
+        logger.info("%s: attempt %d failed: %s", _named(ticket), ticket.attempt, cause)
+        with self._store.write() as tx:
+            queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
+        return None
+
+    def _accept(self, ticket: Ticket, lost: threading.Event) -> Ticket:
+        """The ticket, with the version that its run has settled on, if this machine has that and may use it."""
+        planned = ticket.cell.target
+        self._keep_to_limits(ticket, planned, known=ticket.pinned)
+        source = self._plan_of(ticket.run).source(planned.source)
+        pin, report = self._pin_of(ticket.run), partial(logger.debug, "building %s: %s", source.name)
+        if not self._lab.find(source, pin):
+            logger.info("%s: building %s", _named(ticket), source.name)
+        try:
+            held = self._lab.ensure(source, report, lost, pin).target(planned.implementation)
+        except BuildError as error:
+            if ticket.shared:
+                raise _RefusedError(ticket, str(error), failed=True) from None
+            raise
+        if held and not ticket.pinned:
+            self._keep_to_limits(ticket, held, known=True)
+            ticket = self._pin(ticket, held)
+        if held != ticket.cell.target and ticket.shared:
+            raise _RefusedError(ticket, f"its image of {source.name} holds {held or 'no such target'}")
+        return ticket
+
+    def _keep_to_limits(self, ticket: Ticket, target: Target, *, known: bool) -> None:
+        if self._on and not select(self._on, [target], unbuilt=() if known else [target]):
+            raise _RefusedError(ticket, f"it is limited to {', '.join(map(str, self._on))}")
+
+    def _pin(self, ticket: Ticket, held: Target) -> Ticket:
+        plan = self._plan_of(ticket.run)
+        # Under the log's lock, so that two workers with different images cannot each move half of a lane.
+        with appending(self._store) as log:
+            definitions = blobs.get_all(log.tx, (part.definition for part in plan.parts), Reproducer)
+            moving = [digest for digest, reproducer in definitions.items() if plan.accepts(reproducer, held)]
+            target = queue.pin(log.tx, ticket, held.version, moving, refreshed=plan.fresh_since is not None)
+            if not target and records.run(log.tx, ticket.run).state is RunState.RUNNING:
+                end_if_done(log, ticket.run)
+        if not target:
+            raise StoppedError("the ticket is no longer this worker's")
+        return replace(ticket, cell=replace(ticket.cell, target=target), pinned=True)
+
+    def _refuse(self, refusal: _RefusedError) -> None:
+        level = logging.WARNING if refusal.failed else logging.INFO
+        logger.log(level, "%s: left to other workers: %s", _named(refusal.ticket), refusal.reason)
+        with self._store.write() as tx:
+            lanes.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
+            queue.hand_back(tx, refusal.ticket)
+
+    def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
+        cell, started = ticket.cell, time.monotonic()
+        source = self._plan_of(ticket.run).source(cell.target.source)
+        observation, image = self._lab.measure(
+            source, cell.target, reproducer, cell.params, lost, self._pin_of(ticket.run)
+        )
+        raw, seconds = Blob(observation), round(time.monotonic() - started, 3)
+        observed = replace(
+            _error(ticket, reproducer), observation=raw.digest, image=image.digest, host=self._lab.host, seconds=seconds
+        )
+        try:
+            outcome = normalise(observation, reproducer.masks, unordered=reproducer.unordered)
+        except InputError as slow_mask:
+            return _Entry(replace(observed, cause=str(slow_mask)), (raw,), image)
+        behaviour = Blob(outcome.behaviour)
+        event = replace(
+            observed,
+            status=observation.status,
+            behaviour=behaviour.digest,
+            settled=outcome.settled,
+            limits_hit=outcome.limits_hit,
+            rules=rules_digest(reproducer.masks, reproducer.unordered),
+        )
+        return _Entry(event, (raw, behaviour), image)
+
+    def _record_patiently(self, entries: Sequence[_Held]) -> None:
+        """An outcome in hand outlasts a restart of the database. Recording it twice does nothing."""
+        last_try, (ticket, lost, _) = time.monotonic() + _PATIENCE_SECONDS, entries[0]
+        for tries in count():
+            try:
+                self._record(entries)
+                return
+            except StoreUnavailableError as error:
+                if not tries:
+                    logger.info("%s: not recorded yet: %s", _named(ticket), error)
+                if not ticket.shared or time.monotonic() > last_try or lost.wait(1):
+                    raise
+
+    def _record(self, entries: Sequence[_Held]) -> None:
+        plan = self._plan_of(entries[0][0].run)
+        with appending(self._store) as log:
+            mine, removed = [], {ticket.number for ticket in queue.remove(log.tx, [each[0] for each in entries])}
+            for ticket, _, entry in entries:
+                if ticket.number in removed:
+                    mine.append(entry)
+                else:
+                    logger.info("%s: dropped, as the ticket is no longer this worker's", _named(ticket))
+            if not mine:
+                return
+            images = {
+                (ticket.run, entry.image.source, entry.image.digest): entry.image for entry in mine if entry.image
+            }
+            for image in (images[key] for key in images.keys() - self._recorded_images):
+                record_image(log, image, plan.source(image.source))
+            blobs.put(log.tx, *(blob for entry in mine for blob in entry.blobs))
+            log.append(*(entry.event for entry in mine))
+            end_if_done(log, ticket.run)
+        self._recorded_images.update(images)
+        if logger.isEnabledFor(logging.INFO):
+            for event in (entry.event for entry in mine):
+                ending = f"in {event.seconds} s" if event.behaviour else f"({event.cause})"
+                logger.info("%s: %s %s", _named(replace(ticket, cell=event.cell)), event.status, ending)
+
+    def _read_plan(self, run: str) -> Plan:
+        with self._store.read() as tx:
+            return blobs.get(tx, records.run(tx, run).request.plan, Plan)
+
+    def _read_pin(self, run: str) -> Pin | None:
+        """A command's own run needs none: it lasts no longer than its lab."""
+        with self._store.read() as tx:
+            deadline = records.run(tx, run).request.deadline
+        return Pin(run, deadline, self._plan_of(run).fresh_since) if deadline else None
+
+
+def _error(ticket: Ticket, reproducer: Reproducer) -> OutcomeRecorded:
+    return OutcomeRecorded(ticket.run, ticket.number, ticket.cell, reproducer.script.revision, Status.ERROR)
+
+
+def _named(ticket: Ticket) -> str:
+    return f"run={ticket.run} cell={ticket.cell.key} {ticket.cell.reproducer} on {ticket.cell.target}"
