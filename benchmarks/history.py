@@ -19,11 +19,13 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.sources import Image
 from crossver.domain.targets.versions import Version
-from crossver.store import blobs, codec, log, records, tables
+from crossver.store import blobs, codec, tables
 from crossver.store.blobs import Blob
 from crossver.store.database import Database, without_patience_limit
-from crossver.store.envelopes import SCHEMA, Envelope
-from crossver.store.projections import Projector
+from crossver.store.events import log
+from crossver.store.events.envelopes import SCHEMA, Envelope
+from crossver.store.events.projections import Projector
+from crossver.store.reads import records
 
 SOURCE = "synthetic"
 TARGETS = [

@@ -16,8 +16,9 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Source
 from crossver.domain.targets.versions import Version
-from crossver.store import blobs, queue
-from crossver.store.log import appending
+from crossver.store import blobs
+from crossver.store.events.log import appending
+from crossver.store.work import queue
 
 
 def target(name):

@@ -58,7 +58,7 @@ class Wiring:
 
     @cached_property
     def broker(self) -> "Broker":
-        from crossver.store.log import store_id
+        from crossver.store.events.log import store_id
         from crossver_workers.dispatch.broker import Broker
 
         if not self.settings.broker_url:
@@ -82,7 +82,7 @@ class Wiring:
     def work_through(self, run: str, jobs: int | None, stop: threading.Event, tick: Callable[[], None]) -> None:
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker
-        from crossver.store.heartbeats import Role
+        from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import threads
 
         with alive_as(self.store, Role.COMMAND, run):
@@ -92,7 +92,7 @@ class Wiring:
     def work_for_broker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker, process_name
-        from crossver.store.heartbeats import Role
+        from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import processes, threads
 
         broker, name, slots = self.broker, process_name(), concurrency or threads.default_jobs()
@@ -115,7 +115,7 @@ class Wiring:
             return
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker
-        from crossver.store.heartbeats import Role
+        from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import threads
 
         self.lab.check()

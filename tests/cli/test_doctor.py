@@ -9,9 +9,9 @@ import psycopg
 import pytest
 
 from crossver.app.worker.heartbeat import alive_as
-from crossver.store import heartbeats
-from crossver.store.heartbeats import Role
 from crossver.store.schema import open_store
+from crossver.store.work import heartbeats
+from crossver.store.work.heartbeats import Role
 from tests.commands import Crossver
 from tests.servers import Redis, free_port, wait_until
 

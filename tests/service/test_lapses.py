@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
-from crossver.store.queue import LEASE_SECONDS
+from crossver.store.work.queue import LEASE_SECONDS
 from tests.servers import Postgres, wait_until
 from tests.service.batches import Batch, still_fills
 from tests.service.sites import PATIENCE, opened

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
-from crossver.store import tables, upkeep
+from crossver.store import tables
 from crossver.store.bundles.importing import import_bundle
+from crossver.store.events import integrity
 from crossver.store.schema import open_store
 from tests.commands import Crossver
 
@@ -83,7 +84,7 @@ def test_a_kill_at_any_moment_loses_nothing_that_was_reported(seed, bundle, tmp_
     with closing(open_store(url)) as store:
         kept = outcomes(store)
         print(f"\nkill {work} {url.partition(':')[0]}: exit {process.returncode}, {writing=}, {len(kept)} outcomes")
-        assert upkeep.verify(store).faults == []
+        assert integrity.verify(store).faults == []
         assert reported <= kept
         if work != "run":
             assert len(kept) == CELLS or (work == "import" and process.returncode and not kept)

@@ -10,11 +10,11 @@ import pytest
 
 from crossver.app.admin import renormalising
 from crossver.domain.text.times import parse_moment
-from crossver.store import log, upkeep
 from crossver.store.bundles import importing
+from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
 from tests import samples
-from tests.store.bundles import KEPT, answers, send
+from tests.store.bundles.forging import KEPT, answers, send
 
 RECORDED = json.loads((KEPT / "answers.json").read_text())
 THEN, LAST = (parse_moment(moment, None) for moment in RECORDED)
@@ -47,7 +47,7 @@ def keys_of(recorded, answer):
 
 
 def check(store):
-    assert upkeep.verify(store) == upkeep.Verification(events=55, blobs=41)
+    assert integrity.verify(store) == integrity.Verification(events=55, blobs=41)
     then, last = answers(store, THEN), answers(store, LAST)
     for recorded, answered in zip(RECORDED.values(), (then, last), strict=True):
         assert keys_of(recorded, answered) == recorded
@@ -69,11 +69,11 @@ def check(store):
 
 def test_the_store_gives_its_answers_and_can_be_rebuilt_and_added_to(kept):
     check(kept)
-    upkeep.rebuild(kept)
+    integrity.rebuild(kept)
     check(kept)
     assert sum(renormalising.renormalise(kept, each).outcomes for each in renormalising.chosen(kept, [])) == 14
     samples.run(kept, {"gnu@9.1": samples.prints("a")})
-    assert upkeep.verify(kept).faults == []
+    assert integrity.verify(kept).faults == []
 
 
 def test_the_bundle_gives_the_same_answers(imported):
@@ -95,4 +95,4 @@ def test_from_sqlite_to_postgresql_and_back_the_answers_and_their_history_are_th
             endings = [row.occurred_at for row in log.rows(tx) if row.type == "RunEnded"]
         for moment in (None, THEN, endings[0], endings[-1]):
             assert answers(kept, moment) == answers(middle, moment) == answers(end, moment)
-        assert upkeep.verify(kept) == upkeep.verify(middle) == upkeep.verify(end)
+        assert integrity.verify(kept) == integrity.verify(middle) == integrity.verify(end)

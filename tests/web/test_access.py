@@ -5,7 +5,7 @@ import pytest
 
 from crossver.domain.errors import InputError
 from crossver.settings import read_settings
-from crossver.store.log import last_position
+from crossver.store.events.log import last_position
 from crossver.web import access
 from crossver.web.faults import LARGEST_BODY
 from tests.sites import TOKEN

@@ -16,11 +16,13 @@ from crossver.domain.events import OutcomeRecorded, Trigger
 from crossver.domain.outcomes.cells import Cell, Gap
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Request
-from crossver.store import counts, heartbeats, queue, tables
+from crossver.store import tables
 from crossver.store.database import Database, now
-from crossver.store.heartbeats import Heart, Role
-from crossver.store.log import appending
+from crossver.store.events.log import appending
+from crossver.store.reads import counts
 from crossver.store.schema import open_store
+from crossver.store.work import heartbeats, queue
+from crossver.store.work.heartbeats import Heart, Role
 from crossver.web.site import create_app
 from tests import samples
 from tests.servers import Postgres

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crossver.domain.errors import InputError
-from crossver.store.log import last_moment
+from crossver.store.events.log import last_moment
 from crossver.web.snapshot import write_site
 from tests import samples
 from tests.samples import prints

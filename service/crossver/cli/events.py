@@ -9,9 +9,9 @@ from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
 from crossver.domain.text.times import moment
 from crossver.render.exits import Exit
-from crossver.store import upkeep
 from crossver.store.bundles.exporting import export_bundle
 from crossver.store.bundles.importing import import_bundle
+from crossver.store.events import integrity
 
 
 @click.group()
@@ -47,7 +47,7 @@ def import_(parts: Parts, file: Path) -> None:
 @click.pass_obj
 def verify(parts: Parts) -> Exit:
     """Check every event, blob and projection. Exits 1 on damage."""
-    found = upkeep.verify(parts.store)
+    found = integrity.verify(parts.store)
     for fault in found.faults:
         click.echo(printable(fault))
     state = counted(len(found.faults), "fault") if found.faults else "all sound"
@@ -59,4 +59,4 @@ def verify(parts: Parts) -> Exit:
 @click.pass_obj
 def rebuild(parts: Parts) -> None:
     """Make the projections again from the log."""
-    click.echo(f"rebuilt the projections from {counted(upkeep.rebuild(parts.store), 'event')}")
+    click.echo(f"rebuilt the projections from {counted(integrity.rebuild(parts.store), 'event')}")

@@ -13,7 +13,7 @@ from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.quoting import printable
 from crossver.logs import log_for_a_service
 from crossver.render.exits import Exit
-from crossver.store.heartbeats import Role
+from crossver.store.work.heartbeats import Role
 
 _check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if one is alive on this host, else 1.")
 

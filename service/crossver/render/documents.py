@@ -18,8 +18,8 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.times import instant, moment
 from crossver.render import shapes
-from crossver.store.envelopes import Envelope
-from crossver.store.remarks import Note
+from crossver.store.events.envelopes import Envelope
+from crossver.store.reads.remarks import Note
 
 SCHEMA = 1
 

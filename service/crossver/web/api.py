@@ -23,7 +23,7 @@ from crossver.domain.text.times import instant
 from crossver.render import shapes
 from crossver.render.documents import SCHEMA, note_document
 from crossver.render.forms import FORMS, Form
-from crossver.store.log import last_moment
+from crossver.store.events.log import last_moment
 from crossver.web.service import asked, given, service, store
 
 PREFIX = "/api/v1"

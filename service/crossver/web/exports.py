@@ -10,7 +10,7 @@ from crossver.app.queries.changes import changes_since
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.views import Answer, counted
 from crossver.domain.text.quoting import shortened
-from crossver.store import log
+from crossver.store.events import log
 from crossver.web.service import asked, given, store
 
 exports = Blueprint("exports", __name__)

@@ -17,7 +17,7 @@ from crossver.domain.events import Trigger
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import printable
 from crossver.store.database import Database
-from crossver.store.log import last_moment
+from crossver.store.events.log import last_moment
 from crossver.web.site import create_app
 from crossver.web.templating import upgrades
 

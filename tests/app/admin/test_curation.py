@@ -5,8 +5,8 @@ from crossver.app.queries import evidence, show
 from crossver.app.queries.changes import changes_since
 from crossver.app.queries.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.store import upkeep
-from crossver.store.log import last_moment
+from crossver.store.events import integrity
+from crossver.store.events.log import last_moment
 from tests import samples
 from tests.samples import prints
 
@@ -117,6 +117,6 @@ def test_notes_and_retractions_are_rebuilt_from_the_log(store):
     curation.withdraw_note(store, curation.add_note(store, standing(store).record.id, "gone").id)
     night(store, "wrong")
     curation.retract(store, standing(store).record.id, "a full disk")
-    assert upkeep.verify(store).faults == []
-    upkeep.rebuild(store)
+    assert integrity.verify(store).faults == []
+    integrity.rebuild(store)
     assert (standing(store).behaviour.stdout, notes(store)) == ("right", ["kept"])

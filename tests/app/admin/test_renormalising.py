@@ -9,10 +9,11 @@ from crossver.domain.errors import InputError
 from crossver.domain.outcomes import masks
 from crossver.domain.outcomes.normalise import normalise, rules_digest
 from crossver.domain.outcomes.observations import Observation, Status
-from crossver.store import blobs, log, upkeep
+from crossver.store import blobs
+from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
 from tests import samples
-from tests.store.bundles import answers, send
+from tests.store.bundles.forging import answers, send
 
 OLD, NEW = "gnu@9.1", "gnu@9.7"
 
@@ -71,7 +72,7 @@ def test_outcomes_get_the_new_masks_once_and_the_past_keeps_the_old(store):
 
     after = head(store)
     assert (renormalise(store, MASKED).differ, head(store)) == (0, after)
-    assert upkeep.verify(store).faults == []
+    assert integrity.verify(store).faults == []
 
 
 def test_the_evidence_has_the_new_masks_and_the_same_raw_output(store):

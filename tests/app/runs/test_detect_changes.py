@@ -14,8 +14,10 @@ from crossver.domain.events import Host
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.sources import Image, Source
-from crossver.store import history, tables, upkeep
-from crossver.store.log import appending
+from crossver.store import tables
+from crossver.store.events import integrity
+from crossver.store.events.log import appending
+from crossver.store.reads import history
 from tests import samples
 
 A, B, C = map(samples.prints, "abc")
@@ -47,7 +49,7 @@ def test_only_a_cell_that_differs_is_rerun_and_its_change_counts_once(store):
     [change] = changes_since(store, None)
     assert (change.run, change.cause, change.summary) == (second, "nothing", 'stdout "a" → "b"')
     assert to_be_told(store) == [second]
-    assert upkeep.verify(store).faults == []
+    assert integrity.verify(store).faults == []
 
 
 def test_an_edit_is_the_cause_whatever_else_differs(store):

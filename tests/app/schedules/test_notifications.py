@@ -17,7 +17,8 @@ from crossver.domain.events import Trigger
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Node
 from crossver.domain.plans import Request
-from crossver.store import database, outbox, tables
+from crossver.store import database, tables
+from crossver.store.work import outbox
 from tests import samples
 from tests.receivers import Receiver
 

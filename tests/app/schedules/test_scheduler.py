@@ -16,7 +16,10 @@ from crossver.domain.plans import Plan
 from crossver.domain.schedules import Schedule
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Source, Subject
-from crossver.store import blobs, database, outbox, records, tables, upkeep
+from crossver.store import blobs, database, tables
+from crossver.store.events import integrity
+from crossver.store.reads import records
+from crossver.store.work import outbox
 from tests import samples
 
 SOURCES = samples.offer("gnu@9.1", "gnu@9.7", "slurm@24.11").sources
@@ -138,7 +141,7 @@ def test_runs_born_in_another_store_do_not_count(store, nightly):
 
 def test_a_rebuild_does_not_repeat_a_night(store, nightly):
     cancel_run(store, first_night(store, nightly), "a test")
-    upkeep.rebuild(store)
+    integrity.rebuild(store)
     assert beat(store, nightly, "02T03:00") == []
 
 

@@ -9,8 +9,9 @@ from crossver.app.runs.request import Terms
 from crossver.app.worker import reconcile
 from crossver.domain.errors import InputError
 from crossver.domain.events import Trigger
-from crossver.store import heartbeats, lanes, queue, records
-from crossver.store.heartbeats import Heart, Role
+from crossver.store.reads import records
+from crossver.store.work import heartbeats, queue, ticket_groups
+from crossver.store.work.heartbeats import Heart, Role
 from tests import samples
 
 
@@ -26,7 +27,7 @@ def alive(store, name, slots=2, role=Role.WORKER):
 def refuse(store, worker, failed=False):
     ticket = samples.claim(store, None, worker)
     with store.write() as tx:
-        lanes.refuse(tx, ticket, worker, "it would rather not", failed=failed)
+        ticket_groups.refuse(tx, ticket, worker, "it would rather not", failed=failed)
         queue.hand_back(tx, ticket)
 
 

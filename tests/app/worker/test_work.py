@@ -19,7 +19,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Image, Source
 from crossver.domain.targets.versions import Version
 from crossver.settings import read_settings
-from crossver.store import blobs, lanes
+from crossver.store import blobs
+from crossver.store.work import ticket_groups
 from crossver_workers.dispatch.threads import work_through
 from crossver_workers.runner import LocalLab
 from tests import samples
@@ -153,7 +154,7 @@ def test_a_worker_whose_image_has_another_version_than_was_asked_for_leaves_the_
     run, worker = left_to_workers(store, "gnu@9.0"), Worker(store, lab)
     assert [worker.work(), worker.work(), runs.is_open(store, run)] == [True, False, True]
     with store.read() as tx:
-        assert lanes.lanes(tx)[0].refusals[worker.name].reason == "its image of bookworm holds gnu@9.1"
+        assert ticket_groups.lanes(tx)[0].refusals[worker.name].reason == "its image of bookworm holds gnu@9.1"
     assert samples.claim(store, None).attempt == 1
 
 

@@ -22,7 +22,7 @@ from crossver.app.worker.work import Worker
 from crossver.config import read_config, sources_of
 from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
-from crossver.store import records
+from crossver.store.reads import records
 from crossver.store.schema import open_store
 from crossver_workers.runner import LocalLab
 from tests import samples

@@ -17,8 +17,8 @@ from crossver.domain.config.model import Config
 from crossver.domain.schedules import Schedule
 from crossver.domain.text.times import moment
 from crossver.store.database import Database
-from crossver.store.heartbeats import Role
-from crossver.store.schedules import last_ended_run
+from crossver.store.work.heartbeats import Role
+from crossver.store.work.schedules import last_ended_run
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from crossver.app.queries.show import reproducer_named
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import NoteAdded, NoteWithdrawn, OutcomeRetracted
 from crossver.domain.reproducers.model import link_fault
-from crossver.store import records, remarks, renormalisations
 from crossver.store.database import Database
-from crossver.store.log import appending
+from crossver.store.events.log import appending
+from crossver.store.reads import records, remarks, renormalisations
 
 LONGEST_TEXT = 2000
 

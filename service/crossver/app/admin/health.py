@@ -9,9 +9,11 @@ from itertools import accumulate
 
 from crossver.domain.errors import CrossverError
 from crossver.domain.outcomes.observations import Status
-from crossver.store import counts, heartbeats, log
 from crossver.store.database import Database, now
-from crossver.store.heartbeats import Role
+from crossver.store.events import log
+from crossver.store.reads import counts
+from crossver.store.work import heartbeats
+from crossver.store.work.heartbeats import Role
 
 _logger = logging.getLogger(__name__)
 

@@ -14,10 +14,11 @@ from crossver.domain.outcomes.normalise import normalise, rules_digest
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.text.quoting import quoted
-from crossver.store import blobs, records, renormalisations
+from crossver.store import blobs
 from crossver.store.blobs import Blob
 from crossver.store.database import Database, Transaction, without_patience_limit
-from crossver.store.log import appending
+from crossver.store.events.log import appending
+from crossver.store.reads import records, renormalisations
 
 
 @dataclass(frozen=True, slots=True)

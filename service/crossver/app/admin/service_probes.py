@@ -13,10 +13,11 @@ from crossver.domain.doctor import Check, Probe, State
 from crossver.domain.errors import CrossverError
 from crossver.domain.text.quoting import sized
 from crossver.settings import Settings
-from crossver.store import heartbeats, log
 from crossver.store.database import Database, Transaction
-from crossver.store.heartbeats import Heart, Role
+from crossver.store.events import log
 from crossver.store.schema import file_system_of, is_on_a_network, revision_of
+from crossver.store.work import heartbeats
+from crossver.store.work.heartbeats import Heart, Role
 from crossver_migrations import REVISIONS
 
 _LEAST_FREE = 50 << 20

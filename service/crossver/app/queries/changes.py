@@ -15,8 +15,9 @@ from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image
 from crossver.domain.targets.spans import selector_among
-from crossver.store import blobs, history, records
+from crossver.store import blobs
 from crossver.store.database import Database, Transaction
+from crossver.store.reads import history, records
 
 _PACKAGES_NAMED = 6
 

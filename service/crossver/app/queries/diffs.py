@@ -15,8 +15,8 @@ from crossver.domain.outcomes.differences import Kind, contrast
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.spans import selector_among, selectors_for
-from crossver.store import records
 from crossver.store.database import Database
+from crossver.store.reads import records
 
 _UNTESTED = {
     SLURM: "A test cluster has no accounting, cgroups or GPUs, and never mixes versions.",

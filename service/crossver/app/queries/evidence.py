@@ -21,9 +21,10 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import quoted
 from crossver.domain.text.times import moment
-from crossver.store import blobs, records, renormalisations
+from crossver.store import blobs
 from crossver.store.database import Database, Transaction
-from crossver.store.records import Record
+from crossver.store.reads import records, renormalisations
+from crossver.store.reads.records import Record
 
 HISTORY = 90
 _DRAIN = re.compile(r"\bdrain", re.IGNORECASE)

@@ -13,10 +13,11 @@ from crossver.domain.outcomes.cells import RowKey
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Reproducer
-from crossver.store import blobs, history, records, remarks, renormalisations
+from crossver.store import blobs
 from crossver.store.database import Transaction
-from crossver.store.log import store_id
-from crossver.store.records import Record
+from crossver.store.events.log import store_id
+from crossver.store.reads import history, records, remarks, renormalisations
+from crossver.store.reads.records import Record
 
 _CACHED_BYTES = 96 << 20
 _BYTES_OF_A_RESULT = 2500

@@ -14,8 +14,8 @@ from crossver.domain.targets.model import SLURM, SUBJECTS, Target
 from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.subjects import in_order, refuse_an_implementation
 from crossver.domain.text.quoting import quoted
-from crossver.store import records
 from crossver.store.database import Database
+from crossver.store.reads import records
 
 
 @dataclass(frozen=True, slots=True)

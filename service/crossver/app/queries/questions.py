@@ -17,9 +17,9 @@ from crossver.app.runs import reports
 from crossver.app.runs import request as runs
 from crossver.app.targets import images
 from crossver.domain.targets.selectors import Selector
-from crossver.store import log
 from crossver.store.database import Database
-from crossver.store.envelopes import Envelope
+from crossver.store.events import log
+from crossver.store.events.envelopes import Envelope
 
 View_co = TypeVar("View_co", covariant=True)
 

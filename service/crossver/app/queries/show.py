@@ -16,8 +16,9 @@ from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
-from crossver.store import blobs, records, renormalisations
+from crossver.store import blobs
 from crossver.store.database import Database, Transaction
+from crossver.store.reads import records, renormalisations
 
 
 def answer_of_run(store: Database, run: str) -> Answer:

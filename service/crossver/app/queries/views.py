@@ -18,8 +18,8 @@ from crossver.domain.outcomes.summary import Finding, finding_of, hints
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
-from crossver.store.records import Record
-from crossver.store.remarks import Note, Retraction
+from crossver.store.reads.records import Record
+from crossver.store.reads.remarks import Note, Retraction
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,10 @@ from crossver.domain.targets.spans import listed
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.toml.values import MAX_ENTRIES
-from crossver.store import blobs, records
+from crossver.store import blobs
 from crossver.store.database import Database
-from crossver.store.log import appending
+from crossver.store.events.log import appending
+from crossver.store.reads import records
 
 _MOST_NAMED = 3
 

@@ -24,9 +24,10 @@ from crossver.domain.outcomes.normalise import normalise
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
-from crossver.store import blobs, history, records
+from crossver.store import blobs
 from crossver.store.database import Transaction
-from crossver.store.records import Record
+from crossver.store.reads import history, records
+from crossver.store.reads.records import Record
 
 
 @dataclass(slots=True)

@@ -11,10 +11,12 @@ from crossver.domain.plans import Plan, Request
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.versions import ANY
-from crossver.store import blobs, lanes, outbox, queue, records
+from crossver.store import blobs
 from crossver.store.database import Database, without_patience_limit
-from crossver.store.log import Log, appending
-from crossver.store.queue import Ticket
+from crossver.store.events.log import Log, appending
+from crossver.store.reads import records
+from crossver.store.work import outbox, queue, ticket_groups
+from crossver.store.work.queue import Ticket
 
 CANCELLED = "its run was cancelled"
 
@@ -63,7 +65,7 @@ def _end(log: Log, request: RunRequested, found: Review, state: RunState) -> Non
     gaps = _late_gaps(log, request)
     ended = RunEnded(request.run, state, found.errors, tuple(found.unconfirmed), tuple(found.newly_failed), gaps)
     log.append(*found.disagreements, *found.changes, ended)
-    lanes.forget_refusals(log.tx, request.run)
+    ticket_groups.forget_refusals(log.tx, request.run)
     unfinished = is_unfinished_night(request.trigger, state, found.errors + len(request.gaps) + len(gaps))
     if found.changes or found.newly_failed or unfinished:
         outbox.add(log.tx, request.run)

@@ -13,8 +13,9 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.header.framing import has_header
 from crossver.domain.reproducers.model import Reproducer
-from crossver.store import blobs, records
+from crossver.store import blobs
 from crossver.store.database import Transaction
+from crossver.store.reads import records
 
 MOST_CELLS = 100
 """Of one run. Each takes some normalising of all its repeats."""

@@ -16,8 +16,9 @@ from crossver.app.worker.reconcile import obstacles
 from crossver.domain.errors import UnknownNameError
 from crossver.domain.events import RunState
 from crossver.domain.reproducers.model import Reproducer
-from crossver.store import queue, records
 from crossver.store.database import Database
+from crossver.store.reads import records
+from crossver.store.work import queue
 
 if TYPE_CHECKING:
     from crossver.app.runs.flakiness import Flakiness

@@ -15,9 +15,11 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Part, Plan, Request
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
-from crossver.store import blobs, queue, records
+from crossver.store import blobs
 from crossver.store.database import Database, Transaction, without_patience_limit
-from crossver.store.log import Log, appending
+from crossver.store.events.log import Log, appending
+from crossver.store.reads import records
+from crossver.store.work import queue
 
 DEADLINE = timedelta(hours=24)
 

@@ -17,8 +17,8 @@ from crossver.domain.reproducers.model import Include, Reproducer, id_fault
 from crossver.domain.targets.selectors import Selector, parse_selector, subject_among
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
-from crossver.store import records
 from crossver.store.database import Database
+from crossver.store.reads import records
 
 
 class IncludedFile(Struct, forbid_unknown_fields=True):

@@ -9,7 +9,7 @@ from crossver.app.runs.request import is_open
 from crossver.app.worker.heartbeat import Trouble
 from crossver.app.worker.reconcile import obstacles, reconcile
 from crossver.store.database import Database
-from crossver.store.log import last_position
+from crossver.store.events.log import last_position
 
 logger = logging.getLogger(__name__)
 

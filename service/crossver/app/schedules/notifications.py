@@ -10,9 +10,11 @@ from crossver.app.schedules.receivers import send
 from crossver.domain.config.notify import Notify
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import StoreUnavailableError
-from crossver.store import database, outbox, records
+from crossver.store import database
 from crossver.store.database import Database
-from crossver.store.outbox import Entry
+from crossver.store.reads import records
+from crossver.store.work import outbox
+from crossver.store.work.outbox import Entry
 
 logger = logging.getLogger(__name__)
 

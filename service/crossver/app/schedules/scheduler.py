@@ -16,9 +16,10 @@ from crossver.domain.schedules import Schedule
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.subjects import check_name, declared_in
 from crossver.domain.text.quoting import printable, quoted
-from crossver.store import database, log
+from crossver.store import database
 from crossver.store.database import Database, Transaction
-from crossver.store.schedules import Watch, has_open_run, last_slot, start_watching, watches
+from crossver.store.events import log
+from crossver.store.work.schedules import Watch, has_open_run, last_slot, start_watching, watches
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from crossver.domain.plans import Request, own_selectors
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector, select
 from crossver.domain.targets.sources import Source
-from crossver.store import records
 from crossver.store.database import Database, Transaction
+from crossver.store.reads import records
 
 
 def request_for(tx: Transaction, new: Collection[Target], offered: Collection[Target]) -> Request | None:

@@ -9,8 +9,8 @@ from crossver.app.targets.backfill import request_for
 from crossver.domain.plans import Request
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
-from crossver.store import records
 from crossver.store.database import Transaction
+from crossver.store.reads import records
 
 
 def arrears(tx: Transaction, chosen: Collection[Target], offered: Collection[Target]) -> Request | None:

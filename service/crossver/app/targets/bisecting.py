@@ -22,8 +22,8 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.spans import Span, spans
-from crossver.store import records
 from crossver.store.database import Database
+from crossver.store.reads import records
 
 FLAKY = "flaky: it did not do the same each time"
 

@@ -15,9 +15,10 @@ from crossver.domain.events import ImageRecorded
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select
 from crossver.domain.targets.sources import Image, Leftover, Source
-from crossver.store import blobs, records
+from crossver.store import blobs
 from crossver.store.database import Database
-from crossver.store.log import Log, appending
+from crossver.store.events.log import Log, appending
+from crossver.store.reads import records
 
 BuildReport: TypeAlias = Callable[[str, str | None], None]
 """Is told a source's name and what its build is doing; None once it is over."""

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.subjects import BUILT_IN, check_name, declared_in
-from crossver.store import queue, records
 from crossver.store.database import Database
+from crossver.store.reads import records
+from crossver.store.work import queue
 
 
 def check_known(store: Database, sources: Callable[[], Sequence[Source]], name: str) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from crossver.domain.errors import CrossverError, StoreError
-from crossver.store import heartbeats
 from crossver.store.database import Database
-from crossver.store.heartbeats import Heart, Role
+from crossver.store.work import heartbeats
+from crossver.store.work.heartbeats import Heart, Role
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crossver.domain.errors import StoreError
-from crossver.store import queue
 from crossver.store.database import Database
-from crossver.store.queue import Ticket
+from crossver.store.work import queue
+from crossver.store.work.queue import Ticket
 
 logger = logging.getLogger(__name__)
 

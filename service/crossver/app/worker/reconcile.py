@@ -11,11 +11,12 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.times import moment
-from crossver.store import heartbeats, lanes, queue, records
 from crossver.store.database import Database, now
-from crossver.store.heartbeats import Heart, Role
-from crossver.store.lanes import Lane
-from crossver.store.log import appending
+from crossver.store.events.log import appending
+from crossver.store.reads import records
+from crossver.store.work import heartbeats, queue, ticket_groups
+from crossver.store.work.heartbeats import Heart, Role
+from crossver.store.work.ticket_groups import Lane
 
 _ABANDONED_AFTER = timedelta(minutes=5)
 _WAIT_FOR_ANOTHER_WORKER = timedelta(minutes=30)
@@ -25,7 +26,7 @@ def reconcile(store: Database, wake: Callable[[int], None]) -> None:
     """Ends what can never finish, and calls `wake` with how many idle workers have something to claim."""
     end_lost_runs(store)
     with store.read() as tx:
-        workers, waiting, leases = heartbeats.alive(tx, Role.WORKER), lanes.lanes(tx), lanes.leases(tx)
+        workers, waiting, leases = heartbeats.alive(tx, Role.WORKER), ticket_groups.lanes(tx), ticket_groups.leases(tx)
     for lane in waiting:
         if _hopeless(lane, workers):
             _give_up(store, lane, f"no worker can take it: {_why_not(lane, workers)}")
@@ -61,7 +62,10 @@ def end_lost_runs(store: Database) -> None:
 def obstacles(store: Database, run: str) -> list[str]:
     """Why some of a run's cells are going nowhere, for whoever waits."""
     with store.read() as tx:
-        workers, waiting = heartbeats.alive(tx, Role.WORKER), [lane for lane in lanes.lanes(tx) if lane.run == run]
+        workers, waiting = (
+            heartbeats.alive(tx, Role.WORKER),
+            [lane for lane in ticket_groups.lanes(tx) if lane.run == run],
+        )
     if waiting and not workers:
         return ['no worker is running on this store; start one with "crossver worker"']
     stuck: dict[str, dict[Target, int]] = defaultdict(dict)

@@ -26,11 +26,13 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select
 from crossver.domain.targets.sources import Image, Pin
-from crossver.store import blobs, lanes, queue, records
+from crossver.store import blobs
 from crossver.store.blobs import Blob
 from crossver.store.database import Database
-from crossver.store.log import appending
-from crossver.store.queue import Ticket
+from crossver.store.events.log import appending
+from crossver.store.reads import records
+from crossver.store.work import queue, ticket_groups
+from crossver.store.work.queue import Ticket
 
 logger = logging.getLogger(__name__)
 
@@ -107,7 +109,7 @@ class Worker:
     def _any_was_locked(self) -> bool:
         """A claim passes over locked tickets, and pinning locks a whole lane: that must not send a worker to sleep."""
         with self._store.read() as tx:
-            found = any(lane.due and self.name not in lane.refusals for lane in lanes.lanes(tx))
+            found = any(lane.due and self.name not in lane.refusals for lane in ticket_groups.lanes(tx))
         if found:
             time.sleep(_LOCKED_SECONDS)
         return found
@@ -204,7 +206,7 @@ class Worker:
         level = logging.WARNING if refusal.failed else logging.INFO
         logger.log(level, "%s: left to other workers: %s", _named(refusal.ticket), refusal.reason)
         with self._store.write() as tx:
-            lanes.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
+            ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
             queue.hand_back(tx, refusal.ticket)
 
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:

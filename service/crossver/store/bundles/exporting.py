@@ -11,12 +11,13 @@ import msgspec
 
 from crossver.domain.errors import CrossverError, InputError, StoreError
 from crossver.domain.text.quoting import printable
-from crossver.store import blobs, upkeep
-from crossver.store.bundles import framing
-from crossver.store.bundles.framing import BlobLine, EventLine, FlawError, Line
+from crossver.store import blobs
+from crossver.store.bundles import file_format
+from crossver.store.bundles.file_format import BlobLine, EventLine, FlawError, Line
 from crossver.store.database import Database, Transaction, without_patience_limit
-from crossver.store.envelopes import Envelope
-from crossver.store.upkeep import Verification
+from crossver.store.events import integrity
+from crossver.store.events.envelopes import Envelope
+from crossver.store.events.integrity import Verification
 
 _BESIDE_A_STORE = ("", "-wal", "-shm", "-journal", ".lock")
 _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
@@ -31,7 +32,7 @@ def export_bundle(database: Database, path: Path) -> Verification:
             raise InputError(f"{shown} {fault}; name another file")
         with database.read() as tx, _replacing(real) as file:
             without_patience_limit(tx)
-            framing.write(file, _lines(tx, found))
+            file_format.write(file, _lines(tx, found))
     except FlawError as flaw:
         raise StoreError(f"{shown} was not written, as no import would take it: {flaw}") from None
     except OSError as error:
@@ -47,14 +48,14 @@ def line_of(envelope: Envelope) -> EventLine:
 
 
 def _lines(tx: Transaction, found: Verification) -> Iterator[Line]:
-    for digest, compressed, size in upkeep.sound_blobs(tx, found):
+    for digest, compressed, size in integrity.sound_blobs(tx, found):
         if size > blobs.MAX_BLOB_BYTES:
             raise FlawError(f"blob {digest} is over {blobs.MAX_BLOB_BYTES >> 20} MiB")
         yield BlobLine(digest, compressed)
-    for envelope, _ in upkeep.with_their_blobs(tx, upkeep.sound_events(tx, found), found):
+    for envelope, _ in integrity.with_their_blobs(tx, integrity.sound_events(tx, found), found):
         line = line_of(envelope)
-        if len(line.payload) > framing.MAX_EVENT_BYTES:
-            raise FlawError(f"event {envelope.id} is over {framing.MAX_EVENT_BYTES >> 20} MiB")
+        if len(line.payload) > file_format.MAX_EVENT_BYTES:
+            raise FlawError(f"event {envelope.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB")
         yield line
     if found.faults:
         raise FlawError(f'{found.faults[0]}; "crossver events verify" lists the damage')
@@ -68,7 +69,7 @@ def _why_not_there(database: Database, real: Path) -> str | None:
     if not real.is_file():
         return "is a folder, a pipe or a device"
     with real.open("rb") as file:
-        return "exists, and is not a bundle" if file.read(1) and not framing.format_of(file) else None
+        return "exists, and is not a bundle" if file.read(1) and not file_format.format_of(file) else None
 
 
 @contextmanager

@@ -18,14 +18,15 @@ from crossver.domain.events import Event, ReproducerRegistered
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.text.times import moment
-from crossver.store import blobs, codec, records, tables
-from crossver.store.bundles import framing
-from crossver.store.bundles.framing import BlobLine, EventLine, FlawError, Line, said
-from crossver.store.bundles.vetting import Vetter
+from crossver.store import blobs, codec, tables
+from crossver.store.bundles import file_format
+from crossver.store.bundles.check_events import Vetter
+from crossver.store.bundles.file_format import BlobLine, EventLine, FlawError, Line, said
 from crossver.store.database import Database, Transaction, without_patience_limit
-from crossver.store.envelopes import SCHEMA, TYPES, Envelope
-from crossver.store.log import Log, appending
-from crossver.store.projections import Projector
+from crossver.store.events.envelopes import SCHEMA, TYPES, Envelope
+from crossver.store.events.log import Log, appending
+from crossver.store.events.projections import Projector
+from crossver.store.reads import records
 
 MOST_AHEAD = timedelta(days=1)
 """Nothing can be taken out of the log, and an event from the future outranks all that is measured before then."""
@@ -54,7 +55,7 @@ def import_bundle(database: Database, path: Path) -> Merged:
             os.close(descriptor)
             raise FlawError("it is a folder, a pipe or a device; save the bundle as a file, and name that")
         with open(descriptor, "rb") as file:
-            framing.check_seal(file)
+            file_format.check_seal(file)
             with appending(database) as log:
                 return _merge(log, file)
     except FlawError as flaw:
@@ -67,7 +68,7 @@ def _merge(log: Log, file: BinaryIO) -> Merged:
     without_patience_limit(log.tx)
     merged, vetter, before = Merged(), Vetter(log.tx), records.registrations(log.tx)
     projector = Projector(log.tx)
-    for batch in _batches(framing.read(file)):
+    for batch in _batches(file_format.read(file)):
         blobs.put_compressed(log.tx, dict(_blob(line) for line in batch if isinstance(line, BlobLine)))
         envelopes = [_envelope(line, log.now) for line in batch if isinstance(line, EventLine)]
         new = [(envelope, _event(envelope)) for envelope in _unknown(log.tx, envelopes)]
@@ -107,8 +108,8 @@ def _blob(line: BlobLine) -> tuple[str, bytes]:
 
 
 def _envelope(line: EventLine, now: datetime) -> Envelope:
-    if len(line.payload) > framing.MAX_EVENT_BYTES:
-        raise FlawError(f"event {line.id} is over {framing.MAX_EVENT_BYTES >> 20} MiB, which no export writes")
+    if len(line.payload) > file_format.MAX_EVENT_BYTES:
+        raise FlawError(f"event {line.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB, which no export writes")
     payload, when = bytes(line.payload).decode(errors="replace"), line.occurred_at
     envelope = Envelope(line.id, line.origin, line.stream, line.version, line.type, line.schema, when, payload)
     if when.utcoffset() or when < _EPOCH or envelope.checksum.hex() != line.checksum:

@@ -35,11 +35,12 @@ from crossver.domain.plans import Plan
 from crossver.domain.reproducers.model import Reproducer, id_fault, link_fault
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import is_plain, quoted
-from crossver.store import blobs, records, tables
-from crossver.store.bundles.contents import LONGEST_SECONDS, check_content, check_target, require
-from crossver.store.bundles.framing import FlawError, said
+from crossver.store import blobs, tables
+from crossver.store.bundles.check_blobs import LONGEST_SECONDS, check_content, check_target, require
+from crossver.store.bundles.file_format import FlawError, said
 from crossver.store.database import Transaction
-from crossver.store.envelopes import Envelope
+from crossver.store.events.envelopes import Envelope
+from crossver.store.reads import records
 
 _REMEMBERED = 20_000
 _COMPRESSED = select(tables.blobs.c.compressed).where(tables.blobs.c.digest == bindparam("digest"))

@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Executable, bindparam, func, insert, selec
 from crossver.domain.events import Event, OutcomeRecorded, Recorded, stream_of
 from crossver.store import codec
 from crossver.store.database import AnyRow, Database, Transaction, clock
-from crossver.store.envelopes import SCHEMA, Envelope, envelope_of
-from crossver.store.projections import Projector
+from crossver.store.events.envelopes import SCHEMA, Envelope, envelope_of
+from crossver.store.events.projections import Projector
 from crossver.store.tables import events, head
 
 _PAGE = 1000

@@ -13,17 +13,28 @@ from crossver.app.queries import show
 from crossver.app.reproducers import loading
 from crossver.domain.errors import InputError, StoreError
 from crossver.domain.reproducers.model import Reproducer
-from crossver.store import codec, log, upkeep
+from crossver.store import codec
 from crossver.store.blobs import MAX_BLOB_BYTES
-from crossver.store.bundles import framing
-from crossver.store.bundles.contents import check_content
+from crossver.store.bundles import file_format
+from crossver.store.bundles.check_blobs import check_content
 from crossver.store.bundles.exporting import export_bundle
-from crossver.store.bundles.framing import BlobLine
+from crossver.store.bundles.file_format import BlobLine
 from crossver.store.bundles.importing import import_bundle
+from crossver.store.events import integrity, log
 from tests import samples
 from tests.samples import prints
-from tests.store.bundles import answers, blob_line, edited, is_event, lines_of, sealed, send, unpacked, with_blob
-from tests.store.test_upkeep import damage
+from tests.store.bundles.forging import (
+    answers,
+    blob_line,
+    edited,
+    is_event,
+    lines_of,
+    sealed,
+    send,
+    unpacked,
+    with_blob,
+)
+from tests.store.events.test_integrity import damage
 
 
 @pytest.fixture
@@ -44,14 +55,14 @@ def bundle(sender, tmp_path):
 def refusal(store, path):
     with pytest.raises(InputError, match="nothing was imported") as refused:
         import_bundle(store, path)
-    assert upkeep.verify(store) == upkeep.Verification()
+    assert integrity.verify(store) == integrity.Verification()
     return str(refused.value)
 
 
 def test_an_import_gives_the_same_answers_and_a_second_changes_nothing(sender, bundle, store):
     first, again = import_bundle(store, bundle), import_bundle(store, bundle)
     assert (first.known, again.new, again.known) == (0, 0, first.new)
-    assert upkeep.verify(store) == upkeep.verify(sender)
+    assert integrity.verify(store) == integrity.verify(sender)
     assert answers(store) == answers(sender)
 
 
@@ -69,8 +80,8 @@ def test_a_cut_at_any_byte_or_a_change_to_any_is_refused(bundle, sites, tmp_path
     store, whole, bad = sites("receiver"), bundle.read_bytes(), tmp_path / "bad"
     flipped = (whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(len(whole)))
     for content in (*(whole[:at] for at in range(len(whole))), *flipped, whole + b"\n", whole + whole):
-        with pytest.raises(framing.FlawError):
-            framing.check_seal(io.BytesIO(content))
+        with pytest.raises(file_format.FlawError):
+            file_format.check_seal(io.BytesIO(content))
     bad.write_bytes(whole[:-1])
     assert "cut short or was altered" in refusal(store, bad)
 
@@ -119,7 +130,7 @@ FORGERIES = {
     f'blob "{A}" was altered': lambda lines: [BlobLine(A, zlib.compress(b"other")), *lines],
     "JSON is malformed": lambda lines: with_blob(lines, A, b"no behaviour"),
     "is over 64 MiB": lambda lines: [*lines, blob_line(bytes(MAX_BLOB_BYTES + 1))],
-    "is over 16 MiB": another("NoteAdded", {"text": "a" * framing.MAX_EVENT_BYTES}),
+    "is over 16 MiB": another("NoteAdded", {"text": "a" * file_format.MAX_EVENT_BYTES}),
     "says something else": defined(link="javascript:alert(1)"),
     "length <= 500": defined(expectations=[{}] * 100_000),
 }
@@ -141,7 +152,7 @@ def test_a_fault_after_many_batches_leaves_nothing(bundle, store):
 )
 def test_a_bomb_is_stopped_at_the_limit(bundle, sites, monkeypatch, limit, cause):
     sealed(bundle, [BlobLine(A, bytes(4 << 20))])
-    monkeypatch.setattr(framing, limit, 1 << 20)
+    monkeypatch.setattr(file_format, limit, 1 << 20)
     assert cause in refusal(sites("receiver"), bundle)
 
 
@@ -162,7 +173,7 @@ def test_an_export_replaces_nothing_but_a_bundle(sender, tmp_path, name):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match="name another file"):
         export_bundle(sender, tmp_path / name)
-    assert ((tmp_path / "notes").read_text(), upkeep.verify(sender).faults) == ("mine", [])
+    assert ((tmp_path / "notes").read_text(), integrity.verify(sender).faults) == ("mine", [])
 
 
 @pytest.mark.parametrize("nameless", [True, False])
@@ -193,5 +204,5 @@ def test_the_commands_say_what_they_did_or_why_not(sender, bundle, crossver, tmp
 
 
 def test_zstd_alone_unpacks_it_to_lines_of_json(bundle):
-    unpacked = framing.zstd.decompress(bundle.read_bytes())
+    unpacked = file_format.zstd.decompress(bundle.read_bytes())
     assert json.loads(unpacked.splitlines()[-1])["payload"]["text"] == "known"

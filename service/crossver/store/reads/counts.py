@@ -11,7 +11,7 @@ from sqlalchemy import case, func, select
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, clock
-from crossver.store.log import last_position
+from crossver.store.events.log import last_position
 from crossver.store.tables import events, outbox, outcomes, queue, runs, schedules
 
 BOUNDS = (0.05, 0.25, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, float("inf"))

@@ -8,15 +8,16 @@ from pathlib import Path
 import msgspec
 
 from crossver.domain.digests import digest_of
-from crossver.store import log, records
-from crossver.store.bundles import framing
+from crossver.store.bundles import file_format
 from crossver.store.bundles.exporting import export_bundle, line_of
-from crossver.store.bundles.framing import BlobLine, EventLine
+from crossver.store.bundles.file_format import BlobLine, EventLine
 from crossver.store.bundles.importing import import_bundle
-from crossver.store.envelopes import Envelope
+from crossver.store.events import log
+from crossver.store.events.envelopes import Envelope
+from crossver.store.reads import records
 from crossver.web.site import create_app
 
-KEPT = Path(__file__).with_name("kept") / "0.1.0"
+KEPT = Path(__file__).parents[1] / "kept" / "0.1.0"
 
 
 def send(sender, receiver, folder):
@@ -26,12 +27,12 @@ def send(sender, receiver, folder):
 
 def lines_of(path):
     with path.open("rb") as file:
-        return [line for line, _ in framing.read(file)]
+        return [line for line, _ in file_format.read(file)]
 
 
 def sealed(path, lines):
     with path.open("wb") as file:
-        framing.write(file, lines)
+        file_format.write(file, lines)
     return path
 
 

@@ -9,8 +9,8 @@ from sqlalchemy import Select, Table, select
 from crossver.domain.events import NoteAdded, OutcomeRetracted, Recorded
 from crossver.store import tables
 from crossver.store.database import Transaction
-from crossver.store.envelopes import OLDEST_FIRST, at, recorded
-from crossver.store.records import until
+from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
+from crossver.store.reads.records import until
 from crossver.store.tables import events
 
 Note: TypeAlias = Recorded[NoteAdded]

@@ -14,13 +14,15 @@ from crossver.app.targets import images
 from crossver.app.worker import reconcile
 from crossver.domain.errors import InputError
 from crossver.domain.events import RunState, Trigger
-from crossver.store import counts, log, records, schedules, upkeep
 from crossver.store.bundles.exporting import export_bundle
 from crossver.store.bundles.importing import import_bundle
+from crossver.store.events import integrity, log
+from crossver.store.reads import counts, records
+from crossver.store.work import schedules
 from crossver.web.site import create_app
 from tests import samples
 from tests.samples import prints
-from tests.store.bundles import answers, edited, is_event, lines_of, sealed, send
+from tests.store.bundles.forging import answers, edited, is_event, lines_of, sealed, send
 
 GNU = "gnu@9.1"
 
@@ -176,8 +178,8 @@ def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
     assert send(first, second, tmp_path).new
     assert send(second, first, tmp_path).new
     assert answers(first) == answers(second)
-    assert upkeep.verify(first) == upkeep.verify(second)
-    assert upkeep.verify(first).faults == []
+    assert integrity.verify(first) == integrity.verify(second)
+    assert integrity.verify(first).faults == []
     curation.add_note(first, outcome(first).id, "and goes on")
 
 

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 from crossver.app.runs import finish, request
 from crossver.domain.events import RunState
 from crossver.domain.plans import Request
-from crossver.store import queue, records
+from crossver.store.reads import records
+from crossver.store.work import queue
 from tests import samples
 
 

@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 
 from crossver.domain.digests import canonical
 from crossver.domain.errors import InputError
-from crossver.store import log, upkeep
-from crossver.store.bundles import framing, importing
+from crossver.store.bundles import file_format, importing
+from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
 from crossver.web.site import create_app
-from tests.store.bundles import KEPT, edited, is_event, lines_of, sealed, with_blob
+from tests.store.bundles.forging import KEPT, edited, is_event, lines_of, sealed, with_blob
 
 EXAMPLES = int(os.environ.get("EXAMPLES", "30"))
 LINES = lines_of(KEPT / "record.bundle")
@@ -109,7 +109,7 @@ def test_a_forged_bundle_is_refused_or_harmless(empty, pages, seed):
         with store.read() as tx:
             assert log.last_position(tx) == 0
         return
-    assert upkeep.verify(store).faults == []
+    assert integrity.verify(store).faults == []
     assert [address for address in addresses(store) if client.get(address).status_code != 200] == []
 
 
@@ -118,9 +118,11 @@ def test_any_bytes_between_label_and_seal_are_read_or_refused(data):
     line = msgspec.json.encode(data.draw(st.sampled_from(LINES[-20:])))
     start = data.draw(st.integers(0, len(line)))
     text = line[:start] + data.draw(st.binary(max_size=8)) + line[start + data.draw(st.integers(0, 8)) :]
-    content = data.draw(st.sampled_from([packed := framing.zstd.compress(text), packed[:start], packed + text, text]))
+    content = data.draw(
+        st.sampled_from([packed := file_format.zstd.compress(text), packed[:start], packed + text, text])
+    )
     try:
-        read = [line for line, _ in framing.read(io.BytesIO(content))]
-    except framing.FlawError as flaw:
+        read = [line for line, _ in file_format.read(io.BytesIO(content))]
+    except file_format.FlawError as flaw:
         read = [str(flaw)]
-    assert all(isinstance(each, framing.Line) or each.isprintable() for each in read)
+    assert all(isinstance(each, file_format.Line) or each.isprintable() for each in read)

@@ -3,7 +3,8 @@ import pytest
 from crossver.app.queries import show
 from crossver.domain.errors import StoreError
 from crossver.render.documents import answer_document
-from crossver.store import tables, upkeep
+from crossver.store import tables
+from crossver.store.events import integrity
 from tests import samples
 from tests.samples import prints
 
@@ -37,11 +38,11 @@ def test_dropped_projections_are_rebuilt_to_the_same_answers(store, history):
             table.drop(tx)
     with pytest.raises(StoreError, match="events rebuild"):
         answers(store, history)
-    assert len(upkeep.verify(store).faults) == len(tables.PROJECTIONS)
+    assert len(integrity.verify(store).faults) == len(tables.PROJECTIONS)
 
-    upkeep.rebuild(store)
+    integrity.rebuild(store)
     assert answers(store, history) == before
-    assert upkeep.verify(store).faults == []
+    assert integrity.verify(store).faults == []
 
 
 @pytest.mark.parametrize(
@@ -62,9 +63,9 @@ def test_dropped_projections_are_rebuilt_to_the_same_answers(store, history):
     ],
 )
 def test_verify_finds_damage(store, history, statement, fault):
-    assert upkeep.verify(store).faults == []
+    assert integrity.verify(store).faults == []
     damage(store, statement)
-    assert fault in upkeep.verify(store).faults[0]
+    assert fault in integrity.verify(store).faults[0]
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -81,12 +82,12 @@ def test_verify_finds_damage(store, history, statement, fault):
 )
 def test_verify_finds_a_value_of_the_wrong_type(store, history, statement, fault):
     damage(store, statement)
-    assert fault in upkeep.verify(store).faults[0]
+    assert fault in integrity.verify(store).faults[0]
 
 
 def test_a_damaged_log_does_not_replace_sound_projections(store, history):
     before = answers(store, history)
     damage(store, "DELETE FROM events WHERE position = 1")
     with pytest.raises(StoreError, match="event 1 is missing"):
-        upkeep.rebuild(store)
+        integrity.rebuild(store)
     assert answers(store, history) == before

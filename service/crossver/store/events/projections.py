@@ -25,9 +25,8 @@ from crossver.domain.events import (
 )
 from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, upsert
-from crossver.store.queue import target_columns
-from crossver.store.records import NEWEST_FIRST, not_retracted
-from crossver.store.renormalisations import row_key
+from crossver.store.reads.records import NEWEST_FIRST, not_retracted
+from crossver.store.reads.renormalisations import row_key
 from crossver.store.tables import (
     cells,
     changes,
@@ -41,6 +40,7 @@ from crossver.store.tables import (
     runs,
     targets,
 )
+from crossver.store.work.queue import target_columns
 
 _BATCH = 1000
 _MOST_TOUCHED = 20_000

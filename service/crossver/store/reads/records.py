@@ -23,11 +23,11 @@ from crossver.domain.events import (
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.text.quoting import quoted
-from crossver.store import renormalisations
 from crossver.store.database import Transaction
-from crossver.store.envelopes import OLDEST_FIRST, RECORDED, at, recorded
-from crossver.store.queue import target_of
+from crossver.store.events.envelopes import OLDEST_FIRST, RECORDED, at, recorded
+from crossver.store.reads import renormalisations
 from crossver.store.tables import cells, definitions, events, images, outcomes, retractions, runs, targets
+from crossver.store.work.queue import target_of
 
 Record: TypeAlias = Recorded[OutcomeRecorded]
 

@@ -15,10 +15,11 @@ from sqlalchemy.exc import OperationalError
 from crossver.domain.digests import Digest
 from crossver.domain.errors import StoreError
 from crossver.domain.events import Event, Recorded, blobs_of
-from crossver.store import blobs, log, tables
+from crossver.store import blobs, tables
 from crossver.store.database import AnyRow, Database, Transaction, without_patience_limit
-from crossver.store.envelopes import Envelope, envelope_of
-from crossver.store.projections import Projector
+from crossver.store.events import log
+from crossver.store.events.envelopes import Envelope, envelope_of
+from crossver.store.events.projections import Projector
 
 _BATCH = 500
 

@@ -8,8 +8,8 @@ from sqlalchemy import case, delete, func, select
 
 from crossver.domain.targets.model import Target
 from crossver.store.database import Transaction, clock, upsert
-from crossver.store.queue import Ticket, target_columns, target_of
 from crossver.store.tables import queue, refusals
+from crossver.store.work.queue import Ticket, target_columns, target_of
 
 
 @dataclass(frozen=True, slots=True)

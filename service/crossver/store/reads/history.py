@@ -9,10 +9,10 @@ from sqlalchemy import exists, func, select
 
 from crossver.domain.events import ChangeConfirmed, DisagreementFound, OutcomeRecorded, Recorded, RunState
 from crossver.domain.outcomes.observations import Status
-from crossver.store import records, remarks, renormalisations
 from crossver.store.database import Transaction, now
-from crossver.store.envelopes import OLDEST_FIRST, at, recorded
-from crossver.store.records import NEWEST_FIRST, Record, not_retracted
+from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
+from crossver.store.reads import records, remarks, renormalisations
+from crossver.store.reads.records import NEWEST_FIRST, Record, not_retracted
 from crossver.store.tables import cells, changes, doubts, outcomes, runs
 
 FLAKY_FOR = timedelta(days=14)

@@ -16,7 +16,7 @@ from crossver.domain.events import OutcomeRecorded, OutcomeRenormalised, Recorde
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.reproducers.model import Params
 from crossver.store.database import Transaction
-from crossver.store.envelopes import OLDEST_FIRST, at, recorded
+from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
 from crossver.store.tables import events
 from crossver.store.tables import renormalisations as table
 

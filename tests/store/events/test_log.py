@@ -8,7 +8,9 @@ from sqlalchemy import delete, update
 from crossver.domain.errors import StoreError
 from crossver.domain.events import RunEnded, RunState
 from crossver.domain.outcomes.observations import Observation, Status
-from crossver.store import blobs, log, records, tables
+from crossver.store import blobs, tables
+from crossver.store.events import log
+from crossver.store.reads import records
 from crossver.store.schema import open_store
 from tests import samples
 

@@ -1,0 +1,1 @@
+"""Reading the record through its projections."""
