@@ -16,8 +16,8 @@ from flask.testing import FlaskClient
 from benchmarks.history import fill, measure_one_more
 from crossver.store.database import Database
 from crossver.store.schema import open_store
+from crossver.web.app import create_app
 from crossver.web.server import calm_the_collector
-from crossver.web.site import create_app
 from tests.servers import Postgres
 
 MOST_MILLISECONDS = 200

@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from crossver.app.reproducers.loading import catalogue
-from crossver.render.exits import Exit
+from crossver.render.exit_codes import Exit
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 SLOT = re.compile(r"^(<!-- tables: ([^\n]+) -->\n).*?^(<!-- end of tables -->)$", re.MULTILINE | re.DOTALL)

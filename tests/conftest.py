@@ -22,7 +22,9 @@ MANY_CASES_OF_FEW_QUERIES = ("test_questions.py", "test_detect_changes.py", "tes
 def pytest_collection_modifyitems(items):
     """A file's tests go to one process, as they share servers and images. So do all that share the measured site."""
     on_the_site = {
-        item.path for item in items if "site" in item.fixturenames and item.path.parent.name in ("web", "cli")
+        item.path
+        for item in items
+        if "site" in item.fixturenames and item.nodeid.startswith(("tests/web/", "tests/cli/"))
     }
     for item in items:
         item.add_marker(pytest.mark.xdist_group("site" if item.path in on_the_site else item.nodeid.partition(":")[0]))

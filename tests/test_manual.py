@@ -15,7 +15,8 @@ from crossver.app.queries import search
 from crossver.app.runs import flakiness
 from crossver.cli.root import crossver
 from crossver.domain.flakiness import suggest_masks
-from crossver.render import junit, markdown, summaries
+from crossver.render.reports import ci_summary, junit
+from crossver.render.text import markdown
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -133,7 +134,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         int(number.replace(",", "")) << (10 if unit else 0) for number, unit in re.findall(r"(\d[\d,]*)( KiB)?", table)
     ]
     assert stated == [
-        *(summaries.MOST_BYTES, summaries._LISTED, markdown._LINES, markdown._WIDTH),
+        *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown._LINES, markdown._WIDTH),
         *(junit._MESSAGE_WIDTH, junit._DETAILS),
         *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
         *(search.LONGEST_QUERY, curation.LONGEST_TEXT),

@@ -141,8 +141,8 @@ class Wiring:
     ) -> None:
         """With `invite`, the address that is announced signs in, and a token is made up if none is set."""
         from crossver.web.access import invitation, read_policy
+        from crossver.web.app import create_app
         from crossver.web.server import listen, serve
-        from crossver.web.site import create_app
 
         policy = read_policy(self.settings, host, self.settings.token or (secrets.token_hex(24) if invite else ""))
         with ExitStack() as stack:
@@ -208,7 +208,7 @@ class Wiring:
         return [*machine_probes(settings.cache, settings.runtime), *of_service]
 
     def write_site(self, folder: Path, as_of: datetime | None) -> int:
-        from crossver.web.snapshot import write_site
+        from crossver.web.static_site import write_site
 
         return write_site(self.store, folder, as_of)
 

@@ -2,7 +2,7 @@ import pytest
 
 from crossver.store.schema import open_store
 from crossver.web.access import Policy
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests import samples
 from tests.samples import cluster, prints
 from tests.sites import TOKEN

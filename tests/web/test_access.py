@@ -7,7 +7,7 @@ from crossver.domain.errors import InputError
 from crossver.settings import read_settings
 from crossver.store.events.log import last_position
 from crossver.web import access
-from crossver.web.faults import LARGEST_BODY
+from crossver.web.errors import LARGEST_BODY
 from tests.sites import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

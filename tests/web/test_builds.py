@@ -6,8 +6,8 @@ import re
 import pytest
 
 from crossver.store.schema import open_store
-from crossver.web.site import create_app
-from crossver.web.snapshot import write_site
+from crossver.web.app import create_app
+from crossver.web.static_site import write_site
 from tests import samples
 from tests.samples import cluster, prints
 

@@ -23,7 +23,7 @@ from crossver.store.reads import counts
 from crossver.store.schema import open_store
 from crossver.store.work import heartbeats, queue
 from crossver.store.work.heartbeats import Heart, Role
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests import samples
 from tests.servers import Postgres
 

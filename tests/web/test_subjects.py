@@ -4,7 +4,7 @@ import pytest
 
 from crossver.domain.targets.sources import Source, Subject
 from crossver.web.access import Policy
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests import samples
 from tests.samples import prints
 from tests.sites import TOKEN

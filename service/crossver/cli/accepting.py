@@ -12,8 +12,8 @@ from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import printable
-from crossver.render.exits import Exit
-from crossver.render.forms import FORMS
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS
 
 
 def drafts(parts: Parts, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool) -> list[Draft]:

@@ -5,8 +5,8 @@ import click
 from crossver.app.queries.questions import Question
 from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
-from crossver.render.exits import Exit
-from crossver.render.forms import FORMS, Printed
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS, Printed
 
 
 def answer_to(parts: Parts, question: Question[object], format: str, full: bool = False) -> Printed:

@@ -16,8 +16,8 @@ from crossver.cli.answering import answer_to, warn
 from crossver.cli.parts import Parts
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
-from crossver.render.exits import Exit
-from crossver.render.forms import FORMS
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS
 
 ANY_AGE = datetime.min.replace(tzinfo=UTC)
 """As a build's `since`: an image that fits will do, but no stale one stands in for a build that fails."""

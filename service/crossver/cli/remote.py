@@ -20,8 +20,8 @@ from crossver.cli import progress
 from crossver.domain.errors import CrossverError, InputError, RemoteError
 from crossver.domain.events import RunState
 from crossver.domain.text.quoting import printable, quoted, visible_lines
-from crossver.render.exits import Exit
-from crossver.render.forms import FORMS, Printed, json_text
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS, Printed, json_text
 from crossver.settings import check_token
 
 logger = logging.getLogger(__name__)

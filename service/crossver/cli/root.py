@@ -13,22 +13,22 @@ import click
 from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError, StoppedError, did_you_mean
 from crossver.domain.text.quoting import quoted, visible
-from crossver.render.exits import Exit
+from crossver.render.exit_codes import Exit
 
 _MODULES = {
     "demo": "demo",
-    "ask": "measure",
-    "run": "measure",
+    "ask": "run",
+    "run": "run",
     "bisect": "bisect",
     "new": "new",
     "shell": "shell",
-    "list": "questions",
+    "list": "queries",
     "show": "show",
     "table": "table",
-    "drains": "questions",
-    "diff": "questions",
-    "search": "questions",
-    "changes": "questions",
+    "drains": "queries",
+    "diff": "queries",
+    "search": "queries",
+    "changes": "queries",
     "keep": "curation",
     "note": "curation",
     "retract": "curation",
@@ -54,7 +54,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _MODULES:
             raise click.UsageError(f"there is no command {quoted(cmd_name)}{did_you_mean(cmd_name, _MODULES)}", ctx)
-        members = vars(import_module(f"crossver.cli.{_MODULES[cmd_name]}")).values()
+        members = vars(import_module(f"crossver.cli.commands.{_MODULES[cmd_name]}")).values()
         return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:

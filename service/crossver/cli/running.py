@@ -26,9 +26,9 @@ from crossver.domain.errors import InputError, StoppedError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.targets.sources import Source
-from crossver.render.documents import SCHEMA
-from crossver.render.exits import Exit
-from crossver.render.forms import json_text
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import json_text
+from crossver.render.json.documents import SCHEMA
 
 _INTERRUPTED = "its command was interrupted"
 

@@ -17,7 +17,7 @@ from werkzeug import Response
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import quoted
 from crossver.settings import Settings, check_token
-from crossver.web.service import service
+from crossver.web.context import service
 
 logger = logging.getLogger(__name__)
 access = Blueprint("access", __name__)

@@ -13,8 +13,8 @@ from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.plans import read_params
 from crossver.domain.reproducers.header import subject_alone
-from crossver.web.faults import status_of
-from crossver.web.service import service, store
+from crossver.web.context import service, store
+from crossver.web.errors import status_of
 
 actions = Blueprint("actions", __name__)
 

@@ -20,11 +20,11 @@ from crossver.app.runs.submissions import Submission
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.text.times import instant
-from crossver.render import shapes
-from crossver.render.documents import SCHEMA, note_document
-from crossver.render.forms import FORMS, Form
+from crossver.render.formats import FORMS, Form
+from crossver.render.json import shapes
+from crossver.render.json.documents import SCHEMA, note_document
 from crossver.store.events.log import last_moment
-from crossver.web.service import asked, given, service, store
+from crossver.web.context import asked, given, service, store
 
 PREFIX = "/api/v1"
 PAGE = 500

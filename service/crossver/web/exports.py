@@ -11,7 +11,7 @@ from crossver.app.queries.parameters import read_value
 from crossver.app.queries.views import Answer, counted
 from crossver.domain.text.quoting import shortened
 from crossver.store.events import log
-from crossver.web.service import asked, given, store
+from crossver.web.context import asked, given, store
 
 exports = Blueprint("exports", __name__)
 

@@ -11,10 +11,10 @@ from flask import Blueprint, Response, jsonify, render_template
 
 from crossver.app.queries.parameters import PARAMETERS
 from crossver.app.queries.questions import Question
-from crossver.render import shapes
-from crossver.render.forms import FORMS
+from crossver.render.formats import FORMS
+from crossver.render.json import shapes
 from crossver.web.api import MEDIA_TYPES, PREFIX, WRITES, Write, parameters_of
-from crossver.web.faults import CODES
+from crossver.web.errors import CODES
 
 description = Blueprint("description", __name__)
 

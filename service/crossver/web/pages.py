@@ -12,8 +12,8 @@ from crossver.app.queries.matrix import grids_of
 from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
-from crossver.web.faults import status_of
-from crossver.web.service import asked, given, store
+from crossver.web.context import asked, given, store
+from crossver.web.errors import status_of
 
 pages = Blueprint("pages", __name__)
 

@@ -9,7 +9,7 @@ from flask import Flask
 from waitress.server import create_server
 
 from crossver.domain.errors import InputError
-from crossver.web.faults import LARGEST_BODY
+from crossver.web.errors import LARGEST_BODY
 
 _THREADS = 8
 

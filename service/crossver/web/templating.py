@@ -17,10 +17,10 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selector_among, version_names
 from crossver.domain.text.quoting import shortened, visible_lines
 from crossver.domain.text.times import instant, moment
-from crossver.render import markdown
+from crossver.render.text import markdown
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in
-from crossver.web.service import given, service, store
+from crossver.web.context import given, service, store
 
 CONTENT_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "

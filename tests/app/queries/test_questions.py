@@ -9,7 +9,7 @@ from crossver.app.queries.parameters import read_question, written
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.differences import Kind
 from crossver.domain.targets.selectors import parse_selector
-from crossver.render.forms import FORMS
+from crossver.render.formats import FORMS
 from crossver.store.events.log import last_moment
 from crossver.store.schema import open_store
 from tests import samples

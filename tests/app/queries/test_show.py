@@ -6,7 +6,7 @@ from crossver.app.queries import show
 from crossver.app.queries.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.targets.selectors import parse_selector
-from crossver.render.documents import answer_document
+from crossver.render.json.documents import answer_document
 from tests import samples
 from tests.samples import prints
 

@@ -7,10 +7,10 @@ from crossver.app.queries.questions import Show, Tabulate
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Node, Status
 from crossver.domain.targets.selectors import parse_selector
-from crossver.render.exits import Exit
-from crossver.render.forms import FORMS
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS
 from crossver.store.schema import open_store
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests import samples
 from tests.domain.reproducers.headers import script
 from tests.samples import cluster

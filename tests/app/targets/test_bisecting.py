@@ -16,7 +16,8 @@ from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
-from crossver.render import bisections, blocks
+from crossver.render.reports import bisect as bisections
+from crossver.render.text import blocks
 from crossver.store.schema import open_store
 from tests import samples
 

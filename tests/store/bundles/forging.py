@@ -15,7 +15,7 @@ from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import log
 from crossver.store.events.envelopes import Envelope
 from crossver.store.reads import records
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 
 KEPT = Path(__file__).parents[1] / "kept" / "0.1.0"
 

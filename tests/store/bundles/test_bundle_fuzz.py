@@ -20,7 +20,7 @@ from crossver.domain.errors import InputError
 from crossver.store.bundles import file_format, importing
 from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests.store.bundles.forging import KEPT, edited, is_event, lines_of, sealed, with_blob
 
 EXAMPLES = int(os.environ.get("EXAMPLES", "30"))

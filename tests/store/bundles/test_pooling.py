@@ -19,7 +19,7 @@ from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import integrity, log
 from crossver.store.reads import counts, records
 from crossver.store.work import schedules
-from crossver.web.site import create_app
+from crossver.web.app import create_app
 from tests import samples
 from tests.samples import prints
 from tests.store.bundles.forging import answers, edited, is_event, lines_of, sealed, send

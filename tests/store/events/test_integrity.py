@@ -2,7 +2,7 @@ import pytest
 
 from crossver.app.queries import show
 from crossver.domain.errors import StoreError
-from crossver.render.documents import answer_document
+from crossver.render.json.documents import answer_document
 from crossver.store import tables
 from crossver.store.events import integrity
 from tests import samples

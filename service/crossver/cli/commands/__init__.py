@@ -1,0 +1,1 @@
+"""There is one file here for each command or group of commands."""

@@ -1,0 +1,33 @@
+"""`doctor`."""
+
+import click
+
+from crossver.app.admin.doctor import examine
+from crossver.cli import options
+from crossver.cli.answering import show_printed
+from crossver.cli.parts import Parts
+from crossver.domain.doctor import State
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import laid_out
+from crossver.render.reports.doctor import document, layout
+
+
+@click.command()
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 3600),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long a probe may take.",
+)
+@options.format
+@click.pass_obj
+def doctor(parts: Parts, timeout: int, format: str) -> Exit:
+    """Probe this machine, the store and the service, and say how to mend what fails.
+
+    Builds no image, and neither makes nor migrates a store. Exits 4 if a check fails.
+    """
+    checks = examine(parts.probes(), timeout)
+    show_printed(laid_out(document, layout).printed(checks, format))
+    return Exit.OWN_FAILURE if any(check.state is State.FAILED for check in checks) else Exit.DONE

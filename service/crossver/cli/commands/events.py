@@ -1,0 +1,62 @@
+"""`events`."""
+
+from pathlib import Path
+
+import click
+
+from crossver.app.queries.views import counted
+from crossver.cli.parts import Parts
+from crossver.domain.text.quoting import printable
+from crossver.domain.text.times import moment
+from crossver.render.exit_codes import Exit
+from crossver.store.bundles.exporting import export_bundle
+from crossver.store.bundles.importing import import_bundle
+from crossver.store.events import integrity
+
+
+@click.group()
+def events() -> None:
+    """Look after the log."""
+
+
+@events.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.pass_obj
+def export(parts: Parts, file: Path) -> None:
+    """Write the whole record to FILE, as a bundle that any store can import."""
+    written = export_bundle(parts.store, file)
+    click.echo(f"exported {counted(written.events, 'event')} and {counted(written.blobs, 'blob')}")
+
+
+@events.command("import")
+@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.pass_obj
+def import_(parts: Parts, file: Path) -> None:
+    """Merge the bundle FILE into the record: all of it, or if it is not sound, nothing."""
+    merged = import_bundle(parts.store, file)
+    click.echo(f"imported {counted(merged.new, 'event')}; {merged.known:,} of the bundle's were already here")
+    for id in merged.redefined:
+        warning = "the bundle has a newer and different script, so outcomes of this store's are stale until it is run"
+        click.echo(f"{id}: {warning}", err=True)
+    if merged.ahead:
+        warning = "until then, they count as newer than what is measured here"
+        click.echo(f"the bundle has events from the future, up to {moment(merged.ahead)}; {warning}", err=True)
+
+
+@events.command()
+@click.pass_obj
+def verify(parts: Parts) -> Exit:
+    """Check every event, blob and projection. Exits 1 on damage."""
+    found = integrity.verify(parts.store)
+    for fault in found.faults:
+        click.echo(printable(fault))
+    state = counted(len(found.faults), "fault") if found.faults else "all sound"
+    click.echo(f"{counted(found.events, 'event')} and {counted(found.blobs, 'blob')}: {state}")
+    return Exit.FAILED if found.faults else Exit.DONE
+
+
+@events.command()
+@click.pass_obj
+def rebuild(parts: Parts) -> None:
+    """Make the projections again from the log."""
+    click.echo(f"rebuilt the projections from {counted(integrity.rebuild(parts.store), 'event')}")

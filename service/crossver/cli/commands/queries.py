@@ -1,0 +1,100 @@
+"""`list`, `drains`, `diff`, `search` and `changes`."""
+
+from datetime import datetime
+
+import click
+
+from crossver.app.queries import questions
+from crossver.cli import options
+from crossver.cli.answering import print_answer
+from crossver.cli.parts import Parts
+from crossver.cli.subjects import known_selector, name_check
+from crossver.domain.targets.selectors import Selector
+from crossver.render.exit_codes import Exit
+
+
+@click.command("list")
+@click.argument("words", metavar="[TEXT]...", nargs=-1)
+@click.option("--subject", metavar="NAME", help="Only slurm, coreutils, or a subject of your own.")
+@options.tag
+@options.on
+@click.option("--divergent", is_flag=True, help="Only rows where versions differ.")
+@click.option("--drains", is_flag=True, help="Only rows where a node drains.")
+@options.as_of
+@options.format
+@click.pass_obj
+def list_(
+    parts: Parts,
+    words: tuple[str, ...],
+    subject: str | None,
+    tag: str,
+    on: list[Selector],
+    divergent: bool,
+    drains: bool,
+    as_of: datetime | None,
+    format: str,
+) -> Exit:
+    """Where versions disagree: the matrix.
+
+    TEXT keeps the rows that have those words in their id, title, tags or parameters.
+    """
+    if subject:
+        name_check(parts)(subject)
+    question = questions.ListRows(
+        subject=subject or "", tag=tag, q=" ".join(words), on=on, divergent=divergent, drains=drains, as_of=as_of
+    )
+    return print_answer(parts, question, format)
+
+
+@click.command()
+@options.on
+@options.tag
+@options.as_of
+@options.format
+@click.pass_obj
+def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> Exit:
+    """What drains a node, on which versions, and why."""
+    return print_answer(parts, questions.ListDrains(on=on, tag=tag, as_of=as_of), format)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@options.as_of
+@options.format
+@click.pass_obj
+def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> Exit:
+    """What behaves differently between two targets, worst first.
+
+    Each selector stands for the highest measured version that it names.
+
+    \b
+      crossver diff slurm@24.11 slurm@26.05
+      crossver diff gnu uutils
+    """
+    old, new = known_selector(parts, a), known_selector(parts, b)
+    return print_answer(parts, questions.Diff(from_=old, to=new, as_of=as_of), format)
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@options.on
+@options.as_of
+@options.format
+@click.pass_obj
+def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> Exit:
+    """Which versions print this, in which reproducers.
+
+    TEXT may be a line from a log, with its own job ids, paths and host names.
+    """
+    return print_answer(parts, questions.Search(q=" ".join(words), on=on, as_of=as_of), format)
+
+
+@click.command()
+@options.since
+@options.as_of
+@options.format
+@click.pass_obj
+def changes(parts: Parts, since: datetime | None, as_of: datetime | None, format: str) -> Exit:
+    """What changed, and the cause. Each change was confirmed by a rerun."""
+    return print_answer(parts, questions.ListChanges(since=since, as_of=as_of), format)

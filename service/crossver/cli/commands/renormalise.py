@@ -1,0 +1,39 @@
+"""`renormalise`."""
+
+import click
+
+from crossver.app.admin import renormalising
+from crossver.app.queries.views import counted
+from crossver.cli.parts import Parts
+from crossver.domain.errors import InputError
+from crossver.domain.text.quoting import printable
+from crossver.render.exit_codes import Exit
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[PATH|NAME]...")
+@click.pass_obj
+def renormalise(parts: Parts, names: tuple[str, ...]) -> Exit:
+    """Apply today's masks to the recorded raw output, running nothing.
+
+    Name a file or folder to use the masks that it has now. With no names, every reproducer gets those it last had.
+    """
+    done, code = [], Exit.DONE
+    for reproducer in renormalising.chosen(parts.store, names):
+        try:
+            done.append(found := renormalising.renormalise(parts.store, reproducer))
+        except InputError as slow_mask:
+            click.echo(printable(f"{reproducer.id} is left as it was: {slow_mask}"), err=True)
+            code = Exit.WRONG_CALL
+            continue
+        if found.differ:
+            click.echo(f"{reproducer.id}: {found.differ:,} of {counted(found.outcomes, 'outcome')}")
+        if found.edited:
+            click.echo(
+                f"{reproducer.id}: its script was edited too, so its outcomes are stale until it is run", err=True
+            )
+    differ, outcomes = sum(each.differ for each in done), sum(each.outcomes for each in done)
+    click.echo(f"renormalised {differ:,} of {counted(outcomes, 'outcome')}; the others were the same under these masks")
+    if not (names or differ):
+        click.echo('to apply a mask that you have just added, name its file: "crossver renormalise FILE"', err=True)
+    return code

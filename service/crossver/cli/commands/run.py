@@ -1,0 +1,163 @@
+"""`ask` and `run`."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from crossver.app.reproducers import loading
+from crossver.app.runs.submissions import Submission, packed, recall
+from crossver.cli import options, running, summaries
+from crossver.cli.parts import Parts
+from crossver.cli.subjects import name_check
+from crossver.domain.errors import InputError
+from crossver.domain.plans import Request
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
+from crossver.domain.reproducers.script_warnings import cautions
+from crossver.domain.targets.selectors import Selector, subject_among
+from crossver.render.exit_codes import Exit
+
+_Params = dict[str, tuple[str, ...]]
+
+
+class _Ask(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            hint = "If it belongs to the command, quote that: crossver ask 'ls --garbage'"
+            raise click.UsageError(f"{error.format_message()}\n{hint}", ctx) from None
+
+
+@click.command(cls=_Ask)
+@click.argument("command", nargs=-1, required=True)
+@options.on
+@options.repeat
+@options.jobs
+@options.format
+@options.full
+@click.pass_obj
+def ask(
+    parts: Parts, command: tuple[str, ...], on: list[Selector], repeat: int, jobs: int | None, format: str, full: bool
+) -> Exit:
+    """Run one command line on each version.
+
+    \b
+      crossver ask 'ls --garbage'
+      crossver ask 'srun hostname' --on slurm@24.11..
+      crossver ask - < pasted-script
+    """
+    if command == ("-",):
+        text = sys.stdin.buffer.read(MAX_SCRIPT_BYTES + 1).decode(errors="surrogateescape")
+    else:
+        text = command[0] if len(command) == 1 else shlex.join(command)
+    if not text.strip():
+        raise InputError("there is nothing to ask; give a command line, as in: crossver ask 'ls --garbage'")
+    reproducer = loading.one_off(text, subject_among(on), name_check(parts))
+    for note in cautions(reproducer.script):
+        click.secho(f"note: {note}", err=True, fg="yellow")
+    if parts.settings.url:
+        run = parts.remote.submit(Submission(packed(reproducer, on).text, on=list(map(str, on)), repeat=repeat))
+        running.see_through(parts, run, jobs)
+    else:
+        run = running.measure(parts, Request([reproducer], on, kept=False, repeat=repeat), jobs)
+    code = running.report(parts, run, format, full)
+    if format == "text":
+        where = f"{parts.settings.url.rstrip('/')}/runs/{run}; " if parts.settings.url else ""
+        click.secho(f'{where}"crossver keep {reproducer.id}" would put it in the matrix', err=True, dim=True)
+    return code
+
+
+@click.command()
+@click.argument("names", metavar="PATH|NAME...", nargs=-1, required=True)
+@options.on
+@options.param
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only reproducers with this tag. Repeat it for more.")
+@click.option("--skip-tag", "skipped", multiple=True, metavar="TAG", help="Leave out reproducers with this tag.")
+@click.option("--recorded", is_flag=True, help="Take each NAME from the store, as it was last run.")
+@click.option("--accept", is_flag=True, help="Write what is measured into each file's header, as expectations.")
+@options.repeat
+@running.fail_on
+@options.detach
+@options.jobs
+@options.run_format
+@summaries.summary
+@options.full
+@click.pass_obj
+def run(
+    parts: Parts,
+    names: tuple[str, ...],
+    on: list[Selector],
+    params: _Params,
+    tags: tuple[str, ...],
+    skipped: tuple[str, ...],
+    recorded: bool,
+    accept: bool,
+    repeat: int,
+    fail_on: tuple[str, ...],
+    detach: bool,
+    jobs: int | None,
+    format: str,
+    summary: Path | None,
+    full: bool,
+) -> Exit:
+    """Run files, folders or catalogue entries.
+
+    Builds the images that it needs. Exits 1 if an expectation fails, and 3 if something is not measured.
+    """
+    if detach:
+        running.refuse_to_detach(format, fail_on, summary)
+    if accept and summary:
+        raise InputError("--accept makes its own expectations hold, so a summary would check nothing; leave one out")
+    summaries.check(summary)
+    if accept:
+        from crossver.cli import accepting
+
+        drafts = accepting.drafts(parts, names, subject_among(on), detach=detach, recorded=recorded)
+        chosen = loading.tagged([draft.reproducer for draft in drafts], tags, skipped)
+        drafts = [draft for draft in drafts if draft.reproducer in chosen]
+        id = running.measure(parts, Request(chosen, on, params, repeat=repeat), jobs)
+        return accepting.report(parts, id, drafts, format, full, fail_on)
+    if parts.settings.url:
+        if tags or skipped:
+            raise InputError("--tag and --skip-tag cannot go through CROSSVER_URL; name the reproducers instead")
+        id = parts.remote.submit(_submission(parts, names, recorded, on, params, repeat))
+        if detach:
+            return running.announce(id, format)
+        running.see_through(parts, id, jobs)
+    else:
+        request = _request(parts, names, recorded, on, params, repeat)
+        request = replace(request, reproducers=loading.tagged(request.reproducers, tags, skipped))
+        if detach:
+            return running.leave(parts, running.request_shared(parts, request), format)
+        id = running.measure(parts, request, jobs)
+    return running.report(parts, id, format, full, fail_on, summary)
+
+
+def _request(
+    parts: Parts, names: Sequence[str], recorded: bool, on: list[Selector], params: _Params, repeat: int
+) -> Request:
+    if not recorded:
+        return Request(loading.load(names, subject_among(on), name_check(parts)), on, params, repeat=repeat)
+    recalled = recall(parts.store, names)
+    return Request(recalled.reproducers, on, params, recalled.kept, repeat)
+
+
+def _submission(
+    parts: Parts, names: Sequence[str], recorded: bool, on: list[Selector], params: _Params, repeat: int
+) -> Submission:
+    """The service's own catalogue is meant, which may be newer than this one."""
+    shipped = [] if recorded else [name for name in names if loading.names_the_catalogue(name)]
+    paths = [] if recorded else [name for name in names if name not in shipped]
+    own = loading.load(paths, subject_among(on), name_check(parts))
+    return Submission(
+        files=[packed(reproducer, on) for reproducer in own],
+        catalogue=[name.rstrip("/").removesuffix(".sh") for name in shipped],
+        recorded=list(names) if recorded else [],
+        on=list(map(str, on)),
+        params={name: list(values) for name, values in params.items()},
+        repeat=repeat,
+    )

@@ -1,0 +1,94 @@
+"""`shell`."""
+
+import os
+import sys
+from functools import partial
+
+import click
+
+from crossver.app.reproducers import loading
+from crossver.app.runs.submissions import recall
+from crossver.app.targets.images import build_for
+from crossver.app.targets.shells import only_row, only_target, worth_building
+from crossver.cli import options, progress
+from crossver.cli.answering import warn
+from crossver.cli.parts import Parts
+from crossver.cli.stopping import stop_on_signals
+from crossver.cli.subjects import name_check
+from crossver.domain.errors import BuildError, InputError, UnknownNameError
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.plans import Request
+from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.selectors import Selector, subject_among
+from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.quoting import printable, quoted, visible
+from crossver.render.exit_codes import Exit
+
+_WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "the cluster refused to start"}
+
+
+@click.command()
+@click.argument("name", metavar="PATH|NAME")
+@click.option(
+    "--on", multiple=True, metavar="TARGET", callback=options.selectors, help="The one target, as in slurm@24.11."
+)
+@options.param
+@click.pass_obj
+def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[str, ...]]) -> int:
+    """Open a shell in one cell, after its setup and with its cluster up.
+
+    Nothing is recorded. Exits with the shell's code.
+
+    \b
+      crossver shell job.sh --on slurm@24.11
+      echo 'ls --version' | crossver shell ls-garbage --on uutils@latest
+    """
+    if parts.settings.url:
+        raise InputError("a shell opens on this machine, and cannot go through CROSSVER_URL; unset that for this call")
+    if not (sys.stdin and sys.stdout and sys.stderr):
+        raise InputError("a shell needs standard input and output, and one is closed; redirect it to /dev/null instead")
+    reproducer = _reproducer(parts, name, subject_among(on))
+    request = Request([reproducer], on, params)
+    row, terminal = only_row(request), sys.stdin.isatty()
+    with stop_on_signals() as stop:
+        parts.lab.check()
+        with progress.building() as report:
+            offer = build_for(partial(worth_building, request), parts.lab, parts.sources, report, stop)
+        target = only_target(request, offer.targets, offer.unbuilt)
+        if target.source in offer.failures:
+            raise BuildError(offer.failures[target.source])
+        if terminal:
+            where = selector_among(target, offer.targets)
+            cell = ", ".join(filter(None, [f"{reproducer.id} on {where}", reproducer.label_of(row)]))
+            note = f"{cell}. The script is ./{reproducer.file_name}; nothing is kept; exit or Ctrl-D leaves."
+            click.secho(printable(note), err=True, dim=True)
+        source = next(source for source in parts.sources if source.name == target.source)
+        return _ending(parts.lab.open_shell(source, target, reproducer, row, stop, terminal=terminal))
+
+
+def _reproducer(parts: Parts, name: str, subject: str | None) -> Reproducer:
+    """A file or a catalogue entry, as `run` takes them; else what the store knows by that name."""
+    try:
+        found = loading.load([name], subject, name_check(parts))
+    except UnknownNameError as unknown:
+        if os.path.splitext(name)[1] == ".sh":
+            raise
+        try:
+            found = list(recall(parts.store, [name]).reproducers)
+        except UnknownNameError:
+            raise unknown from None
+    if len(found) != 1:
+        raise InputError(f"a shell is for one reproducer, and {quoted(name)} holds {len(found)}; name one of them")
+    return found[0]
+
+
+def _ending(seen: Observation) -> int:
+    for limit in seen.limits_hit:
+        warn(f"the cell hit the cap on {limit}")
+    for line in as_text(seen.stdout + seen.stderr).splitlines():
+        click.echo(visible(line), err=True)
+    if seen.status in _WHY_NO_SHELL:
+        warn(f"no shell: {_WHY_NO_SHELL[seen.status]}")
+        return Exit.NOT_MEASURED
+    return Exit.OWN_FAILURE if seen.exit_code is None else seen.exit_code

@@ -1,0 +1,50 @@
+"""`table`."""
+
+import json
+from datetime import datetime
+
+import click
+
+from crossver.app.queries import questions, show
+from crossver.cli import options
+from crossver.cli.answering import answer_to
+from crossver.cli.parts import Parts
+from crossver.cli.subjects import name_check
+from crossver.domain.targets.selectors import Selector
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import json_text
+
+
+@click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@options.on
+@options.param
+@options.as_of
+@options.format
+@click.pass_obj
+def table(
+    parts: Parts,
+    names: tuple[str, ...],
+    on: list[Selector],
+    params: dict[str, tuple[str, ...]],
+    as_of: datetime | None,
+    format: str,
+) -> Exit:
+    """A table of each reproducer: parameters down, versions across.
+
+    Rows that differ in one parameter, and behave alike, fold into one. It answers from the record, and exits 3 if
+    something asked for is not measured.
+
+    \b
+      crossver table spank-remote --param LAUNCHER=sbatch
+    """
+    ids = (show.id_of(name, name_check(parts)) for name in names)
+    asked = (questions.Tabulate(name=id, on=on, param=params, as_of=as_of) for id in ids)
+    printed = [answer_to(parts, question, format) for question in asked]
+    if format == "json":
+        documents = [json.loads(each.text) for each in printed]
+        text = json_text(documents[0] | {"tables": [found for each in documents for found in each["tables"]]})
+    else:
+        text = "\n".join(each.text for each in printed)
+    click.echo(text, nl=False)
+    return max(each.code for each in printed)

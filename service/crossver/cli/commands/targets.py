@@ -1,0 +1,130 @@
+"""`targets`."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import click
+
+from crossver.app.queries.questions import ListTargets
+from crossver.app.targets.images import Offer, build_for, build_into, collect, full_listing, offer_of
+from crossver.cli import options, progress
+from crossver.cli.answering import print_answer
+from crossver.cli.commands.targets_add import add
+from crossver.cli.commands.targets_available import list_available, offer_here
+from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
+from crossver.cli.parts import Parts
+from crossver.cli.stopping import stop_on_signals
+from crossver.cli.subjects import known_selector
+from crossver.domain.errors import InputError
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.sources import Fate
+from crossver.domain.text.quoting import printable, quoted, visible_lines
+from crossver.domain.text.times import parse_length
+from crossver.render.exit_codes import Exit
+from crossver.render.formats import FORMS
+
+
+@click.group()
+def targets() -> None:
+    """The versions that can be measured, and their images."""
+
+
+@targets.command("list")
+@click.argument("selectors", metavar="[SEL]...", nargs=-1)
+@options.format
+@click.pass_obj
+def list_(parts: Parts, selectors: tuple[str, ...], format: str) -> None:
+    """List the targets of this machine or, with a broker, those that its workers have measured.
+
+    Until its image is built, a target shows only the series that its source expects.
+    """
+    on = [known_selector(parts, text) for text in selectors]
+    if parts.settings.url:
+        print_answer(parts, ListTargets(on=on), format)
+        return
+    listing = full_listing(parts.store, offer_here(parts, parts.sources), on)
+    click.echo(FORMS[ListTargets].printed(listing, format).text, nl=False)
+
+
+@targets.command()
+@click.argument("names", metavar="[SEL|SOURCE]...", nargs=-1)
+@click.option("--refresh", is_flag=True, help="Build them again, from what their sources hold now.")
+@no_backfill
+@options.jobs
+@click.pass_obj
+def build(parts: Parts, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> Exit:
+    """Build the images of these targets or sources, or of all.
+
+    The kept reproducers then run on the targets that are new to them. Runs under way keep the images they have.
+    """
+    declared = parts.sources
+    sources = {source.name for source in declared}.intersection(names)
+    selectors = [known_selector(parts, name) for name in names if name not in sources]
+    namesakes = []
+    for name in sources:
+        with suppress(InputError):
+            namesakes.append(known_selector(parts, name))
+
+    def choose(offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
+        selected = select([*selectors, *namesakes], offered, unbuilt=unbuilt)
+        return [target for target in offered if not names or target in selected or target.source in sources]
+
+    parts.lab.check()
+    with stop_on_signals() as stop, progress.building() as report:
+        if refresh:
+            offer = offer_of(parts.lab, declared)
+            sources |= {target.source for target in choose(offer.targets, offer.unbuilt)}
+            nowhere = _unmatched(selectors, offer)
+            build_into(offer, sources, parts.lab, report, stop, since=datetime.now(UTC))
+        else:
+            offer = build_for(choose, parts.lab, declared, report, stop, ANY_AGE)
+            nowhere = _unmatched(selectors, offer)
+    chosen = choose(offer.targets, offer.unbuilt)
+    print_offer(offer, chosen)
+    for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in nowhere)):
+        click.echo(visible_lines(failure), err=True)
+    code = backfill(parts, offer, chosen, jobs, skip=no_backfill, named=bool(names))
+    return Exit.NOT_MEASURED if offer.failures or nowhere else code
+
+
+def _unmatched(selectors: list[Selector], offer: Offer) -> list[Selector]:
+    return [selector for selector in selectors if not selector.select(offer.targets, unbuilt=offer.unbuilt)]
+
+
+def _length(context: click.Context, option: click.Parameter, text: str) -> timedelta:
+    if (length := parse_length(text)) is None:
+        raise click.BadParameter(f"{quoted(text)} is not a length of time; write one like 0, 12h or 7d")
+    return length
+
+
+@targets.command()
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@click.option(
+    "--grace",
+    default="7d",
+    show_default=True,
+    metavar="TIME",
+    callback=_length,
+    help="Keep what was of use since then.",
+)
+@click.pass_obj
+def gc(parts: Parts, dry_run: bool, grace: timedelta) -> Exit:
+    """Remove the images that no source would use now.
+
+    One that a command or a run is using stays, and so does any folder that crossver did not make.
+    """
+    fates = []
+    for leftover in collect(parts.store, parts.lab, parts.sources, grace, dry_run=dry_run):
+        fates.append(leftover.fate)
+        gone = "would remove" if dry_run else "removed"
+        line = f"{gone} {leftover.path}" if leftover.fate is Fate.REMOVED else f"kept {leftover.path}: {leftover.fate}"
+        click.echo(printable(f"{line} ({leftover.cause})" if leftover.cause else line))
+    if not fates:
+        click.echo("nothing to remove")
+    return Exit.OWN_FAILURE if Fate.FAILED in fates else Exit.DONE
+
+
+targets.add_command(add)
+targets.add_command(list_available)

@@ -1,0 +1,95 @@
+"""`targets add`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crossver.app.targets.images import Offer, build_into
+from crossver.cli import options, progress
+from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
+from crossver.cli.parts import Parts
+from crossver.cli.stopping import stop_on_signals
+from crossver.config import add_source, with_source
+from crossver.domain.targets.sources import ARCHIVES
+from crossver.domain.text.quoting import printable, visible_lines
+from crossver.render.exit_codes import Exit
+
+_THERE = click.Path(exists=True, readable=True)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--suite", metavar="SUITE", help="Start from a Debian or Ubuntu suite.")
+@click.option("--mirror", metavar="URL", help="The suite's mirror.")
+@click.option("--image", metavar="REF", help="Start from an image: NAME:TAG, oci-archive:FILE, podman:NAME and so on.")
+@click.option("--rootfs", type=_THERE, help="Start from a root file system, as a folder or a tar.")
+@click.option("--containerfile", type=click.Path(exists=True, dir_okay=False), help="Start from what this builds.")
+@click.option("--base", metavar="SOURCE", help="Start from another source's image.  [default: bookworm]")
+@click.option("--package", "packages", multiple=True, metavar="NAME", help="Add a package of the distribution.")
+@click.option("--debs", type=click.Path(exists=True, file_okay=False), help="Add the .deb files in this folder.")
+@click.option("--conda", multiple=True, metavar="SPEC", help="Add a package of conda-forge, as in coreutils=9.3.")
+@click.option("--pypi", multiple=True, metavar="SPEC", help="Add a package of PyPI, as in easybuild==5.*.")
+@click.option("--file", "files", multiple=True, type=_THERE, help="A file or folder that the setup needs.")
+@click.option("--setup", metavar="COMMANDS", help="Shell commands to run last, as the image's root.")
+@click.option("--prefix", metavar="PATH", help="Where the image has its targets, as in /opt/slurm.")
+@click.option(
+    "--target", "targets", multiple=True, metavar="NAME", help="Only this implementation.  [default: all found]"
+)
+@no_backfill
+@options.jobs
+@click.pass_obj
+def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> Exit:
+    """Build a source, find its targets, declare it in crossver.toml, and run the kept reproducers on it.
+
+    \b
+      crossver targets add old-gnu --conda coreutils=9.1
+      crossver targets add ubuntu --image ubuntu:25.10
+      crossver targets add site --suite bookworm --debs ./debs
+    """
+    entry = _entry(given)
+    source = with_source(parts.settings, entry)
+    parts.lab.check()
+    with stop_on_signals() as stop, progress.building() as report:
+        build_into(offer := Offer([source], {}), [source.name], parts.lab, report, stop, ANY_AGE)
+    if failure := offer.failures.get(source.name):
+        click.echo(visible_lines(failure), err=True)
+        return Exit.NOT_MEASURED
+    add_source(parts.settings, entry | {"targets": tuple(map(str, offer.built))})
+    print_offer(offer, offer.built)
+    click.secho(printable(f"{source.name} is declared in {parts.settings.config}"), err=True, dim=True)
+    return backfill(parts, offer, offer.built, jobs, skip=no_backfill)
+
+
+def _check_setup(setup: str, files: tuple[str, ...]) -> None:
+    """It runs in the image, in a folder that has the files by their last names and is not on PATH."""
+    given = "/" in setup and os.path.normpath(setup).split("/")[0] in map(os.path.basename, files)
+    if os.path.isfile(setup) and not given:
+        commands = f"sh -e {shlex.quote('./' + os.path.basename(setup))}"
+        raise click.UsageError(
+            printable(
+                "--setup takes commands, which run in the image, and this is a file of this machine; write "
+                f"{shlex.join(['--file', setup, '--setup', commands])}, or for the image's own program, "
+                f"{shlex.join(['--setup', f'command {setup}'])}"
+            )
+        )
+
+
+def _entry(given: dict[str, Any]) -> dict[str, str | tuple[str, ...]]:
+    """In the order of the options. Its paths must hold wherever crossver.toml is."""
+    entry = {each.name: given[each.name] for each in add.params if each.name and given.get(each.name) not in (None, ())}
+    entry |= {key: os.path.abspath(entry[key]) for key in ("rootfs", "containerfile", "debs") if key in entry}
+    if "files" in entry:
+        entry["files"] = tuple(map(os.path.abspath, entry["files"]))
+    _check_setup(entry.get("setup", "").strip(), entry.get("files", ()))
+    if image := entry.get("image"):
+        kind, _, path = image.partition(":")
+        if image.startswith(ARCHIVES):
+            entry["image"] = f"{kind}:{os.path.abspath(os.path.expanduser(path))}"
+        elif image.endswith((".tar", ".tar.gz", ".tgz")) and Path(image).is_file():
+            raise click.UsageError(
+                "say what kind of file that is: --image oci-archive:FILE, docker-archive:FILE, or --rootfs FILE"
+            )
+    return entry

@@ -1,0 +1,162 @@
+"""Each question's answer in each format, with the exit code that goes with it."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from crossver.app.queries import questions
+from crossver.app.queries.questions import Question
+from crossver.app.queries.views import Answer
+from crossver.app.runs.reports import Report
+from crossver.domain.outcomes.cells import Gap
+from crossver.render.exit_codes import Exit
+from crossver.render.json import documents, query_documents, shapes
+from crossver.render.reports import table
+from crossver.render.text import blocks, layouts
+from crossver.render.text.blocks import Block, Heading
+from crossver.render.text.markdown import answer_markdown
+from crossver.render.text.terminal import answer_text
+
+View = TypeVar("View")
+
+
+@dataclass(frozen=True, slots=True)
+class Printed:
+    """All that a command makes of an answer."""
+
+    text: str
+    code: Exit = Exit.DONE
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Form(Generic[View]):
+    document: Callable[[View], shapes.Document]
+    text: Callable[[View, bool], str] | None = None
+    markdown: Callable[[View], str] | None = None
+    code: Callable[[View], Exit] = lambda view: Exit.DONE
+    warnings: Callable[[View], Sequence[str]] = lambda view: ()
+    paged: str | None = None
+    """The key of the list that the API cuts into pages."""
+    junit: Callable[[View], str] | None = None
+
+    @property
+    def formats(self) -> list[str]:
+        renderers = {"json": self.document, "text": self.text, "markdown": self.markdown, "junit": self.junit}
+        return [format for format, render in renderers.items() if render]
+
+    def printed(self, view: View, format: str, full: bool = False) -> Printed:
+        if format == "text" and self.text:
+            text = self.text(view, full)
+        elif format == "markdown" and self.markdown:
+            text = self.markdown(view)
+        elif format == "junit" and self.junit:
+            text = self.junit(view)
+        else:
+            text = json_text(self.document(view))
+        return Printed(text, self.code(view), self.warnings(view))
+
+
+def json_text(document: object) -> str:
+    return json.dumps(document, indent=1) + "\n"
+
+
+def laid_out(
+    document: Callable[[View], shapes.Document],
+    layout: Callable[[View], Iterable[Block]],
+    paged: str | None = None,
+    gaps: Callable[[View], Sequence[Gap]] = lambda view: (),
+) -> Form[View]:
+    return Form(
+        document,
+        lambda view, full: blocks.as_text(layout(view), full),
+        lambda view: blocks.as_markdown(layout(view)),
+        lambda view: Exit.NOT_MEASURED if gaps(view) else Exit.DONE,
+        paged=paged,
+    )
+
+
+def _report_document(report: Report) -> shapes.Answer:
+    return documents.answer_document(report.answer)
+
+
+def _report_text(report: Report, full: bool) -> str:
+    afterword = list(_afterword(report))
+    return answer_text(report.answer, full) + (f"\n{blocks.as_text(afterword)}" if afterword else "")
+
+
+# Every command loads this module, so what few of them need is imported where it is used.
+def _report_markdown(report: Report) -> str:
+    from crossver.render.reports.ci_summary import report_markdown
+
+    return report_markdown(report, _afterword(report))
+
+
+def _report_junit(report: Report) -> str:
+    from crossver.render.reports.junit import report_junit
+
+    return report_junit(report)
+
+
+def _afterword(report: Report) -> Iterator[Block]:
+    if report.changes:
+        yield Heading("Changed since it was last measured")
+        yield from layouts.each_change(report.changes)
+    if found := report.flakiness():
+        from crossver.render.reports import flakiness
+
+        yield from flakiness.layout(found)
+
+
+def _report_code(report: Report) -> Exit:
+    answer = report.answer
+    if report.ruling.failures or any(result.failures for result in answer.results):
+        return Exit.FAILED
+    unknown = answer.gaps or report.ruling.unknowns or report.status.running or any(r.unanswered for r in answer.rows)
+    return Exit.NOT_MEASURED if unknown else Exit.DONE
+
+
+_ANSWER: Form[Answer] = Form(
+    documents.answer_document,
+    answer_text,
+    answer_markdown,
+    lambda answer: Exit.NOT_MEASURED if answer.gaps else Exit.DONE,
+    paged="cells",
+)
+_REPORT: Form[Report] = Form(
+    _report_document,
+    _report_text,
+    _report_markdown,
+    _report_code,
+    lambda report: (*report.ruling.failures, *report.ruling.unknowns),
+    paged="cells",
+    junit=_report_junit,
+)
+_EVIDENCE = laid_out(query_documents.evidence_document, layouts.evidence)
+
+FORMS: Mapping[type[Question[object]], Form[Any]] = {
+    questions.ListRows: laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps),
+    questions.ListDrains: laid_out(query_documents.drains_document, layouts.drains, "rows", lambda v: v.gaps),
+    questions.Show: _ANSWER,
+    questions.Tabulate: Form(
+        table.document,
+        table.as_text,
+        table.as_markdown,
+        lambda found: Exit.NOT_MEASURED if found.gaps else Exit.DONE,
+    ),
+    questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
+    questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
+    questions.ShowRaw: laid_out(query_documents.dossier_document, layouts.dossier, "cells", lambda v: v.answer.gaps),
+    questions.ShowCell: _EVIDENCE,
+    questions.ShowOutcome: _EVIDENCE,
+    questions.ShowTargets: _ANSWER,
+    questions.ListTargets: laid_out(documents.targets_document, layouts.targets, "targets"),
+    questions.Diff: laid_out(query_documents.diff_document, layouts.diff, "differences", lambda v: v.gaps),
+    questions.Search: laid_out(query_documents.search_document, layouts.search, "hits", lambda v: v.gaps),
+    questions.ListChanges: laid_out(documents.changes_document, layouts.changes, "changes"),
+    questions.ListRuns: laid_out(documents.runs_document, layouts.runs),
+    questions.RunStatus: Form(documents.status_document),
+    questions.RunAnswer: _REPORT,
+    questions.FollowLog: Form(documents.events_document),
+}

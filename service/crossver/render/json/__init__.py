@@ -1,0 +1,1 @@
+"""The JSON documents, which commands and the API share. Their keys are public."""

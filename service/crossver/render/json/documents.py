@@ -1,0 +1,201 @@
+"""Cells, changes and runs as JSON documents."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+
+from crossver.app.queries.changes import Change
+from crossver.app.queries.questions import Changes, Events, Runs
+from crossver.app.queries.views import Answer, Result, Row
+from crossver.app.runs.reports import Status
+from crossver.app.runs.request import Progress
+from crossver.app.targets.images import Listing
+from crossver.domain.events import Side
+from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.documented import Documented
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Job
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.times import instant, moment
+from crossver.render.json import shapes
+from crossver.store.events.envelopes import Envelope
+from crossver.store.reads.remarks import Note
+
+SCHEMA = 1
+
+
+def answer_document(answer: Answer) -> shapes.Answer:
+    return {"schema": SCHEMA, "cells": list(map(cell_document, answer.results)), "gaps": gap_documents(answer.gaps)}
+
+
+def cell_document(result: Result) -> shapes.Cell:
+    event, seen = result.record.event, result.behaviour
+    return {
+        "reproducer": event.cell.reproducer,
+        "revision": event.revision,
+        "params": dict(event.cell.params),
+        "target": str(result.target),
+        "source": result.target.source,
+        "run": event.run,
+        "measured_at": moment(result.record.occurred_at),
+        "status": event.status,
+        **behaviour_document(seen),
+        "settled": event.settled,
+        "limits_hit": list(event.limits_hit),
+        "behaviour": event.behaviour,
+        "verdict": result.judgement.verdict if result.judgement else None,
+        "failures": list(result.failures),
+        "documented": documented_document(result.documented),
+        "flaky": result.flaky,
+        "stale": result.stale,
+        "cause": event.cause,
+        "other_behaviours": list(map(behaviour_document, result.others)),
+        "key": event.cell.key,
+        "outcome": result.outcome,
+        "origin": str(result.record.origin),
+        "notes": list(map(note_document, result.notes)),
+        "retracted": result.retraction.event.reason if result.retraction else None,
+    }
+
+
+def documented_document(found: Documented | None) -> shapes.Documented | None:
+    if not found:
+        return None
+    says, differences = found.says or None, list(found.differences)
+    return {"accord": found.accord, "source": found.source, "says": says, "differences": differences}
+
+
+def behaviour_document(seen: Behaviour | None) -> shapes.Behaviour:
+    if not seen:
+        return {"exit_code": None, "stdout": None, "stderr": None, "drained": None, "nodes": None, "jobs": None}
+    nodes = seen.nodes
+    return {
+        "exit_code": seen.exit_code,
+        "stdout": seen.stdout,
+        "stderr": seen.stderr,
+        "drained": seen.drained,
+        "nodes": None if nodes is None else [{"name": n.name, "state": n.state, "reason": n.reason} for n in nodes],
+        "jobs": job_documents(seen.jobs),
+    }
+
+
+def job_documents(jobs: Iterable[Job] | None) -> list[shapes.Job] | None:
+    if jobs is None:
+        return None
+    return [{"state": j.state, "exit_code": j.exit_code, "signal": j.signal, "restarts": j.restarts} for j in jobs]
+
+
+def note_document(note: Note) -> shapes.Note:
+    event = note.event
+    return {"id": str(note.id), "text": event.text, "link": event.link or None, "added_at": moment(note.occurred_at)}
+
+
+def gap_documents(gaps: Iterable[Gap]) -> list[shapes.Gap]:
+    return [
+        {"selector": gap.selector, "reason": gap.reason, "neighbours": list(gap.neighbour_names.values())}
+        for gap in gaps
+    ]
+
+
+def row_name(row: Row) -> shapes.RowName:
+    return {"reproducer": row.reproducer.id, "params": dict(row.params)}
+
+
+def names(targets: Iterable[Target], among: Collection[Target]) -> list[str]:
+    """With its source where `among` has two builds of a version."""
+    return list(selectors_for(list(targets), among).values())
+
+
+def changes_document(found: Changes) -> shapes.Changes:
+    return {"schema": SCHEMA, "changes": [each for change in found.changes for each in _changed_cells(change)]}
+
+
+def _changed_cells(change: Change) -> Iterator[shapes.Change]:
+    for recorded in change.events:
+        event = recorded.event
+        yield {
+            "reproducer": event.cell.reproducer,
+            "params": dict(event.cell.params),
+            "target": str(event.cell.target),
+            "source": event.cell.target.source,
+            "run": event.run,
+            "confirmed_at": moment(recorded.occurred_at),
+            "kind": change.kind,
+            "summary": change.summary,
+            "cause": event.cause,
+            "why": change.why,
+            "packages": [{"name": name, "before": old, "after": new} for name, (old, new) in change.packages.items()],
+            "before": _side(event.before, change.before),
+            "after": _side(event.after, change.after),
+        }
+
+
+def _side(side: Side, behaviour: Behaviour) -> shapes.Side:
+    return {
+        "target": str(side.target),
+        "source": side.target.source,
+        "revision": side.revision,
+        "image": side.image,
+        "behaviour": side.behaviour,
+        "status": behaviour.status,
+        **behaviour_document(behaviour),
+    }
+
+
+def runs_document(found: Runs) -> shapes.Runs:
+    return {"schema": SCHEMA, "runs": list(map(_run, found.runs))}
+
+
+def status_document(status: Status) -> shapes.RunStatus:
+    return {"schema": SCHEMA, **_run(status.progress), "obstacles": list(status.obstacles)}
+
+
+def _run(progress: Progress) -> shapes.Run:
+    run = progress.run
+    return {
+        "id": run.id,
+        "state": run.state,
+        "trigger": run.request.trigger,
+        "schedule": run.request.schedule,
+        "requested_at": moment(run.requested_at),
+        "ended_at": moment(run.ended_at) if run.ended_at else None,
+        "done": progress.done,
+        "total": progress.total,
+        "errors": run.errors,
+        "gaps": gap_documents(run.request.gaps),
+    }
+
+
+def targets_document(listing: Listing) -> shapes.Targets:
+    return {
+        "schema": SCHEMA,
+        "targets": [
+            {
+                "target": str(t),
+                "subject": t.subject,
+                "source": t.source,
+                "image": image,
+                "retired": t in listing.retired,
+            }
+            for t, image in listing.images.items()
+        ],
+    }
+
+
+def events_document(found: Events) -> shapes.Events:
+    return {"schema": SCHEMA, "events": [_event(*each) for each in found.events], "after": found.after}
+
+
+def _event(position: int, envelope: Envelope) -> shapes.Event:
+    return {
+        "position": position,
+        "id": str(envelope.id),
+        "origin": str(envelope.origin),
+        "stream": envelope.stream,
+        "version": envelope.version,
+        "type": envelope.type,
+        "schema": envelope.schema,
+        "occurred_at": instant(envelope.occurred_at),
+        "payload": json.loads(envelope.payload),
+        "checksum": envelope.checksum.hex(),
+    }

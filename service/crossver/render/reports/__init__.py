@@ -1,0 +1,1 @@
+"""The reports of single commands, each with all its formats."""

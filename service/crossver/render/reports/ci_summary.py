@@ -1,0 +1,53 @@
+"""A run as Markdown, for a CI job's summary or a bug report: what failed comes first."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from crossver.app.queries.views import counted
+from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.reports import Report
+from crossver.domain.text.quoting import shortened
+from crossver.render.text import blocks
+from crossver.render.text.blocks import Block, Heading, Line, Styled, Table
+from crossver.render.text.markdown import answer_paragraphs
+
+MOST_BYTES = 1_000_000
+"""GitHub drops a step's summary if it is over 1 MiB."""
+_LISTED = 50
+_WIDTH = 300
+_CUT = "… The rest is left out, to keep this under 1 MiB; `--format json` has every cell.\n"
+
+
+def report_markdown(report: Report, afterword: Iterable[Block]) -> str:
+    paragraphs = chain(_each(_verdict(report)), answer_paragraphs(report.answer), _each(afterword))
+    kept, room = list[str](), MOST_BYTES - len(_CUT.encode())
+    for paragraph in paragraphs:
+        room -= len(paragraph.encode()) + 2
+        if room < 0:
+            return "\n\n".join([*kept, _CUT])
+        kept.append(paragraph)
+    return "\n\n".join(kept) + "\n"
+
+
+def _each(laid_out: Iterable[Block]) -> Iterator[str]:
+    return (blocks.as_markdown([block]).removesuffix("\n") for block in laid_out)
+
+
+def _verdict(report: Report) -> Iterator[Block]:
+    """None where nothing was checked: what a script merely did has not passed anything."""
+    if not (report.ruling.gates or any(result.judgement for result in report.answer.results)):
+        return
+    cases = list(cases_of(report))
+    states = Counter(case.state for case in cases)
+    yield Heading(f"crossver: {', '.join(f'{states[state]:,} {state}' for state in State if states[state])}", 0)
+    wrong = [case for state in (State.FAILED, State.NOT_MEASURED) for case in cases if case.state is state]
+    if wrong:
+        yield Table(("result", "reproducer", "cell", "why"), list(map(_row, wrong[:_LISTED])))
+    if more := wrong[_LISTED:]:
+        yield Line([f"… and {counted(len(more), 'more cell')}"])
+
+
+def _row(case: Case) -> list[blocks.Span]:
+    name, why = (shortened(words, _WIDTH) for words in (case.name, "; ".join(case.reasons)))
+    return [Styled(case.state, bold=True), case.suite if case.result else "", Styled(name, code=True), why]

@@ -1,0 +1,69 @@
+"""A run as JUnit XML."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.reports import Report
+from crossver.domain.text.quoting import printable, shortened, visible_lines
+from crossver.render.text.markdown import excerpt
+
+_TAGS = {State.FAILED: "failure", State.NOT_MEASURED: "error"}
+_MESSAGE_WIDTH = 300
+_DETAILS = 2_000_000
+"""Characters in all. Each may take 10 bytes, and GitLab reads no file over 30 MB."""
+
+
+def report_junit(report: Report) -> str:
+    cases, room = list(cases_of(report)), _DETAILS
+    root = Element("testsuites", name="crossver", attrib=_totals(cases))
+    began = f"{report.status.progress.run.requested_at:%Y-%m-%dT%H:%M:%S}"
+    for name, same in groupby(cases, key=lambda case: case.suite):
+        of_suite = list(same)
+        suite = SubElement(root, "testsuite", {"name": printable(name), **_totals(of_suite), "timestamp": began})
+        for case in of_suite:
+            names = {"classname": printable(name), "name": printable(case.name)}
+            element = SubElement(suite, "testcase", names, time=f"{_seconds(case):.3f}")
+            message = printable(shortened("; ".join(case.reasons), _MESSAGE_WIDTH))
+            details = _inert("\n".join(_details(case))) if room > 0 else ""
+            room -= len(details)
+            if tag := _TAGS.get(case.state):
+                # GitLab shows the text, and not the message.
+                SubElement(element, tag, message=message).text = details if room > 0 else _inert(message)
+            elif room > 0:
+                SubElement(element, "system-out").text = details
+    indent(root)
+    # In ASCII, so that the declaration is true whatever stdout's encoding.
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
+
+
+def _totals(cases: Sequence[Case]) -> dict[str, str]:
+    states = Counter(case.state for case in cases)
+    return {
+        "tests": str(len(cases)),
+        "failures": str(states[State.FAILED]),
+        "errors": str(states[State.NOT_MEASURED]),
+        "time": f"{sum(map(_seconds, cases)):.3f}",
+    }
+
+
+def _seconds(case: Case) -> float:
+    return (case.result.record.event.seconds or 0.0) if case.result else 0.0
+
+
+def _details(case: Case) -> Iterator[str]:
+    yield from case.reasons
+    if not (case.result and case.result.digest):
+        return
+    yield from (str(case.result.finding), *case.result.caveats)
+    if case.state is not State.PASSED and (seen := case.result.behaviour):
+        for stream, output in (("stdout", seen.stdout), ("stderr", seen.stderr)):
+            if output:
+                yield from ("", f"{stream}:", *excerpt(output))
+
+
+def _inert(text: str) -> str:
+    """XML cannot hold most control characters, and CI servers take [[ATTACHMENT|path]] as an order."""
+    return visible_lines(text).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")

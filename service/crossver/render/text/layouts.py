@@ -1,0 +1,239 @@
+"""What each question's answer says on a terminal and in Markdown."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+
+from crossver.app.queries.changes import Change
+from crossver.app.queries.comparisons import Comparison, Contrast
+from crossver.app.queries.diffs import Diff
+from crossver.app.queries.evidence import Dossier, Evidence
+from crossver.app.queries.matrix import Drains, Grid, Matrix
+from crossver.app.queries.patterns import Matching
+from crossver.app.queries.questions import Changes, Runs
+from crossver.app.queries.search import Search
+from crossver.app.queries.views import Row, counted
+from crossver.app.runs.request import Progress
+from crossver.app.targets.images import Listing
+from crossver.domain.outcomes.differences import Kind
+from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import listed, version_names
+from crossver.domain.text.quoting import shortened
+from crossver.domain.text.times import moment
+from crossver.domain.text.word_diff import Edit
+from crossver.render.text.blocks import Block, Heading, Line, Output, Span, Styled, Table
+
+_LEGEND = (
+    "In a row, versions with one letter behave alike. ! drains a node, ~ flaky, x fails an expectation, - not measured."
+)
+_BRACKETS = {Edit.SAME: "{}", Edit.REMOVED: "[-{}-]", Edit.ADDED: "{{+{}+}}"}
+_PLACES = 8
+
+
+def matrix(found: Matrix) -> Iterator[Block]:
+    for grid in found.grids:
+        yield Heading(grid.subject)
+        yield _grid(grid)
+    if found.grids:
+        yield Line([_LEGEND])
+    elif found.empty:
+        yield Line(['Nothing is measured yet. Start with "crossver demo --no-serve", or "crossver run SCRIPT".'])
+    elif not found.gaps:
+        yield Line(["No row fits."])
+    yield from found.gaps
+
+
+def _grid(grid: Grid) -> Table:
+    names = version_names(grid.targets, grid.known)
+    kinds = groupby(grid.targets, key=lambda target: target.implementation)
+    heading = [names[t] if place else f"{kind} {names[t]}" for kind, same in kinds for place, t in enumerate(same)]
+    rows = [[*(_mark(row, target) for target in grid.targets), _name(row)] for row in grid.rows]
+    return Table([*heading, "reproducer"], rows)
+
+
+def _mark(row: Row, target: Target) -> Span:
+    if not (result := row.results.get(target)):
+        return "-"
+    if not (group := row.group_of.get(result.digest)):
+        return Styled(result.state, "yellow")
+    signs = "!" * result.may_drain + "~" * result.flaky + "x" * bool(result.failures)
+    return Styled(group.letter + signs, "red" if result.may_drain else "cyan" if group.index else None)
+
+
+def _name(row: Row) -> str:
+    return " ".join(filter(None, [row.reproducer.id, row.label]))
+
+
+def _versions(targets: Iterable[Target], known: Collection[Target]) -> Styled:
+    return Styled(listed(targets, known), "cyan")
+
+
+def drains(found: Drains) -> Iterator[Block]:
+    for row in found.grid.rows:
+        yield Heading(_name(row), 2)
+        for group in row.groups:
+            drained, finding = bool(group.behaviour.drained), group.finding
+            headline = Styled(finding.headline, "red" if drained else None, bold=drained)
+            yield Line(
+                [_versions(group.targets, row.known), ": ", headline, f", {finding.detail}" if finding.detail else ""],
+                1,
+            )
+        yield from _remarks(row)
+        if missing := [target for target in found.grid.targets if target not in row.results]:
+            yield Line([_versions(missing, found.grid.known), ": not measured"], 1)
+    if not found.gaps or found.grid.targets:
+        yield Heading(f"{found.summary}.", 2)
+    for row in found.unanswered:
+        yield Line([_name(row)], 1)
+        yield from (
+            Line([_versions(targets, row.known), ": ", Styled(why, "yellow")], 2)
+            for why, targets in row.unanswered.items()
+        )
+    yield from found.gaps
+
+
+def _remarks(row: Row) -> Iterator[Block]:
+    for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
+        yield Line([_versions(targets, row.known), ": ", Styled(remark, "yellow")], 1)
+
+
+def comparison(found: Comparison) -> Iterator[Block]:
+    for compared in found.rows:
+        yield Heading(_name(compared.row))
+        if compared.base and not compared.row.diverges:
+            yield Line([_versions(compared.base.targets, compared.row.known), " all behave alike"])
+        for group, contrast in compared.contrasts:
+            assert compared.base
+            sides = (listed(side.targets, compared.row.known) for side in (compared.base, group))
+            yield Heading(f"{' → '.join(sides)}: {contrast.differing_in}", 2)
+            if compared.base.finding != group.finding:
+                yield Line([f"{compared.base.finding} → {group.finding}"], 1)
+            yield from _words(contrast)
+        yield from _remarks(compared.row)
+    yield from found.gaps
+
+
+def _words(contrast: Contrast) -> Iterator[Block]:
+    for name, pieces in contrast.texts.items():
+        lines = ((piece.edit, line) for piece in pieces for line in piece.shown.splitlines(keepends=True))
+        marked = (_BRACKETS[edit].format(line.removesuffix("\n")) + "\n" * line.endswith("\n") for edit, line in lines)
+        yield Output(name, "".join(marked))
+
+
+def matching(found: Matching) -> Iterator[Block]:
+    yield Line([Styled(found.pattern, bold=True, code=True), f": {found.summary}"])
+    for matched in found.rows:
+        yield Heading(_name(matched.row), 2)
+        for word, colour, targets in (("matches", "green", matched.matched), ("misses", "red", matched.missed)):
+            if targets:
+                yield Line([Styled(word, colour, bold=True), " ", _versions(targets, matched.row.known)], 1)
+        if shared := matched.shared:
+            yield Line([f"longest text in every {shared.stream}: ", Styled(shared.text, code=True)], 1)
+        elif matched.found:
+            yield Line(["no text is common to all"], 1)
+        yield from _remarks(matched.row)
+    yield from found.answer.gaps
+
+
+def dossier(found: Dossier) -> Iterator[Block]:
+    for cell in found.cells:
+        yield from evidence(cell)
+    yield from found.answer.gaps
+
+
+def evidence(found: Evidence) -> Iterator[Block]:
+    result, event = found.result, found.result.record.event
+    label = result.reproducer.label_of(event.cell.params)
+    yield Heading(f"{' '.join(filter(None, [event.cell.reproducer, label]))} on {result.name}")
+    yield Line([f"{result.finding or f'{event.status}: {event.cause}'}, at {moment(result.record.occurred_at)}"], 1)
+    for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
+        yield Line([Styled(remark, "yellow")], 1)
+    for name, raw in found.raw.items():
+        normalised = getattr(result.behaviour, name, raw)
+        if raw:
+            yield Output(f"{name}, raw" if raw != normalised else f"{name}, raw and normalised alike", raw)
+        if raw != normalised:
+            yield Output(f"{name}, normalised", normalised)
+    for firing in found.firings:
+        yield Line([f"mask <{firing.name}> replaced ", Styled(firing.text, code=True), f" in {firing.where}"], 1)
+    for bar in found.bars:
+        yield Line([f"{bar.node} over time: ", Styled(" → ".join(map(str, bar.stretches)), code=True)], 1)
+    for log in found.logs:
+        yield Output(log.name, "\n".join(log.lines), log.drain_lines)
+    for name, fact in found.provenance.items():
+        yield Line([f"{name}: ", Styled(fact, code=True)], 1)
+    first = moment(found.history[0].result.record.occurred_at)
+    yield Line([f"history since {first}: ", Styled(" ".join(past.sign for past in found.history), code=True)], 1)
+    yield Line(["repeat it: ", Styled(found.command, code=True)], 1)
+
+
+def diff(found: Diff) -> Iterator[Block]:
+    if found.before and found.after:
+        yield Heading("{} → {}".format(*found.names))
+    yield Line([found.summary])
+    for kind, differences in found.by_kind.items():
+        yield Heading(f"{kind.words} ({len(differences):,})")
+        for each in differences:
+            flaky = Styled(" (flaky)" if each.flaky else "", "yellow")
+            yield Line([Styled(_name(each.row), "red" if kind is Kind.NEW_DRAIN else "cyan"), flaky], 1)
+            yield Line([Styled(" → ".join(each.sides), code=True)], 2)
+            for note in (*each.before.notes, *each.after.notes):
+                yield Line([f"note: {note.event.text} {note.event.link}".rstrip()], 2)
+    yield from found.gaps
+    if found.compared:
+        yield Heading(found.limits, 3)
+
+
+def search(found: Search) -> Iterator[Block]:
+    for hit in found.hits:
+        yield Heading(shortened(hit.line.strip(), 300))
+        yield Line([f"{'exactly' if hit.exact else 'much like it'}, in {', '.join(hit.where)}"], 1)
+        for place in hit.places[:_PLACES]:
+            silent = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
+            yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), silent], 1)
+        if more := hit.places[_PLACES:]:
+            yield Line([f"… and {counted(len(more), 'more row')}; --format json lists them"], 1)
+    yield Heading(found.summary, 3)
+    yield from found.gaps
+
+
+def changes(found: Changes) -> Iterator[Block]:
+    if not found.changes:
+        yield Line([f"no change since {moment(found.since)}"])
+    for run, same in groupby(found.changes, key=lambda change: change.run):
+        of_run = list(same)
+        yield Heading(f"{moment(of_run[0].confirmed_at)}  run {run}")
+        yield from each_change(of_run)
+
+
+def each_change(found: Iterable[Change]) -> Iterator[Block]:
+    for change in found:
+        name = " ".join(filter(None, [change.reproducer.id, change.label]))
+        drain: list[Span] = [Styled("NEW DRAIN", "red", bold=True), "  "] if change.kind is Kind.NEW_DRAIN else []
+        yield Line([*drain, name, "  ", _versions(change.targets, change.known)], 1)
+        yield Line([Styled(change.summary, code=True)], 2)
+        yield Line([f"cause: {change.why}"], 2)
+
+
+def runs(found: Runs) -> Iterator[Block]:
+    yield Table(("run", "requested", "by", "state", "cells", "errors"), list(map(_run, found.runs)))
+
+
+def _run(progress: Progress) -> tuple[str, ...]:
+    run = progress.run
+    by, cells = run.request.schedule or run.request.trigger, f"{progress.done:,} of {progress.total:,}"
+    return run.id, moment(run.requested_at), by, run.state, cells, str(run.errors or "")
+
+
+def targets(found: Listing) -> Iterator[Block]:
+    rows = [
+        (
+            str(t),
+            t.subject,
+            t.source,
+            Styled("retired", "yellow") if t in found.retired else (image or "not built")[:12],
+        )
+        for t, image in found.images.items()
+    ]
+    yield Table(("target", "subject", "source", "image"), rows)
+    if any(target in found.retired for target in found.images):
+        yield Heading("A retired target stays in answers, but no source offers it now, so runs leave it out.", 3)

@@ -1,0 +1,118 @@
+"""The pages as static files, with relative links, so that they work under any path and from a disk."""
+
+import html
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from flask import url_for
+
+from crossver.app.queries import questions
+from crossver.domain.digests import digest_of
+from crossver.domain.errors import CrossverError, InputError
+from crossver.domain.events import Trigger
+from crossver.domain.targets.spans import selectors_for
+from crossver.domain.text.quoting import printable
+from crossver.store.database import Database
+from crossver.store.events.log import last_moment
+from crossver.web.app import create_app
+from crossver.web.templating import upgrades
+
+_MANIFEST = ".crossver-site"
+_RUNS = 10
+# Users' text cannot match: its quotation marks are escaped.
+_LINK = re.compile(r' (href|src)="(/[^"#]*)(#[^"]*)?"')
+_PLAIN = re.compile(r"[a-z0-9][a-z0-9@+_.-]{0,80}")
+
+
+def write_site(store: Database, folder: Path, as_of: datetime | None) -> int:
+    """Returns how many files it wrote. Of what is in the folder, it replaces only what it wrote before."""
+    with store.read() as tx:
+        as_of = as_of or last_moment(tx)
+    app = create_app(store, frozen_at=as_of)
+    with app.test_request_context():
+        files = {address: _file_of(address) for address in _addresses(store, as_of, Path(app.static_folder or ""))}
+    try:
+        earlier = _claim(folder, set(files.values()))
+        client = app.test_client()
+        for address, name in files.items():
+            with client.get(address) as response:
+                if response.status_code != 200:
+                    raise CrossverError(f"the page {address} could not be made: {response.status}")
+                content = response.get_data(as_text=True)
+            if name.endswith((".html", ".atom")):
+                content = _relinked(content, name, files)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(content, encoding="utf-8")
+        for name in earlier - set(files.values()):
+            (folder / name).unlink(missing_ok=True)
+        _write_manifest(folder, set(files.values()))
+    except OSError as error:
+        raise InputError(f"{printable(str(error.filename or folder))} cannot be written: {error.strerror}") from None
+    return len(files)
+
+
+def _addresses(store: Database, as_of: datetime, static: Path) -> Iterator[str]:
+    yield from (url_for("static", filename=path.name) for path in static.iterdir())
+    yield from (url_for(f"pages.{page}") for page in ("matrix", "drains", "targets", "diff", "changes", "runs"))
+    yield from (url_for("pages.matrix", divergent=1), url_for("exports.feed"))
+    for grid in questions.ListRows(as_of=as_of).answer(store).grids:
+        for section in grid.sections:
+            pages = "pages.reproducer", "exports.badge", "exports.script"
+            yield from (url_for(page, name=section.reproducer.id) for page in pages)
+            if section.reproducer.params:
+                yield url_for("pages.table", name=section.reproducer.id)
+        for row in grid.rows:
+            yield from (url_for("pages.outcome", outcome=result.record.id) for result in row.results.values())
+    targets = list(questions.ListTargets(as_of=as_of).answer(store).images)
+    names = selectors_for(targets)
+    yield from (url_for("pages.target", selector=name) for name in names.values())
+    for old, new in upgrades(targets):
+        yield url_for("pages.diff", **{"from": names[old], "to": names[new]})  # type: ignore[arg-type]
+    runs = (progress.run for progress in questions.ListRuns(as_of=as_of).answer(store).runs)
+    yield from [url_for("pages.run", run=run.id) for run in runs if run.request.trigger is not Trigger.ONE_OFF][:_RUNS]
+
+
+def _file_of(address: str) -> str:
+    """A name that any file system can hold, and that no other address gets."""
+    parts = urlsplit(address)
+    *folders, last = map(unquote, (parts.path.removeprefix("/") or "index").split("/"))
+    has_suffix = parts.path.startswith(("/static/", "/badges/", "/scripts/", "/changes.atom"))
+    stem, suffix = posixpath.splitext(last) if has_suffix else (last, ".html")
+    return "/".join(map(_plain, [*folders, f"{stem}?{unquote(parts.query)}" if parts.query else stem])) + suffix
+
+
+def _plain(name: str) -> str:
+    if _PLAIN.fullmatch(name):
+        return name
+    return f"{re.sub('[^a-z0-9.]+', '-', name.lower()).strip('-.')[:60]}~{digest_of(name.encode())[:8]}"
+
+
+def _relinked(page: str, own: str, files: Mapping[str, str]) -> str:
+    """A link to a page that is not written becomes plain text."""
+
+    def relative(found: re.Match[str]) -> str:
+        if not (name := files.get(html.unescape(found[2]))):
+            return ""
+        return f' {found[1]}="{posixpath.relpath(f"/{name}", posixpath.dirname(f"/{own}"))}{found[3] or ""}"'
+
+    return _LINK.sub(relative, page)
+
+
+def _claim(folder: Path, names: set[str]) -> set[str]:
+    manifest = folder / _MANIFEST
+    listed = manifest.read_text(errors="replace").splitlines() if manifest.exists() else []
+    earlier = {name for name in listed if name and (folder / name).resolve().is_relative_to(folder.resolve())}
+    if foreign := sorted(name for name in names - earlier if (folder / name).exists()):
+        raise InputError(f"{printable(str(folder / foreign[0]))} is not from crossver; move it, or name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    # Listed first, so that a write that is cut short can be done again.
+    _write_manifest(folder, earlier | names)
+    return earlier
+
+
+def _write_manifest(folder: Path, names: set[str]) -> None:
+    (folder / _MANIFEST).write_text("".join(f"{name}\n" for name in sorted(names)))
