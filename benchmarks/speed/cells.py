@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from crossver.domain.targets.sources import DEFAULT_SOURCES
-from crossver_workers.images.cache import ImageCache, default_path
-from crossver_workers.images.folders import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.cache.image_cache import ImageCache, default_path
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 

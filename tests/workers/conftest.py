@@ -6,8 +6,8 @@ import pytest
 
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
-from crossver_workers.images.cache import Built, ImageCache, default_path
-from crossver_workers.images.folders import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.cache.image_cache import Built, ImageCache, default_path
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 

@@ -3,9 +3,9 @@
 import threading
 
 from crossver.domain.reproducers.model import User
-from crossver_workers.images.versions import Probe
+from crossver_workers.images.inspection.versions import Probe
 from crossver_workers.roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.plans import WORK, Plan, Sandbox
+from crossver_workers.sandbox.interface import WORK, Plan, Sandbox
 
 _ENV = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": WORK, "LANG": "C.UTF-8"}
 _SECONDS = 60

@@ -15,10 +15,10 @@ from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 from crossver_workers import runtimes, subjects
-from crossver_workers.images.cache import Built, ImageCache, Report
-from crossver_workers.images.choices import Choices
+from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
+from crossver_workers.images.cache.pinning import Choices
 from crossver_workers.probe import probe_in
-from crossver_workers.sandbox.plans import Console
+from crossver_workers.sandbox.interface import Console
 
 logger = logging.getLogger(__name__)
 

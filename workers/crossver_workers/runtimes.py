@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from crossver.domain.errors import InputError, SandboxError, did_you_mean
 from crossver.domain.text.quoting import quoted
-from crossver_workers.images.depots import Depot
-from crossver_workers.images.folders import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.storage import Depot
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
-from crossver_workers.sandbox.plans import Sandbox
+from crossver_workers.sandbox.interface import Sandbox
 
 RUNTIMES = ("bwrap", "podman", "docker")
 """The quickest first."""
@@ -33,7 +33,7 @@ def named(name: str) -> Runtime:
     if name == "bwrap":
         return bubblewrap()
     from crossver_workers.engines import find_engine
-    from crossver_workers.images.engine_depot import EngineDepot
+    from crossver_workers.images.backends.engine.storage import EngineDepot
     from crossver_workers.sandbox.containers.sandbox import EngineSandbox
 
     engine = find_engine(name)

@@ -9,7 +9,7 @@ import tarfile
 from functools import cache
 from pathlib import Path
 
-from crossver_workers.images.origins.layouts import architecture
+from crossver_workers.images.origins.oci import architecture
 from crossver_workers.images.origins.streams import zstd
 
 PATH = "PATH=/usr/local/bin:/usr/bin:/bin"

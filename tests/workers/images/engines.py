@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from crossver_workers.images.depots import Job
-from crossver_workers.images.engine_depot import EngineDepot
-from crossver_workers.images.engine_workshop import EngineWorkshop
-from crossver_workers.images.workshop import Step
+from crossver_workers.images.backends.builder import Step
+from crossver_workers.images.backends.engine.builder import EngineWorkshop
+from crossver_workers.images.backends.engine.storage import EngineDepot
+from crossver_workers.images.backends.storage import Job
 from tests.workers.images.archives import MANIFEST, Layout
 from tests.workers.sandbox.benches import podman_service
 

@@ -13,7 +13,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import COREUTILS, SLURM
 from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES
 from crossver_workers.ids import COUNT, id_range
-from crossver_workers.sandbox.plans import File, Plan
+from crossver_workers.sandbox.interface import File, Plan
 
 pytestmark = pytest.mark.real
 

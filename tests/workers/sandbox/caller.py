@@ -7,7 +7,7 @@ from pathlib import Path
 from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.roots import EngineRoot
-from crossver_workers.sandbox.plans import MIB, Caps, Plan
+from crossver_workers.sandbox.interface import MIB, Caps, Plan
 
 runtime, place, user, code = sys.argv[1:]
 sandbox = runtimes.named(runtime).sandbox

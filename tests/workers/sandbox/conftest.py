@@ -7,7 +7,7 @@ import pytest
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
-from crossver_workers.sandbox.plans import Plan
+from crossver_workers.sandbox.interface import Plan
 from tests.workers.conftest import CACHE
 from tests.workers.sandbox.benches import Bench, imported, podman_service
 

@@ -50,7 +50,7 @@ def test_podman_is_taken_where_bubblewrap_fails(monkeypatch, tmp_path):
 
 
 def test_the_way_to_an_engine_loads_nothing_that_only_linux_has():
-    loaded = modules_after("import crossver_workers.lab, crossver_workers.sandbox.containers.sandbox")
+    loaded = modules_after("import crossver_workers.runner, crossver_workers.sandbox.containers.sandbox")
     assert [name for name in loaded if ".launcher." in name] == ["crossver_workers.sandbox.launcher.replies"]
 
 

@@ -20,7 +20,7 @@ from crossver_workers import runtimes
 from crossver_workers.engines import find_engine
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.containers.streams import Stream
-from crossver_workers.sandbox.plans import REPORTS, File, Plan
+from crossver_workers.sandbox.interface import REPORTS, File, Plan
 from tests.workers.sandbox.benches import on, podman_service
 from tests.workers.sandbox.processes import marked, new_mark, sleeping, until
 

@@ -14,7 +14,7 @@ from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.ids import ID_OF, id_range
-from crossver_workers.sandbox.plans import REPORTS, File
+from crossver_workers.sandbox.interface import REPORTS, File
 from tests.workers.sandbox.benches import bubblewrap_only, everywhere
 from tests.workers.sandbox.processes import new_mark, sleeping, status_of, until
 

@@ -13,7 +13,7 @@ from crossver.domain.outcomes.normalise import normalise
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
-from crossver_workers.sandbox.plans import File
+from crossver_workers.sandbox.interface import File
 from tests.cli.commands.test_shell import Terminal
 from tests.workers.sandbox.benches import everywhere, on
 from tests.workers.sandbox.processes import new_mark, sleeping, until

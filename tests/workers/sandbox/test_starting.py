@@ -16,8 +16,8 @@ from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
+from crossver_workers.sandbox.interface import Plan
 from crossver_workers.sandbox.launcher.replies import StartError
-from crossver_workers.sandbox.plans import Plan
 from tests.workers.sandbox.benches import CALLER
 
 STRANGER = 54321

@@ -13,7 +13,7 @@ from pathlib import Path
 from crossver.domain.doctor import Check, State
 from crossver.domain.errors import CrossverError
 from crossver.domain.text.quoting import sized
-from crossver_workers.images.staging import LOCK, locked_if_free
+from crossver_workers.images.cache.staging import LOCK, locked_if_free
 
 _ONE_IMAGE = 1 << 30
 _ALL_IMAGES = 5 << 30

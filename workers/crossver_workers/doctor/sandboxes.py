@@ -13,7 +13,7 @@ from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver_workers import runtimes
 from crossver_workers.doctor.disk import scratch
 from crossver_workers.ids import COUNT, id_range
-from crossver_workers.images import host, suites
+from crossver_workers.images.building import host, suites
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.launcher.replies import StartError
 

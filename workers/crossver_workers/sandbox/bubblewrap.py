@@ -18,8 +18,8 @@ from crossver.domain.reproducers.model import User
 from crossver_workers.ids import IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.connection import Connection
+from crossver_workers.sandbox.interface import Capture, Console, Plan
 from crossver_workers.sandbox.launcher import replies
-from crossver_workers.sandbox.plans import Capture, Console, Plan
 
 _HEED_STOP_EVERY = 0.05
 

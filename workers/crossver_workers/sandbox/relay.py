@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event
 
-from crossver_workers.sandbox.plans import Console
+from crossver_workers.sandbox.interface import Console
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _LOOK_EVERY = 0.05

@@ -6,7 +6,7 @@ from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver.domain.targets.model import Target
 from crossver_workers.roots import Root
-from crossver_workers.sandbox.plans import File, Plan, Sandbox
+from crossver_workers.sandbox.interface import File, Plan, Sandbox
 from crossver_workers.subjects import scripts
 
 _WITH_SETUP = f"{scripts.HOME}/plain.sh"

@@ -10,7 +10,7 @@ from importlib.resources import files
 from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
-from crossver_workers.sandbox.plans import WORK, Capture, File
+from crossver_workers.sandbox.interface import WORK, Capture, File
 
 HOME = "/run/crossver"
 SCRIPT = f"{HOME}/script"

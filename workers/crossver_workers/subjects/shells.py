@@ -8,7 +8,7 @@ from crossver.domain.reproducers.model import Include, Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver_workers import subjects
 from crossver_workers.roots import Root
-from crossver_workers.sandbox.plans import Capture, Console, File, Plan, Sandbox
+from crossver_workers.sandbox.interface import Capture, Console, File, Plan, Sandbox
 from crossver_workers.subjects import scripts
 
 _PROMPT = f"{scripts.HOME}/console"

@@ -9,12 +9,12 @@ from pathlib import Path
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
 from crossver.domain.text.quoting import quoted
-from crossver_workers.images import suites
-from crossver_workers.images.additions import conda, lending, slurm_plugins
-from crossver_workers.images.environments import VENV, Environment
-from crossver_workers.images.inventory import inventory_of
-from crossver_workers.images.steps import Steps, script, text_of
-from crossver_workers.images.workshop import LENT, Step, Tree
+from crossver_workers.images.additions import conda, mounts, slurm_plugins
+from crossver_workers.images.backends.builder import LENT, Step, Tree
+from crossver_workers.images.building import suites
+from crossver_workers.images.building.environments import VENV, Environment
+from crossver_workers.images.building.steps import Steps, script, text_of
+from crossver_workers.images.inspection.inventory import inventory_of
 
 _CONDA = "/opt/crossver/conda"
 _CHANGED = "changed by setup: "
@@ -51,18 +51,18 @@ class Adding:
         if odd := [package for package in self.steps.job.source.packages if package.startswith("-")]:
             raise BuildError(f"{quoted(odd[0])} is not the name of a package")
         self.steps.announce("adding packages")
-        with lending.lent_folder(self.steps.job.folder) as lent:
+        with mounts.lent_folder(self.steps.job.folder) as lent:
             self._run(name, arguments, lent, "its packages cannot be installed", self._plain)
 
     def _debs(self, folder: Path) -> None:
         self.steps.announce("adding debs")
         if not (debs := sorted(folder.glob("*.deb"))):
             raise BuildError(f"{folder} holds no .deb file; set debs to the folder that does")
-        with lending.lent_folder(self.steps.job.folder) as lent:
+        with mounts.lent_folder(self.steps.job.folder) as lent:
             (lent / "debs").mkdir()
             for deb in debs:
                 shutil.copyfile(deb, lent / "debs" / deb.name)
-            self.contents.append(lending.digest_of_folder(lent))
+            self.contents.append(mounts.digest_of_folder(lent))
             self._run("debs.sh", (), lent, "its debs cannot be installed", self._plain)
 
     def _conda(self) -> None:
@@ -72,9 +72,9 @@ class Adding:
         prefix = next(place for place in places if place not in self.environment.prefixes)
         image = inventory_of(self.tree.root, self.environment, self.steps)
         failure = "its conda packages cannot be installed"
-        with lending.lent_folder(job.folder) as lent, self.steps.logged(failure, by_its_end=True) as hear:
+        with mounts.lent_folder(job.folder) as lent, self.steps.logged(failure, by_its_end=True) as hear:
             conda.make_environment(lent / "conda", prefix, image, job, hear)
-            lending.open_up(lent)
+            mounts.open_up(lent)
             slurm_plugins.mend(lent / "conda")
             text = script(f"LENT={LENT}", text_of("additions/conda.sh"))
             self.tree.run(Step("conda.sh", text, (prefix,), lent, only_names=True), hear)
@@ -82,17 +82,17 @@ class Adding:
 
     def _pypi(self, requirements: Sequence[str]) -> None:
         self.steps.announce("adding PyPI packages")
-        with lending.lent_folder(self.steps.job.folder) as lent:
+        with mounts.lent_folder(self.steps.job.folder) as lent:
             self._run("pypi.sh", (VENV, *requirements), lent, "its PyPI packages cannot be installed", self.environment)
         self.environment = self.environment.with_prefix(VENV)
 
     def _setup(self, setup: str, files: Sequence[Path]) -> None:
         self.steps.announce("running setup")
-        with lending.lent_folder(self.steps.job.folder) as lent:
+        with mounts.lent_folder(self.steps.job.folder) as lent:
             (lent / "files").mkdir()
             for path in files:
                 _copy(path, lent / "files" / path.name)
-            self.contents.append(lending.digest_of_folder(lent))
+            self.contents.append(mounts.digest_of_folder(lent))
             (lent / "setup").write_text(setup, encoding="utf-8")
             changes = self._run("setup.sh", (), lent, "its setup failed", self.environment)
         self.contents.append(digest_of(canonical(changes)))
@@ -111,9 +111,9 @@ class Adding:
             changes = line if line.startswith(_CHANGED) else changes
             hear(line)
 
-        lending.lend_network_settings(lent)
-        lending.open_up(lent)
-        settings = f"export HOME=/root\nLENT={LENT}\n. {lending.SETTINGS}"
+        mounts.lend_network_settings(lent)
+        mounts.open_up(lent)
+        settings = f"export HOME=/root\nLENT={LENT}\n. {mounts.SETTINGS}"
         text = script(environment.text, settings, text_of("additions/managers.sh"), text_of(f"additions/{name}"))
         with self.steps.logged(failure, by_its_end=name == "setup.sh") as hear:
             self.tree.run(Step(name, text, tuple(arguments), lent, network=True), listen)

@@ -12,10 +12,10 @@ import threading
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver_workers.images import programs
-from crossver_workers.images.depots import Job
-from crossver_workers.images.inventory import Inventory
-from crossver_workers.images.workshop import Hear, StepError
+from crossver_workers.images.backends.builder import Hear, StepError
+from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.building import programs
+from crossver_workers.images.inspection.inventory import Inventory
 
 _PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64", "ppc64el": "linux-ppc64le"}
 _KERNEL = "5.10"

@@ -12,7 +12,7 @@ from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import printable
-from crossver_workers.images.origins import fetching, layouts, rootfs
+from crossver_workers.images.origins import fetching, oci, rootfs
 from crossver_workers.images.origins.streams import FlawError
 from crossver_workers.images.origins.tree import Tree
 
@@ -68,4 +68,4 @@ def _fill(tree: Tree, source: Source, errand: fetching.Errand) -> dict[str, str]
         rootfs.read(Path(source.rootfs), tree, errand.scratch, errand.stop)
         return {}
     image = Path(source.archive) if source.archive else fetching.fetch(source, errand)
-    return layouts.read(image, tree, errand.scratch, errand.stop)
+    return oci.read(image, tree, errand.scratch, errand.stop)

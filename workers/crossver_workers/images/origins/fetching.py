@@ -15,7 +15,7 @@ from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.targets.sources import ENGINES, Source
 from crossver.domain.text.quoting import printable, quoted, shortened
 from crossver_workers.engines import Engine, find_engine
-from crossver_workers.images import programs
+from crossver_workers.images.building import programs
 from crossver_workers.images.origins.streams import opened
 
 _NAME = re.compile(r"[A-Za-z0-9\[][\w.:/@+\[\]-]*", re.ASCII)

@@ -12,10 +12,10 @@ from contextlib import ExitStack, suppress
 
 from crossver.domain.errors import CrossverError, SandboxError
 from crossver.domain.reproducers.model import User
-from crossver_workers.sandbox.containers import cargo
+from crossver_workers.sandbox.containers import archives
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.options import user_option
-from crossver_workers.sandbox.plans import Console
+from crossver_workers.sandbox.interface import Console
 from crossver_workers.sandbox.relay import relay
 
 _GRACE = 3
@@ -82,7 +82,7 @@ class Attendant:
             stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
             ours, theirs, options = [stdin[1], stdout[0], stderr[0]], [stdin[0], stdout[1], stderr[1]], []
         call = ("exec", "--interactive", *options, _NO_DETACHING, user_option(user), self._container.name)
-        shell = ("/bin/sh", f"{cargo.HERE}/attach.sh", user.value)
+        shell = ("/bin/sh", f"{archives.HERE}/attach.sh", user.value)
         self._client = self._container.spawn(*call, *shell, stdin=theirs[0], stdout=theirs[1], stderr=theirs[2])
         for end in set(theirs):
             os.close(end)

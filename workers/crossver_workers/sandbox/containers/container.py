@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from crossver.domain.errors import SandboxError
 from crossver_workers.engines import Engine, complaint
-from crossver_workers.sandbox.containers import cargo
-from crossver_workers.sandbox.plans import REPORTS
+from crossver_workers.sandbox.containers import archives
+from crossver_workers.sandbox.interface import REPORTS
 
 _PATIENCE = 120
 _NOWHERE = "/proc" if sys.platform == "linux" else None
@@ -47,7 +47,7 @@ class Container:
         with self.spawn("cp", f"{self.name}:{REPORTS}", "-") as copy:
             assert copy.stdout
             try:
-                reports, whole = cargo.unpacked_reports(copy.stdout, most)
+                reports, whole = archives.unpacked_reports(copy.stdout, most)
             except tarfile.TarError:
                 reports, whole = None, False
             if reports is not None and not whole:
@@ -65,7 +65,7 @@ def made(engine: Engine, options: Sequence[str], image: str, arguments: Sequence
     container = Container(engine, f"crossver-cell-{secrets.token_hex(8)}")
     remove = [*engine.command, "rm", "--force", "--volumes", container.name]
     with subprocess.Popen(
-        ["/bin/sh", cargo.SHELL / "guardian.sh", *remove],
+        ["/bin/sh", archives.SHELL / "guardian.sh", *remove],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, ID_OF
-from crossver_workers.sandbox.containers.site import Site
-from crossver_workers.sandbox.plans import MIB, WORK, Plan
-from crossver_workers.sandbox.powers import powers_of
+from crossver_workers.sandbox.capabilities import powers_of
+from crossver_workers.sandbox.containers.engine_info import Site
+from crossver_workers.sandbox.interface import MIB, WORK, Plan
 
 SCRATCH = {WORK: "755", "/tmp": "1777", "/var/tmp": "1777", "/dev/shm": "1777"}
 """Each is a tmpfs, with this mode."""

@@ -12,14 +12,14 @@ from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.engines import ABSENT, PROBE_IMAGE, Engine, complaint, forget_way
 from crossver_workers.roots import EngineRoot
-from crossver_workers.sandbox.containers import boarding
+from crossver_workers.sandbox.containers import startup
+from crossver_workers.sandbox.containers.channel import started
 from crossver_workers.sandbox.containers.console import Attendant
 from crossver_workers.sandbox.containers.container import made
-from crossver_workers.sandbox.containers.line import started
+from crossver_workers.sandbox.containers.engine_info import Site, site_of
+from crossver_workers.sandbox.containers.monitor import Watch
 from crossver_workers.sandbox.containers.options import options_for
-from crossver_workers.sandbox.containers.site import Site, site_of
-from crossver_workers.sandbox.containers.watching import Watch
-from crossver_workers.sandbox.plans import Capture, Plan
+from crossver_workers.sandbox.interface import Capture, Plan
 
 _NEEDS = {
     "podman": "it needs podman 4 or later, and an ordinary user needs 65536 ids in /etc/subuid and /etc/subgid",
@@ -59,7 +59,7 @@ class EngineSandbox:
         except OSError as error:
             raise SandboxError(f"the sandbox cannot start: {error}") from error
         if not (site.ids or site.remaps or site.in_a_vm or users == "private"):
-            raise boarding.hosts_root(name)
+            raise startup.hosts_root(name)
         self._passed = True
 
     def run(self, plan: Plan, stop: threading.Event) -> Capture:
@@ -99,12 +99,12 @@ class EngineSandbox:
     def _run(self, plan: Plan, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
         site, cap = self._site, plan.caps.output
         options = [*options_for(site, plan), "--entrypoint=/bin/sh"]
-        with made(self._client, options, root.id, boarding.FIRST_WORDS) as container:
-            boarding.before_start(site, container, plan)
+        with made(self._client, options, root.id, startup.FIRST_WORDS) as container:
+            startup.before_start(site, container, plan)
             with ExitStack() as undo:
                 attendant = plan.console and undo.enter_context(closing(Attendant(container, plan.console, stop)))
                 line = undo.enter_context(started(container, cap))
-                boarding.after_start(site, container, plan, line, stopped)
+                startup.after_start(site, container, plan, line, stopped)
                 attend = attendant.attend if attendant else lambda _: None
                 ending = Watch(site, container, plan, line, attend).until_the_end(stopped)
                 if attendant and not ending.hit:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from crossver_workers.ids import COUNT, ID_OF
+from crossver_workers.sandbox.capabilities import powers_of
+from crossver_workers.sandbox.interface import MIB, WORK, Plan
 from crossver_workers.sandbox.launcher.mounts import ROOT
-from crossver_workers.sandbox.plans import MIB, WORK, Plan
-from crossver_workers.sandbox.powers import powers_of
 
 _NONE = resource.RLIM_INFINITY
 _RLIMIT_LOCKS = 10

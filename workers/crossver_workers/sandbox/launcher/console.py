@@ -5,9 +5,9 @@ import os
 import socket
 
 from crossver_workers.ids import TESTER
+from crossver_workers.sandbox.interface import CONSOLE_DESCRIPTORS, Console
 from crossver_workers.sandbox.launcher import replies
 from crossver_workers.sandbox.launcher.mounts import ROOT
-from crossver_workers.sandbox.plans import CONSOLE_DESCRIPTORS, Console
 
 _UNLOCK, _OPEN_PEER = 0x40045431, 0x5441
 _ABOVE_ALL_GIVEN = 32

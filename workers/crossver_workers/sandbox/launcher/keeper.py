@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from crossver.domain.errors import StoppedError
 from crossver.domain.outcomes.observations import Limit
+from crossver_workers.sandbox.interface import Capture, Plan
 from crossver_workers.sandbox.launcher import command, console, mounts, replies, usage
-from crossver_workers.sandbox.plans import Capture, Plan
 
 _LOOK_EVERY = 0.05
 _REST_PER_WORK = 4

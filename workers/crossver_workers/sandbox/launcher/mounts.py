@@ -5,8 +5,8 @@ import stat
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.ids import ID_OF, TESTER
+from crossver_workers.sandbox.interface import MIB, REPORTS, WORK, File, Plan
 from crossver_workers.sandbox.launcher import kernel
-from crossver_workers.sandbox.plans import MIB, REPORTS, WORK, File, Plan
 
 DISK = "/tmp"
 """Any folder that every host has would do: only the keeper sees what is mounted on it."""

@@ -4,7 +4,7 @@ import marshal
 
 from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Limit
-from crossver_workers.sandbox.plans import Capture
+from crossver_workers.sandbox.interface import Capture
 
 READY = b"ready"
 CONSOLE = b"."

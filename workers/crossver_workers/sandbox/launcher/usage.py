@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from crossver.domain.outcomes.observations import Limit
+from crossver_workers.sandbox.interface import NEARLY, Caps
 from crossver_workers.sandbox.launcher.mounts import DISK
-from crossver_workers.sandbox.plans import NEARLY, Caps
 
 _CROWD = 48
 """So many running at once would leave the keeper too little time to see their memory grow."""

@@ -6,7 +6,7 @@ import shlex
 
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
 from crossver_workers.roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.plans import MIB, REPORTS, Caps, File, Plan
+from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File, Plan
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import configuration
 

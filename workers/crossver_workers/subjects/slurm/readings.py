@@ -21,7 +21,7 @@ from crossver.domain.outcomes import masks
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Cluster, Limit, Observation, Status
 from crossver.domain.reproducers.model import Script
-from crossver_workers.sandbox.plans import Capture
+from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import logs
 from crossver_workers.subjects.slurm.configuration import FIRST_JOB

@@ -1,0 +1,52 @@
+import io
+
+import pytest
+
+from crossver_workers.images.building.log import Log
+
+
+def heard(*lines):
+    file, phrases = io.StringIO(), []
+    log = Log(file, phrases.append)
+    for line in lines:
+        log.hear(line)
+    return log.cause(), file.getvalue(), phrases
+
+
+def test_each_batch_of_packages_is_counted_from_one():
+    batch = ["0 upgraded, 2 newly installed, 0 to remove", "Unpacking a", "Unpacking b", "Setting up a", "Setting up b"]
+    counted = ["unpacking 1 of 2", "unpacking 2 of 2", "installing 1 of 2", "installing 2 of 2"]
+    assert heard(*batch, *batch)[2] == counted * 2
+
+
+def test_the_cause_is_the_first_error_and_not_its_aftermath():
+    cause, _, _ = heard(
+        "dpkg: warning: ignoring pre-dependency problem!",
+        "E: Unable to locate package slrum",
+        "E: setup failed: E: apt-get -o Dir::Bin::dpkg=env install slrum failed",
+        "E: mmdebstrap failed to run",
+    )
+    assert cause == "  E: Unable to locate package slrum"
+
+
+def test_without_an_error_the_cause_is_the_last_lines():
+    assert heard(*"abcdef", "")[0].split() == ["c", "d", "e", "f"]
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("W: GPG error: forky InRelease: NO_PUBKEY 0123", "upgrade debian-archive-keyring"),
+        ("tar: ./usr/bin/ls: Cannot write: No space left on device", "CROSSVER_CACHE"),
+        ("E: Failed to fetch InRelease  Temporary failure resolving 'mirror.invalid'", "proxy settings"),
+    ],
+)
+def test_a_known_cause_comes_with_its_remedy(line, remedy):
+    assert remedy in heard(line)[0]
+
+
+@pytest.mark.parametrize("address", ["http://me:secret@proxy.invalid", "me:secret@proxy.invalid", "me:a@secret@[::1]"])
+def test_a_password_is_neither_kept_nor_shown(address):
+    cause, kept, _ = heard(f"E: Unsupported proxy configured: {address}")
+    assert "secret" not in cause + kept
+    assert "Unsupported proxy" in cause

@@ -1,0 +1,184 @@
+"""The workshop of podman and docker: a step is a container, and what it changed becomes a layer."""
+
+import itertools
+import os
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from crossver.domain.errors import BuildError, SandboxError, StoppedError
+from crossver.domain.targets.sources import Source
+from crossver_workers.engines import Engine, complaint, why_not_started
+from crossver_workers.ids import id_range
+from crossver_workers.images.backends.builder import LENT, Hear, Step, StepError
+from crossver_workers.images.backends.engine import names, owners
+from crossver_workers.images.backends.folder.builder import bootstrap_to
+from crossver_workers.images.backends.folder.namespace import Namespace
+from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.building import host, programs, suites
+from crossver_workers.roots import EngineRoot, Root
+
+_CONFINED = (
+    # On this machine's network, raw sockets would let a package's script listen in.
+    *("--cap-drop=NET_RAW", "--cap-drop=MKNOD", "--cap-add=SYS_CHROOT", "--security-opt=no-new-privileges"),
+    # SELinux would keep the step from what it is lent, and a home on NFS cannot be labelled.
+    "--security-opt=label=disable",
+    # podman can leave its own /dev/shm mounted once its client is gone, and then cannot remove the container.
+    *("--ipc=none", "--tmpfs=/dev/shm:mode=1777"),
+)
+_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
+# An engine hands the user's proxies to a container, and would commit them with their passwords.
+_NO_PROXIES = tuple(f"--env={name}=" for proxy in _PROXIES for name in (proxy, proxy.upper()))
+_STORE = {"podman": "{{.Store.GraphRoot}}", "docker": "{{.DockerRootDir}}"}
+
+
+@dataclass(slots=True)
+class EngineTree:
+    """It has one tag at a time, which keeps `image prune` away from it."""
+
+    workshop: "EngineWorkshop"
+    tag: str
+    root: EngineRoot
+
+    def run(self, step: Step, hear: Hear) -> None:
+        after = self.workshop.stepped(self, step, hear)
+        self.tag, self.root = after.tag, after.root
+
+    def branch(self, name: str, hear: Hear) -> "EngineTree":
+        return self.workshop.adopt(self.root, hear)
+
+
+class EngineWorkshop:
+    def __init__(self, engine: Engine, job: Job) -> None:
+        self._engine = engine
+        self._job = job
+        self._names = names.note_in(job.folder)
+        self._numbers = map(str, itertools.count(1))
+        self._marks = ("--change", f"LABEL {names.LABEL}={self._names.build}", "--change", 'CMD ["/bin/sh"]')
+        self._ids = owners.range_for(engine)
+        self._keeps_host_ids = False
+
+    def bootstrap(self, source: Source, hear: Hear) -> EngineTree | None:
+        archive = self._job.folder / "suite.tar"
+        if (
+            suites.lack_for(source)
+            or not _has_namespaces(self._job, hear)
+            or not bootstrap_to(archive, self._job, hear)
+        ):
+            return None
+        self._job.report(f"handing it to {self._engine.name}")
+        tree = self.unpack(archive, hear)
+        archive.unlink()
+        return tree
+
+    def unpack(self, archive: Path, hear: Hear) -> EngineTree:
+        tag = self._names.tag(next(self._numbers))
+        # Relative, because podman takes a colon in a path for a separator.
+        self._call("import", *self._marks, f"./{archive.relative_to(self._job.folder)}", tag)
+        return self._tree(tag)
+
+    def adopt(self, whole: Root, hear: Hear) -> EngineTree:
+        assert isinstance(whole, EngineRoot)
+        tag = self._names.tag(next(self._numbers))
+        self._call("tag", whole.id, tag)
+        return EngineTree(self, tag, whole)
+
+    def finish(self, hear: Hear) -> None:
+        """Where the engine's store is out of this user's sight, that is the engine's affair."""
+        store = self._ask("info", "--format", _STORE[self._engine.name])
+        folders = [folder for folder in (store, str(self._job.folder)) if os.access(folder, os.R_OK)]
+        if code := programs.run(["sync", "-f", *folders], hear, self._job.stop):
+            raise StepError(code)
+
+    def stepped(self, tree: EngineTree, step: Step, hear: Hear) -> EngineTree:
+        """The tree after the step, which takes the place of the one before."""
+        container = self._names.container(next(self._numbers))
+        first = Path(__file__).with_name("step.sh").read_text(encoding="utf-8")
+        command = ("/bin/sh", "-c", first, "step.sh", LENT, *step.argv)
+        self._call("create", f"--name={container}", *self._options(step), tree.root.id, *command)
+        try:
+            # Without the lock, which the engine's monitor could keep for good. `clear` ends the container instead.
+            start = [*self._engine.command, "start", "--attach", "--interactive", container]
+            if code := programs.run(start, hear, self._job.stop):
+                raise StepError(code)
+            after = self._committed(container, hear)
+        finally:
+            self._engine.attempt("rm", "--force", container)
+        # If a probe's container still stands on it, the tag stays until the generation is cleared.
+        self._engine.attempt("rmi", tree.tag)
+        return after
+
+    @cached_property
+    def _network(self) -> list[str]:
+        """This machine's, with its proxies on the loopback. A daemon that maps ids itself can only give its own."""
+        refused = self._engine.name == "docker" and why_not_started(self._engine, "--network=host")
+        return [] if refused else ["--network=host"]
+
+    def _options(self, step: Step) -> list[str]:
+        options = [*self._engine.run_options, *_CONFINED, *_NO_PROXIES, "--interactive", "--pull=never"]
+        options += [f"--label={names.LABEL}={self._names.build}", "--log-driver=none", "--workdir=/"]
+        options += self._network if step.network else ["--network=none"]
+        if step.lent:
+            source = f"source={step.lent}".replace('"', '""')
+            options.append(f'--mount=type=bind,"{source}",target={LENT},readonly')
+        return [*options, *(owners.options(self._ids) if self._ids else ())]
+
+    def _committed(self, container: str, hear: Hear) -> EngineTree:
+        engine, ids, tag = self._engine, self._ids, self._names.tag(next(self._numbers))
+        if ids and self._keeps_host_ids:
+            owners.give_back(engine, container, ids)
+        try:
+            self._call("commit", *self._marks, container, tag)
+        except BuildError as error:
+            # Newer docker clients word this call in a way that podman's older services cannot read.
+            if "Decode(): EOF" not in str(error):
+                raise
+            hear(f"{error}; so the whole tree is copied")
+            return self._copied(container, hear)
+        if ids and not self._keeps_host_ids and owners.kept_host_ids(engine, tag, ids):
+            self._keeps_host_ids = True
+            self._call("rmi", tag)
+            return self._committed(container, hear)
+        return self._tree(tag)
+
+    def _copied(self, container: str, hear: Hear) -> EngineTree:
+        archive = self._job.folder / "exported.tar"
+        try:
+            self._call("export", "--output", archive.name, container)
+            owners.give_back_in(archive)
+            return self.unpack(archive, hear)
+        finally:
+            archive.unlink(missing_ok=True)
+
+    def _tree(self, tag: str) -> EngineTree:
+        image_id = self._ask("image", "inspect", "--format", "{{.Id}}", tag)
+        return EngineTree(self, tag, EngineRoot(names.bare(image_id)))
+
+    def _ask(self, *words: str) -> str:
+        try:
+            return self._engine.ask(*words)
+        except SandboxError as error:
+            raise BuildError(str(error)) from None
+
+    def _call(self, *words: str) -> None:
+        """It runs to its end, and holds the shelf's lock till then, so that what it makes cannot come after `clear`."""
+        job, said = self._job, list[str]()
+        if job.stop.is_set():
+            raise StoppedError("the build was stopped")
+        argv = [*self._engine.command, *words]
+        if programs.run(argv, said.append, threading.Event(), folder=job.folder, lock=job.lock):
+            cause = complaint("\n".join(said[-3:]).encode())
+            full = "; free some space in the engine's store" if "no space left" in cause.lower() else ""
+            raise BuildError(f"`{self._engine.name} {words[0]}` failed: {cause}{full}")
+
+
+def _has_namespaces(job: Job, hear: Hear) -> bool:
+    """Whether mmdebstrap can be a root here. Many hosts have an engine because it cannot."""
+    try:
+        host.require_tools()
+        job.folder.chmod(0o777)
+        return Namespace(id_range(), job.folder, job.lock).run(["true"], hear, job.stop) == 0
+    except (BuildError, SandboxError) as error:
+        hear(f"mmdebstrap cannot be used: {error}")
+        return False

@@ -1,0 +1,1 @@
+"""Images as folders, for bubblewrap."""

@@ -1,0 +1,99 @@
+"""Runs a command as the root of the id range, so that what it makes has the owners that a sandbox expects.
+
+It is never the host's root, its mounts are its own, and it cannot outlive crossver.
+"""
+
+import os
+import select
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossver.domain.errors import BuildError, StoppedError
+from crossver_workers.ids import COUNT, IdRange
+from crossver_workers.images.building.host import PATH, environment, namespace_remedy
+
+_UNSHARE = ("unshare", "--user", "--keep-caps", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc")
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    ids: IdRange
+    folder: Path
+    """Where commands start. The range's root must be able to write there."""
+    lock: int
+    """A descriptor that the command inherits, so that its lock outlasts the last process even after `kill -9`."""
+
+    def run(
+        self, argv: Sequence[str], hear: Callable[[str], None], stop: threading.Event, descriptors: Sequence[int] = ()
+    ) -> int:
+        """Tells `hear` each line of the output, and returns the exit code."""
+        first = Path(__file__).with_name("namespace.sh").read_text(encoding="utf-8")
+        with subprocess.Popen(
+            [*_UNSHARE, "sh", "-c", first, "namespace.sh", *argv],
+            cwd=self.folder,
+            env=environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            pass_fds=[self.lock, *descriptors],
+            start_new_session=True,
+        ) as process:
+            assert process.stdin
+            assert process.stdout
+            try:
+                # Opening /dev/stderr opens the pipe anew, as another user than this one.
+                os.fchmod(process.stdout.fileno(), 0o666)
+                lines = lines_of(process.stdout.fileno(), stop)
+                _await_namespace(lines)
+                self._map_ids(process.pid)
+                process.stdin.write(b"mapped\n")
+                for line in lines:
+                    hear(line)
+                return process.wait()
+            finally:
+                process.stdin.close()
+                process.wait()
+
+    def _map_ids(self, pid: int) -> None:
+        for kind, first in (("uid", self.ids.uid), ("gid", self.ids.gid)):
+            try:
+                if os.geteuid() == 0:
+                    Path(f"/proc/{pid}/{kind}_map").write_text(f"0 {first} {COUNT}\n")
+                else:
+                    argv = [f"new{kind}map", str(pid), "0", str(first), str(COUNT)]
+                    subprocess.run(argv, env={"PATH": PATH}, capture_output=True, text=True, check=True)
+            except (OSError, subprocess.CalledProcessError) as error:
+                cause = error.strerror if isinstance(error, OSError) else error.stderr.strip()
+                raise BuildError(
+                    f"the {COUNT} {kind}s from {first} cannot be used here ({cause}); "
+                    f"grant a range that this machine or container has in /etc/sub{kind}"
+                ) from None
+
+
+def _await_namespace(lines: Iterator[str]) -> None:
+    said = []
+    for line in lines:
+        if line == "unmapped":
+            return
+        said.append(line)
+    raise BuildError(f"a user namespace cannot be made ({'; '.join(said)}); {namespace_remedy()}")
+
+
+def lines_of(pipe: int, stop: threading.Event) -> Iterator[str]:
+    poller = select.poll()
+    poller.register(pipe, select.POLLIN)
+    rest = b""
+    while not stop.is_set():
+        if not poller.poll(_POLL_SECONDS * 1000):
+            continue
+        if not (chunk := os.read(pipe, 1 << 16)):
+            yield from rest.decode(errors="replace").splitlines()
+            return
+        *whole, rest = (rest + chunk).split(b"\n")
+        yield from (line.decode(errors="replace").rstrip() for line in whole)
+    raise StoppedError("the build was stopped")

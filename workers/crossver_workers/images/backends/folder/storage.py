@@ -1,0 +1,48 @@
+"""The depot of bubblewrap: each root is a folder of its generation, owned by the range of ids."""
+
+import os
+import shutil
+import threading
+from pathlib import Path
+
+from crossver.domain.errors import BuildError
+from crossver_workers.ids import id_range
+from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.cache.generations import Built
+from crossver_workers.roots import Root
+
+
+class FolderDepot:
+    """It loads what builds only for a build: most commands only find, and their start-up time counts."""
+
+    @property
+    def name(self) -> str:
+        ids = id_range()
+        return f"ids-{ids.uid}-{ids.gid}"
+
+    def holds(self, root: Root) -> bool:
+        return isinstance(root, Path) and root.is_dir()
+
+    def build(self, job: Job) -> Built:
+        from crossver_workers.images.backends.folder.builder import FolderWorkshop
+        from crossver_workers.images.building import build
+
+        return build.build(job, FolderWorkshop(job))
+
+    def clear(self, folder: Path, lock: int) -> None:
+        """From inside, since an ordinary user cannot delete what the range owns."""
+        from crossver_workers.images import origins
+        from crossver_workers.images.backends.folder.namespace import Namespace
+
+        origins.clear_remains(folder)
+        # What the build wrote as this user, in turn, the range's root cannot delete.
+        for entry in folder.iterdir():
+            if entry.lstat().st_uid == os.geteuid():
+                shutil.rmtree(entry, ignore_errors=True)
+        if any(folder.iterdir()):
+            folder.chmod(0o777)
+            said: list[str] = []
+            delete = ["find", ".", "-xdev", "-mindepth", "1", "-delete"]
+            if Namespace(id_range(), folder, lock).run(delete, said.append, threading.Event()):
+                raise BuildError(f"{folder} cannot be removed: {'; '.join(said[:3])}")
+        folder.rmdir()

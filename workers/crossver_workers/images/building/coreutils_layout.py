@@ -1,0 +1,56 @@
+"""A coreutils target's root: each coreutils name is its tool, in /bin and in /usr/bin, or is nowhere on PATH."""
+
+from dataclasses import replace
+
+from crossver_workers.images.backends.builder import Tree
+from crossver_workers.images.building.environments import Environment
+from crossver_workers.images.building.steps import Steps
+from crossver_workers.images.inspection.coreutils import Installation, Survey, home_of
+
+_ELSEWHERE = {
+    "gnu": ("/usr/libexec/coreutils",),
+    "uutils": ("/usr/lib/cargo/bin/coreutils", "/usr/libexec/rust-coreutils", "/usr/libexec/uutils-coreutils"),
+}
+"""What distributions keep of an implementation outside of PATH."""
+
+
+def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environment, steps: Steps) -> Tree:
+    with steps.logged() as hear:
+        tree = whole.branch(own.implementation, hear)
+    if (text := _environment(own, survey, environment).text) != environment.text:
+        steps.arrange(tree, "shell/environment.sh", [text])
+    links = _links(own, survey)
+    pairs = [word for place, tool in sorted(links.items()) for word in (tool, place)]
+    steps.arrange(tree, "recipe/coreutils.sh", [*pairs, "--", *sorted(_strangers(own, survey) - links.keys())])
+    return tree
+
+
+def _links(own: Installation, survey: Survey) -> dict[str, str]:
+    """By place. Links, as the projects install theirs: a wrapper would change argv[0], and so the messages."""
+    # Where /usr is not merged, a tool is in only one of these. That is the distribution's doing, and no finding.
+    places = {(survey.folders[folder], name) for folder in ("/usr/bin", "/bin") for name in own.tools}
+    places |= {
+        (program.folder, program.name)
+        for program in survey.programs
+        if program.name in own.tools and home_of(program.folder) in ("", own.home)
+    }
+    links = {f"{folder}/{name}": own.tools[name] for folder, name in places}
+    return {place: tool for place, tool in links.items() if place not in own.tools.values()}
+
+
+def _strangers(own: Installation, survey: Survey) -> set[str]:
+    named = {program.path for program in survey.programs if program.name in survey.names}
+    others = {path for each in survey.installations if not each.files & survey.needed for path in each.files}
+    folders = {path for name, paths in _ELSEWHERE.items() if name != own.implementation for path in paths}
+    return (named | others | folders) - own.files - survey.needed
+
+
+def _environment(own: Installation, survey: Survey, environment: Environment) -> Environment:
+    """Without the target's prefix in front, so that what a script prints does not show where it was installed."""
+    prefix = next((p for p in environment.prefixes if home_of(survey.folders.get(f"{p}/bin", "/")) == own.home), None)
+    if prefix is None:
+        return environment
+    tools = [program.folder for program in survey.programs if program.name in survey.names]
+    folders = {given: real for given in (f"{prefix}/bin", f"{prefix}/sbin") if (real := survey.folders.get(given))}
+    with_more = tuple(given for given, real in folders.items() if survey.entries[real] > tools.count(real))
+    return replace(environment, prefixes=tuple(p for p in environment.prefixes if p != prefix), last=with_more)

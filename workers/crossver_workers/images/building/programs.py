@@ -1,0 +1,72 @@
+"""Runs one of this machine's programs for as long as it takes, or until the build is stopped."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crossver.domain.errors import BuildError
+from crossver_workers.images.backends.folder.namespace import lines_of
+
+_GRACE_SECONDS = 5
+
+
+def run(
+    argv: Sequence[str],
+    hear: Callable[[str], None],
+    stop: threading.Event,
+    *,
+    folder: Path | None = None,
+    lock: int | None = None,
+) -> int:
+    """Tells `hear` each line of the output, and returns the exit code. Its input stays open, and empty, meanwhile."""
+    try:
+        process = subprocess.Popen(
+            argv,
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[] if lock is None else [lock],
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise BuildError(f"{argv[0]} cannot be run: {error.strerror}") from None
+    with process:
+        assert process.stdout
+        try:
+            for line in lines_of(process.stdout.fileno(), stop):
+                hear(line)
+            return process.wait()
+        finally:
+            _end(process)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """Its children first: `podman build` tidies up after a step that died, but not when it is told to end."""
+    assert process.stdin
+    process.stdin.close()
+    children = _children(process.pid) if process.poll() is None else []
+    for pids, number in (
+        (children, signal.SIGTERM),
+        ([-process.pid], signal.SIGTERM),
+        ([-process.pid], signal.SIGKILL),
+    ):
+        if pids and process.poll() is None:
+            for pid in pids:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, number)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
+
+
+def _children(pid: int) -> list[int]:
+    try:
+        return [
+            int(child) for each in Path(f"/proc/{pid}/task").glob("*/children") for child in each.read_text().split()
+        ]
+    except OSError:
+        return []

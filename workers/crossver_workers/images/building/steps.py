@@ -1,0 +1,58 @@
+"""Running crossver's scripts on one build's trees, with its log kept and its failures explained."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+from crossver.domain.errors import BuildError, StoppedError
+from crossver_workers.images.backends.builder import Hear, Step, StepError, Tree
+from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.building.environments import Environment
+from crossver_workers.images.building.log import Log
+from crossver_workers.roots import Root
+
+
+def text_of(name: str) -> str:
+    """Returns the text of a script, given its path from the `images` package."""
+    return (Path(__file__).parents[1] / name).read_text(encoding="utf-8")
+
+
+def script(*parts: str) -> str:
+    return "\n".join([text_of("shell/prelude.sh"), *parts])
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    job: Job
+    file: TextIO
+
+    def announce(self, phrase: str) -> None:
+        self._heed_stop()
+        self.file.write(f"== {phrase}\n")
+        self.job.report(phrase)
+
+    @contextmanager
+    def logged(self, failure: str = "a step failed", *, by_its_end: bool = False) -> Iterator[Hear]:
+        log = Log(self.file, self.job.report)
+        try:
+            yield log.hear
+        except StepError as error:
+            cause = (log.ending() if by_its_end else log.cause()) or f"  {error}"
+            raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.job.log}") from None
+
+    def arrange(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:
+        """Runs a script that only adds and removes names."""
+        with self.logged(failure) as hear:
+            tree.run(Step(Path(name).name, script(text_of(name)), tuple(arguments), only_names=True), hear)
+
+    def ask(self, root: Root, environment: Environment, name: str, *arguments: str) -> list[str]:
+        """The lines that a script prints in a sandbox, where nothing that it runs can alter the root."""
+        self._heed_stop()
+        text = script(environment.text, text_of(name))
+        return self.job.probe(root, ("/bin/sh", "-c", text, Path(name).name, *arguments)).splitlines()
+
+    def _heed_stop(self) -> None:
+        if self.job.stop.is_set():
+            raise StoppedError("the build was stopped")

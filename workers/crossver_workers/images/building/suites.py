@@ -1,0 +1,46 @@
+"""Debian's and Ubuntu's suites: whose a name is, and what it takes to install one."""
+
+import re
+import shutil
+from pathlib import Path
+
+from crossver.domain.errors import BuildError
+from crossver.domain.targets.sources import Source
+from crossver.domain.text.quoting import quoted
+from crossver_workers.images.building import host
+
+_RELEASES = Path("/usr/share/distro-info/ubuntu.csv")
+"""Where mmdebstrap learns that a suite is Ubuntu's, and so which mirror has it."""
+_UBUNTU = ("xenial", "bionic", "focal", "jammy", "noble", "oracular", "plucky", "questing", "resolute")
+
+
+def vendor_of(source: Source) -> str:
+    return "ubuntu" if source.suite in (*_UBUNTU, *_listed()) or "/ubuntu" in source.mirror else "debian"
+
+
+def lack_for(source: Source) -> str:
+    """The packages that this machine would need in order to install the suite itself. Empty if it has them."""
+    ubuntu = vendor_of(source) == "ubuntu"
+    present = {
+        "mmdebstrap": shutil.which("mmdebstrap", path=host.PATH),
+        "ubuntu-keyring" if ubuntu else "debian-archive-keyring": _keyring(source).exists(),
+        "distro-info-data": not ubuntu or source.mirror or source.suite in _listed(),
+    }
+    return " ".join(package for package, there in present.items() if not there)
+
+
+def arguments(source: Source) -> tuple[str, ...]:
+    """For bootstrap.sh and suite.sh."""
+    if source.mirror and not re.fullmatch(r"[a-z+]+://[!-~]+", source.mirror):
+        raise BuildError(f"the mirror {quoted(source.mirror)} is not an address; give one that starts with http://")
+    components = "main universe" if vendor_of(source) == "ubuntu" else "main"
+    return (str(_keyring(source)), components, source.mirror, source.suite, *source.packages)
+
+
+def _keyring(source: Source) -> Path:
+    return host.KEYRING.with_name(f"{vendor_of(source)}-archive-keyring.gpg")
+
+
+def _listed() -> list[str]:
+    lines = _RELEASES.read_text(encoding="utf-8").splitlines()[1:] if _RELEASES.exists() else []
+    return [series for line in lines for series in line.split(",")[2:3]]

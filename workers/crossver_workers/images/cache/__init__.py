@@ -1,0 +1,1 @@
+"""The images on this machine: finding them, keeping them in use, and removing old ones."""

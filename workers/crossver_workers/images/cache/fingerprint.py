@@ -1,0 +1,51 @@
+"""The files of this machine that a source is built from."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.targets.sources import Source
+from crossver_workers.images.cache.generations import Built
+from crossver_workers.images.cache.staging import MARK
+
+_OF_A_HOME = re.compile(r"crossver\.toml|config\.lock|store\.db([.-].*)?")
+
+
+def are_those_of(built: Built, source: Source) -> bool:
+    """For each source of the chain apart, so that one whose files are gone does not hide a change in another's."""
+    made_from = zip(source.chain, (built.inputs, *built.base_inputs), strict=False)
+    return all(fingerprint(each) in (None, then) for each, then in made_from)
+
+
+def fingerprint(source: Source) -> Digest | None:
+    """Of their names, sizes and times. None where one is gone: an image outlives what it was made from.
+
+    A root file system and a Containerfile's folder are too large to look through before each command.
+    """
+    try:
+        debs = sorted(Path(source.debs).glob("*.deb")) if source.debs else []
+        files = [entry for name in source.files for entry in _entries(Path(name))]
+        named = [Path(name) for name in (source.archive, source.rootfs, source.containerfile) if name]
+        stats = [(os.fsencode(path).hex(), path.stat()) for path in (*named, *debs, *files)]
+    except OSError:
+        return None
+    if source.debs and not debs:
+        return None
+    return digest_of(canonical([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]))
+
+
+def _entries(path: Path) -> Iterator[Path]:
+    """Without what crossver itself writes, and so without the times of folders."""
+    if not path.is_dir():
+        yield path
+    config = os.path.realpath(os.path.expanduser(os.environ.get("CROSSVER_CONFIG", "")))
+    for above, folders, names in os.walk(os.path.realpath(path)):
+        if MARK in names:
+            folders.clear()
+            continue
+        folders.sort()
+        for entry in (Path(above, name) for name in sorted(names) if not _OF_A_HOME.fullmatch(name)):
+            if str(entry) != config and entry.is_file():
+                yield entry

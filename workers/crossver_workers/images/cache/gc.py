@@ -1,0 +1,94 @@
+"""Removing the generations that nothing needs."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from crossver.domain.errors import BuildError
+from crossver.domain.targets.sources import Fate, Leftover
+from crossver_workers.images.backends.storage import Depot
+from crossver_workers.images.cache import generations, locks, staging
+
+
+@dataclass(frozen=True, slots=True)
+class Collector:
+    depot: Depot
+    is_current: Callable[[Path], bool]
+    """Whether a source would use this generation now. It is asked under the shelf's lock, so no build comes between."""
+    grace: timedelta
+    has_ended: Callable[[str], bool] = lambda run: False
+    """Of a run. A pin of one that is not known to have ended lasts until its deadline."""
+    dry_run: bool = False
+
+    def collect(self, shelf: Path) -> Iterator[Leftover]:
+        with staging.locked_if_free(shelf) as lock:
+            if lock is None:
+                yield Leftover(str(shelf), Fate.BUILDING)
+                return
+            if staging.is_folder(shelf / staging.STAGING):
+                yield self._remove(shelf / staging.STAGING, lock)
+            idle_since = _modified(shelf / staging.MARK)
+            for folder in generations.folders_on(shelf):
+                if not (built := generations.read(folder)):
+                    yield Leftover(str(folder), Fate.FOREIGN)
+                    continue
+                published = built.published_at
+                if not self.is_current(folder):
+                    yield self._collect(folder, idle_since, lock)
+                idle_since = published
+            if not self.dry_run:
+                self._tidy(shelf)
+
+    def _collect(self, generation: Path, idle_since: datetime, lock: int) -> Leftover:
+        """The newest on a shelf is idle since its last use, and any other since the next took its place."""
+        with locks.unless_held(generation) as free:
+            if not free or generation in self._pinned(generation.parent):
+                return Leftover(str(generation), Fate.IN_USE)
+            if datetime.now(UTC) - idle_since < self.grace:
+                return Leftover(str(generation), Fate.RECENT)
+            if self.dry_run:
+                return Leftover(str(generation), Fate.REMOVED)
+            try:
+                # From here it is the remains of a build, which whoever comes next would clear.
+                generation.rename(generation.with_name(staging.STAGING))
+            except OSError as error:
+                return Leftover(str(generation), Fate.FAILED, str(error))
+        return self._remove(generation, lock)
+
+    def _remove(self, was: Path, lock: int) -> Leftover:
+        try:
+            if not self.dry_run:
+                staging.clear_remains(was.parent, self.depot, lock)
+        except (BuildError, OSError) as error:
+            return Leftover(str(was), Fate.FAILED, str(error))
+        return Leftover(str(was), Fate.REMOVED)
+
+    def _pinned(self, shelf: Path) -> set[Path]:
+        live = set()
+        for generation, pin in locks.pins_on(shelf):
+            if pin.until > datetime.now(UTC) and not self.has_ended(pin.run):
+                live.add(generation)
+            elif not self.dry_run:
+                locks.drop_pin(shelf, pin.run)
+        return live
+
+    def _tidy(self, shelf: Path) -> None:
+        """An empty shelf goes too, once its log is past the grace period, unless someone else's file is on it."""
+        self._pinned(shelf)
+        own = (staging.LOG, staging.MARK, staging.LOCK)
+        if set(os.listdir(shelf)) - {*own, locks.PINS}:
+            return
+        if datetime.now(UTC) - _modified(shelf / staging.MARK) >= self.grace:
+            with suppress(OSError):
+                with suppress(FileNotFoundError):
+                    (shelf / locks.PINS).rmdir()
+                for name in own:
+                    (shelf / name).unlink(missing_ok=True)
+                shelf.rmdir()
+
+
+def _modified(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)

@@ -1,0 +1,129 @@
+"""Which generation a measurement gets: one for the whole of a command, or of a run that is left to workers."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from crossver.domain.digests import Digest
+from crossver.domain.errors import BuildError
+from crossver.domain.targets.sources import Pin, Source
+from crossver_workers.images.cache import locks, staging
+from crossver_workers.images.cache.generations import Built
+from crossver_workers.images.cache.image_cache import ImageCache, Report
+
+logger = logging.getLogger(__name__)
+
+_REMEMBERED = 256
+_FAILURE_SECONDS = 120
+"""A layer that failed is not tried again for each cell and attempt."""
+
+
+class _Key(NamedTuple):
+    run: str | None
+    source: str
+    recipe: Digest
+    implementations: tuple[str, ...]
+    packages: tuple[str, ...] = ()
+    under: str = ""
+
+
+def _key(source: Source, pin: Pin | None) -> _Key:
+    return _Key(pin.run if pin else None, source.name, source.digest, tuple(source.series))
+
+
+class Choices:
+    """With no pin, a generation is held until `close`. Threads may share one."""
+
+    def __init__(self, cache: ImageCache) -> None:
+        self._cache = cache
+        self._kept: dict[_Key, Built] = {}
+        self._failed: dict[_Key, tuple[float, str]] = {}
+        self._holds = ExitStack()
+        self._lock = threading.Lock()
+
+    def find(self, source: Source, pin: Pin | None = None) -> Built | None:
+        key = _key(source, pin)
+        while not (built := self._at_hand(key)) and (built := self._cache.find(source)) and not pin:
+            if hold := locks.hold(built.path):
+                self._holds.enter_context(hold)
+                return self._keep(key, built)
+        return built
+
+    def ensure(self, source: Source, report: Report, stop: threading.Event, pin: Pin | None = None) -> Built:
+        get = partial(self._fresh, source, report, stop, pin.fresh_since if pin else None)
+        return self._settle(_key(source, pin), get, partial(self._cache.pinned, source), pin)
+
+    def layer(
+        self, source: Source, under: Built, packages: Sequence[str], stop: threading.Event, pin: Pin | None
+    ) -> Built:
+        key = _key(source, pin)._replace(packages=tuple(packages), under=under.identity)
+
+        def get() -> Built:
+            failed_at, cause = self._failed.get(key, (-_FAILURE_SECONDS, ""))
+            if cause and time.monotonic() < failed_at + _FAILURE_SECONDS:
+                raise BuildError(cause)
+            try:
+                return self._cache.layer(source, under, packages, partial(logger.debug, "%s: %s", source.name), stop)
+            except BuildError as error:
+                self._failed[key] = time.monotonic(), str(error)
+                raise
+
+        return self._settle(key, get, partial(self._cache.pinned, source, under=under, packages=packages), pin)
+
+    def forget(self, source: Source) -> None:
+        self._kept.pop(_key(source, None), None)
+
+    def close(self) -> None:
+        self._kept.clear()
+        self._holds.close()
+
+    def _settle(
+        self, key: _Key, get: Callable[[], Built], pinned: Callable[[str], Built | None], pin: Pin | None
+    ) -> Built:
+        if built := self._at_hand(key):
+            return built
+        if not pin:
+            built, hold = locks.first_held(get)
+            self._holds.enter_context(hold)
+            return self._keep(key, built)
+        # Read back, since another process of this machine may have pinned another generation first.
+        while not (built := pinned(pin.run)):
+            newest, hold = locks.first_held(get)
+            with hold:
+                locks.add_pin(newest.path, pin)
+        return self._keep(key, built)
+
+    def _fresh(self, source: Source, report: Report, stop: threading.Event, since: datetime | None) -> Built:
+        """A run on yesterday's image is better than none."""
+        try:
+            built = self._cache.ensure(source, report, stop, since)
+        except BuildError as error:
+            if not (old := self._cache.find(source) or self._cache.last_built(source)):
+                raise
+            logger.warning("%s is not rebuilt, and its old image serves: %s", source.name, error)
+            return old
+        for each in filter(None, map(self._cache.find, source.chain if since else ())):
+            self._cache.collect_before(each)
+        return built
+
+    def _at_hand(self, key: _Key) -> Built | None:
+        """A worker lives long enough to see its cache emptied."""
+        built = self._kept.get(key)
+        return built if built and built.path.exists() else None
+
+    def _keep(self, key: _Key, built: Built) -> Built:
+        with self._lock:
+            if first := self._at_hand(key):
+                return first
+            self._kept[key] = built
+            # A pin can be read again, and so may be forgotten.
+            if len(self._kept) > _REMEMBERED:
+                self._kept = {each: kept for each, kept in self._kept.items() if each == key or not each.run}
+        with suppress(OSError):
+            (built.path.parent / staging.MARK).touch()
+        return built

@@ -1,0 +1,1 @@
+"""Asking a built image what it holds."""

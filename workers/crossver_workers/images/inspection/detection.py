@@ -1,0 +1,44 @@
+"""Which targets an image holds, where its source does not say."""
+
+from crossver.domain.errors import BuildError
+from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS
+from crossver_workers.images.building import environments
+from crossver_workers.images.building.environments import Environment
+from crossver_workers.images.building.steps import Steps
+from crossver_workers.images.inspection.coreutils import Survey, survey_of
+from crossver_workers.images.inspection.versions import answer_to
+from crossver_workers.roots import Root
+
+
+def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -> list[str]:
+    """Implementations. Those that it merely inherits are its base's targets already."""
+    source, base = steps.job.source, steps.job.base
+    found = _marks(root, survey, environment, steps)
+    inherited = {}
+    if base and found:
+        before = environments.kept_in(base.path)
+        inherited = _marks(base.whole, survey_of(base.whole, before, steps), before, steps)
+    if own := [name for name, mark in found.items() if mark != inherited.get(name)]:
+        return own
+    if base and found:
+        raise BuildError(
+            f"it changes none of the targets of {base.image.source} ({', '.join(found)}), and adds none; "
+            "give it a prefix if its programs are not on PATH, or name its targets"
+        )
+    sought = ", ".join([SLURM, *SUBJECTS[COREUTILS], *source.questions])
+    raise BuildError(f"it holds none of {sought}; give it a prefix if its programs are not on PATH")
+
+
+def _marks(root: Root, survey: Survey, environment: Environment, steps: Steps) -> dict[str, list[str]]:
+    """By implementation, something that another build of it would not have."""
+
+    def mark(program: str) -> list[str]:
+        return steps.ask(root, environment, "shell/mark.sh", program)
+
+    marks = {SLURM: mark("slurmctld")}
+    for name in SUBJECTS[COREUTILS]:
+        marks[name] = mark(each.tools["ls"]) if (each := survey.first(name)) else []
+    for name, command in steps.job.source.questions.items():
+        version, _ = answer_to(command, root, steps.job.probe)
+        marks[name] = [str(version), *mark(command.split()[0])] if version else []
+    return {name: lines for name, lines in marks.items() if lines}
