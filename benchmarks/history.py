@@ -96,7 +96,7 @@ def measure_one_more(store: Database, chance: random.Random) -> None:
     """As a night does while people ask: it leaves no answer the same as the one before."""
     with log.appending(store) as held:
         id = chance.choice(records.reproducer_ids(held.tx))
-        event = chance.choice(records.standing(held.tx, [id])).event
+        event = chance.choice(records.latest_outcomes(held.tx, [id])).event
         held.append(replace(event, ticket=held.position))
 
 

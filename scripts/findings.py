@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from crossver.app.reproducers.loading import catalogue
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 SLOT = re.compile(r"^(<!-- tables: ([^\n]+) -->\n).*?^(<!-- end of tables -->)$", re.MULTILINE | re.DOTALL)
@@ -61,7 +61,7 @@ def measured(asked: str, jobs: int | None) -> str:
 def crossver(*arguments: str) -> str:
     """A failed expectation is a finding too, and its cell says "unexpected". A cell that is not measured is none."""
     done = subprocess.run([sys.executable, "-m", "crossver", *arguments], stdout=subprocess.PIPE, text=True)
-    if done.returncode not in (Exit.DONE, Exit.FAILED):
+    if done.returncode not in (ExitCode.DONE, ExitCode.FAILED):
         raise click.ClickException(f'"crossver {arguments[0]}" exited {done.returncode}, so the page is left as it was')
     return done.stdout
 

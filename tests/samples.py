@@ -5,7 +5,7 @@ from itertools import cycle
 
 from crossver.app.reproducers.loading import one_off
 from crossver.app.runs import finish
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import request_run
 from crossver.app.targets.images import Offer
 from crossver.domain.digests import digest_of
 from crossver.domain.events import OutcomeRecorded
@@ -49,7 +49,7 @@ def cluster(drained=False, job="COMPLETED"):
 
 
 def request(store, *names, of=None, terms=None, **options):
-    return runs.request_run(store, Request([of or reproducer()], **options), offer(*names), terms)
+    return request_run(store, Request([of or reproducer()], **options), offer(*names), terms)
 
 
 def claim(store, run, holder="a test", **options):

@@ -175,7 +175,7 @@ def test_a_secret_is_never_echoed(fault, caplog, capfd, content):
 
 def test_apprise_is_not_loaded_without_a_receiver(tmp_path):
     code = (
-        "import sys, crossver.app.notifications, crossver.config, crossver.settings;"
+        "import sys, crossver.app.schedules.notifications, crossver.config, crossver.settings;"
         "crossver.config.read_config(crossver.settings.read_settings()); print('apprise' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], env={"CROSSVER_HOME": str(tmp_path)}) == b"False\n"

@@ -34,7 +34,7 @@ from crossver.domain.targets.subjects import unchecked
 from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store.blobs import MAX_BLOB_BYTES
 from crossver.store.schema import open_store
-from crossver_workers.runner import LocalLab
+from crossver_workers.runner import LocalRunner
 from tests.domain.reproducers.headers import read, script
 
 FIGURES = {
@@ -165,7 +165,7 @@ def test_files_are_read_no_further_than_the_rows_of_one_run(tmp_path):
 
 
 def test_an_include_counts_for_each_reproducer_that_has_it():
-    reproducer, tally = including([Include("data", bytes(includes.MAX_INCLUDED_BYTES))]), plans.Tally()
+    reproducer, tally = including([Include("data", bytes(includes.MAX_INCLUDED_BYTES))]), plans.RunSize()
     for _ in range(7):
         tally.add(reproducer)
     with pytest.raises(InputError, match="over 256 MiB in all"):
@@ -181,8 +181,8 @@ def test_a_long_value_counts_for_each_measurement():
 def test_too_large_a_run_builds_nothing(tmp_path):
     request, told, stop = Request([read(MANY_ROWS)], repeat=2), [], threading.Event()
     stop.set()
-    with closing(LocalLab(tmp_path)) as lab, pytest.raises(InputError, match="the limit is 200,000"):
-        build_for(request.all_targets, lab, DEFAULT_SOURCES, lambda *news: told.append(news), stop)
+    with closing(LocalRunner(tmp_path)) as runner, pytest.raises(InputError, match="the limit is 200,000"):
+        build_for(request.all_targets, runner, DEFAULT_SOURCES, lambda *news: told.append(news), stop)
     assert told == []
 
 

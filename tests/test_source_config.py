@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from crossver.app.reproducers.atomic_write import save
+from crossver.app.reproducers.atomic_write import atomic_write
 from crossver.config import add_source, sources_of, with_source
 from crossver.domain.errors import InputError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES, Source, Subject
@@ -55,7 +55,7 @@ def test_a_sources_targets_are_spelled_as_selectors_are(read, typed):
 def test_saving_never_replaces_what_is_not_a_file(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with pytest.raises(OSError, match="not a regular file"):
-        save(pipe, b"")
+        atomic_write(pipe, b"")
     assert pipe.is_fifo()
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from crossver.domain.targets.sources import DEFAULT_SOURCES
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache.image_cache import ImageCache, default_path
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
@@ -24,7 +24,7 @@ SCRIPT = '"$TOOL" --garbage'
 def roots() -> list[Path]:
     """crossver's own, built if they are missing."""
     with closing(Bubblewrap()) as sandbox:
-        cache, stop = ImageCache(default_path(), probe_in(sandbox), FolderDepot()), threading.Event()
+        cache, stop = ImageCache(default_path(), probe_in(sandbox), FolderStorage()), threading.Event()
         images = [cache.ensure(source, print, stop) for source in DEFAULT_SOURCES if source.name in SUITES]
     return [
         Path(str(built.root_of(target)))

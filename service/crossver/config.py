@@ -52,13 +52,13 @@ def add_source(settings: Settings, entry: Entry) -> None:
     """At the end of the file, which is otherwise left byte for byte as it is."""
     from filelock import FileLock
 
-    from crossver.app.reproducers.atomic_write import save
+    from crossver.app.reproducers.atomic_write import atomic_write
     from crossver.domain.toml.rendering import table_text
 
     try:
         settings.home.mkdir(parents=True, exist_ok=True)
         with FileLock(settings.home / "config.lock"):
-            save(settings.config, _appended(settings, entry)[0])
+            atomic_write(settings.config, _appended(settings, entry)[0])
     except OSError as error:
         raise InputError(
             f"{printable(str(settings.config))} cannot be written ({error.strerror}); "

@@ -15,7 +15,7 @@ from crossver.domain.targets.sources import Source
 from crossver.settings import Settings
 
 if TYPE_CHECKING:
-    from crossver.app.runner import Lab
+    from crossver.app.runner import Runner
     from crossver.cli.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
@@ -48,13 +48,13 @@ class Wiring:
         return store
 
     @cached_property
-    def lab(self) -> "Lab":
-        from crossver_workers.runner import LocalLab
+    def runner(self) -> "Runner":
+        from crossver_workers.runner import LocalRunner
 
         self._refuse_if_remote()
-        lab = LocalLab(self.settings.cache, self.settings.runtime)
-        self._open.callback(lab.close)
-        return lab
+        runner = LocalRunner(self.settings.cache, self.settings.runtime)
+        self._open.callback(runner.close)
+        return runner
 
     @cached_property
     def broker(self) -> "Broker":
@@ -86,7 +86,7 @@ class Wiring:
         from crossver_workers.dispatch import threads
 
         with alive_as(self.store, Role.COMMAND, run):
-            worker = Worker(self.store, self.lab)
+            worker = Worker(self.store, self.runner)
             threads.work_through(self.store, worker, run, jobs or threads.default_jobs(), stop, tick)
 
     def work_for_broker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
@@ -98,11 +98,11 @@ class Wiring:
         broker, name, slots = self.broker, process_name(), concurrency or threads.default_jobs()
         # Apart, so that the children do not inherit a sandbox's launcher.
         with closing(Wiring(self.settings)) as trial:
-            trial.lab.check()
+            trial.runner.check()
 
         def make_worker() -> Worker:
             own = Wiring(self.settings)
-            return Worker(own.store, own.lab, name, on)
+            return Worker(own.store, own.runner, name, on)
 
         with alive_as(self.store, Role.WORKER, name, slots):
             processes.work_for(broker, name, slots, make_worker)
@@ -118,8 +118,8 @@ class Wiring:
         from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import threads
 
-        self.lab.check()
-        worker, slots = Worker(self.store, self.lab), jobs or threads.default_jobs()
+        self.runner.check()
+        worker, slots = Worker(self.store, self.runner), jobs or threads.default_jobs()
         with alive_as(self.store, Role.WORKER, worker.name, slots), threads.standing_by(worker, slots) as wake:
             yield wake
 
@@ -155,9 +155,9 @@ class Wiring:
 
     def _following_sources(self) -> Callable[[], Sequence[Source]]:
         """A fault in the configuration stops a server from starting. After that, the last sound one stays in force."""
-        from crossver.app.worker.heartbeat import Trouble
+        from crossver.app.worker.heartbeat import FaultLogger
 
-        sound, trouble = self.sources, Trouble("the sources stay as they were")
+        sound, trouble = self.sources, FaultLogger("the sources stay as they were")
 
         def current() -> Sequence[Source]:
             nonlocal sound

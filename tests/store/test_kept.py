@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crossver.app.admin import renormalising
-from crossver.domain.text.times import parse_moment
+from crossver.domain.text.times import parse_time
 from crossver.store.bundles import importing
 from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
@@ -17,7 +17,7 @@ from tests import samples
 from tests.store.bundles.forging import KEPT, answers, send
 
 RECORDED = json.loads((KEPT / "answers.json").read_text())
-THEN, LAST = (parse_moment(moment, None) for moment in RECORDED)
+THEN, LAST = (parse_time(moment, None) for moment in RECORDED)
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ from prometheus_client.openmetrics import parser as openmetrics
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, insert, update
 
-from crossver.app.runs import finish as endings
-from crossver.app.runs import request as runs
+from crossver.app.runs.finish import cancel_run
+from crossver.app.runs.request import RunOptions, request_run
 from crossver.domain.errors import BrokerError
 from crossver.domain.events import OutcomeRecorded, Trigger
 from crossver.domain.outcomes.cells import Cell, Gap
@@ -22,7 +22,7 @@ from crossver.store.events.log import appending
 from crossver.store.reads import counts
 from crossver.store.schema import open_store
 from crossver.store.work import heartbeats, queue
-from crossver.store.work.heartbeats import Heart, Role
+from crossver.store.work.heartbeats import Heartbeat, Role
 from crossver.web.app import create_app
 from tests import samples
 from tests.servers import Postgres
@@ -45,7 +45,7 @@ def scrape(client):
 
 
 def request(store, terms, *targets):
-    return runs.request_run(store, Request([samples.reproducer()]), samples.offer(*targets), terms)
+    return request_run(store, Request([samples.reproducer()]), samples.offer(*targets), terms)
 
 
 def record(store, run, *seconds, status=Status.COMPLETED):
@@ -61,7 +61,7 @@ def set_schedule(store, name, ago):
 
 def night(store, schedule, **terms):
     with store.read() as tx:
-        return request(store, runs.Terms(Trigger.SCHEDULE, True, schedule=schedule, slot=now(tx), **terms), "gnu@9.1")
+        return request(store, RunOptions(Trigger.SCHEDULE, True, schedule=schedule, slot=now(tx), **terms), "gnu@9.1")
 
 
 def finish(store, run, behaviour):
@@ -134,7 +134,7 @@ def test_a_scraper_that_asks_for_openmetrics_gets_it(store, client):
 
 
 def test_a_cell_waits_unless_its_lease_is_alive(store, client):
-    run = request(store, runs.Terms(shared=True), "gnu@9.1", "gnu@9.2", "gnu@9.3", "gnu@9.4")
+    run = request(store, RunOptions(shared=True), "gnu@9.1", "gnu@9.2", "gnu@9.3", "gnu@9.4")
     samples.claim(store, run)
     failed = samples.claim(store, run)
     with store.write() as tx:
@@ -145,19 +145,19 @@ def test_a_cell_waits_unless_its_lease_is_alive(store, client):
 
 
 def test_a_command_that_measures_its_own_run_is_no_backlog_for_workers(store, client):
-    samples.claim(store, request(store, runs.Terms(), "gnu@9.1", "gnu@9.2"))
+    samples.claim(store, request(store, RunOptions(), "gnu@9.1", "gnu@9.2"))
     found = scrape(client)
     assert (found["crossver_queue_depth"], found["crossver_cells_under_way"]) == (0, 1)
 
 
 def test_only_the_living_are_counted(store, client):
     with store.write() as tx:
-        heartbeats.beat(tx, Heart("dead", Role.WORKER, "a", 16))
+        heartbeats.beat(tx, Heartbeat("dead", Role.WORKER, "a", 16))
         tx.execute(update(tables.heartbeats).values(seen=tables.heartbeats.c.seen - 60))
-        heartbeats.beat(tx, Heart("one", Role.WORKER, "a", 2))
-        heartbeats.beat(tx, Heart("two", Role.WORKER, "b", 4))
-        heartbeats.beat(tx, Heart("clock", Role.BEAT, "a"))
-        heartbeats.beat(tx, Heart("run", Role.COMMAND, "a", 8))
+        heartbeats.beat(tx, Heartbeat("one", Role.WORKER, "a", 2))
+        heartbeats.beat(tx, Heartbeat("two", Role.WORKER, "b", 4))
+        heartbeats.beat(tx, Heartbeat("clock", Role.BEAT, "a"))
+        heartbeats.beat(tx, Heartbeat("run", Role.COMMAND, "a", 8))
     found = scrape(client)
     assert [found[f"crossver_{name}"] for name in ("workers", "worker_slots", "beats")] == [2, 6, 1]
 
@@ -205,10 +205,10 @@ def test_counts_start_over_where_the_log_is_no_longer_the_one_counted(store, tmp
     with closing(open_store(tmp_path / "lost.db")) as lost:
         record(lost, "lost", None, None, status=Status.ERROR)
         with lost.read() as tx:
-            earlier = counts.tally(tx, counts.Tally())
+            earlier = counts.count_outcomes(tx, counts.OutcomeCounts())
     record(store, "restored", *[0.1] * restored)
     with store.read() as tx:
-        assert counts.tally(tx, earlier).statuses == {Status.COMPLETED: restored}
+        assert counts.count_outcomes(tx, earlier).statuses == {Status.COMPLETED: restored}
 
 
 def test_only_a_complete_night_makes_its_schedule_young(store, client):
@@ -216,7 +216,7 @@ def test_only_a_complete_night_makes_its_schedule_young(store, client):
     set_schedule(store, "weekly", ago=9 * DAY)
     finish(store, night(store, "nightly"), None)
     finish(store, night(store, "nightly", gaps=(Gap("slurm@25.05"),)), samples.prints("same"))
-    endings.cancel_run(store, night(store, "nightly"), "not tonight")
+    cancel_run(store, night(store, "nightly"), "not tonight")
     samples.run(store, {"gnu@9.1": samples.prints("same")})
     under_way = night(store, "nightly")
     assert scrape(client)[f"{AGE} nightly"] >= 3 * DAY.total_seconds()

@@ -6,7 +6,7 @@ import pytest
 
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache.image_cache import Built, ImageCache, default_path
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
@@ -23,7 +23,7 @@ def sandbox() -> Bubblewrap:
 @pytest.fixture(scope="session")
 def default_images(sandbox: Bubblewrap) -> list[Built]:
     """From the default cache, built if they are missing."""
-    cache, stop = ImageCache(CACHE, probe_in(sandbox), FolderDepot()), threading.Event()
+    cache, stop = ImageCache(CACHE, probe_in(sandbox), FolderStorage()), threading.Event()
 
     def ensure(source: Source) -> Built:
         return cache.ensure(source, lambda _: None, stop)

@@ -5,7 +5,7 @@ import threading
 from crossver.domain.reproducers.model import User
 from crossver_workers.images.inspection.versions import Probe
 from crossver_workers.roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.interface import WORK, Plan, Sandbox
+from crossver_workers.sandbox.interface import WORK, Sandbox, SandboxSpec
 
 _ENV = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": WORK, "LANG": "C.UTF-8"}
 _SECONDS = 60
@@ -15,7 +15,7 @@ def probe_in(sandbox: Sandbox) -> Probe:
     def probe(root: Root, argv: tuple[str, ...]) -> str:
         # Through the shell, so that a missing program is the image's answer, and not a sandbox that cannot start.
         command = ("/bin/sh", "-c", f'[ ! -e {ENVIRONMENT} ] || . {ENVIRONMENT}; exec "$@"', "sh", *argv)
-        capture = sandbox.run(Plan(root, command, User.TESTER, _SECONDS, _ENV), threading.Event())
+        capture = sandbox.run(SandboxSpec(root, command, User.TESTER, _SECONDS, _ENV), threading.Event())
         return (capture.stdout + capture.stderr).decode(errors="replace")
 
     return probe

@@ -16,7 +16,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 from crossver_workers import runtimes, subjects
 from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
-from crossver_workers.images.cache.pinning import Choices
+from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.interface import Console
 
@@ -26,11 +26,11 @@ logger = logging.getLogger(__name__)
 class _Bench:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
         self.sandbox = runtime.sandbox
-        self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.depot)
-        self.choices = Choices(self.cache)
+        self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage)
+        self.choices = PinnedGenerations(self.cache)
 
 
-class LocalLab:
+class LocalRunner:
     """Where no sandbox works it still finds and collects the images that are folders, and tries again for the rest."""
 
     def __init__(self, cache: Path, runtime_name: str = "") -> None:

@@ -1,12 +1,12 @@
-"""A sandbox, with the depot that keeps the roots that it can start."""
+"""A sandbox, with the storage that keeps the roots that it can start."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 from crossver.domain.errors import InputError, SandboxError, did_you_mean
 from crossver.domain.text.quoting import quoted
-from crossver_workers.images.backends.folder.storage import FolderDepot
-from crossver_workers.images.backends.storage import Depot
+from crossver_workers.images.backends.folder.storage import FolderStorage
+from crossver_workers.images.backends.storage import Storage
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import Sandbox
 
@@ -18,11 +18,11 @@ RUNTIMES = ("bwrap", "podman", "docker")
 class Runtime:
     name: str
     sandbox: Sandbox
-    depot: Depot
+    storage: Storage
 
 
 def bubblewrap() -> Runtime:
-    return Runtime("bwrap", Bubblewrap(), FolderDepot())
+    return Runtime("bwrap", Bubblewrap(), FolderStorage())
 
 
 def named(name: str) -> Runtime:
@@ -33,11 +33,11 @@ def named(name: str) -> Runtime:
     if name == "bwrap":
         return bubblewrap()
     from crossver_workers.engines import find_engine
-    from crossver_workers.images.backends.engine.storage import EngineDepot
+    from crossver_workers.images.backends.engine.storage import EngineStorage
     from crossver_workers.sandbox.containers.sandbox import EngineSandbox
 
     engine = find_engine(name)
-    return Runtime(name, EngineSandbox(engine), EngineDepot(engine))
+    return Runtime(name, EngineSandbox(engine), EngineStorage(engine))
 
 
 def choose(name: str = "") -> Runtime:

@@ -1,4 +1,4 @@
-"""What the use cases need of a machine that measures. `crossver_workers.lab` is one; this package cannot import it."""
+"""What the use cases need of a machine that measures. It is an interface, since they cannot import the workers."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 
 
-class Lab(Protocol):
+class Runner(Protocol):
     """It keeps to the generation of a source that it first gave: for each pin, and with none, for its whole life."""
 
     @property

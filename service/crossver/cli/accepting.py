@@ -12,8 +12,8 @@ from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import printable
-from crossver.render.exit_codes import Exit
-from crossver.render.formats import FORMS
+from crossver.render.exit_codes import ExitCode
+from crossver.render.formats import FORMATS
 
 
 def drafts(parts: Parts, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool) -> list[Draft]:
@@ -26,17 +26,17 @@ def drafts(parts: Parts, names: Sequence[str], subject: str | None, *, detach: b
     return drafts_of(names, subject, name_check(parts))
 
 
-def report(parts: Parts, run: str, drafts: Sequence[Draft], format: str, full: bool, gates: Sequence[str]) -> Exit:
+def report(parts: Parts, run: str, drafts: Sequence[Draft], format: str, full: bool, gates: Sequence[str]) -> ExitCode:
     """Edits the files, and prints the run's answer with the verdicts that they now give."""
     acceptances = list(accept(parts.store, run, drafts, parts.sources))
     edited = {acceptance.reproducer.id: acceptance.reproducer for acceptance in acceptances}
     try:
-        code = show_printed(FORMS[RunAnswer].printed(report_of(parts.store, run, gates, edited=edited), format, full))
+        code = show_printed(FORMATS[RunAnswer].printed(report_of(parts.store, run, gates, edited=edited), format, full))
     finally:
         for acceptance in acceptances:
             for remark in acceptance.remarks:
                 warn(remark)
             click.secho(printable(acceptance.summary), err=True, fg="red" if acceptance.refused else None)
     if any(acceptance.refused for acceptance in acceptances):
-        return Exit.WRONG_CALL
-    return code or (Exit.NOT_MEASURED if any(acceptance.skipped for acceptance in acceptances) else Exit.DONE)
+        return ExitCode.WRONG_CALL
+    return code or (ExitCode.NOT_MEASURED if any(acceptance.skipped for acceptance in acceptances) else ExitCode.DONE)

@@ -7,7 +7,7 @@ import click
 from crossver.cli.subjects import known_selector
 from crossver.domain.plans import MOST_REPEATS, read_params
 from crossver.domain.targets.selectors import Selector
-from crossver.domain.text.times import parse_moment
+from crossver.domain.text.times import parse_time
 
 
 def selectors(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Selector]:
@@ -15,11 +15,11 @@ def selectors(context: click.Context, option: click.Parameter, texts: tuple[str,
 
 
 def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    return None if text is None else parse_moment(text, datetime.now(UTC), end=True)
+    return None if text is None else parse_time(text, datetime.now(UTC), end=True)
 
 
 def _start(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    return None if text is None else parse_moment(text, datetime.now(UTC))
+    return None if text is None else parse_time(text, datetime.now(UTC))
 
 
 def _params(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from crossver.app.runner import Lab
+    from crossver.app.runner import Runner
     from crossver.cli.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
@@ -33,7 +33,7 @@ class Parts(Protocol):
     def store(self) -> "Database": ...
 
     @property
-    def lab(self) -> "Lab": ...
+    def runner(self) -> "Runner": ...
 
     @property
     def broker(self) -> Broker: ...

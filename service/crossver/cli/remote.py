@@ -15,13 +15,13 @@ import requests
 from crossver.app.queries.parameters import written
 from crossver.app.queries.questions import Question
 from crossver.app.runs.submissions import Submission
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.cli import progress
 from crossver.domain.errors import CrossverError, InputError, RemoteError
 from crossver.domain.events import RunState
 from crossver.domain.text.quoting import printable, quoted, visible_lines
-from crossver.render.exit_codes import Exit
-from crossver.render.formats import FORMS, Printed, json_text
+from crossver.render.exit_codes import ExitCode
+from crossver.render.formats import FORMATS, Printed, json_text
 from crossver.settings import check_token
 
 logger = logging.getLogger(__name__)
@@ -47,8 +47,8 @@ class Remote:
         style = {"format": [format], "full": ["1"] * full, "colour": ["1"]}
         response = self._call("GET", path, given | style)
         code, warnings = int(response.headers.get("Crossver-Exit-Code", 0)), response.headers.get("Crossver-Warnings")
-        text = json_text(self._whole(response, FORMS[type(question)].paged)) if format == "json" else _safe(response)
-        return Printed(text, Exit(code), json.loads(warnings or "[]"))
+        text = json_text(self._whole(response, FORMATS[type(question)].paged)) if format == "json" else _safe(response)
+        return Printed(text, ExitCode(code), json.loads(warnings or "[]"))
 
     def submit(self, submission: Submission) -> str:
         return printable(self._post("runs", submission)["run"])
@@ -73,7 +73,7 @@ class Remote:
 
     def wait_for(self, run: str, stop: threading.Event) -> None:
         """Once the run has been seen, it outlasts the service going away."""
-        path, trouble = f"runs/{_segment(run)}", Trouble("waiting")
+        path, trouble = f"runs/{_segment(run)}", FaultLogger("waiting")
         status, said = self._call("GET", path).json(), list[str]()
         with progress.measuring(lambda: (status["done"], status["total"])) as tick:
             while status["state"] == RunState.RUNNING and not stop.wait(_LOOK_SECONDS):

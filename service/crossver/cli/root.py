@@ -13,7 +13,7 @@ import click
 from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError, StoppedError, did_you_mean
 from crossver.domain.text.quoting import quoted, visible
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 _MODULES = {
     "demo": "demo",
@@ -64,7 +64,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             # click would exit 1, which here means a failed expectation.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return Exit.BROKEN_PIPE
+            return ExitCode.BROKEN_PIPE
         return code
 
 
@@ -82,19 +82,19 @@ def invoke(parts: Parts, arguments: Sequence[str]) -> int:
             from crossver.cli.completion import complete
 
             complete(crossver, parts)
-            return Exit.DONE
-        return int(crossver.main(arguments, "crossver", obj=parts, standalone_mode=False) or Exit.DONE)
+            return ExitCode.DONE
+        return int(crossver.main(arguments, "crossver", obj=parts, standalone_mode=False) or ExitCode.DONE)
     except click.ClickException as error:
         error.show()
-        return Exit.WRONG_CALL
+        return ExitCode.WRONG_CALL
     except (click.Abort, KeyboardInterrupt):
-        return Exit.INTERRUPTED
+        return ExitCode.INTERRUPTED
     except CrossverError as error:
         for line in str(error).split("\n"):
             click.echo(visible(line), err=True)
         if isinstance(error, StoppedError):
-            return Exit.INTERRUPTED
-        return Exit.WRONG_CALL if isinstance(error, InputError) else Exit.OWN_FAILURE
+            return ExitCode.INTERRUPTED
+        return ExitCode.WRONG_CALL if isinstance(error, InputError) else ExitCode.OWN_FAILURE
     except Exception:
         traceback.print_exc()
-        return Exit.OWN_FAILURE
+        return ExitCode.OWN_FAILURE

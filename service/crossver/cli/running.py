@@ -11,12 +11,12 @@ import click
 
 from crossver.app.queries.questions import RunAnswer
 from crossver.app.queries.views import counted
-from crossver.app.runs import request as runs
-from crossver.app.runs.fail_on import Gate
+from crossver.app.runs.fail_on import FailOn
 from crossver.app.runs.finish import cancel_run
+from crossver.app.runs.request import RunOptions, progress_of, request_run
 from crossver.app.runs.waiting import wait_for
 from crossver.app.targets.images import build_for, shared_offer
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
 from crossver.cli import progress, summaries
 from crossver.cli.answering import answer_to, print_answer, warn
@@ -26,7 +26,7 @@ from crossver.domain.errors import InputError, StoppedError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.targets.sources import Source
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import json_text
 from crossver.render.json.documents import SCHEMA
 
@@ -34,7 +34,7 @@ _INTERRUPTED = "its command was interrupted"
 
 fail_on = click.option(
     "--fail-on",
-    type=click.Choice([gate.value for gate in Gate]),
+    type=click.Choice([gate.value for gate in FailOn]),
     multiple=True,
     help="Exit 1 if a node drains, if versions differ, or if a cell has changed.",
 )
@@ -58,12 +58,12 @@ def request_shared(
 ) -> str:
     request.check()
     offer = shared_offer(parts.store, sources or parts.sources)
-    return runs.request_run(parts.store, request, offer, replace(shared_terms(parts), trigger=trigger))
+    return request_run(parts.store, request, offer, replace(shared_terms(parts), trigger=trigger))
 
 
-def shared_terms(parts: Parts) -> runs.Terms:
+def shared_terms(parts: Parts) -> RunOptions:
     _ = parts.broker  # A missing or wrong address is refused before anything is queued.
-    return runs.Terms(shared=True)
+    return RunOptions(shared=True)
 
 
 def _request_own(
@@ -71,10 +71,10 @@ def _request_own(
 ) -> str:
     request.check()
     end_lost_runs(parts.store)
-    parts.lab.check()
+    parts.runner.check()
     with progress.building() as report:
-        offer = build_for(request.all_targets, parts.lab, sources, report, stop)
-    return runs.request_run(parts.store, request, offer, runs.Terms(trigger))
+        offer = build_for(request.all_targets, parts.runner, sources, report, stop)
+    return request_run(parts.store, request, offer, RunOptions(trigger))
 
 
 def see_through(parts: Parts, run: str, jobs: int | None, stop: threading.Event | None = None) -> None:
@@ -83,7 +83,7 @@ def see_through(parts: Parts, run: str, jobs: int | None, stop: threading.Event 
         if parts.settings.url or parts.settings.broker_url:
             follow(parts, run, stop)
         else:
-            with progress.measuring(partial(runs.progress_of, parts.store, run)) as tick:
+            with progress.measuring(partial(progress_of, parts.store, run)) as tick:
                 parts.work_through(run, jobs, stop, tick)
     if stop.is_set():
         owed = parts.remote.cancel(run) if parts.settings.url else cancel_run(parts.store, run, _INTERRUPTED)
@@ -95,24 +95,24 @@ def follow(parts: Parts, run: str, stop: threading.Event) -> None:
         parts.remote.wait_for(run, stop)
         return
     wake = parts.broker.wake if parts.settings.broker_url else lambda count: None
-    with progress.measuring(partial(runs.progress_of, parts.store, run)) as tick:
+    with progress.measuring(partial(progress_of, parts.store, run)) as tick:
         wait_for(parts.store, run, wake, stop, tick)
 
 
-def announce(run: str, format: str) -> Exit:
+def announce(run: str, format: str) -> ExitCode:
     click.echo(json_text({"schema": SCHEMA, "run": run}).rstrip() if format == "json" else run)
-    return Exit.DONE
+    return ExitCode.DONE
 
 
-def leave(parts: Parts, run: str, format: str) -> Exit:
+def leave(parts: Parts, run: str, format: str) -> ExitCode:
     announce(run, format)
     hand_out(parts, run)
-    return Exit.DONE
+    return ExitCode.DONE
 
 
 def hand_out(parts: Parts, run: str) -> None:
     """The run is safe in the store, so a fault from here on only delays it."""
-    with Trouble("the run is queued, and beat will hand it out").noted():
+    with FaultLogger("the run is queued, and beat will hand it out").noted():
         for obstacle in obstacles(parts.store, run):
             warn(obstacle)
         reconcile(parts.store, parts.broker.wake)
@@ -120,7 +120,7 @@ def hand_out(parts: Parts, run: str) -> None:
 
 def report(
     parts: Parts, run: str, format: str, full: bool = False, gates: Sequence[str] = (), summary: Path | None = None
-) -> Exit:
+) -> ExitCode:
     question = RunAnswer(run=run, fail_on=gates)
     code = print_answer(parts, question, format, full)
     if summary:

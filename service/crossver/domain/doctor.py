@@ -8,7 +8,7 @@ RUNTIME = "runtime"
 """The check whose `runtimes` names the one that would be used."""
 
 
-class State(StrEnum):
+class CheckState(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
@@ -20,7 +20,7 @@ class State(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Check:
     name: str
-    state: State
+    state: CheckState
     detail: str
     remedy: str = ""
     runtimes: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Probe:
     runtimes: tuple[str, ...] = ()
 
     def failed(self, detail: str, remedy: str = "") -> Check:
-        return Check(self.name, State.FAILED, detail, remedy or self.remedy, self.runtimes)
+        return Check(self.name, CheckState.FAILED, detail, remedy or self.remedy, self.runtimes)
 
 
 def in_effect(checks: Iterable[Check]) -> list[Check]:
@@ -48,4 +48,4 @@ def in_effect(checks: Iterable[Check]) -> list[Check]:
     def is_spared(check: Check) -> bool:
         return bool(used and check.runtimes and used.isdisjoint(check.runtimes))
 
-    return [replace(c, state=State.UNUSED) if c.state is State.FAILED and is_spared(c) else c for c in found]
+    return [replace(c, state=CheckState.UNUSED) if c.state is CheckState.FAILED and is_spared(c) else c for c in found]

@@ -19,7 +19,7 @@ MOST_RUN_BYTES = 256 * 2**20
 
 
 @dataclass(slots=True)
-class Tally:
+class RunSize:
     """Counts reproducers as they are read, so that too many are refused before they fill the memory."""
 
     rows: int = 0
@@ -122,7 +122,7 @@ def own_selectors(reproducer: Reproducer) -> list[Selector]:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class PlanEntry:
     """One reproducer's share of a run: each row on each target."""
 
     reproducer: str
@@ -135,7 +135,7 @@ class Part:
 class Plan:
     """Stores keep these for ever: a new field needs a default."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[PlanEntry, ...]
     sources: tuple[Source, ...]
     on: tuple[str, ...] = ()
     """The selectors of the request, for a worker whose image holds another version than was planned."""

@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Exit(IntEnum):
+class ExitCode(IntEnum):
     DONE = 0
     FAILED = 1
     WRONG_CALL = 2

@@ -10,7 +10,7 @@ from crossver.app.queries.questions import Question
 from crossver.app.queries.views import Answer
 from crossver.app.runs.reports import Report
 from crossver.domain.outcomes.cells import Gap
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.render.json import documents, query_documents, shapes
 from crossver.render.reports import table
 from crossver.render.text import blocks, layouts
@@ -26,16 +26,16 @@ class Printed:
     """All that a command makes of an answer."""
 
     text: str
-    code: Exit = Exit.DONE
+    code: ExitCode = ExitCode.DONE
     warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Form(Generic[View]):
+class Formats(Generic[View]):
     document: Callable[[View], shapes.Document]
     text: Callable[[View, bool], str] | None = None
     markdown: Callable[[View], str] | None = None
-    code: Callable[[View], Exit] = lambda view: Exit.DONE
+    code: Callable[[View], ExitCode] = lambda view: ExitCode.DONE
     warnings: Callable[[View], Sequence[str]] = lambda view: ()
     paged: str | None = None
     """The key of the list that the API cuts into pages."""
@@ -67,12 +67,12 @@ def laid_out(
     layout: Callable[[View], Iterable[Block]],
     paged: str | None = None,
     gaps: Callable[[View], Sequence[Gap]] = lambda view: (),
-) -> Form[View]:
-    return Form(
+) -> Formats[View]:
+    return Formats(
         document,
         lambda view, full: blocks.as_text(layout(view), full),
         lambda view: blocks.as_markdown(layout(view)),
-        lambda view: Exit.NOT_MEASURED if gaps(view) else Exit.DONE,
+        lambda view: ExitCode.NOT_MEASURED if gaps(view) else ExitCode.DONE,
         paged=paged,
     )
 
@@ -109,22 +109,22 @@ def _afterword(report: Report) -> Iterator[Block]:
         yield from flakiness.layout(found)
 
 
-def _report_code(report: Report) -> Exit:
+def _report_code(report: Report) -> ExitCode:
     answer = report.answer
     if report.ruling.failures or any(result.failures for result in answer.results):
-        return Exit.FAILED
+        return ExitCode.FAILED
     unknown = answer.gaps or report.ruling.unknowns or report.status.running or any(r.unanswered for r in answer.rows)
-    return Exit.NOT_MEASURED if unknown else Exit.DONE
+    return ExitCode.NOT_MEASURED if unknown else ExitCode.DONE
 
 
-_ANSWER: Form[Answer] = Form(
+_ANSWER: Formats[Answer] = Formats(
     documents.answer_document,
     answer_text,
     answer_markdown,
-    lambda answer: Exit.NOT_MEASURED if answer.gaps else Exit.DONE,
+    lambda answer: ExitCode.NOT_MEASURED if answer.gaps else ExitCode.DONE,
     paged="cells",
 )
-_REPORT: Form[Report] = Form(
+_REPORT: Formats[Report] = Formats(
     _report_document,
     _report_text,
     _report_markdown,
@@ -135,15 +135,15 @@ _REPORT: Form[Report] = Form(
 )
 _EVIDENCE = laid_out(query_documents.evidence_document, layouts.evidence)
 
-FORMS: Mapping[type[Question[object]], Form[Any]] = {
+FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ListRows: laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps),
     questions.ListDrains: laid_out(query_documents.drains_document, layouts.drains, "rows", lambda v: v.gaps),
     questions.Show: _ANSWER,
-    questions.Tabulate: Form(
+    questions.Tabulate: Formats(
         table.document,
         table.as_text,
         table.as_markdown,
-        lambda found: Exit.NOT_MEASURED if found.gaps else Exit.DONE,
+        lambda found: ExitCode.NOT_MEASURED if found.gaps else ExitCode.DONE,
     ),
     questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
     questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
@@ -156,7 +156,7 @@ FORMS: Mapping[type[Question[object]], Form[Any]] = {
     questions.Search: laid_out(query_documents.search_document, layouts.search, "hits", lambda v: v.gaps),
     questions.ListChanges: laid_out(documents.changes_document, layouts.changes, "changes"),
     questions.ListRuns: laid_out(documents.runs_document, layouts.runs),
-    questions.RunStatus: Form(documents.status_document),
+    questions.RunStatus: Formats(documents.status_document),
     questions.RunAnswer: _REPORT,
-    questions.FollowLog: Form(documents.events_document),
+    questions.FollowLog: Formats(documents.events_document),
 }

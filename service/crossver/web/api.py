@@ -19,8 +19,8 @@ from crossver.app.runs.finish import CANCELLED, cancel_run
 from crossver.app.runs.submissions import Submission
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.text.quoting import printable, quoted
-from crossver.domain.text.times import instant
-from crossver.render.formats import FORMS, Form
+from crossver.domain.text.times import format_iso
+from crossver.render.formats import FORMATS, Formats
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, note_document
 from crossver.store.events.log import last_moment
@@ -40,7 +40,7 @@ api = Blueprint("api", __name__, url_prefix=PREFIX)
 
 def parameters_of(kind: type[Question[object]]) -> dict[str, bool]:
     """Whether each is required."""
-    form = FORMS[kind]
+    form = FORMATS[kind]
     extras = [*(["limit", "offset"] if form.paged else []), *(["format", "full", "colour"] if form.text else [])]
     return names_of(kind) | dict.fromkeys(extras, False)
 
@@ -50,7 +50,7 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
     for name in request.args.keys() - known.keys():
         hint = did_you_mean(name[:50], known) or f"; it has {', '.join(known)}"
         raise InputError(f"this route has no parameter {quoted(name)}{hint}")
-    question, form, extras = asked(kind, **path), FORMS[kind], given()
+    question, form, extras = asked(kind, **path), FORMATS[kind], given()
     format = (form.text and read_value("format", extras)) or "json"
     if format not in form.formats:
         raise InputError(f"only a run's answer comes as {format}; this route has {', '.join(form.formats)}")
@@ -60,7 +60,7 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
     view = question.answer(store())
     if format == "json":
         pinned = min(getattr(question, "as_of", None) or newest, newest)
-        response = _json(_page(form, view, extras, instant(pinned)))
+        response = _json(_page(form, view, extras, format_iso(pinned)))
     else:
         text = form.printed(view, format, bool(read_value("full", extras))).text
         response = Response(text if read_value("colour", extras) else click.unstyle(text), mimetype=MEDIA_TYPES[format])
@@ -70,16 +70,16 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
     return response
 
 
-def _page(form: Form[Any], view: object, extras: Mapping[str, Sequence[str]], as_of: str) -> dict[str, Any]:
+def _page(form: Formats[Any], view: object, extras: Mapping[str, Sequence[str]], as_of: str) -> dict[str, Any]:
     document: dict[str, Any] = dict(form.document(view))
     if form.paged:
         start = read_value("offset", extras) or 0
         end = start + (read_value("limit", extras) or PAGE)
-        pinned = {"as_of": as_of} | ({"since": instant(view.since)} if isinstance(view, Changes) else {})
+        pinned = {"as_of": as_of} | ({"since": format_iso(view.since)} if isinstance(view, Changes) else {})
         document["next"] = _following(offset=end, **pinned) if end < len(document[form.paged]) else None
         document[form.paged] = document[form.paged][start:end]
     elif isinstance(view, Runs):
-        document["next"] = view.before and _following(before=instant(view.before))
+        document["next"] = view.before and _following(before=format_iso(view.before))
     elif isinstance(view, Events):
         document["next"] = _following(after=view.after) if view.more else None
     return document
@@ -182,7 +182,7 @@ def _rule(path: str) -> str:
     return "/" + path.replace("{name}", "{path:name}").replace("{", "<").replace("}", ">")
 
 
-for _kind in FORMS:
+for _kind in FORMATS:
     api.add_url_rule(_rule(_kind.PATH), _kind.__name__, partial(_read, _kind))
 for _each in WRITES:
     api.add_url_rule(_rule(_each.path), _each.act.__name__, partial(_write, _each), methods=["POST"])

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from flask import current_app, request
 
 from crossver.app.queries.parameters import Q, read_question
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import RunOptions, request_run, retry_run
 from crossver.app.runs.submissions import Submission, request_of
 from crossver.app.targets.images import shared_offer
 from crossver.app.targets.subjects import check_known
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.reconcile import reconcile
 from crossver.domain.targets.sources import Source
-from crossver.domain.text.times import instant
+from crossver.domain.text.times import format_iso
 from crossver.store.database import Database
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Service:
     def submit(self, submission: Submission) -> str:
         asked = request_of(self.store, submission, self.check_name)
         asked.check()
-        run = runs.request_run(self.store, asked, shared_offer(self.store, self.sources()), self._terms())
+        run = request_run(self.store, asked, shared_offer(self.store, self.sources()), self._terms())
         self._hand_out()
         return run
 
@@ -42,16 +42,16 @@ class Service:
         check_known(self.store, self.sources, name)
 
     def retry(self, run: str) -> str | None:
-        again = runs.retry_run(self.store, run, self._terms())
+        again = retry_run(self.store, run, self._terms())
         self._hand_out()
         return again
 
-    def _terms(self) -> runs.Terms:
-        return runs.Terms(shared=True, queue_limit=self.policy.queue_limit)
+    def _terms(self) -> RunOptions:
+        return RunOptions(shared=True, queue_limit=self.policy.queue_limit)
 
     def _hand_out(self) -> None:
         if self.wake:
-            with Trouble("the run is queued, and will be handed out later").noted():
+            with FaultLogger("the run is queued, and will be handed out later").noted():
                 reconcile(self.store, self.wake)
 
 
@@ -66,7 +66,7 @@ def store() -> Database:
 
 def given(**path: str) -> dict[str, list[str]]:
     """The request's parameters, with those of its path."""
-    frozen = {"as_of": [instant(when)]} if (when := service().frozen_at) else {}
+    frozen = {"as_of": [format_iso(when)]} if (when := service().frozen_at) else {}
     return request.args.to_dict(flat=False) | frozen | {name: [value] for name, value in path.items()}
 
 

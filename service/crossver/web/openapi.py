@@ -11,7 +11,7 @@ from flask import Blueprint, Response, jsonify, render_template
 
 from crossver.app.queries.parameters import PARAMETERS
 from crossver.app.queries.questions import Question
-from crossver.render.formats import FORMS
+from crossver.render.formats import FORMATS
 from crossver.render.json import shapes
 from crossver.web.api import MEDIA_TYPES, PREFIX, WRITES, Write, parameters_of
 from crossver.web.errors import CODES
@@ -34,11 +34,11 @@ def reference() -> str:
 
 @cache
 def _document() -> _Json:
-    answers = [_returned(act) for act in (*(form.document for form in FORMS.values()), *(w.act for w in WRITES))]
+    answers = [_returned(act) for act in (*(form.document for form in FORMATS.values()), *(w.act for w in WRITES))]
     types = list(dict.fromkeys([shapes.Error, *answers, *filter(None, (write.body for write in WRITES))]))
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas: _Schemas = dict(zip(types, references, strict=True))
-    paths: dict[str, _Json] = {f"{PREFIX}/{kind.PATH}": {"get": _reading(kind, schemas)} for kind in FORMS}
+    paths: dict[str, _Json] = {f"{PREFIX}/{kind.PATH}": {"get": _reading(kind, schemas)} for kind in FORMATS}
     for write in WRITES:
         paths.setdefault(f"{PREFIX}/{write.path}", {})["post"] = _writing(write, schemas)
     return {
@@ -50,7 +50,7 @@ def _document() -> _Json:
 
 
 def _reading(kind: type[Question[object]], schemas: _Schemas) -> _Json:
-    form = FORMS[kind]
+    form = FORMATS[kind]
     content = _content(schemas[_returned(form.document)])
     content |= {MEDIA_TYPES[format]: {"schema": {"type": "string"}} for format in form.formats if format != "json"}
     headers = {

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from crossver.app.admin.health import Monitor, Vitals
+from crossver.app.admin.health import Health, Monitor
 from crossver.domain.errors import StoreError
 
 operations = Blueprint("operations", __name__)
@@ -57,7 +57,7 @@ def _plain(text: str, status: int) -> Response:
 
 @dataclass(frozen=True, slots=True)
 class _Scrape(Collector):
-    vitals: Vitals
+    vitals: Health
 
     def collect(self) -> Iterator[Metric]:
         vitals = self.vitals

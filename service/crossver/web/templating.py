@@ -12,11 +12,11 @@ from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
 from crossver.app.queries.views import Answer, Result, counted, letter_of
 from crossver.domain.outcomes.normalise import as_text
-from crossver.domain.reproducers.script_warnings import cautions
+from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selector_among, version_names
 from crossver.domain.text.quoting import shortened, visible_lines
-from crossver.domain.text.times import instant, moment
+from crossver.domain.text.times import format_iso, format_time
 from crossver.render.text import markdown
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in
@@ -34,14 +34,14 @@ def install(app: Flask) -> None:
     app.jinja_env.filters.update(
         as_text=as_text,
         by_implementation=by_implementation,
-        cautions=cautions,
+        cautions=script_warnings,
         counted=counted,
         excerpt=excerpt,
         first_lines=first_lines,
-        instant=instant,
+        instant=format_iso,
         letter=letter_of,
         listed=lambda targets: listed(targets, _known()),
-        moment=moment,
+        moment=format_time,
         named=lambda target: selector_among(target, _known()),
         shortened=shortened,
         version_names=lambda targets: version_names(targets, _known()),

@@ -7,7 +7,7 @@ import pytest
 
 from crossver.app.admin.doctor import examine
 from crossver.app.admin.service_probes import sqlite_check
-from crossver.domain.doctor import Check, Probe, State
+from crossver.domain.doctor import Check, CheckState, Probe
 from crossver.domain.errors import SandboxError
 from crossver.store.schema import open_store
 from tests.commands import processes_with
@@ -17,7 +17,7 @@ def test_a_probe_that_hangs_dies_or_raises_hides_no_other():
     word = f"3600.{os.getpid()}"
 
     def hangs():
-        yield Check("first", State.OK, "")
+        yield Check("first", CheckState.OK, "")
         subprocess.run(["sleep", word], check=False)
 
     def raising(error):
@@ -31,7 +31,7 @@ def test_a_probe_that_hangs_dies_or_raises_hides_no_other():
         "dies": lambda: os.kill(os.getpid(), signal.SIGKILL),
         "explains": raising(SandboxError("the cause; the step")),
         "crashes": raising(ValueError("a password")),
-        "works": lambda: [Check("works", State.OK, "")],
+        "works": lambda: [Check("works", CheckState.OK, "")],
     }
     found = examine([Probe(name, run, "remedy") for name, run in probes.items()], seconds=3)
     assert [(check.name, check.state, check.detail, check.remedy[:8]) for check in found] == [

@@ -9,7 +9,7 @@ from crossver.app.queries.parameters import read_question, written
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.differences import Kind
 from crossver.domain.targets.selectors import parse_selector
-from crossver.render.formats import FORMS
+from crossver.render.formats import FORMATS
 from crossver.store.events.log import last_moment
 from crossver.store.schema import open_store
 from tests import samples
@@ -98,7 +98,7 @@ def test_a_filter_does_not_make_a_measured_version_unmeasured(mixed):
 def test_two_builds_of_one_version_are_told_apart(mixed, monkeypatch):
     monkeypatch.setattr(samples, "target", lambda name, usual=samples.target: replace(usual(name), source="site"))
     measure(mixed, "apart", {"gnu@9.7": prints("c")}, "title = 'Quoting rules'")
-    [row] = FORMS[questions.ListRows].document(ask(mixed, questions.ListRows, q="apart"))["rows"]
+    [row] = FORMATS[questions.ListRows].document(ask(mixed, questions.ListRows, q="apart"))["rows"]
     assert [group["targets"] for group in row["behaviours"]][1:] == [["gnu@9.7+sample-gnu-9.7"], ["gnu@9.7+site"]]
     with pytest.raises(InputError, match="several builds"):
         ask(mixed, questions.Diff, from_="gnu@9.1", to="gnu@9.7")
@@ -124,7 +124,12 @@ def test_a_diff_puts_the_worst_first_and_counts_what_it_could_not_compare(store)
         measure(store, name, {"slurm@24.11": same, "slurm@26.05": behaviour}, subject="slurm")
     measure(store, "g-new", {"slurm@26.05": same}, subject="slurm")
     diff = ask(store, questions.Diff, from_="slurm@24", to="slurm")
-    assert [each.kind for each in diff.differences] == [Kind.NEW_DRAIN, Kind.EXIT_CODE, Kind.OUTPUT, Kind.WORDING]
+    assert [each.kind for each in diff.differences] == [
+        Kind.NEW_DRAIN,
+        Kind.EXIT_CODE,
+        Kind.OUTPUT,
+        Kind.WORDING,
+    ]
     assert (diff.compared, stems(diff.only_before), stems(diff.only_after)) == (5, ["f-erred"], ["g-new"])
     assert all(word in diff.limits for word in ("accounting", "cgroups", "GPUs", "mixes versions"))
 
@@ -214,7 +219,7 @@ def every_question(store):
         "to": "gnu@9.7",
     }
     own = {questions.Search: {"q": "a"}, questions.ShowTargets: {"on": "gnu"}}
-    return [read_question(kind, {k: [v] for k, v in (needed | own.get(kind, {})).items()}) for kind in FORMS]
+    return [read_question(kind, {k: [v] for k, v in (needed | own.get(kind, {})).items()}) for kind in FORMATS]
 
 
 def test_as_of_gives_each_answer_as_it_was(mixed):
@@ -223,7 +228,7 @@ def test_as_of_gives_each_answer_as_it_was(mixed):
     dated = [question for question in every_question(mixed) if hasattr(question, "as_of")]
 
     def documents(**as_of):
-        return [FORMS[type(each)].document(replace(each, **as_of).answer(mixed)) for each in dated]
+        return [FORMATS[type(each)].document(replace(each, **as_of).answer(mixed)) for each in dated]
 
     before = documents()
     measure(

@@ -7,8 +7,8 @@ from crossver.app.queries.questions import Show, Tabulate
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Node, Status
 from crossver.domain.targets.selectors import parse_selector
-from crossver.render.exit_codes import Exit
-from crossver.render.formats import FORMS
+from crossver.render.exit_codes import ExitCode
+from crossver.render.formats import FORMATS
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from tests import samples
@@ -47,12 +47,12 @@ def one_drain(*cell):
 
 
 def table(store, **asked):
-    [found] = FORMS[Tabulate].document(Tabulate(name="one", **asked).answer(store))["tables"]
+    [found] = FORMATS[Tabulate].document(Tabulate(name="one", **asked).answer(store))["tables"]
     return found
 
 
 def printed(store, format, **asked):
-    return FORMS[Tabulate].printed(Tabulate(name="one", **asked).answer(store), format)
+    return FORMATS[Tabulate].printed(Tabulate(name="one", **asked).answer(store), format)
 
 
 def test_rows_that_behave_alike_fold_and_each_cell_has_the_manuals_mark(store):
@@ -97,7 +97,7 @@ def test_a_cell_that_is_not_measured_is_not_folded_into_one_that_is(store):
         (["srun"], "no drain"),
         (["sbatch"], "not measured"),
     ]
-    assert printed(store, "text", on=[parse_selector("slurm@22.05")]).code is Exit.NOT_MEASURED
+    assert printed(store, "text", on=[parse_selector("slurm@22.05")]).code is ExitCode.NOT_MEASURED
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_the_page_is_linked_from_the_reproducer_and_can_be_narrowed(store):
 def test_a_contradiction_is_a_remark_and_a_key_but_no_failure(store):
     record(store, one_drain)
     answer = Show(name="one", param={"HOOK": ("init",), "BY": ("sbatch",)}).answer(store)
-    shown = FORMS[Show].printed(answer, "text")
+    shown = FORMATS[Show].printed(answer, "text")
     assert "contradicts man spank: nothing drains" in shown.text
-    cell = FORMS[Show].document(answer)["cells"][1]
-    assert (cell["documented"]["accord"], cell["verdict"], shown.code) == ("contradicts", None, Exit.DONE)
+    cell = FORMATS[Show].document(answer)["cells"][1]
+    assert (cell["documented"]["accord"], cell["verdict"], shown.code) == ("contradicts", None, ExitCode.DONE)

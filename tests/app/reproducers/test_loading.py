@@ -241,5 +241,5 @@ def test_each_cell_of_a_headline_reproducer_has_one_expectation(name):
 
 
 def test_a_script_without_patterns_does_not_pay_for_importing_regex():
-    code = "import sys, crossver.app.loading as it; it.one_off('ls', None); sys.exit('regex' in sys.modules)"
+    code = "import sys, crossver.app.reproducers.loading as m; m.one_off('ls', None); sys.exit('regex' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

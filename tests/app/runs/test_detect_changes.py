@@ -6,9 +6,9 @@ import pytest
 from crossver.app.queries import show
 from crossver.app.queries.changes import changes_of, changes_since, news_of
 from crossver.app.runs import request
-from crossver.app.runs.fail_on import rule
+from crossver.app.runs.fail_on import check_fail_on
 from crossver.app.runs.finish import cancel_run
-from crossver.app.schedules.message import bulletin_of
+from crossver.app.schedules.message import message_of
 from crossver.app.targets.images import record_image
 from crossver.domain.events import Host
 from crossver.domain.outcomes.model import Behaviour
@@ -165,7 +165,7 @@ def test_a_failed_expectation_is_news_only_when_it_starts_to_fail(store):
 def test_a_gate_fails_on_its_finding_and_never_passes_what_was_not_seen(store, gate, does, header, failures, unknowns):
     job = samples.reproducer(f"# /// crossver\n{header}# ///\nsrun true")
     run = night(store, {"slurm@22.05": samples.cluster(), "slurm@24.11": does}, of=job, repeat=2)
-    ruling = rule([gate], show.answer_of_run(store, run), changes_of(store, run))
+    ruling = check_fail_on([gate], show.answer_of_run(store, run), changes_of(store, run))
     assert (len(ruling.failures), len(ruling.unknowns)) == (failures, unknowns)
 
 
@@ -205,4 +205,4 @@ def test_a_digest_says_which_build_changed(store):
     night(store, {DEBIAN: A})
     news = news_of(store, night(store, {SITE: B}))
     assert [change.cause for change in news.changes] == ["new-build"]
-    assert " on gnu 9.7+site\n" in bulletin_of(news).body
+    assert " on gnu 9.7+site\n" in message_of(news).body

@@ -10,7 +10,7 @@ from crossver.app.queries.changes import news_of
 from crossver.app.runs import request
 from crossver.app.runs.finish import cancel_run
 from crossver.app.schedules import notifications
-from crossver.app.schedules.message import MAX_BODY, bulletin_of
+from crossver.app.schedules.message import MAX_BODY, message_of
 from crossver.app.schedules.notifications import deliver_due
 from crossver.domain.config.notify import MAX_SITE_LENGTH, Notify
 from crossver.domain.events import Trigger
@@ -55,7 +55,7 @@ def changed(store, after="b", id="sample/one"):
 
 def night(store, behaviours, gaps=()):
     """Each reproducer does as given; with None, its cell errs."""
-    terms = request.Terms(Trigger.SCHEDULE, shared=True, schedule="nightly", gaps=gaps)
+    terms = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly", gaps=gaps)
     run = request.request_run(
         store, Request([of for of, _ in behaviours]), samples.offer("gnu@9.1", "slurm@24.11"), terms
     )
@@ -115,7 +115,7 @@ def test_one_digest_holds_all_of_a_nights_news_with_new_drains_first(store, rece
 
 
 def test_a_cancelled_night_says_so(store, receiver):
-    terms = request.Terms(Trigger.SCHEDULE, shared=True, schedule="nightly")
+    terms = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly")
     cancel_run(
         store, request.request_run(store, Request([samples.reproducer()]), samples.offer("gnu@9.1"), terms), "why"
     )
@@ -131,7 +131,7 @@ def test_a_flood_of_long_news_is_cut_but_every_part_and_the_link_remain(store):
     news = news_of(store, run)
     flood = replace(news, changes=[replace(change, why="w" * 900) for change in news.changes] * 500)
     site = "https://".ljust(MAX_SITE_LENGTH, "s")
-    body = bulletin_of(flood, site).body
+    body = message_of(flood, site).body
     assert len(body) <= MAX_BODY
     *parts, link = body.split("\n\n")
     assert [part.split("\n")[1][0] for part in parts] == ["-"] * 4

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import update
 
 from crossver.app.queries.changes import news_of
-from crossver.app.runs import request as runs
 from crossver.app.runs.finish import cancel_run
+from crossver.app.runs.request import newest_runs, request_run
 from crossver.app.schedules import scheduler
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Plan
@@ -100,13 +100,13 @@ def test_two_beats_that_both_find_a_slot_due_make_one_run(store, nightly, monkey
 
     def together(*arguments):
         both.wait()
-        return runs.request_run(*arguments)
+        return request_run(*arguments)
 
     monkeypatch.setattr(scheduler, "request_run", together)
     with ThreadPoolExecutor(2) as beats:
         one, other = beats.map(lambda when: beat(store, nightly, when), ["02T02:00:00", "02T02:00:01"])
     assert one == other
-    assert [(progress.run.id, progress.total) for progress in runs.newest_runs(store, 9)] == [(one[0], 3)]
+    assert [(progress.run.id, progress.total) for progress in newest_runs(store, 9)] == [(one[0], 3)]
 
 
 def test_an_open_run_holds_back_its_own_schedule_only(store, nightly):

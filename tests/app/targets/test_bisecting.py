@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from crossver.app.queries.changes import changes_since
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import RunOptions, request_run
 from crossver.app.targets import bisecting
 from crossver.app.targets.images import Offer
 from crossver.domain.digests import digest_of
@@ -16,7 +16,7 @@ from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
-from crossver.render.reports import bisect as bisections
+from crossver.render.reports.bisect import layout
 from crossver.render.text import blocks
 from crossver.store.schema import open_store
 from tests import samples
@@ -57,7 +57,7 @@ class World:
             else:
                 self.build(source)
         offer = replace(self.offer_of(sources), failures=failures)
-        run = runs.request_run(self.store, request, offer, runs.Terms(trigger))
+        run = request_run(self.store, request, offer, RunOptions(trigger))
         while ticket := samples.claim(self.store, run):
             target = ticket.cell.target
             does = self.does(target, ticket.cell.params["ROW"])
@@ -132,7 +132,7 @@ def test_what_cannot_be_built_or_errs_is_stepped_over_and_named(store):
     assert sides(ladder) == [[3, 6]]
     assert numbers(ladder.boundaries[0].between) == [4, 5]
     assert found.incomplete
-    printed = blocks.as_markdown(bisections.layout(found))
+    printed = blocks.as_markdown(layout(found))
     assert "(or at gnu 4, 5)" in printed
     assert "gnu 4: stepped over: not measured: cannot build conda-gnu-4: made up" in printed
     assert "gnu 5: stepped over: error: made up" in printed

@@ -5,23 +5,23 @@ import pytest
 from crossver.app.queries import show
 from crossver.app.queries.changes import news_of
 from crossver.app.runs import request
-from crossver.app.runs.request import Terms
+from crossver.app.runs.request import RunOptions
 from crossver.app.worker import reconcile
 from crossver.domain.errors import InputError
 from crossver.domain.events import Trigger
 from crossver.store.reads import records
 from crossver.store.work import heartbeats, queue, ticket_groups
-from crossver.store.work.heartbeats import Heart, Role
+from crossver.store.work.heartbeats import Heartbeat, Role
 from tests import samples
 
 
 def shared(store, *names, **terms):
-    return samples.request(store, *names, terms=Terms(shared=True, **terms))
+    return samples.request(store, *names, terms=RunOptions(shared=True, **terms))
 
 
 def alive(store, name, slots=2, role=Role.WORKER):
     with store.write() as tx:
-        heartbeats.beat(tx, Heart(name, role, f"{name}-host", slots))
+        heartbeats.beat(tx, Heartbeat(name, role, f"{name}-host", slots))
 
 
 def refuse(store, worker, failed=False):
@@ -108,12 +108,12 @@ def test_a_run_whose_own_command_died_is_cancelled(store, monkeypatch):
 
 def test_a_retry_measures_only_what_erred(store):
     with pytest.raises(InputError, match="has not ended"):
-        request.retry_run(store, samples.request(store, "gnu@9.1"), Terms())
+        request.retry_run(store, samples.request(store, "gnu@9.1"), RunOptions())
     run = samples.run(store, {"gnu@9.1": samples.prints("a"), "gnu@9.7": None})
-    again = request.retry_run(store, run, Terms())
+    again = request.retry_run(store, run, RunOptions())
     samples.record(store, samples.claim(store, again), samples.prints("a"))
     assert [str(result.target) for result in show.answer_of_run(store, again).results] == ["gnu@9.7"]
-    assert request.retry_run(store, again, Terms()) is None
+    assert request.retry_run(store, again, RunOptions()) is None
 
 
 def test_a_batch_in_one_slot_does_not_keep_the_others_asleep(store):

@@ -7,10 +7,10 @@ from functools import reduce
 import pytest
 
 from crossver.app.queries import show
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import RunOptions, is_open, progress_of, request_run
 from crossver.app.targets.images import Offer, build_for
 from crossver.app.worker import batching
-from crossver.app.worker.batching import MOST_AT_ONCE, Pace
+from crossver.app.worker.batching import MOST_AT_ONCE, BatchSizer
 from crossver.app.worker.work import ATTEMPTS, Worker
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Request
@@ -22,7 +22,7 @@ from crossver.settings import read_settings
 from crossver.store import blobs
 from crossver.store.work import ticket_groups
 from crossver_workers.dispatch.threads import work_through
-from crossver_workers.runner import LocalLab
+from crossver_workers.runner import LocalRunner
 from tests import samples
 from tests.servers import wait_until
 
@@ -32,60 +32,60 @@ BOOKWORM = DEFAULT_SOURCES[1]
 
 
 @pytest.fixture
-def lab():
-    with closing(LocalLab(read_settings().cache)) as lab:
-        yield lab
+def runner():
+    with closing(LocalRunner(read_settings().cache)) as runner:
+        yield runner
 
 
-def requested(store, lab, text, on, sources=(BOOKWORM,)):
+def requested(store, runner, text, on, sources=(BOOKWORM,)):
     request = Request([samples.reproducer(text)], [parse_selector(on)])
-    return runs.request_run(store, request, build_for(request.all_targets, lab, sources, print, threading.Event()))
+    return request_run(store, request, build_for(request.all_targets, runner, sources, print, threading.Event()))
 
 
-def worked(store, lab, run):
-    work_through(store, Worker(store, lab), run, 2, threading.Event(), lambda: None)
+def worked(store, runner, run):
+    work_through(store, Worker(store, runner), run, 2, threading.Event(), lambda: None)
     return show.answer_of_run(store, run)
 
 
-def test_an_outcome_keeps_its_raw_observation_and_its_provenance(store, lab):
-    [result] = worked(store, lab, requested(store, lab, "ls --garbage", "busybox")).results
+def test_an_outcome_keeps_its_raw_observation_and_its_provenance(store, runner):
+    [result] = worked(store, runner, requested(store, runner, "ls --garbage", "busybox")).results
     event = result.record.event
     with store.read() as tx:
         assert b"BusyBox v1.35.0" in blobs.get(tx, event.observation, Observation).stderr
     assert "1.35.0" not in result.behaviour.stderr
-    assert event.image == lab.find(BOOKWORM).digest
+    assert event.image == runner.find(BOOKWORM).digest
     assert event.host.sandbox.startswith("bubblewrap")
 
 
-def test_a_source_that_cannot_be_built_is_a_gap_and_the_others_answer(store, tmp_path, lab):
+def test_a_source_that_cannot_be_built_is_a_gap_and_the_others_answer(store, tmp_path, runner):
     broken = Source("broken", series={"gnu": "9.3"}, rootfs=str(tmp_path / "no-such-root"))
-    answer = worked(store, lab, requested(store, lab, "ls", "gnu", (BOOKWORM, broken)))
+    answer = worked(store, runner, requested(store, runner, "ls", "gnu", (BOOKWORM, broken)))
     assert [str(result.target) for result in answer.results] == ["gnu@9.1"]
     [gap] = answer.gaps
     assert gap.selector == "gnu@9.3"
     assert "no-such-root" in gap.reason
 
 
-def test_our_own_fault_is_tried_again_and_ends_as_an_error_with_its_cause(store, lab, monkeypatch):
-    run = requested(store, lab, "ls", "gnu")
+def test_our_own_fault_is_tried_again_and_ends_as_an_error_with_its_cause(store, runner, monkeypatch):
+    run = requested(store, runner, "ls", "gnu")
     attempts = []
 
     def fail(*arguments):
         attempts.append(arguments)
         raise OSError("out of luck")
 
-    monkeypatch.setattr(lab, "measure", fail)
-    [result] = worked(store, lab, run).results
+    monkeypatch.setattr(runner, "measure", fail)
+    [result] = worked(store, runner, run).results
     assert len(attempts) == ATTEMPTS
     assert (result.record.event.status, result.behaviour) == ("error", None)
     assert "out of luck" in result.record.event.cause
 
 
-def test_a_cell_that_outlives_all_its_workers_ends_as_an_error(store, lab):
-    run = requested(store, lab, "ls", "gnu")
+def test_a_cell_that_outlives_all_its_workers_ends_as_an_error(store, runner):
+    run = requested(store, runner, "ls", "gnu")
     for _ in range(ATTEMPTS):
         samples.claim(store, run, seconds=-1)
-    [result] = worked(store, lab, run).results
+    [result] = worked(store, runner, run).results
     assert "its worker died" in result.record.event.cause
 
 
@@ -96,13 +96,13 @@ def rows(count, body):
 @pytest.fixture
 def in_batches_of_four(monkeypatch):
     """However busy this machine is."""
-    monkeypatch.setattr(Pace, "batch_of", lambda *_: 4)
+    monkeypatch.setattr(BatchSizer, "batch_of", lambda *_: 4)
 
 
 def test_a_batch_that_is_stopped_records_what_it_measured_and_hands_back_the_rest(
-    store, lab, in_batches_of_four, monkeypatch
+    store, runner, in_batches_of_four, monkeypatch
 ):
-    run, worker, measure = requested(store, lab, rows(4, 'echo "$N"'), "gnu"), Worker(store, lab), lab.measure
+    run, worker, measure = requested(store, runner, rows(4, 'echo "$N"'), "gnu"), Worker(store, runner), runner.measure
     monkeypatch.setattr(batching, "BATCH_SECONDS", 600)
 
     def stop_at_the_third(source, target, reproducer, params, *rest):
@@ -110,18 +110,18 @@ def test_a_batch_that_is_stopped_records_what_it_measured_and_hands_back_the_res
             worker.stop()
         return measure(source, target, reproducer, params, *rest)
 
-    monkeypatch.setattr(lab, "measure", stop_at_the_third)
+    monkeypatch.setattr(runner, "measure", stop_at_the_third)
     assert worker.work(run)
     assert [result.behaviour.stdout for result in show.answer_of_run(store, run).results] == ["0\n", "1\n"]
     assert [(t.number, t.attempt) for t in iter(lambda: samples.claim(store, run), None)] == [(3, 1), (4, 1)]
 
 
-def test_a_cell_that_hangs_holds_up_no_other_of_its_batch(store, lab, in_batches_of_four):
-    run, hung = requested(store, lab, rows(4, '[ "$N" != 1 ] || sleep 600'), "gnu"), Worker(store, lab)
+def test_a_cell_that_hangs_holds_up_no_other_of_its_batch(store, runner, in_batches_of_four):
+    run, hung = requested(store, runner, rows(4, '[ "$N" != 1 ] || sleep 600'), "gnu"), Worker(store, runner)
     with ThreadPoolExecutor(1) as thread:
         try:
             thread.submit(hung.work, run)
-            wait_until(lambda: runs.progress_of(store, run) == (1, 4))
+            wait_until(lambda: progress_of(store, run) == (1, 4))
             free = [(t.number, t.attempt) for t in iter(lambda: samples.claim(store, run), None)]
         finally:
             hung.stop()
@@ -130,7 +130,7 @@ def test_a_cell_that_hangs_holds_up_no_other_of_its_batch(store, lab, in_batches
 
 def test_only_a_long_streak_of_quick_cells_makes_a_batch():
     def after(times):
-        return reduce(lambda so_far, seconds: so_far.after("one", seconds), times, Pace())
+        return reduce(lambda so_far, seconds: so_far.after("one", seconds), times, BatchSizer())
 
     assert [after([0.01] * count).batch_of("one") for count in (0, 15, 16, 80, 9000)] == [1, 1, 2, 10, MOST_AT_ONCE]
     assert after([0.25] * 900).batch_of("one") == 4
@@ -141,25 +141,25 @@ def left_to_workers(store, *on, **terms):
     """The record says that bookworm holds a GNU that it does not."""
     believed = Image("believed", "bookworm", "amd64", (Target("gnu", Version("9.0"), "bookworm"),), {})
     request = Request([samples.reproducer("ls")], list(map(parse_selector, on)))
-    return runs.request_run(store, request, Offer([BOOKWORM], {"bookworm": believed}), runs.Terms(shared=True, **terms))
+    return request_run(store, request, Offer([BOOKWORM], {"bookworm": believed}), RunOptions(shared=True, **terms))
 
 
-def test_the_first_worker_says_which_version_a_source_holds(store, lab):
+def test_the_first_worker_says_which_version_a_source_holds(store, runner):
     run = left_to_workers(store, "gnu")
-    assert Worker(store, lab).work()
+    assert Worker(store, runner).work()
     assert [str(result.target) for result in show.answer_of_run(store, run).results] == ["gnu@9.1"]
 
 
-def test_a_worker_whose_image_has_another_version_than_was_asked_for_leaves_the_cell(store, lab):
-    run, worker = left_to_workers(store, "gnu@9.0"), Worker(store, lab)
-    assert [worker.work(), worker.work(), runs.is_open(store, run)] == [True, False, True]
+def test_a_worker_whose_image_has_another_version_than_was_asked_for_leaves_the_cell(store, runner):
+    run, worker = left_to_workers(store, "gnu@9.0"), Worker(store, runner)
+    assert [worker.work(), worker.work(), is_open(store, run)] == [True, False, True]
     with store.read() as tx:
-        assert ticket_groups.lanes(tx)[0].refusals[worker.name].reason == "its image of bookworm holds gnu@9.1"
+        assert ticket_groups.ticket_groups(tx)[0].refusals[worker.name].reason == "its image of bookworm holds gnu@9.1"
     assert samples.claim(store, None).attempt == 1
 
 
-def test_a_night_that_refreshes_does_not_wait_for_a_version_that_its_source_has_left(store, lab):
+def test_a_night_that_refreshes_does_not_wait_for_a_version_that_its_source_has_left(store, runner):
     run = left_to_workers(store, "gnu@9.0", fresh_since=datetime(2000, 1, 1, tzinfo=UTC))
-    assert Worker(store, lab).work()
-    assert not runs.is_open(store, run)
+    assert Worker(store, runner).work()
+    assert not is_open(store, run)
     assert list(show.answer_of_run(store, run).results) == []

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossver.app.reproducers.loading import one_off
-from crossver.domain.flakiness.suggest_masks import MOST_BYTES, MOST_MASKS, Remedy, remedy_for
+from crossver.domain.flakiness.suggest_masks import MOST_BYTES, MOST_MASKS, Suggestion, suggest_masks
 from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text
 from crossver.domain.outcomes.normalise import normalise
 from crossver.domain.outcomes.observations import Cluster, Job, Node, Observation, Status
@@ -59,24 +59,26 @@ def outputs(remedy, cell):
     ],
 )
 def test_an_offer_hides_only_what_varies_and_holds_for_a_later_repeat(seen, later, masked):
-    remedy = remedy_for(BARE, [printing(*seen)])
+    remedy = suggest_masks(BARE, [printing(*seen)])
     assert remedy.steadied == {0}
     assert outputs(remedy, printing(*seen, later)) == {masked}
 
 
 def test_a_mask_is_anchored_by_its_neighbours_and_serves_every_cell_like_it():
     cells = [printing(f"{tool}: took 1 ms\n", f"{tool}: took 2 ms\n") for tool in ("gnu", "uutils")]
-    assert remedy_for(BARE, cells) == Remedy((Mask("number", r"(?<=took )\d+(?= ms$)"),), False, frozenset({0, 1}))
+    assert suggest_masks(BARE, cells) == Suggestion(
+        (Mask("number", r"(?<=took )\d+(?= ms$)"),), False, frozenset({0, 1})
+    )
 
 
 def test_lines_that_only_change_places_get_no_mask():
-    assert remedy_for(BARE, [printing("1\n2\n", "2\n1\n")]) == Remedy((), True, frozenset({0}))
+    assert suggest_masks(BARE, [printing("1\n2\n", "2\n1\n")]) == Suggestion((), True, frozenset({0}))
 
 
 def test_what_the_header_has_is_built_on_and_not_offered_again():
     header = replace(BARE, unordered=True, masks=(Mask("who", "alice|bob"),))
-    remedy = remedy_for(header, [printing("x\nalice took 1\n", "bob took 2\nx\n")])
-    assert remedy == Remedy((Mask("number", r"(?<=took )\d+$"),), False, frozenset({0}))
+    remedy = suggest_masks(header, [printing("x\nalice took 1\n", "bob took 2\nx\n")])
+    assert remedy == Suggestion((Mask("number", r"(?<=took )\d+$"),), False, frozenset({0}))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,7 @@ def test_what_the_header_has_is_built_on_and_not_offered_again():
     ids=["a word", "a line", "a value that is absent", "too many places", "too long"],
 )
 def test_there_is_no_offer_for(seen):
-    assert remedy_for(BARE, [printing(*seen)]) == Remedy()
+    assert suggest_masks(BARE, [printing(*seen)]) == Suggestion()
 
 
 def in_a_cluster(state="idle", reason=None, job="COMPLETED"):
@@ -111,11 +113,11 @@ def in_a_cluster(state="idle", reason=None, job="COMPLETED"):
 def test_no_mask_helps_what_is_not_text_but_other_cells_are_still_helped(other, where):
     cell = [in_a_cluster(), other]
     assert [found.where for found in beyond_masks([normalise(seen).behaviour for seen in cell])] == [where]
-    assert remedy_for(BARE, [cell, printing("took 1", "took 2")]).steadied == {1}
+    assert suggest_masks(BARE, [cell, printing("took 1", "took 2")]).steadied == {1}
 
 
 def test_a_nodes_reason_is_text():
-    remedy = remedy_for(BARE, [[in_a_cluster("drained", f"check took {n} s") for n in (3, 4)]])
+    remedy = suggest_masks(BARE, [[in_a_cluster("drained", f"check took {n} s") for n in (3, 4)]])
     assert remedy.masks == (Mask("number", r"(?<=took )\d+(?= s$)"),)
 
 
@@ -147,10 +149,10 @@ CELLS = st.lists(
 
 @given(st.lists(CELLS, min_size=1, max_size=3))
 def test_whatever_is_offered_can_be_pasted_and_makes_its_cells_equal(cells):
-    remedy = remedy_for(BARE, cells)
+    remedy = suggest_masks(BARE, cells)
     assert pasted(remedy).masks == remedy.masks
     assert all(len(outputs(remedy, cells[place])) == 1 for place in remedy.steadied)
-    assert remedy.steadied or remedy == Remedy()
+    assert remedy.steadied or remedy == Suggestion()
 
 
 @given(
@@ -165,7 +167,7 @@ def test_numbers_that_vary_always_get_an_offer_and_steady_ones_stay(fields):
         return "".join(f"{label}{shown(number) if varies else number};" for label, number, varies in fields)
 
     cell = printing(text(lambda number: number), text(lambda number: number + 1000))
-    remedy = remedy_for(BARE, [cell])
+    remedy = suggest_masks(BARE, [cell])
     if not remedy.unordered:
         assert outputs(remedy, cell) == {text(lambda number: "<number>")}
     assert remedy.steadied == {0}

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossver.domain.outcomes.masks import DAYS, JOB, MEMORY
-from crossver.domain.outcomes.normalise import Firing, masks_fired, normalise, rules_digest
+from crossver.domain.outcomes.normalise import Replacement, normalise, replacements_in, rules_digest
 from crossver.domain.outcomes.observations import Cluster, Job, Limit, Node, Observation, Status
 from crossver.domain.reproducers.model import Mask
 
@@ -55,11 +55,11 @@ def test_order_matters_unless_the_reproducer_says_otherwise():
 
 
 def test_firings_say_what_was_replaced_and_where():
-    assert masks_fired(on_a_cluster("730001", "2026-12-25", "7961"), [Mask("verb", "Submitted")]) == [
-        Firing("verb", "stdout", "Submitted"),
-        Firing("job", "stdout", "730001"),
-        Firing("time", "stderr", "2026-12-25T01:02:03.456"),
-        Firing("memory", "n1 reason", "7961"),
+    assert replacements_in(on_a_cluster("730001", "2026-12-25", "7961"), [Mask("verb", "Submitted")]) == [
+        Replacement("verb", "stdout", "Submitted"),
+        Replacement("job", "stdout", "730001"),
+        Replacement("time", "stderr", "2026-12-25T01:02:03.456"),
+        Replacement("memory", "n1 reason", "7961"),
     ]
 
 

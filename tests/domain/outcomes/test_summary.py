@@ -2,7 +2,7 @@ import pytest
 
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job, Node, Status
-from crossver.domain.outcomes.summary import Finding, finding_of, hints
+from crossver.domain.outcomes.summary import Summary, hints, summary_of
 
 IDLE = Node("n1", "idle", None, False)
 DONE = Job("COMPLETED", 0, 0, 0)
@@ -29,15 +29,15 @@ DONE = Job("COMPLETED", 0, 0, 0)
 )
 def test_a_slurm_finding_leads_with_the_drain(status, code, nodes, jobs, headline, detail):
     behaviour = Behaviour(Status(status), code, "", "", tuple(nodes), tuple(jobs))
-    assert finding_of(behaviour, "slurm") == Finding(headline, detail)
+    assert summary_of(behaviour, "slurm") == Summary(headline, detail)
 
 
 def test_a_cluster_that_was_not_read_is_never_said_not_to_drain():
-    assert finding_of(Behaviour(Status.COMPLETED, 0, "", ""), "slurm").headline == "cluster not read"
+    assert summary_of(Behaviour(Status.COMPLETED, 0, "", ""), "slurm").headline == "cluster not read"
 
 
 def test_a_refusal_is_told_by_the_error_that_was_fatal():
     log = "error: SlurmdTimeout specified more than once, latest value used\nfatal: cannot load proctrack/cgroup\n"
     behaviour = Behaviour(Status.CLUSTER_FAILED, None, "", log)
-    assert finding_of(behaviour, "slurm").detail == "fatal: cannot load proctrack/cgroup"
+    assert summary_of(behaviour, "slurm").detail == "fatal: cannot load proctrack/cgroup"
     assert "no cgroups" in hints(behaviour)[0]

@@ -1,6 +1,6 @@
 import pytest
 
-from crossver.domain.targets.releases import Package, Registry, adding, models_of, releases_of
+from crossver.domain.targets.releases import Package, Registry, adding, releases_of, templates_of
 from crossver.domain.targets.sources import Source
 
 BASE = Source("base", "bookworm")
@@ -9,7 +9,7 @@ COREUTILS = Package(Registry.CONDA, "coreutils", "gnu")
 
 
 def models(*sources):
-    return models_of(sources, [target for source in sources for target in source.expected])
+    return templates_of(sources, [target for source in sources for target in source.expected])
 
 
 def others(package, labels, *sources):

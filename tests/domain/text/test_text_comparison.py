@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossver.domain.text.common_substring import longest_shared
-from crossver.domain.text.fuzzy_match import Pasted, words_of
-from crossver.domain.text.word_diff import Edit, Piece, word_difference
+from crossver.domain.text.common_substring import longest_common_substring
+from crossver.domain.text.fuzzy_match import FuzzyLine, words_of
+from crossver.domain.text.word_diff import Edit, Piece, word_diff
 
 texts = st.text("ab -'\t\n\r", max_size=40)
 
@@ -14,12 +14,12 @@ def without(pieces, edit):
 
 
 def edits(before, after):
-    return [(piece.edit, piece.shown) for piece in word_difference(before, after) if piece.edit is not Edit.SAME]
+    return [(piece.edit, piece.shown) for piece in word_diff(before, after) if piece.edit is not Edit.SAME]
 
 
 @given(texts, texts)
 def test_the_pieces_make_both_texts(before, after):
-    pieces = word_difference(before, after)
+    pieces = word_diff(before, after)
     assert (without(pieces, Edit.ADDED), without(pieces, Edit.REMOVED)) == (before, after)
 
 
@@ -40,7 +40,7 @@ def test_white_space_that_differs_can_be_seen(before, after, shown):
 
 def test_texts_too_large_to_align_are_replaced_whole():
     before, after = (" ".join(f"{letter}{number}" for number in range(50_000)) for letter in "ab")
-    assert [piece.edit for piece in word_difference(before, after)] == [Edit.REMOVED, Edit.ADDED]
+    assert [piece.edit for piece in word_diff(before, after)] == [Edit.REMOVED, Edit.ADDED]
 
 
 def test_the_middle_of_a_long_piece_is_counted_and_not_shown():
@@ -51,13 +51,13 @@ def test_the_middle_of_a_long_piece_is_counted_and_not_shown():
 def test_no_longer_text_is_shared_than_the_one_offered(outputs):
     lines = outputs[0].split("\n")
     parts = {line[a:b].strip() for line in lines for a in range(len(line)) for b in range(a, len(line) + 1)}
-    shared = longest_shared(outputs)
+    shared = longest_common_substring(outputs)
     assert all(shared in output for output in outputs)
     assert len(shared) == max((len(part) for part in parts if all(part in o for o in outputs)), default=0)
 
 
 def test_shared_text_stops_at_a_mask():
-    assert longest_shared(["Submitted batch job <job>\n"] * 2) == "Submitted batch job"
+    assert longest_common_substring(["Submitted batch job <job>\n"] * 2) == "Submitted batch job"
 
 
 @pytest.mark.parametrize(
@@ -77,11 +77,11 @@ def test_shared_text_stops_at_a_mask():
     ],
 )
 def test_a_line_from_another_site_is_the_same_message(pasted, printed):
-    assert Pasted(pasted).likeness(words_of(printed)) > 0
+    assert FuzzyLine(pasted).likeness(words_of(printed)) > 0
 
 
 @pytest.mark.parametrize(
     "printed", ["ls: cannot open directory 'x': Permission denied", "ls", "directory or file such No"]
 )
 def test_a_few_words_in_common_make_no_match(printed):
-    assert Pasted("ls: cannot access 'y': No such file or directory").likeness(words_of(printed)) == 0
+    assert FuzzyLine("ls: cannot access 'y': No such file or directory").likeness(words_of(printed)) == 0

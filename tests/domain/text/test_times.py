@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from crossver.domain.errors import InputError
-from crossver.domain.text.times import parse_moment
+from crossver.domain.text.times import parse_time
 
 NOW = datetime(2026, 12, 25, 6, tzinfo=UTC)
 
@@ -20,11 +20,11 @@ NOW = datetime(2026, 12, 25, 6, tzinfo=UTC)
     ],
 )
 def test_a_time_stands_for_the_whole_period_that_it_names(text, start, end):
-    assert parse_moment(text, NOW).isoformat() == f"{start}+00:00"
-    assert parse_moment(text, NOW, end=True).isoformat() == f"{end}+00:00"
+    assert parse_time(text, NOW).isoformat() == f"{start}+00:00"
+    assert parse_time(text, NOW, end=True).isoformat() == f"{end}+00:00"
 
 
 @pytest.mark.parametrize("text", ["", "March", "01/02/2026", "2026-13", "2026-02-30", "9999-12-31", "999999w"])
 def test_anything_else_is_refused_with_examples(text):
     with pytest.raises(InputError, match="is not a time; write 2026-03-01"):
-        parse_moment(text, NOW)
+        parse_time(text, NOW)

@@ -11,7 +11,7 @@ from crossver.app.runs.finish import cancel_run
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import visible_lines
-from crossver.render.formats import FORMS
+from crossver.render.formats import FORMATS
 from crossver.store.schema import open_store
 from tests import samples
 from tests.samples import cluster, prints
@@ -32,7 +32,7 @@ def headed(*lines):
 
 
 def printed(store, run, format, *gates):
-    return FORMS[RunAnswer].printed(RunAnswer(run=run, fail_on=gates).answer(store), format)
+    return FORMATS[RunAnswer].printed(RunAnswer(run=run, fail_on=gates).answer(store), format)
 
 
 def read(store, run, *gates):

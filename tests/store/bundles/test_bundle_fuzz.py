@@ -123,6 +123,6 @@ def test_any_bytes_between_label_and_seal_are_read_or_refused(data):
     )
     try:
         read = [line for line, _ in file_format.read(io.BytesIO(content))]
-    except file_format.FlawError as flaw:
+    except file_format.BadBundleError as flaw:
         read = [str(flaw)]
     assert all(isinstance(each, file_format.Line) or each.isprintable() for each in read)

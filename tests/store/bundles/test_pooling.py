@@ -96,19 +96,19 @@ def test_a_clock_that_is_ahead_does_not_stamp_what_happens_here(store, sites, tm
 
 def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, tmp_path):
     other, slot = sites("other"), datetime.now(UTC)
-    night = request.Terms(Trigger.SCHEDULE, True, schedule="nightly", slot=slot)
+    night = request.RunOptions(Trigger.SCHEDULE, True, schedule="nightly", slot=slot)
     samples.run(other, {GNU: prints("a")})
     samples.run(other, {GNU: prints("b")}, terms=night)
     late = samples.request(other, GNU, terms=replace(night, run="late", deadline=timedelta(hours=-1)))
     with store.write() as tx:
-        schedules.start_watching(tx, "nightly", schedules.Watch("", since := slot - timedelta(days=3)))
+        schedules.start_watching(tx, "nightly", schedules.ScheduleStart("", since := slot - timedelta(days=3)))
     send(other, store, tmp_path)
 
     reconcile.end_lost_runs(store)
     with pytest.raises(InputError, match="was imported"):
         finish.cancel_run(store, late, "a test")
     with pytest.raises(InputError, match="was imported"):
-        request.retry_run(store, late, request.Terms())
+        request.retry_run(store, late, request.RunOptions())
     with store.read() as tx:
         assert records.run(tx, late).state is RunState.RUNNING
         assert counts.last_complete_nights(tx) == {"nightly": since}
@@ -171,7 +171,7 @@ def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
         send(second, first, tmp_path)
 
     samples.record(first, samples.claim(first, run), prints("a"))
-    night = request.Terms(run="same-slot")
+    night = request.RunOptions(run="same-slot")
     for copy, text in ((first, "b"), (second, "c")):
         curation.add_note(copy, outcome(copy).id, text)
         samples.run(copy, {GNU: [prints(text), prints("d")]}, terms=night, repeat=2)

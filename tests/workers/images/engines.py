@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from crossver_workers.images.backends.builder import Step
-from crossver_workers.images.backends.engine.builder import EngineWorkshop
-from crossver_workers.images.backends.engine.storage import EngineDepot
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.engine.builder import EngineBuilder
+from crossver_workers.images.backends.engine.storage import EngineStorage
+from crossver_workers.images.backends.storage import BuildContext
 from tests.workers.images.archives import MANIFEST, Layout
 from tests.workers.sandbox.benches import podman_service
 
@@ -115,12 +115,12 @@ class Build:
         folder.mkdir()
         self.engine, self.folder, self.heard, self.stop = engine, folder, [], threading.Event()
         self.lock = os.open(folder, os.O_RDONLY)
-        self.job = Job(source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop)
-        self.workshop = EngineWorkshop(engine, self.job)
+        self.job = BuildContext(source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop)
+        self.builder = EngineBuilder(engine, self.job)
 
     def unpack(self, rootfs: bytes):
         (self.folder / "root.tar").write_bytes(rootfs)
-        return self.workshop.unpack(self.folder / "root.tar", self.heard.append)
+        return self.builder.unpack(self.folder / "root.tar", self.heard.append)
 
     def run(self, tree, text, **options):
         self.heard.clear()
@@ -128,5 +128,5 @@ class Build:
         return [line for line in self.heard if "whole tree is copied" not in line]
 
     def clear(self):
-        EngineDepot(self.engine).clear(self.folder, self.lock)
+        EngineStorage(self.engine).clear(self.folder, self.lock)
         os.close(self.lock)

@@ -16,7 +16,7 @@ from itertools import count
 from crossver.config import sources_of
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
-from crossver_workers.runner import LocalLab
+from crossver_workers.runner import LocalRunner
 from tests.commands import Crossver
 from tests.workers.images.archives import busybox_layer, tar_of
 
@@ -67,4 +67,4 @@ if __name__ == "__main__":
                 os.kill(os.getpid(), signal.SIGKILL)
             threading.Timer(float(sys.argv[2]), os.kill, (os.getpid(), signal.SIGKILL)).start()
 
-    LocalLab(settings.cache).refresh(sources_of(settings)[0], report, threading.Event(), datetime.now(UTC))
+    LocalRunner(settings.cache).refresh(sources_of(settings)[0], report, threading.Event(), datetime.now(UTC))

@@ -13,7 +13,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import COREUTILS, SLURM
 from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES
 from crossver_workers.ids import COUNT, id_range
-from crossver_workers.sandbox.interface import File, Plan
+from crossver_workers.sandbox.interface import File, SandboxSpec
 
 pytestmark = pytest.mark.real
 
@@ -39,7 +39,9 @@ def run(sandbox, roots, target) -> Callable[..., str]:
     def run(script: str, *arguments: str) -> str:
         files = (File("/case/script", script.encode(), 0o755, User.TESTER),)
         argv = ("/bin/sh", "-c", '/case/script "$@" 2>&1', "sh", *arguments)
-        return sandbox.run(Plan(roots[target], argv, User.TESTER, 120, ENV, files), threading.Event()).stdout.decode()
+        return sandbox.run(
+            SandboxSpec(roots[target], argv, User.TESTER, 120, ENV, files), threading.Event()
+        ).stdout.decode()
 
     return run
 
@@ -55,7 +57,9 @@ def offered(sandbox, roots):
     plain = {target.source: root for target, root in roots.items() if target.subject == SLURM}
 
     def ask(target):
-        plan = Plan(plain[target.source], ("/bin/sh", "-c", questions[target.implementation]), User.TESTER, 60, ENV)
+        plan = SandboxSpec(
+            plain[target.source], ("/bin/sh", "-c", questions[target.implementation]), User.TESTER, 60, ENV
+        )
         return set(re.findall(r"[^\s,]+", sandbox.run(plan, threading.Event()).stdout.decode()))
 
     return {target: ask(target) for target in roots if target.subject == COREUTILS and target.source in SUITES}

@@ -7,7 +7,7 @@ import pytest
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
-from crossver_workers.sandbox.interface import Plan
+from crossver_workers.sandbox.interface import SandboxSpec
 from tests.workers.conftest import CACHE
 from tests.workers.sandbox.benches import Bench, imported, podman_service
 
@@ -63,8 +63,8 @@ def bench(request, sandboxes, monkeypatch, _no_other_docker) -> Bench:
 
 @pytest.fixture
 def plan(bench):
-    def of(code: str, user: User = User.TESTER, seconds: float = 60, **more) -> Plan:
-        return Plan(bench.root, ("/bin/bash", "-c", code), user, seconds, {"PATH": "/usr/sbin:/usr/bin"}, **more)
+    def of(code: str, user: User = User.TESTER, seconds: float = 60, **more) -> SandboxSpec:
+        return SandboxSpec(bench.root, ("/bin/bash", "-c", code), user, seconds, {"PATH": "/usr/sbin:/usr/bin"}, **more)
 
     return of
 

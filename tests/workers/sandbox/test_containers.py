@@ -19,8 +19,8 @@ from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.engines import find_engine
 from crossver_workers.roots import EngineRoot
-from crossver_workers.sandbox.containers.streams import Stream
-from crossver_workers.sandbox.interface import REPORTS, File, Plan
+from crossver_workers.sandbox.containers.streams import FramedStream
+from crossver_workers.sandbox.interface import REPORTS, File, SandboxSpec
 from tests.workers.sandbox.benches import on, podman_service
 from tests.workers.sandbox.processes import marked, new_mark, sleeping, until
 
@@ -63,7 +63,7 @@ def test_an_engine_that_would_make_a_script_the_hosts_root_is_refused(monkeypatc
         with pytest.raises(SandboxError, match=r"this host's root.*userns-remap"):
             sandbox.check()
         with pytest.raises(SandboxError, match="this host's root"):
-            sandbox.run(Plan(engine_root, ("/bin/true",), User.TESTER, 60), threading.Event())
+            sandbox.run(SandboxSpec(engine_root, ("/bin/true",), User.TESTER, 60), threading.Event())
 
 
 @real
@@ -128,7 +128,7 @@ def test_an_image_needs_only_a_shell_and_brings_no_settings(root, shell):
     try:
         code = f'echo "$PWD ${{OWN-}}"; /case/in/run; echo kept >{REPORTS}/note; exit 3'
         files = (File("/case/in/run", b"#!/bin/sh\necho ran", 0o755, User.TESTER),)
-        plan = Plan(EngineRoot(tag), ("/bin/sh", "-c", code), User.ROOT, 60, files=files)
+        plan = SandboxSpec(EngineRoot(tag), ("/bin/sh", "-c", code), User.ROOT, 60, files=files)
         capture = runtimes.named("podman").sandbox.run(plan, threading.Event())
     finally:
         podman.ask("rmi", tag)
@@ -140,7 +140,7 @@ def test_an_image_needs_only_a_shell_and_brings_no_settings(root, shell):
 def test_frames_are_taken_out_of_the_output_wherever_a_read_ends(pieces, size):
     output = b"".join(pieces)
     whole = b"warning\n\1token begin\n" + b"\1token looked\n".join(pieces) + b"\1token end 3\nerror\n"
-    stream = Stream("token", cap=1000)
+    stream = FramedStream("token", cap=1000)
     frames = [words for at in range(0, len(whole), size) for words in stream.feed(whole[at : at + size])]
     assert (stream.kept, stream.of_the_engine) == (output, b"warning\nerror\n")
     assert frames == [["begin"], *[["looked"]] * (len(pieces) - 1), ["end", "3"]]

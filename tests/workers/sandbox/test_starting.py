@@ -16,7 +16,7 @@ from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
-from crossver_workers.sandbox.interface import Plan
+from crossver_workers.sandbox.interface import SandboxSpec
 from crossver_workers.sandbox.launcher.replies import StartError
 from tests.workers.sandbox.benches import CALLER
 
@@ -78,7 +78,7 @@ def test_a_setting_that_restricts_user_namespaces_is_named(tmp_path, setting, va
 @pytest.mark.real
 def test_where_no_overlay_can_be_mounted_it_says_what_one_needs():
     with closing(Bubblewrap()) as sandbox, pytest.raises(SandboxError, match="modprobe overlay"):
-        sandbox.run(Plan(Path("/proc/sys"), ("/bin/sh",), User.TESTER, 60), threading.Event())
+        sandbox.run(SandboxSpec(Path("/proc/sys"), ("/bin/sh",), User.TESTER, 60), threading.Event())
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from crossver.app.worker.reconcile import reconcile
 from crossver.app.worker.work import process_name
 from crossver.domain.config.model import Config
 from crossver.domain.schedules import Schedule
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.store.database import Database
 from crossver.store.work.heartbeats import Role
 from crossver.store.work.schedules import last_ended_run
@@ -65,6 +65,6 @@ def beating(store: Database, read_config: Callable[[], Config], wake: Callable[[
 def _announce(schedules: Iterable[Schedule], config: Config) -> None:
     """With their gaps, so that a mistake shows now, not the morning after."""
     for schedule in schedules:
-        logger.info("schedule %s is next due at %s", schedule.name, moment(next_due(schedule, datetime.now(UTC))))
+        logger.info("schedule %s is next due at %s", schedule.name, format_time(next_due(schedule, datetime.now(UTC))))
         for gap in request_of(schedule, config.sources)[1]:
             logger.warning("schedule %s: %s: %s", schedule.name, gap.selector, gap.reason)

@@ -16,7 +16,7 @@ from celery.exceptions import CPendingDeprecationWarning
 from kombu.transport.virtual import QoS
 
 from crossver.app.queries.views import counted
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.work import Worker
 from crossver.domain.errors import BrokerError, CrossverError
 from crossver_workers.dispatch.broker import TASK, Broker
@@ -29,7 +29,7 @@ def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[
     # With no lock, which a child could die holding.
     stopping = RawValue(ctypes.c_bool, False)
     terminated = ctypes.c_bool(False)
-    trouble = Trouble("claiming")
+    trouble = FaultLogger("claiming")
 
     def over() -> bool:
         return stopping.value or terminated.value

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from crossver.app.runs.request import is_open
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.work import Worker
 from crossver.store.database import Database
 
@@ -57,7 +57,7 @@ def work_through(
 @contextmanager
 def standing_by(worker: Worker, jobs: int) -> Iterator[Callable[[int], None]]:
     """Threads that do what a Celery worker's children do, with no broker. Yields the function that wakes some."""
-    calls, over, trouble = threading.Semaphore(0), threading.Event(), Trouble("claiming")
+    calls, over, trouble = threading.Semaphore(0), threading.Event(), FaultLogger("claiming")
 
     def claim_when_called() -> None:
         while calls.acquire() and not over.is_set():

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crossver.domain.doctor import Check, State
+from crossver.domain.doctor import Check, CheckState
 from crossver.domain.errors import CrossverError
 from crossver.domain.text.quoting import sized
 from crossver_workers.images.cache.staging import LOCK, locked_if_free
@@ -37,11 +37,11 @@ def space(cache: Path) -> Iterator[Check]:
     detail = f"{sized(free)}{f' and {files.f_favail:,} inodes' if few_files else ''} free in {folder}"
     remedy = 'free some, as with "crossver targets gc", or set CROSSVER_CACHE to a larger disk'
     if free < _ONE_IMAGE or few_files:
-        yield Check("cache's disk", State.FAILED, f"{detail}, too little to build an image", remedy)
+        yield Check("cache's disk", CheckState.FAILED, f"{detail}, too little to build an image", remedy)
     elif free < _ALL_IMAGES:
-        yield Check("cache's disk", State.WARNING, f"{detail}, which may not last for all default images", remedy)
+        yield Check("cache's disk", CheckState.WARNING, f"{detail}, which may not last for all default images", remedy)
     else:
-        yield Check("cache's disk", State.OK, f"{detail}; a quota may leave less")
+        yield Check("cache's disk", CheckState.OK, f"{detail}; a quota may leave less")
 
 
 def rename(cache: Path) -> Iterator[Check]:
@@ -64,7 +64,7 @@ def rename(cache: Path) -> Iterator[Check]:
             done.touch()
             if not verdict():
                 raise CrossverError("another process found a file missing or partial while it was replaced")
-    yield Check("atomic rename", State.OK, f"another process saw a file whole through {_RENAMES} renames")
+    yield Check("atomic rename", CheckState.OK, f"another process saw a file whole through {_RENAMES} renames")
 
 
 def links(cache: Path) -> Iterator[Check]:
@@ -74,7 +74,7 @@ def links(cache: Path) -> Iterator[Check]:
         (folder / "soft").symlink_to("hard")
         if not (folder / "soft").samefile(folder / "one"):
             raise CrossverError("a link is only a copy here")
-    yield Check("hard links", State.OK, "hard and symbolic links can be made")
+    yield Check("hard links", CheckState.OK, "hard and symbolic links can be made")
 
 
 def execution(cache: Path) -> Iterator[Check]:
@@ -85,13 +85,13 @@ def execution(cache: Path) -> Iterator[Check]:
             subprocess.run([program], check=True)
         except PermissionError:
             raise CrossverError("a program in the cache may not run") from None
-    yield Check("exec", State.OK, "a program in the cache runs")
+    yield Check("exec", CheckState.OK, "a program in the cache runs")
 
 
 def locking(cache: Path) -> Iterator[Check]:
     yield Check(
         "locks between hosts",
-        State.UNMEASURED,
+        CheckState.UNMEASURED,
         "that takes two hosts, and matters only if they share the cache",
         "give each host a CROSSVER_CACHE of its own, unless the file system is known to honour flock between them",
     )
@@ -113,7 +113,7 @@ def locking(cache: Path) -> Iterator[Check]:
                     raise CrossverError("two processes held one lock at once")
             if not other_takes_it():
                 raise CrossverError("a lock that was released cannot be taken")
-    yield Check("locking", State.OK, "a lock keeps a second process out, until it is released")
+    yield Check("locking", CheckState.OK, "a lock keeps a second process out, until it is released")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from crossver.domain.doctor import RUNTIME, Check, State
+from crossver.domain.doctor import RUNTIME, Check, CheckState
 from crossver.domain.errors import CrossverError, SandboxError
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver_workers import runtimes
@@ -21,7 +21,7 @@ from crossver_workers.sandbox.launcher.replies import StartError
 def starts(name: str) -> Iterator[Check]:
     with closing(runtimes.named(name).sandbox) as sandbox:
         sandbox.check()
-        yield Check(name, State.OK, f"a sandbox starts, with {sandbox.name}")
+        yield Check(name, CheckState.OK, f"a sandbox starts, with {sandbox.name}")
 
 
 def chosen(named: str) -> Iterator[Check]:
@@ -30,12 +30,12 @@ def chosen(named: str) -> Iterator[Check]:
     except SandboxError:
         if named:
             remedy = f"mend {named}, or unset CROSSVER_RUNTIME to take the first that works"
-            yield Check(RUNTIME, State.FAILED, f"CROSSVER_RUNTIME names {named}, which fails", remedy, (named,))
+            yield Check(RUNTIME, CheckState.FAILED, f"CROSSVER_RUNTIME names {named}, which fails", remedy, (named,))
         else:
-            yield Check(RUNTIME, State.FAILED, "no sandbox works", "mend any one of them")
+            yield Check(RUNTIME, CheckState.FAILED, "no sandbox works", "mend any one of them")
     else:
         why = "as CROSSVER_RUNTIME says" if named else "the first that works"
-        yield Check(RUNTIME, State.OK, f"{name} would be used, {why}", runtimes=(name,))
+        yield Check(RUNTIME, CheckState.OK, f"{name} would be used, {why}", runtimes=(name,))
 
 
 def builder(named: str) -> Iterator[Check]:
@@ -49,13 +49,15 @@ def builder(named: str) -> Iterator[Check]:
     pullers = filter(shutil.which, ("skopeo", "podman", "docker")) if name == "bwrap" else iter([name])
     if not (lack := suites.lack_for(DEFAULT_SOURCES[0])):
         otherwise = "" if name == "bwrap" else f" (without a user namespace or subuid range, {name})"
-        yield Check("image builder", State.OK, f"mmdebstrap, with Debian's keyring{otherwise}; no mirror was asked")
+        yield Check(
+            "image builder", CheckState.OK, f"mmdebstrap, with Debian's keyring{otherwise}; no mirror was asked"
+        )
     elif puller := next(pullers, None):
         detail = f"for lack of {lack}, the official debian images, which {puller} pulls; no registry was asked"
-        yield Check("image builder", State.OK, detail)
+        yield Check("image builder", CheckState.OK, detail)
     else:
         remedy = f"on Debian or Ubuntu: sudo apt-get install {lack}; elsewhere, install skopeo or podman"
-        yield Check("image builder", State.FAILED, f"this machine lacks {lack}, and nothing pulls images", remedy)
+        yield Check("image builder", CheckState.FAILED, f"this machine lacks {lack}, and nothing pulls images", remedy)
 
 
 def _working(named: str) -> str:
@@ -67,7 +69,7 @@ def _working(named: str) -> str:
 
 def user_namespaces() -> Iterator[Check]:
     _enter_namespaces()
-    yield Check("user namespaces", State.OK, "this user can make one, and mount in it")
+    yield Check("user namespaces", CheckState.OK, "this user can make one, and mount in it")
 
 
 def subuid_range() -> Iterator[Check]:
@@ -81,9 +83,9 @@ def subuid_range() -> Iterator[Check]:
     except SandboxError as error:
         if "user namespace" not in str(error):
             raise
-        yield Check("subuid range", State.UNMEASURED, f"uids from {ids.uid}; mapping them takes a user namespace")
+        yield Check("subuid range", CheckState.UNMEASURED, f"uids from {ids.uid}; mapping them takes a user namespace")
     else:
-        yield Check("subuid range", State.OK, f"{COUNT} ids can be mapped, from uid {ids.uid} and gid {ids.gid}")
+        yield Check("subuid range", CheckState.OK, f"{COUNT} ids can be mapped, from uid {ids.uid} and gid {ids.gid}")
 
 
 def overlay(cache: Path) -> Iterator[Check]:
@@ -98,7 +100,7 @@ def overlay(cache: Path) -> Iterator[Check]:
         try:
             _enter_namespaces()
         except SandboxError:
-            yield Check("overlay", State.UNMEASURED, "mounting one takes a user namespace")
+            yield Check("overlay", CheckState.UNMEASURED, "mounting one takes a user namespace")
             return
         # An option cannot hold every path.
         os.chdir(folder)
@@ -116,7 +118,7 @@ def overlay(cache: Path) -> Iterator[Check]:
             kernel.detach("top")
     if found != ("image and cell", "image"):
         raise SandboxError("a write through an overlay was lost, or reached the image")
-    yield Check("overlay", State.OK, "one mounts over the cache, and a write leaves the image as it was")
+    yield Check("overlay", CheckState.OK, "one mounts over the cache, and a write leaves the image as it was")
 
 
 def _enter_namespaces() -> None:

@@ -18,7 +18,7 @@ from crossver.domain.reproducers.model import User
 from crossver_workers.ids import IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.connection import Connection
-from crossver_workers.sandbox.interface import Capture, Console, Plan
+from crossver_workers.sandbox.interface import Capture, Console, SandboxSpec
 from crossver_workers.sandbox.launcher import replies
 
 _HEED_STOP_EVERY = 0.05
@@ -53,12 +53,12 @@ class Bubblewrap:
             raise SandboxError("bubblewrap runs only on Linux; use podman or docker")
         with tempfile.TemporaryDirectory(prefix="crossver-") as empty:
             os.chmod(empty, 0o755)
-            failure = self._ask(Plan(Path(empty), ("/probe",), User.TESTER, seconds=30), threading.Event())
+            failure = self._ask(SandboxSpec(Path(empty), ("/probe",), User.TESTER, seconds=30), threading.Event())
         if isinstance(failure, replies.StartError) and "execvp /probe" not in failure.cause:
             raise remedies.explained(failure)
         self._passed = True
 
-    def run(self, plan: Plan, stop: threading.Event) -> Capture:
+    def run(self, plan: SandboxSpec, stop: threading.Event) -> Capture:
         answer = self._ask(plan, stop)
         if isinstance(answer, replies.StartError):
             raise remedies.explained(answer)
@@ -70,7 +70,7 @@ class Bubblewrap:
             if connection := self._connections.pop(os.getpid(), None):
                 connection.close()
 
-    def _ask(self, plan: Plan, stop: threading.Event) -> Capture | replies.StartError:
+    def _ask(self, plan: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
         if not isinstance(plan.root, Path):
@@ -122,7 +122,7 @@ def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> byt
     return b""
 
 
-def _exchange(cell: socket.socket, plan: Plan, stop: threading.Event) -> bytes:
+def _exchange(cell: socket.socket, plan: SandboxSpec, stop: threading.Event) -> bytes:
     # A keeper that could not start has replied already, without reading.
     with suppress(ConnectionError):
         cell.sendall(pickle.dumps(replace(plan, env=dict(plan.env), stages=dict(plan.stages))))

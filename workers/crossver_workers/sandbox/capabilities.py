@@ -1,7 +1,7 @@
 """The capabilities that a plan's command has, within its own user namespace."""
 
 from crossver.domain.reproducers.model import User
-from crossver_workers.sandbox.interface import Plan
+from crossver_workers.sandbox.interface import SandboxSpec
 
 _ROOT_MAY = (
     *("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETUID", "SETGID", "SETPCAP", "SETFCAP"),
@@ -10,5 +10,5 @@ _ROOT_MAY = (
 _CLUSTER_ROOT_MAY = (*_ROOT_MAY, "SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE")
 
 
-def powers_of(plan: Plan) -> tuple[str, ...]:
+def capabilities_of(plan: SandboxSpec) -> tuple[str, ...]:
     return () if plan.user is User.TESTER else _CLUSTER_ROOT_MAY if plan.hosts_cluster else _ROOT_MAY

@@ -55,7 +55,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class SandboxSpec:
     """One command, started in WORK, on a private writable view of `root`."""
 
     root: Root
@@ -92,7 +92,7 @@ class Sandbox(Protocol):
     def check(self) -> None:
         """Raises SandboxError, with the remedy, where no plan could run."""
 
-    def run(self, plan: Plan, stop: Event) -> Capture:
+    def run(self, plan: SandboxSpec, stop: Event) -> Capture:
         """Raises StoppedError once `stop` is set, and SandboxError where the sandbox itself failed."""
 
     def close(self) -> None: ...

@@ -6,7 +6,7 @@ from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver.domain.targets.model import Target
 from crossver_workers.roots import Root
-from crossver_workers.sandbox.interface import File, Plan, Sandbox
+from crossver_workers.sandbox.interface import File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
 
 _WITH_SETUP = f"{scripts.HOME}/plain.sh"
@@ -29,12 +29,12 @@ def measure(
     )
 
 
-def _plan(root: Root, script: Script, params: Params, setup_timeout: int) -> Plan:
+def _plan(root: Root, script: Script, params: Params, setup_timeout: int) -> SandboxSpec:
     files = scripts.files_of(script, params)
     if not script.setup:
         environment = {**scripts.ENVIRONMENT, "USER": script.user.value, "LOGNAME": script.user.value}
-        return Plan(root, ("/bin/sh", scripts.START), script.user, script.timeout, environment, files)
-    return Plan(
+        return SandboxSpec(root, ("/bin/sh", scripts.START), script.user, script.timeout, environment, files)
+    return SandboxSpec(
         root,
         ("/bin/sh", _WITH_SETUP, script.user.value),
         User.ROOT,

@@ -8,7 +8,7 @@ from crossver.domain.reproducers.model import Include, Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver_workers import subjects
 from crossver_workers.roots import Root
-from crossver_workers.sandbox.interface import Capture, Console, File, Plan, Sandbox
+from crossver_workers.sandbox.interface import Capture, Console, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
 
 _PROMPT = f"{scripts.HOME}/console"
@@ -31,7 +31,7 @@ class _Attended:
     def check(self) -> None:
         self.inner.check()
 
-    def run(self, plan: Plan, stop: Event) -> Capture:
+    def run(self, plan: SandboxSpec, stop: Event) -> Capture:
         files = (*plan.files, File(_PROMPT, f"{self.prompt}\n".encode()))
         return self.inner.run(replace(plan, console=self.console, files=files), stop)
 

@@ -19,7 +19,7 @@ _logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Vitals:
+class Health:
     waiting: int
     under_way: int
     workers: int
@@ -41,22 +41,22 @@ class Monitor:
     def __init__(self, store: Database, check_broker: Callable[[], None] | None) -> None:
         self._store = store
         self._checks = {"store": self._check_store} | ({"broker": check_broker} if check_broker else {})
-        self._tally = counts.Tally()
+        self._tally = counts.OutcomeCounts()
         self._counting = threading.Lock()
 
     def readiness(self) -> dict[str, bool]:
         """Whether each server answers. Why one does not goes only to the log, since it names hosts and accounts."""
         return {name: _passes(name, check) for name, check in self._checks.items()}
 
-    def vitals(self) -> Vitals:
+    def vitals(self) -> Health:
         # The snapshot is taken under the lock, so it is never older than the tally.
         with self._counting, self._store.read() as tx:
-            tally = self._tally = counts.tally(tx, self._tally)
+            tally = self._tally = counts.count_outcomes(tx, self._tally)
             waiting, under_way = counts.tickets(tx)
             workers = heartbeats.alive(tx, Role.WORKER)
             within = accumulate(tally.timed.get(bound, 0) for bound in counts.BOUNDS)
             present = now(tx)
-            return Vitals(
+            return Health(
                 waiting=waiting,
                 under_way=under_way,
                 workers=len(workers),

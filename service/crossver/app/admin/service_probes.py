@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossver.app.queries.views import counted
 from crossver.domain.config.model import Config
-from crossver.domain.doctor import Check, Probe, State
+from crossver.domain.doctor import Check, CheckState, Probe
 from crossver.domain.errors import CrossverError
 from crossver.domain.text.quoting import sized
 from crossver.settings import Settings
@@ -17,7 +17,7 @@ from crossver.store.database import Database, Transaction
 from crossver.store.events import log
 from crossver.store.schema import file_system_of, is_on_a_network, revision_of
 from crossver.store.work import heartbeats
-from crossver.store.work.heartbeats import Heart, Role
+from crossver.store.work.heartbeats import Heartbeat, Role
 from crossver_migrations import REVISIONS
 
 _LEAST_FREE = 50 << 20
@@ -42,7 +42,7 @@ def _config(settings: Settings, config: Callable[[], Config]) -> Iterator[Check]
     read = config()
     counts = f"{counted(len(read.sources), 'source')}, {counted(len(read.schedules), 'schedule')}"
     what = "is sound" if settings.config.exists() else "is absent, so the defaults hold"
-    yield Check("crossver.toml", State.OK, f"{settings.config} {what}: {counts}")
+    yield Check("crossver.toml", CheckState.OK, f"{settings.config} {what}: {counts}")
 
 
 def _opened(settings: Settings) -> closing[Database]:
@@ -61,10 +61,10 @@ def _database(settings: Settings) -> Iterator[Check]:
             for path in filter(os.path.exists, (folder, database.file)):
                 if not (os.access(path, os.W_OK) and folder.is_dir()):
                     remedy = "mend its permissions, or set CROSSVER_HOME to a folder of your own"
-                    yield Check("database", State.FAILED, f"the store cannot be written in {path}", remedy)
+                    yield Check("database", CheckState.FAILED, f"the store cannot be written in {path}", remedy)
                     return
         if _is_absent(database):
-            yield Check("database", State.OK, f"{database} is not there yet; the first command makes it")
+            yield Check("database", CheckState.OK, f"{database} is not there yet; the first command makes it")
             return
         with database.read() as tx:
             yield _schema(tx, database)
@@ -74,14 +74,16 @@ def _schema(tx: Transaction, database: Database) -> Check:
     try:
         revision = revision_of(tx, database)
     except CrossverError as error:
-        return Check("database", State.FAILED, str(error), "upgrade crossver, or name another database")
+        return Check("database", CheckState.FAILED, str(error), "upgrade crossver, or name another database")
     if revision == REVISIONS[-1]:
-        return Check("database", State.OK, f"{database} has schema {revision}, and {log.last_position(tx):,} events")
+        return Check(
+            "database", CheckState.OK, f"{database} has schema {revision}, and {log.last_position(tx):,} events"
+        )
     if not database.file and not tx.exec_driver_sql("SELECT has_schema_privilege(current_schema(), 'CREATE')").scalar():
         remedy = "make that user the database's owner, or grant it CREATE on the schema"
-        return Check("database", State.FAILED, f"{database} needs tables, which its user may not make", remedy)
+        return Check("database", CheckState.FAILED, f"{database} needs tables, which its user may not make", remedy)
     what = f"has schema {revision}; the next command migrates it" if revision else "is empty; a command sets it up"
-    return Check("database", State.OK, f"{database} {what}")
+    return Check("database", CheckState.OK, f"{database} {what}")
 
 
 def _sqlite(settings: Settings) -> Iterator[Check]:
@@ -90,68 +92,70 @@ def _sqlite(settings: Settings) -> Iterator[Check]:
         folder = _nearest(database.file.parent)
         free = shutil.disk_usage(folder).free
         if free < _LEAST_FREE:
-            yield Check("store's disk", State.FAILED, f"{sized(free)} free in {folder}", f"free some, or {_ELSEWHERE}")
+            yield Check(
+                "store's disk", CheckState.FAILED, f"{sized(free)} free in {folder}", f"free some, or {_ELSEWHERE}"
+            )
         else:
-            yield Check("store's disk", State.OK, f"{sized(free)} free in {folder}")
+            yield Check("store's disk", CheckState.OK, f"{sized(free)} free in {folder}")
         yield sqlite_check(database, file_system_of(folder))
 
 
 def sqlite_check(database: Database, kind: str) -> Check:
     """`kind` is that of its file system."""
     if not kind:
-        return Check("SQLite", State.UNMEASURED, "this system does not say what kind of file system it is on")
+        return Check("SQLite", CheckState.UNMEASURED, "this system does not say what kind of file system it is on")
     if not is_on_a_network(kind):
-        return Check("SQLite", State.OK, f"on {kind}, which is no network file system")
+        return Check("SQLite", CheckState.OK, f"on {kind}, which is no network file system")
     if not _is_absent(database):
         with database.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal":
                 detail = f"on {kind} with a write-ahead log, which two hosts would corrupt"
                 remedy = f"with nothing running: sqlite3 {database} 'PRAGMA journal_mode = DELETE'"
-                return Check("SQLite", State.FAILED, detail, remedy)
+                return Check("SQLite", CheckState.FAILED, detail, remedy)
     detail = f"on {kind}, with no write-ahead log; whether its locks hold between hosts takes two to find out"
-    return Check("SQLite", State.UNMEASURED, detail, f"use it from one host at a time, or {_ELSEWHERE}")
+    return Check("SQLite", CheckState.UNMEASURED, detail, f"use it from one host at a time, or {_ELSEWHERE}")
 
 
 def _broker(settings: Settings, check: Callable[[], None]) -> Iterator[Check]:
     if settings.url:
         detail = "CROSSVER_URL is set, so commands go to a service; only this machine is probed"
-        yield Check("service", State.UNMEASURED, detail, 'run "crossver doctor" on its machines')
+        yield Check("service", CheckState.UNMEASURED, detail, 'run "crossver doctor" on its machines')
     if settings.broker_url:
         check()
-    yield Check("broker", State.OK, "Redis answers" if settings.broker_url else "none is set, and none is needed")
+    yield Check("broker", CheckState.OK, "Redis answers" if settings.broker_url else "none is set, and none is needed")
 
 
 def _processes(settings: Settings, config: Callable[[], Config]) -> Iterator[Check]:
     try:
         workers, beats = _hearts(settings)
     except CrossverError:
-        yield from (Check(name, State.UNMEASURED, "only the database knows") for name in ("workers", "beat"))
+        yield from (Check(name, CheckState.UNMEASURED, "only the database knows") for name in ("workers", "beat"))
         return
     if workers:
         slots = counted(sum(worker.slots for worker in workers), "slot")
-        yield Check("workers", State.OK, f"{len(workers)} alive, with {slots}, on {_hosts(workers)}")
+        yield Check("workers", CheckState.OK, f"{len(workers)} alive, with {slots}, on {_hosts(workers)}")
     elif settings.broker_url:
-        yield Check("workers", State.FAILED, "none is alive, so runs would wait", 'start one: "crossver worker"')
+        yield Check("workers", CheckState.FAILED, "none is alive, so runs would wait", 'start one: "crossver worker"')
     else:
-        yield Check("workers", State.OK, "with no broker, each command measures its own cells")
+        yield Check("workers", CheckState.OK, "with no broker, each command measures its own cells")
     yield _beat(settings, config, beats)
 
 
-def _beat(settings: Settings, config: Callable[[], Config], beats: list[Heart]) -> Check:
+def _beat(settings: Settings, config: Callable[[], Config], beats: list[Heartbeat]) -> Check:
     if beats:
-        return Check("beat", State.OK, f"alive on {_hosts(beats)}")
+        return Check("beat", CheckState.OK, f"alive on {_hosts(beats)}")
     try:
         if not config().schedules:
-            return Check("beat", State.OK, "none is alive, and there is no schedule")
+            return Check("beat", CheckState.OK, "none is alive, and there is no schedule")
     except CrossverError:
-        return Check("beat", State.UNMEASURED, "none is alive; only crossver.toml says whether one is needed")
+        return Check("beat", CheckState.UNMEASURED, "none is alive; only crossver.toml says whether one is needed")
     detail = "none is alive, so no schedule runs"
     if settings.broker_url:
-        return Check("beat", State.FAILED, detail, 'start one: "crossver beat"')
-    return Check("beat", State.WARNING, detail, 'for nightly runs, start "crossver serve --schedule"')
+        return Check("beat", CheckState.FAILED, detail, 'start one: "crossver beat"')
+    return Check("beat", CheckState.WARNING, detail, 'for nightly runs, start "crossver serve --schedule"')
 
 
-def _hearts(settings: Settings) -> tuple[list[Heart], list[Heart]]:
+def _hearts(settings: Settings) -> tuple[list[Heartbeat], list[Heartbeat]]:
     with _opened(settings) as database:
         if _is_absent(database):
             return [], []
@@ -161,7 +165,7 @@ def _hearts(settings: Settings) -> tuple[list[Heart], list[Heart]]:
             return heartbeats.alive(tx, Role.WORKER), heartbeats.alive(tx, Role.BEAT)
 
 
-def _hosts(hearts: list[Heart]) -> str:
+def _hosts(hearts: list[Heartbeat]) -> str:
     return ", ".join(sorted({heart.host for heart in hearts}))
 
 

@@ -10,7 +10,7 @@ from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.differences import Kind, cluster_facts, differing_in, kinds_between
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.targets.selectors import Selector
-from crossver.domain.text.word_diff import Piece, word_difference
+from crossver.domain.text.word_diff import Piece, word_diff
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Contrast:
         pairs = {"stdout": (old.stdout, new.stdout), "stderr": (old.stderr, new.stderr)}
         if old.nodes and new.nodes:
             pairs["cluster"] = cluster_facts(old), cluster_facts(new)
-        return {name: word_difference(*pair) for name, pair in pairs.items() if pair[0] != pair[1]}
+        return {name: word_diff(*pair) for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
 @dataclass(frozen=True, slots=True)

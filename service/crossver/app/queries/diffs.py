@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from crossver.app.queries.comparisons import Contrast
-from crossver.app.queries.latest import kept_reproducers, standing
+from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Result, Row, counted
 from crossver.domain.errors import InputError
@@ -92,7 +92,9 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
     if old.subject != new.subject:
         raise InputError(f"{old} is {old.subject} and {new} is {new.subject}; no reproducer runs on both")
     with store.read() as tx:
-        sections = standing(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject == old.subject], as_of)
+        sections = latest_sections(
+            tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject == old.subject], as_of
+        )
         known = records.known_targets(tx, as_of)
     measured = answered(sections)
     before, after = _one(old, measured), _one(new, measured)

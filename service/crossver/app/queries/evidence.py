@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from crossver.app.queries.latest import Reader
+from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.show import reproducer_named
 from crossver.app.queries.timelines import Bar, bars_of
 from crossver.app.queries.views import Answer, Result, letter_of
@@ -15,12 +15,12 @@ from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
 from crossver.domain.outcomes.cells import Cell
-from crossver.domain.outcomes.normalise import Firing, as_text, masks_fired, rules_digest
+from crossver.domain.outcomes.normalise import Replacement, as_text, replacements_in, rules_digest
 from crossver.domain.outcomes.observations import Observation, Timeline
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import quoted
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 from crossver.store.reads import records, renormalisations
@@ -31,7 +31,7 @@ _DRAIN = re.compile(r"\bdrain", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Log:
+class DaemonLog:
     name: str
     lines: Sequence[str]
     drain_lines: Sequence[int]
@@ -39,7 +39,7 @@ class Log:
 
 
 @dataclass(frozen=True, slots=True)
-class Past:
+class PastOutcome:
     result: Result
     number: int | None
     """Of its behaviour, counted from the oldest that is shown."""
@@ -56,11 +56,11 @@ class Evidence:
     result: Result
     as_run: Reproducer
     observation: Observation | None
-    firings: Sequence[Firing]
+    firings: Sequence[Replacement]
     masks_changed: bool
     """If so, `firings` are those of today's built-in masks."""
     image: Image | None
-    history: Sequence[Past]
+    history: Sequence[PastOutcome]
     """Oldest first."""
     more_history: bool
     renormalised: Recorded[OutcomeRenormalised] | None = None
@@ -71,7 +71,7 @@ class Evidence:
         return {"stdout": as_text(seen.stdout), "stderr": as_text(seen.stderr)} if seen else {}
 
     @property
-    def logs(self) -> list[Log]:
+    def logs(self) -> list[DaemonLog]:
         """Those that tell of a drain first."""
         if not self.observation:
             return []
@@ -100,7 +100,7 @@ class Evidence:
             "source": event.cell.target.source,
             "image": event.image,
             "masks": again.event.rules if again else event.rules,
-            "renormalised": again and moment(again.occurred_at),
+            "renormalised": again and format_time(again.occurred_at),
             "observation": event.observation,
             "origin": self.result.record.origin,
             "host": host and f"{host.name}, Linux {host.kernel}, {host.architecture}",
@@ -115,7 +115,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class AnswerEvidence:
     answer: Answer
     cells: Sequence[Evidence]
 
@@ -126,10 +126,10 @@ def command_for(cell: Cell) -> str:
     return shlex.join(["crossver", "run", "--on", cell.target.selector, *params, "--recorded", *name])
 
 
-def dossier(store: Database, answer: Answer, as_of: datetime | None = None) -> Dossier:
+def of_answer(store: Database, answer: Answer, as_of: datetime | None = None) -> AnswerEvidence:
     with store.read() as tx:
-        reader = Reader(tx, as_of)
-        return Dossier(answer, [_evidence(tx, reader, result.record, as_of) for result in answer.results])
+        reader = ResultReader(tx, as_of)
+        return AnswerEvidence(answer, [_evidence(tx, reader, result.record, as_of) for result in answer.results])
 
 
 def of_outcome(store: Database, id: UUID, as_of: datetime | None = None) -> Evidence:
@@ -137,7 +137,7 @@ def of_outcome(store: Database, id: UUID, as_of: datetime | None = None) -> Evid
         record = records.outcome(tx, id, as_of)
         if as_of and record.occurred_at > as_of:
             raise UnknownNameError(f"outcome {id} had not been measured by then")
-        return _evidence(tx, Reader(tx, as_of), record, as_of)
+        return _evidence(tx, ResultReader(tx, as_of), record, as_of)
 
 
 def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidence:
@@ -145,11 +145,11 @@ def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidenc
         if not key.isprintable() or not (newest := records.of_cell(tx, key, 1, as_of)):
             raise UnknownNameError(f"no cell with the key {quoted(key)} has been measured")
         cell = newest[0].event.cell
-        own = [record for record in records.standing(tx, [cell.reproducer], as_of) if record.event.cell == cell]
-        return _evidence(tx, Reader(tx, as_of), (own or newest)[0], as_of)
+        own = [record for record in records.latest_outcomes(tx, [cell.reproducer], as_of) if record.event.cell == cell]
+        return _evidence(tx, ResultReader(tx, as_of), (own or newest)[0], as_of)
 
 
-def _evidence(tx: Transaction, reader: Reader, record: Record, as_of: datetime | None) -> Evidence:
+def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: datetime | None) -> Evidence:
     event = record.event
     today = reproducer_named(tx, event.cell.reproducer, as_of)
     definitions = blobs.get_all(tx, records.run(tx, event.run).request.definitions, Reproducer)
@@ -175,25 +175,25 @@ def _evidence(tx: Transaction, reader: Reader, record: Record, as_of: datetime |
     )
 
 
-def _firings(observation: Observation, reproducer: Reproducer) -> list[Firing]:
+def _firings(observation: Observation, reproducer: Reproducer) -> list[Replacement]:
     try:
-        return masks_fired(observation, reproducer.masks)
+        return replacements_in(observation, reproducer.masks)
     except InputError:
         return []  # The mask is too slow on this machine.
 
 
-def _numbered(results: Sequence[Result]) -> list[Past]:
+def _numbered(results: Sequence[Result]) -> list[PastOutcome]:
     numbers: dict[Digest, int] = {}
     digests = [result.record.event.behaviour for result in results]
     return [
-        Past(result, numbers.setdefault(digest, len(numbers)) if digest else None)
+        PastOutcome(result, numbers.setdefault(digest, len(numbers)) if digest else None)
         for result, digest in zip(results, digests, strict=True)
     ]
 
 
-def _log(name: str, text: str, drain_reasons: Sequence[str]) -> Log:
+def _log(name: str, text: str, drain_reasons: Sequence[str]) -> DaemonLog:
     def tells(line: str) -> bool:
         return bool(_DRAIN.search(line)) or any(reason and reason in line for reason in drain_reasons)
 
     lines = text.removesuffix("\n").split("\n")
-    return Log(name, lines, [place for place, line in enumerate(lines) if drain_reasons and tells(line)])
+    return DaemonLog(name, lines, [place for place, line in enumerate(lines) if drain_reasons and tells(line)])

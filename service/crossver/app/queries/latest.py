@@ -45,9 +45,9 @@ def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer
     return [definitions[entry.definition] for entry in kept]
 
 
-def standing(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
-    reader = Reader(tx, as_of)
-    positions = records.standing_positions(tx, [reproducer.id for reproducer in reproducers], as_of)
+def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
+    reader = ResultReader(tx, as_of)
+    positions = records.latest_positions(tx, [reproducer.id for reproducer in reproducers], as_of)
     # Positions mean the same in any copy of a store that has the same event at the last of them.
     store = store_id(tx)
     ids = records.ids_at(tx, [own[-1] for own in positions.values()])
@@ -62,7 +62,7 @@ def standing(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime
     with _sections_lock:
         sections = {id: _sections[key] for id, key in keys.items() if key in _sections}
     if missing := [reproducer for reproducer in reproducers if reproducer.id not in sections]:
-        found = records.standing(tx, [reproducer.id for reproducer in missing], as_of)
+        found = records.latest_outcomes(tx, [reproducer.id for reproducer in missing], as_of)
         # An error on an image that was never built names only a series, which is no target.
         found = [record for record in found if record.event.behaviour or record.event.cell.target in reader.known]
         for section in reader.sections(missing, found):
@@ -72,7 +72,7 @@ def standing(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime
     return [sections[reproducer.id] for reproducer in reproducers]
 
 
-class Reader:
+class ResultReader:
     """Makes results of records, with what has been said of their cells."""
 
     def __init__(self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from crossver.app.queries.latest import kept_reproducers, standing
+from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
 from crossver.app.queries.views import Row, Section, counted
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
@@ -92,7 +92,7 @@ def matrix(
         subjects = [name for name in every if subject in ("", name) and (not on or name in {s.subject for s in on})]
         # A version is not "not measured" just because a tag leaves out what was.
         chosen = [r for r in kept if r.script.subject in subjects and (on or not tag or tag in r.tags)]
-        sections = standing(tx, chosen, as_of)
+        sections = latest_sections(tx, chosen, as_of)
         known = set(records.known_targets(tx, as_of)).union(*(row.results for s in sections for row in s.rows))
     tags = sorted({each for reproducer in kept for each in reproducer.tags})
     if tag and kept and tag not in tags:

@@ -9,12 +9,12 @@ from uuid import UUID
 
 from crossver.app.queries.patterns import Stream
 from crossver.app.queries.questions import Question
-from crossver.app.runs.fail_on import Gate
+from crossver.app.runs.fail_on import FailOn
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import read_params
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import quoted
-from crossver.domain.text.times import instant, parse_moment
+from crossver.domain.text.times import format_iso, parse_time
 
 Q = TypeVar("Q", bound=Question[object])
 
@@ -68,7 +68,7 @@ def _number(about: str, least: int, most: int) -> Parameter:
 
 def _time(about: str, *, end: bool) -> Parameter:
     about += ": 2026-03, 2026-03-01, 2026-03-01T12:00Z, or a time ago such as 30d."
-    return _one(about, lambda text: parse_moment(text, datetime.now(UTC), end=end), instant, examples=["30d"])
+    return _one(about, lambda text: parse_time(text, datetime.now(UTC), end=end), format_iso, examples=["30d"])
 
 
 def read_id(text: str) -> UUID:
@@ -104,7 +104,7 @@ PARAMETERS: Mapping[str, Parameter] = {
     "drains": _flag("Only rows where a node drains."),
     "pattern": _one("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
     "stream": _one("Look only here.", _among(Stream), enum=list(Stream)),
-    "fail_on": _many("What makes Crossver-Exit-Code 1.", _among(Gate), enum=list(Gate)),
+    "fail_on": _many("What makes Crossver-Exit-Code 1.", _among(FailOn), enum=list(FailOn)),
     "after": _number("A position in the log.", 0, 2**53),
     "limit": _number("How many to a page.", 1, LARGEST_PAGE),
     "offset": _number("How many to skip.", 0, 2**31),

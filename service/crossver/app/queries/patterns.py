@@ -9,7 +9,7 @@ from crossver.app.queries.views import Answer, Result, Row
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import Target
-from crossver.domain.text.common_substring import longest_shared
+from crossver.domain.text.common_substring import longest_common_substring
 from crossver.store import blobs
 from crossver.store.database import Database
 
@@ -87,6 +87,8 @@ def match(store: Database, answer: Answer, pattern: str, stream: Stream | None =
 
 
 def _shared(row: Row, streams: Sequence[Stream]) -> Excerpt | None:
-    found = (Excerpt(name, longest_shared([getattr(g.behaviour, name) for g in row.groups])) for name in streams)
+    found = (
+        Excerpt(name, longest_common_substring([getattr(g.behaviour, name) for g in row.groups])) for name in streams
+    )
     longest = max(found, key=lambda excerpt: len(excerpt.text))
     return longest if longest.text else None

@@ -11,10 +11,10 @@ from uuid import UUID
 
 from crossver.app.queries import comparisons, diffs, evidence, matrix, patterns, search, show
 from crossver.app.queries.changes import Change, changes_since
-from crossver.app.queries.table import Tabulation, tabulate
+from crossver.app.queries.table import ParameterTable, table_of
 from crossver.app.queries.views import Answer
 from crossver.app.runs import reports
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import Progress, newest_runs
 from crossver.app.targets import images
 from crossver.domain.targets.selectors import Selector
 from crossver.store.database import Database
@@ -102,13 +102,13 @@ class Show(_OfReproducer[Answer]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tabulate(_OfReproducer[Tabulation]):
+class Tabulate(_OfReproducer[ParameterTable]):
     """What does each combination of its parameters do, at a glance?"""
 
     PATH = "tables/{name}"
 
-    def answer(self, store: Database) -> Tabulation:
-        return tabulate(self.shown(store))
+    def answer(self, store: Database) -> ParameterTable:
+        return table_of(self.shown(store))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,13 +136,13 @@ class Match(_OfReproducer[patterns.Matching]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowRaw(_OfReproducer[evidence.Dossier]):
+class ShowRaw(_OfReproducer[evidence.AnswerEvidence]):
     """Why should I believe this reproducer's cells?"""
 
     PATH = "evidence/{name}"
 
-    def answer(self, store: Database) -> evidence.Dossier:
-        return evidence.dossier(store, self.shown(store), self.as_of)
+    def answer(self, store: Database) -> evidence.AnswerEvidence:
+        return evidence.of_answer(store, self.shown(store), self.as_of)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,7 +233,7 @@ class ListChanges(_Dated[Changes]):
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    runs: Sequence[runs.Progress]
+    runs: Sequence[Progress]
     before: datetime | None
     """The `before` of the next page, if there is one."""
 
@@ -247,19 +247,19 @@ class ListRuns(_Dated[Runs]):
     limit: int = 50
 
     def answer(self, store: Database) -> Runs:
-        found = runs.newest_runs(store, self.limit + 1, self.as_of, self.before)
+        found = newest_runs(store, self.limit + 1, self.as_of, self.before)
         return Runs(found[: self.limit], found[self.limit - 1].run.requested_at if found[self.limit :] else None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunStatus(_Dated[reports.Status]):
+class RunStatus(_Dated[reports.RunOverview]):
     """How far is this run?"""
 
     PATH = "runs/{run}"
     run: str
 
-    def answer(self, store: Database) -> reports.Status:
-        return reports.status_of(store, self.run, self.as_of)
+    def answer(self, store: Database) -> reports.RunOverview:
+        return reports.overview_of(store, self.run, self.as_of)
 
 
 @dataclass(frozen=True, kw_only=True)

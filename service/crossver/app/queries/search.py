@@ -9,7 +9,7 @@ from threading import Lock
 
 from cachetools import LRUCache
 
-from crossver.app.queries.latest import kept_reproducers, standing
+from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
 from crossver.app.queries.views import Result, Row, Section, counted
 from crossver.domain.digests import Digest
@@ -21,7 +21,7 @@ from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import SLURM, Target
 from crossver.domain.targets.selectors import Selector, select
-from crossver.domain.text.fuzzy_match import Pasted, fold, words_of
+from crossver.domain.text.fuzzy_match import FuzzyLine, fold, words_of
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 
@@ -108,11 +108,11 @@ _indexed_lock = Lock()
 
 
 def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Search:
-    pasted = Pasted(LOG_STAMP.sub("", text.strip()))
+    pasted = FuzzyLine(LOG_STAMP.sub("", text.strip()))
     if not pasted.folded or len(text) > LONGEST_QUERY:
         raise InputError(f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters")
     with store.read() as tx:
-        sections = standing(tx, kept_reproducers(tx, as_of), as_of)
+        sections = latest_sections(tx, kept_reproducers(tx, as_of), as_of)
         gaps = []
         if on:
             measured = answered(sections)
@@ -141,7 +141,7 @@ class _Match:
     where: set[str]
 
 
-def _matches(pasted: Pasted, texts: Mapping[Digest, _Text]) -> dict[object, _Match]:
+def _matches(pasted: FuzzyLine, texts: Mapping[Digest, _Text]) -> dict[object, _Match]:
     every = set[str]().union(*(text.words for text in texts.values()))
     likeness = {words: alike for words in every if (alike := pasted.likeness(tuple(words.split())))}
     matches: dict[object, _Match] = {}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from crossver.app.queries.latest import Reader, kept_reproducers, standing
+from crossver.app.queries.latest import ResultReader, kept_reproducers, latest_sections
 from crossver.app.queries.views import Answer, Section
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
@@ -41,7 +41,7 @@ def run_answer(
     found = renormalisations.applied(tx, found, as_of)
     ending = records.ending(tx, run.id) if run.ended_at else None
     gaps = (*run.request.gaps, *(ending.gaps if ending else ()))
-    return Answer(Reader(tx, as_of, flaky_at=run.ended_at).sections(reproducers, found, awaited), gaps)
+    return Answer(ResultReader(tx, as_of, flaky_at=run.ended_at).sections(reproducers, found, awaited), gaps)
 
 
 def show(
@@ -56,7 +56,7 @@ def show(
         subject = reproducer.script.subject
         if on and all(selector.subject != subject for selector in on):
             raise InputError(f"--on names no target of {subject}, which is the subject of {reproducer.id}")
-        [whole] = standing(tx, [reproducer], as_of)
+        [whole] = latest_sections(tx, [reproducer], as_of)
         known = {*records.known_targets(tx, as_of), *whole.targets}
     request = Request([reproducer], params=params or {})
     request.check()
@@ -73,7 +73,7 @@ def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None =
     """What these versions do, in every reproducer that is kept."""
     subjects = {selector.subject for selector in on}
     with store.read() as tx:
-        whole = standing(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject in subjects], as_of)
+        whole = latest_sections(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject in subjects], as_of)
     asked = set(select(on, {target for section in whole for target in section.targets}))
     gaps = gaps_among(on, answered(whole))
     return Answer(narrowed(whole, asked), gaps, _nearby(whole, gaps, asked))

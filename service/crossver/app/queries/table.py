@@ -7,7 +7,7 @@ from crossver.app.queries.views import Answer, Result, Row, Section
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.table_summary import Gist, gist_of, output_of, ran
+from crossver.domain.outcomes.table_summary import TableSummary, output_of, ran, table_summary_of
 from crossver.domain.reproducers.row_folding import columns, fold
 from crossver.domain.targets.model import Target
 from crossver.domain.text.quoting import shortened
@@ -17,12 +17,12 @@ _COMMON_LINES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TableCell:
     """What one version does in each of the rows that were folded into a line."""
 
     results: Sequence[Result]
     """Empty where it is not measured."""
-    gist: Gist
+    gist: TableSummary
     cautions: tuple[str, ...]
     accord: Accord | None
     notes: tuple[int, ...]
@@ -44,16 +44,16 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class TableLine:
     params: Mapping[str, tuple[str, ...]]
     """It stands for every combination of these."""
-    entries: Mapping[Target, Entry]
+    entries: Mapping[Target, TableCell]
 
 
 @dataclass(frozen=True, slots=True)
-class Tabulation:
+class ParameterTable:
     section: Section
-    lines: Sequence[Line]
+    lines: Sequence[TableLine]
     common: Sequence[str]
     """Lines of output that every script that ran has, and that the entries leave out."""
     notes: Sequence[str]
@@ -70,19 +70,19 @@ class Tabulation:
         ]
 
 
-def tabulate(answer: Answer) -> Tabulation:
+def table_of(answer: Answer) -> ParameterTable:
     [section] = answer.sections
     names, targets = list(section.reproducer.params), section.targets
     common, notes = _common(answer), list[str]()
     rows = {tuple(row.params[name] for name in names): row for row in section.rows}
     lines = [
-        Line(
+        TableLine(
             dict(zip(names, columns(group), strict=True)),
             {target: _entry([rows[values] for values in group], target, common, notes) for target in targets},
         )
         for group in fold({values: tuple(_look(row.results.get(t)) for t in targets) for values, row in rows.items()})
     ]
-    return Tabulation(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps)
+    return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps)
 
 
 def _common(answer: Answer) -> list[str]:
@@ -108,8 +108,8 @@ def _shown(result: Result) -> Behaviour | None:
     return result.all_seen[0] if result.may_drain else result.behaviour
 
 
-def _gist(result: Result, seen: Behaviour, common: Sequence[str] = ()) -> Gist:
-    gist = gist_of(seen, result.target.subject, common)
+def _gist(result: Result, seen: Behaviour, common: Sequence[str] = ()) -> TableSummary:
+    gist = table_summary_of(seen, result.target.subject, common)
     sometimes = seen.drained and not all(each.drained for each in result.all_seen)
     return replace(gist, headline=f"sometimes {gist.headline}") if sometimes else gist
 
@@ -120,15 +120,15 @@ def _cautions(result: Result) -> tuple[str, ...]:
     return (*(words for words, holds in found.items() if holds), *(f"hit the cap on {cap}" for cap in event.limits_hit))
 
 
-def _entry(rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str]) -> Entry:
+def _entry(rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str]) -> TableCell:
     """Adds to `notes` those that it is the first to need."""
     results = [row.results[target] for row in rows if target in row.results]
     if not (results and (first := results[0]).digest and (seen := _shown(first))):
-        return Entry(results, Gist(results[0].state if results else NOT_MEASURED), (), None, ())
+        return TableCell(results, TableSummary(results[0].state if results else NOT_MEASURED), (), None, ())
     held = [result.documented for result in results if result.documented]
     cited = dict.fromkeys(each.citation for each in held if each.accord is Accord.CONTRADICTS)
     notes += [note for note in cited if note not in notes]
-    return Entry(
+    return TableCell(
         results,
         _gist(first, seen, common),
         _cautions(first),

@@ -14,7 +14,7 @@ from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.outcomes.documented import Accord, Documented, documented
 from crossver.domain.outcomes.expectations import Judgement, judge
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.summary import Finding, finding_of, hints
+from crossver.domain.outcomes.summary import Summary, hints, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
@@ -77,13 +77,13 @@ class Result:
         return sorted((*own, *self.others), key=lambda seen: not seen.drained) if self.others else own
 
     @property
-    def worst_finding(self) -> Finding | None:
+    def worst_finding(self) -> Summary | None:
         if self.may_drain and self.behaviour and not self.behaviour.drained:
-            return Finding("sometimes DRAINS", finding_of(self.all_seen[0], self.target.subject).detail)
+            return Summary("sometimes DRAINS", summary_of(self.all_seen[0], self.target.subject).detail)
         return self.finding
 
     @property
-    def finding(self) -> Finding | None:
+    def finding(self) -> Summary | None:
         return _finding(self.record.event.behaviour, self.behaviour, self.target.subject) if self.behaviour else None
 
     @property
@@ -137,8 +137,8 @@ class Result:
 
 
 @cached(LRUCache(20_000), key=lambda digest, behaviour, subject: (digest, subject), lock=Lock())
-def _finding(digest: Digest | None, behaviour: Behaviour, subject: str) -> Finding:
-    return finding_of(behaviour, subject)
+def _finding(digest: Digest | None, behaviour: Behaviour, subject: str) -> Summary:
+    return summary_of(behaviour, subject)
 
 
 def _all_that_is_judged(result: Result) -> Hashable:
@@ -159,7 +159,7 @@ class Group:
     index: int
     digest: Digest
     behaviour: Behaviour
-    finding: Finding
+    finding: Summary
     results: Sequence[Result]
     among: Mapping[Target, Result] = field(repr=False, compare=False)
 

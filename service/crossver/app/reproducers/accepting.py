@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossver.app.queries import show
-from crossver.app.queries.latest import standing
+from crossver.app.queries.latest import latest_sections
 from crossver.app.queries.views import Result, Section, counted
 from crossver.app.reproducers import loading
-from crossver.app.reproducers.atomic_write import save
+from crossver.app.reproducers.atomic_write import atomic_write
 from crossver.app.reproducers.includes import as_on_disk
 from crossver.domain.errors import InputError
 from crossver.domain.events import ReproducerRegistered
@@ -84,7 +84,7 @@ def accept(store: Database, run: str, drafts: Sequence[Draft], sources: Sequence
     """A file that is refused does not hold up the others."""
     sections = {section.reproducer.id: section for section in show.answer_of_run(store, run).sections}
     with store.read() as tx:
-        on_record = {s.reproducer.id: s for s in standing(tx, [draft.reproducer for draft in drafts], None)}
+        on_record = {s.reproducer.id: s for s in latest_sections(tx, [draft.reproducer for draft in drafts], None)}
         built = records.known_targets(tx)
     names = {target.source for target in built}
     offered = [*built, *(target for source in sources if source.name not in names for target in source.expected)]
@@ -208,7 +208,7 @@ def _write(draft: Draft, content: bytes) -> None:
             raise _edited(draft)
 
     try:
-        save(draft.path, content, unedited)
+        atomic_write(draft.path, content, unedited)
     except OSError as error:
         raise InputError(
             f"{printable(str(draft.path))}: cannot be written ({error.strerror}); it is as it was"

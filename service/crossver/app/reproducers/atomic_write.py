@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def save(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+def atomic_write(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
     """Through any link. It keeps its owner and mode, or is made if it is not there."""
     real = path.resolve()
     if real.exists() and not real.is_file():

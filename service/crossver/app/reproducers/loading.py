@@ -11,7 +11,7 @@ from pathlib import Path
 from crossver.app.reproducers.includes import as_on_disk, read_includes
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
-from crossver.domain.plans import Tally
+from crossver.domain.plans import RunSize
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.reproducers.model import Include, Reproducer, composed, id_fault
@@ -21,7 +21,7 @@ from crossver.domain.text.quoting import printable, quoted, shortened
 CATALOGUE = "catalogue"
 ONE_OFFS = "ask"
 
-_SHIPPED = Path(__file__).resolve().parent.parent / CATALOGUE
+_SHIPPED = Path(__file__).resolve().parents[2] / CATALOGUE
 _TITLE_WIDTH = 72
 
 
@@ -53,7 +53,7 @@ def _locate_sound(
 ) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
     faults: list[tuple[str, InputError]] = []
     by_id: dict[str, tuple[Path, Reproducer]] = {}
-    tally = Tally()
+    tally = RunSize()
     for argument in (as_on_disk(base, each) for each in arguments):
         try:
             results = _load_each(_files(argument, base), subject, check, tally, named=Path(base, argument))
@@ -201,7 +201,7 @@ def _scripts(folder: Path) -> list[Path]:
 
 
 def _load_each(
-    paths: list[Path], subject: str | None, check: NameCheck, tally: Tally, named: Path
+    paths: list[Path], subject: str | None, check: NameCheck, tally: RunSize, named: Path
 ) -> dict[Path, Reproducer | InputError]:
     """Loads the scripts of one folder, leaving out those that another of them includes."""
     tally.check()

@@ -31,7 +31,7 @@ from crossver.store.reads.records import Record
 
 
 @dataclass(slots=True)
-class Review:
+class DetectedChanges:
     tickets: int
     reruns: list[tuple[Cell, Digest]] = field(default_factory=list)
     """Cells that differ and were measured only once. If the run ends as it is, they are unconfirmed."""
@@ -42,7 +42,7 @@ class Review:
     errors: int = 0
 
 
-def review(tx: Transaction, request: RunRequested) -> Review:
+def detect_changes(tx: Transaction, request: RunRequested) -> DetectedChanges:
     return _Reviewer(tx, request).review
 
 
@@ -52,7 +52,7 @@ class _Reviewer:
         self._bisecting = request.trigger is Trigger.BISECT
         self._definitions_of = cache(self._read_definitions)
         outcomes = records.of_run(tx, request.run)
-        self.review = Review(max([request.tickets, *(record.event.ticket for record in outcomes)]))
+        self.review = DetectedChanges(max([request.tickets, *(record.event.ticket for record in outcomes)]))
         tried: dict[tuple[object, Target], list[Record]] = defaultdict(list)
         for record in outcomes:
             tried[record.event.cell.row, record.event.cell.target].append(record)

@@ -16,14 +16,14 @@ _UNREAD = "--fail-on drain: no cluster was read"
 _Breaches = Iterator[tuple[Sequence[Cell], str]]
 
 
-class Gate(StrEnum):
+class FailOn(StrEnum):
     DRAIN = "drain"
     DIVERGENCE = "divergence"
     CHANGE = "change"
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class FailOnResult:
     gates: Collection[str]
     failures: Sequence[str]
     unknowns: Sequence[str]
@@ -33,11 +33,11 @@ class Ruling:
     """The same, of each cell by its key."""
 
 
-def rule(gates: Collection[str], answer: Answer, changes: Sequence[Change]) -> Ruling:
+def check_fail_on(gates: Collection[str], answer: Answer, changes: Sequence[Change]) -> FailOnResult:
     found = {
-        Gate.DRAIN: ("a node drains in", "cell", _drains(answer)),
-        Gate.DIVERGENCE: ("versions differ in", "row", _divergences(answer)),
-        Gate.CHANGE: ("a change is confirmed in", "cell", _changes(changes)),
+        FailOn.DRAIN: ("a node drains in", "cell", _drains(answer)),
+        FailOn.DIVERGENCE: ("versions differ in", "row", _divergences(answer)),
+        FailOn.CHANGE: ("a change is confirmed in", "cell", _changes(changes)),
     }
     failures, failed_cells = [], defaultdict(list)
     for gate, (words, noun, breaches) in found.items():
@@ -46,9 +46,9 @@ def rule(gates: Collection[str], answer: Answer, changes: Sequence[Change]) -> R
             for cells, why in each:
                 for cell in cells:
                     failed_cells[cell.key].append(f"--fail-on {gate}: {why}")
-    unread = [_cell(result) for result in answer.results if Gate.DRAIN in gates and _cluster_never_ran(result)]
+    unread = [_cell(result) for result in answer.results if FailOn.DRAIN in gates and _cluster_never_ran(result)]
     unknowns = [f"{_UNREAD} in {counted(len(unread), 'cell')}"] if unread else []
-    return Ruling(gates, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
+    return FailOnResult(gates, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
 
 
 def _drains(answer: Answer) -> _Breaches:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crossver.app.queries.changes import is_unfinished_night
-from crossver.app.runs.detect_changes import Review, review
+from crossver.app.runs.detect_changes import DetectedChanges, detect_changes
 from crossver.domain.events import OutcomeRecorded, RunEnded, RunRequested, RunState
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Status
@@ -55,13 +55,13 @@ def give_up(log: Log, owed: Sequence[Ticket], status: Status, cause: str) -> Non
     log.append(*(OutcomeRecorded(t.run, t.number, t.cell, revisions[t.definition], status, cause=cause) for t in owed))
 
 
-def _reviewed(log: Log, run: str) -> tuple[RunRequested, Review]:
+def _reviewed(log: Log, run: str) -> tuple[RunRequested, DetectedChanges]:
     without_patience_limit(log.tx)
     request = records.run(log.tx, run).request
-    return request, review(log.tx, request)
+    return request, detect_changes(log.tx, request)
 
 
-def _end(log: Log, request: RunRequested, found: Review, state: RunState) -> None:
+def _end(log: Log, request: RunRequested, found: DetectedChanges, state: RunState) -> None:
     gaps = _late_gaps(log, request)
     ended = RunEnded(request.run, state, found.errors, tuple(found.unconfirmed), tuple(found.newly_failed), gaps)
     log.append(*found.disagreements, *found.changes, ended)

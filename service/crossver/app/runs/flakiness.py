@@ -7,7 +7,7 @@ from itertools import islice
 
 from crossver.app.queries.views import Answer, Result
 from crossver.domain.errors import InputError
-from crossver.domain.flakiness.suggest_masks import Remedy, remedy_for
+from crossver.domain.flakiness.suggest_masks import Suggestion, suggest_masks
 from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Observation
@@ -34,7 +34,7 @@ class FlakyCell:
 class Flakiness:
     reproducer: Reproducer
     cells: Sequence[FlakyCell]
-    remedy: Remedy
+    remedy: Suggestion
     unexamined: int
     """Its flaky cells beyond the run's first MOST_CELLS."""
 
@@ -66,9 +66,9 @@ def _examined(
     tx: Transaction, reproducer: Reproducer, flaky: Sequence[tuple[Result, dict[str, str]]], unexamined: int
 ) -> Flakiness:
     try:
-        remedy = remedy_for(reproducer, [list(blobs.get_all(tx, seen, Observation).values()) for _, seen in flaky])
+        remedy = suggest_masks(reproducer, [list(blobs.get_all(tx, seen, Observation).values()) for _, seen in flaky])
     except InputError:  # The header's own patterns ran out of time, and the answer must still be given.
-        remedy = Remedy()
+        remedy = Suggestion()
     cells = []
     for place, (result, seen) in enumerate(flaky):
         known = blobs.get_all(tx, seen.values(), Behaviour)

@@ -13,7 +13,7 @@ GAPS = "not measured"
 """The suite of what has no cell. No reproducer has this id, for it lacks a slash."""
 
 
-class State(StrEnum):
+class CaseState(StrEnum):
     FAILED = "failed"
     NOT_MEASURED = "not measured"
     PASSED = "passed"
@@ -23,7 +23,7 @@ class State(StrEnum):
 class Case:
     suite: str
     name: str
-    state: State
+    state: CaseState
     reasons: Sequence[str]
     result: Result | None = None
 
@@ -34,7 +34,7 @@ def cases_of(report: Report) -> Iterator[Case]:
         cell = result.record.event.cell
         failures = [*result.failures, *ruling.failed_cells.get(cell.key, ())]
         unknowns = list(filter(None, [result.why_unanswered, ruling.unknown_cells.get(cell.key)]))
-        state = State.FAILED if failures else State.NOT_MEASURED if unknowns else State.PASSED
+        state = CaseState.FAILED if failures else CaseState.NOT_MEASURED if unknowns else CaseState.PASSED
         # Not the row's label: a CI server follows a case by its name, which rewording should not change.
         name = " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(cell.params.items()))])
         yield Case(cell.reproducer, name, state, [*failures, *unknowns], result)
@@ -43,4 +43,4 @@ def cases_of(report: Report) -> Iterator[Case]:
         gaps[gap.selector].append(gap.reason + (f"; nearest: {gap.nearest}" if gap.neighbours else ""))
     if report.status.running:
         gaps["the rest of the run"].append("the run has not ended")
-    yield from (Case(GAPS, name, State.NOT_MEASURED, reasons) for name, reasons in gaps.items())
+    yield from (Case(GAPS, name, CaseState.NOT_MEASURED, reasons) for name, reasons in gaps.items())

@@ -10,7 +10,7 @@ from crossver.app.queries.changes import Change, changes_of
 from crossver.app.queries.matrix import Grid, grids_of
 from crossver.app.queries.show import run_answer
 from crossver.app.queries.views import Answer
-from crossver.app.runs.fail_on import Ruling, rule
+from crossver.app.runs.fail_on import FailOnResult, check_fail_on
 from crossver.app.runs.request import Progress, progress_in
 from crossver.app.worker.reconcile import obstacles
 from crossver.domain.errors import UnknownNameError
@@ -27,7 +27,7 @@ _MOST_AWAITED = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class RunOverview:
     progress: Progress
     obstacles: Sequence[str]
 
@@ -38,23 +38,23 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    status: Status
+    status: RunOverview
     answer: Answer
     grids: Sequence[Grid]
     changes: Sequence[Change]
-    ruling: Ruling
+    ruling: FailOnResult
     flakiness: "Callable[[], Sequence[Flakiness]]"
     """It can take seconds, so only the forms that show it ask."""
 
 
-def status_of(store: Database, run: str, as_of: datetime | None = None) -> Status:
+def overview_of(store: Database, run: str, as_of: datetime | None = None) -> RunOverview:
     with store.read() as tx:
         found = records.run(tx, run)
         if as_of and found.requested_at > as_of:
             raise UnknownNameError(f"run {run} had not been requested by then")
         progress = progress_in(tx, found, as_of)
     waits_for_workers = found.state is RunState.RUNNING and found.request.deadline and not as_of
-    return Status(progress, obstacles(store, run) if waits_for_workers else [])
+    return RunOverview(progress, obstacles(store, run) if waits_for_workers else [])
 
 
 def report_of(
@@ -65,13 +65,13 @@ def report_of(
     edited: Mapping[str, Reproducer] | None = None,
 ) -> Report:
     # Read first, so that a run that is said to have ended has all its outcomes.
-    status = status_of(store, run, as_of)
+    status = overview_of(store, run, as_of)
     with store.read() as tx:
         awaited = {(cell.row, cell.target) for cell in queue.owed(tx, run, _MOST_AWAITED)}
         answer = run_answer(tx, status.progress.run, as_of, {row for row, _ in awaited}, edited)
     changes = [] if status.running else changes_of(store, run)
     targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}
-    grids, ruling = grids_of(answer.sections, targets, awaited), rule(gates, answer, changes)
+    grids, ruling = grids_of(answer.sections, targets, awaited), check_fail_on(gates, answer, changes)
     return Report(
         status, answer, grids, changes, ruling, list if status.running else partial(_flakiness, store, run, answer)
     )

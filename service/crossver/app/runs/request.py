@@ -12,7 +12,7 @@ from crossver.domain.errors import BusyError, InputError
 from crossver.domain.events import ReproducerRegistered, RunRequested, RunState, Trigger
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.plans import Part, Plan, Request
+from crossver.domain.plans import Plan, PlanEntry, Request
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
@@ -25,7 +25,7 @@ DEADLINE = timedelta(hours=24)
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class RunOptions:
     """On whose behalf a run is made, and who measures it."""
 
     trigger: Trigger = Trigger.COMMAND
@@ -49,15 +49,15 @@ class Progress:
     """Of tickets. It grows when cells are rerun."""
 
 
-def request_run(store: Database, request: Request, offer: Offer, terms: Terms | None = None) -> str:
+def request_run(store: Database, request: Request, offer: Offer, terms: RunOptions | None = None) -> str:
     """Records the request, queues its cells, and returns the run's id. A run that is there already is left alone."""
-    terms = terms or Terms()
+    terms = terms or RunOptions()
     terms = terms if request.kept else replace(terms, trigger=Trigger.ONE_OFF)
     chosen = request.chosen(offer.targets, offer.unbuilt)
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
     parts = tuple(
-        Part(
+        PlanEntry(
             reproducer.id,
             definitions[reproducer.id].digest,
             tuple(request.rows_of(reproducer)),
@@ -79,7 +79,7 @@ def request_run(store: Database, request: Request, offer: Offer, terms: Terms | 
     return terms.run
 
 
-def retry_run(store: Database, run: str, terms: Terms) -> str | None:
+def retry_run(store: Database, run: str, terms: RunOptions) -> str | None:
     """A new run of the cells that erred in this one, with the reproducers as they were. None where none did."""
     with appending(store) as log:
         found = records.own_run(log.tx, run)
@@ -93,17 +93,17 @@ def retry_run(store: Database, run: str, terms: Terms) -> str | None:
     return terms.run
 
 
-def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[Part, ...]:
+def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, ...]:
     measured = {record.event.cell.key for record in outcomes if record.event.behaviour}
     erred = {record.event.cell.key: record.event.cell for record in outcomes if record.event.status is Status.ERROR}
     rows = defaultdict(list)
     for key in sorted(erred.keys() - measured):
         rows[erred[key].reproducer, erred[key].target].append(erred[key].params)
     definitions = {part.reproducer: part.definition for part in plan.parts}
-    return tuple(Part(id, definitions[id], tuple(rows[id, target]), (target,)) for id, target in sorted(rows))
+    return tuple(PlanEntry(id, definitions[id], tuple(rows[id, target]), (target,)) for id, target in sorted(rows))
 
 
-def _open(log: Log, plan: Plan, terms: Terms, *, pinned: bool) -> None:
+def _open(log: Log, plan: Plan, terms: RunOptions, *, pinned: bool) -> None:
     without_patience_limit(log.tx)
     if terms.queue_limit is not None:
         _check_room(log.tx, plan.size, terms.queue_limit)
@@ -129,7 +129,7 @@ def _check_room(tx: Transaction, cells: int, limit: int) -> None:
         raise BusyError(f"{waiting:,} cells are queued, and the service takes {limit:,}; try again when some are done")
 
 
-def _register(log: Log, parts: Collection[Part], kept: bool) -> None:
+def _register(log: Log, parts: Collection[PlanEntry], kept: bool) -> None:
     known = records.registrations(log.tx, [part.reproducer for part in parts])
     for part in parts:
         before = known.get(part.reproducer)

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from crossver.app.queries.show import reproducer_named
 from crossver.app.reproducers import loading
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.plans import MOST_REPEATS, Request, Tally
+from crossver.domain.plans import MOST_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.includes import MAX_INCLUDED_FILES, path_fault
 from crossver.domain.reproducers.model import Include, Reproducer, id_fault
@@ -69,7 +69,7 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
         one_off = loading.one_off(submission.script, subject_among(on), check)
         return Request([one_off], on, params, False, submission.repeat)
     recalled = recall(store, submission.recorded)
-    tally = Tally()
+    tally = RunSize()
     read = [tally.add(_read(file, subject_among(on), check)) for file in submission.files]
     shipped = [each for name in dict.fromkeys(submission.catalogue) for each in _shipped(name)]
     reproducers = [*read, *shipped, *recalled.reproducers]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from crossver.app.runs.request import is_open
-from crossver.app.worker.heartbeat import Trouble
+from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.reconcile import obstacles, reconcile
 from crossver.store.database import Database
 from crossver.store.events.log import last_position
@@ -24,7 +24,7 @@ def wait_for(
     store: Database, run: str, wake: Callable[[int], None], stop: threading.Event, tick: Callable[[], None]
 ) -> None:
     """Outlasts the broker and the database going away. It reconciles too, so that a run needs no beat to end."""
-    looking, calls = Trouble("waiting"), _Calls(store, wake)
+    looking, calls = FaultLogger("waiting"), _Calls(store, wake)
     said: set[str] = set()
     due = 0.0
     while not stop.is_set():
@@ -48,7 +48,7 @@ class _Calls:
 
     def __init__(self, store: Database, wake: Callable[[int], None]) -> None:
         self._store, self._wake = store, wake
-        self._trouble = Trouble("waking the workers")
+        self._trouble = FaultLogger("waking the workers")
         self._called = False
         self._position = 0
         self._since = time.monotonic()

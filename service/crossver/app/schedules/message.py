@@ -10,7 +10,7 @@ from crossver.domain.events import RunState
 from crossver.domain.outcomes.differences import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
-from crossver.domain.text.chat_escape import inert
+from crossver.domain.text.chat_escape import chat_escape
 
 MAX_BODY = 1900
 """Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each part fit."""
@@ -19,14 +19,14 @@ _PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT = 80, 50, 180, 120, 140
 
 
 @dataclass(frozen=True, slots=True)
-class Bulletin:
+class Message:
     title: str
     body: str
     grave: bool
 
 
 @dataclass(slots=True)
-class _Part:
+class _Section:
     heading: str
     tally: str
     items: Sequence[str]
@@ -37,24 +37,24 @@ class _Part:
         return "\n".join([self.heading, *self.items[: self.shown], *([f"… and {left:,} more"] if left else [])])
 
 
-def bulletin_of(news: News, site: str = "") -> Bulletin:
+def message_of(news: News, site: str = "") -> Message:
     drains = [_change(change) for change in news.changes if change.kind is Kind.NEW_DRAIN]
     others = [_change(change) for change in news.changes if change.kind is not Kind.NEW_DRAIN]
     failed = _failures(news.newly_failed)
     missing = list(_missing(news)) if news.unfinished else []
     every = (
-        _Part("New drains:", counted(len(drains), "new drain"), drains),
-        _Part("Changes:", counted(len(others), "change"), others),
-        _Part("Newly failed expectations:", counted(len(failed), "newly failed expectation"), failed),
-        _Part(f"Did not finish{_ending(news.run.state)}:", "did not finish", missing),
+        _Section("New drains:", counted(len(drains), "new drain"), drains),
+        _Section("Changes:", counted(len(others), "change"), others),
+        _Section("Newly failed expectations:", counted(len(failed), "newly failed expectation"), failed),
+        _Section(f"Did not finish{_ending(news.run.state)}:", "did not finish", missing),
     )
     parts = [part for part in every if part.items]
-    name = inert(news.run.request.schedule or f"run {news.run.id}", 64)
+    name = chat_escape(news.run.request.schedule or f"run {news.run.id}", 64)
     title = f"crossver {name}: {', '.join(part.tally for part in parts) or 'nothing new'}"
-    return Bulletin(title, _fitted(parts, _footer(news, site)), grave=bool(drains or failed))
+    return Message(title, _fitted(parts, _footer(news, site)), grave=bool(drains or failed))
 
 
-def _fitted(parts: Sequence[_Part], footer: str) -> str:
+def _fitted(parts: Sequence[_Section], footer: str) -> str:
     """Each part shows its first item, and the room that is left goes to the worst."""
 
     def body() -> str:
@@ -76,12 +76,14 @@ def _footer(news: News, site: str) -> str:
 
 
 def _place(id: str, label: str, targets: Sequence[Target], known: Collection[Target]) -> str:
-    return f"- {inert(f'{id}, {label}' if label else id, _PLACE)} on {inert(listed(targets, known), _TARGETS)}"
+    return (
+        f"- {chat_escape(f'{id}, {label}' if label else id, _PLACE)} on {chat_escape(listed(targets, known), _TARGETS)}"
+    )
 
 
 def _change(change: Change) -> str:
     place = _place(change.reproducer.id, change.label, change.targets, change.known)
-    return f"{place}\n  {inert(change.summary, _SUMMARY)}\n  cause: {inert(change.why, _WHY)}"
+    return f"{place}\n  {chat_escape(change.summary, _SUMMARY)}\n  cause: {chat_escape(change.why, _WHY)}"
 
 
 def _failures(results: Sequence[Result]) -> list[str]:
@@ -90,7 +92,7 @@ def _failures(results: Sequence[Result]) -> list[str]:
         label = result.reproducer.label_of(result.record.event.cell.params)
         alike[result.reproducer.id, label, "; ".join(result.failures)].append(result)
     return [
-        f"{_place(id, label, [result.target for result in same], same[0].known)}\n  {inert(what, _FAULT)}"
+        f"{_place(id, label, [result.target for result in same], same[0].known)}\n  {chat_escape(what, _FAULT)}"
         for (id, label, what), same in alike.items()
     ]
 
@@ -101,8 +103,8 @@ def _ending(state: RunState) -> str:
 
 def _missing(news: News) -> Iterator[str]:
     for cause, cells in sorted(news.errors.items(), key=lambda pair: -pair[1]):
-        yield f"- {counted(cells, 'cell')} erred: {inert(cause, _SUMMARY)}"
+        yield f"- {counted(cells, 'cell')} erred: {chat_escape(cause, _SUMMARY)}"
     for gap in news.run.request.gaps:
-        yield f"- {inert(gap.selector, _TARGETS)}: {inert(gap.reason, _SUMMARY)}"
+        yield f"- {chat_escape(gap.selector, _TARGETS)}: {chat_escape(gap.reason, _SUMMARY)}"
     if not news.errors and not news.run.request.gaps:
         yield "- it ended before every cell was measured"

@@ -5,7 +5,7 @@ import threading
 from datetime import timedelta
 
 from crossver.app.queries.changes import news_of
-from crossver.app.schedules.message import bulletin_of
+from crossver.app.schedules.message import message_of
 from crossver.app.schedules.receivers import send
 from crossver.domain.config.notify import Notify
 from crossver.domain.digests import canonical, digest_of
@@ -14,7 +14,7 @@ from crossver.store import database
 from crossver.store.database import Database
 from crossver.store.reads import records
 from crossver.store.work import outbox
-from crossver.store.work.outbox import Entry
+from crossver.store.work.outbox import OutboxEntry
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = 
             logger.exception("run %s: its digest could not be made", run)
 
 
-def _attempt(store: Database, notify: Notify, entry: Entry, stop: threading.Event) -> None:
+def _attempt(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> None:
     if not notify.urls:
         logger.info("run %s has news, but [notify] names no receiver", entry.run)
     elif _is_old(store, entry.run):
@@ -63,8 +63,8 @@ def _is_old(store: Database, run: str) -> bool:
         return ended_at is None or database.now(tx) - ended_at >= KEPT
 
 
-def _reach_all(store: Database, notify: Notify, entry: Entry, stop: threading.Event) -> bool:
-    bulletin = bulletin_of(news_of(store, entry.run), notify.site)
+def _reach_all(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> bool:
+    bulletin = message_of(news_of(store, entry.run), notify.site)
     marks = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
     delivered = set(entry.delivered)
     wait = min(FIRST_RETRY_SECONDS * 2 ** (entry.attempt - 1), LONGEST_RETRY_SECONDS)

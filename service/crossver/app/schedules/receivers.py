@@ -4,7 +4,7 @@ import logging
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from crossver.app.schedules.message import Bulletin
+from crossver.app.schedules.message import Message
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -22,7 +22,7 @@ def is_usable(url: str) -> bool:
         return False
 
 
-def send(url: str, bulletin: Bulletin) -> bool:
+def send(url: str, bulletin: Message) -> bool:
     """Whether the receiver took it. Exceptions stop here, since their text may hold the URL."""
     from apprise import Apprise, NotifyFormat, NotifyType, OverflowMode
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from crossver.app.reproducers.loading import load_sound
-from crossver.app.runs.request import Terms, request_run
+from crossver.app.runs.request import RunOptions, request_run
 from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.events import Trigger
@@ -19,7 +19,7 @@ from crossver.domain.text.quoting import printable, quoted
 from crossver.store import database
 from crossver.store.database import Database, Transaction
 from crossver.store.events import log
-from crossver.store.work.schedules import Watch, has_open_run, last_slot, start_watching, watches
+from crossver.store.work.schedules import ScheduleStart, has_open_run, last_slot, start_watching, watches
 
 logger = logging.getLogger(__name__)
 
@@ -70,23 +70,25 @@ def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Requ
     return Request(chosen, schedule.targets, repeat=schedule.repeat), gaps
 
 
-def _watch(schedule: Schedule, known: Watch | None, now: datetime) -> Watch:
+def _watch(schedule: Schedule, known: ScheduleStart | None, now: datetime) -> ScheduleStart:
     if known is None:
-        return Watch(schedule.timing, now)
-    return known if known.timing == schedule.timing else Watch(schedule.timing, max(known.since, now - _OVERLAP))
+        return ScheduleStart(schedule.timing, now)
+    return (
+        known if known.timing == schedule.timing else ScheduleStart(schedule.timing, max(known.since, now - _OVERLAP))
+    )
 
 
-def _owed(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -> Terms | None:
+def _owed(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -> RunOptions | None:
     """Only the newest slot is owed, however many passed while no beat ran or the last run was still open."""
     slot = schedule.last_slot(max(since, last_slot(tx, schedule.name) or since), now)
     if slot is None or has_open_run(tx, schedule.name):
         return None
     run = schedule.run_id(log.store_id(tx), slot)
     fresh_since = None if schedule.refresh is None else now - schedule.refresh
-    return Terms(Trigger.SCHEDULE, True, run, schedule.name, slot, schedule.deadline, fresh_since=fresh_since)
+    return RunOptions(Trigger.SCHEDULE, True, run, schedule.name, slot, schedule.deadline, fresh_since=fresh_since)
 
 
-def _request(store: Database, schedule: Schedule, sources: Sequence[Source], terms: Terms) -> str:
+def _request(store: Database, schedule: Schedule, sources: Sequence[Source], terms: RunOptions) -> str:
     request, gaps = request_of(schedule, sources)
     offer = shared_offer(store, sources)
     try:

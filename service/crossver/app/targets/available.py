@@ -8,7 +8,7 @@ from typing import TypeAlias
 from crossver.app.targets.images import Listing, Offer, listing_of
 from crossver.domain.errors import RegistryError
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
-from crossver.domain.targets.releases import Package, Release, models_of, releases_of
+from crossver.domain.targets.releases import Package, Release, releases_of, templates_of
 from crossver.domain.targets.selectors import Selector, select
 
 Labels: TypeAlias = Callable[[Package], Collection[str]]
@@ -44,7 +44,7 @@ def releases_for(
 
     A version whose source would have the name of a `retired` one is left out.
     """
-    models = models_of(offer.sources, offer.targets)
+    models = templates_of(offer.sources, offer.targets)
     names, taken = {selector.name for selector in on}, {source.name.lower() for source in offer.sources}
     packages = [package for package in models if not on or names & {package.implementation, package.subject}]
     releases, gaps = [], []

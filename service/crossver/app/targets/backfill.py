@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from crossver.app.queries.latest import kept_reproducers
-from crossver.app.runs.request import Terms, request_run
+from crossver.app.runs.request import RunOptions, request_run
 from crossver.app.targets.images import shared_offer
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.events import RunState, Trigger
@@ -18,7 +18,7 @@ from crossver.store.reads import records
 def request_for(tx: Transaction, new: Collection[Target], offered: Collection[Target]) -> Request | None:
     """The kept reproducers whose headers name one of the new targets, and that have no outcome on it."""
     kept = kept_reproducers(tx, None) if new else []
-    standing = records.standing(tx, [reproducer.id for reproducer in kept]) if kept else []
+    standing = records.latest_outcomes(tx, [reproducer.id for reproducer in kept]) if kept else []
     measured = {(each.event.cell.reproducer, each.event.cell.target) for each in standing if each.event.behaviour}
     owed = {
         reproducer.id: [
@@ -43,5 +43,5 @@ def after_night(store: Database, night: str, sources: Sequence[Source]) -> str |
             return None
         met = {record.event.cell.target for record in records.of_run(tx, night) if record.event.behaviour}
         request = request_for(tx, new & met, offer.built)
-    terms = Terms(Trigger.SCHEDULE, shared=True, run=id)
+    terms = RunOptions(Trigger.SCHEDULE, shared=True, run=id)
     return request_run(store, request, offer, terms) if request else None

@@ -18,7 +18,7 @@ def arrears(tx: Transaction, chosen: Collection[Target], offered: Collection[Tar
     if not (request := request_for(tx, chosen, offered)):
         return None
     outcomes = defaultdict(list)
-    for record in records.standing(tx, [reproducer.id for reproducer in request.reproducers]):
+    for record in records.latest_outcomes(tx, [reproducer.id for reproducer in request.reproducers]):
         outcomes[record.event.cell.reproducer].append(record)
     known_at = cache(partial(records.known_targets, tx))
     reproducers, targets = [], set[Target]()

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
 
-from crossver.app.queries.latest import standing
+from crossver.app.queries.latest import latest_sections
 from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Result, Row
 from crossver.app.targets.available import Labels, releases_for
@@ -49,7 +49,7 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class BisectedVersions:
     """One implementation's versions, in one row."""
 
     versions: Sequence[Target]
@@ -85,7 +85,7 @@ class Ladder:
 @dataclass(frozen=True, slots=True)
 class Bisection:
     reproducer: Reproducer
-    ladders: Sequence[Ladder]
+    ladders: Sequence[BisectedVersions]
     runs: Sequence[str]
     gaps: Sequence[Gap]
 
@@ -128,7 +128,7 @@ class _Search:
     def wanted(self, every: bool) -> list[tuple[Row, Target]]:
         """What needs no build goes first, as it may spare one. Each try is made once, so the search ends."""
         built = set(self._offer.built)
-        stages: Sequence[Callable[[Ladder], Sequence[Target]]] = (
+        stages: Sequence[Callable[[BisectedVersions], Sequence[Target]]] = (
             # A source that names no series has no place among the versions until it is built.
             lambda ladder: [t for t in ladder.untried if every or t in built or t.undeclared],
             lambda ladder: next_tries(ladder.versions, ladder.seen),
@@ -168,9 +168,9 @@ class _Search:
     def _look(self) -> None:
         self._offer = self._offer_of(self._sources)
         with self._store.read() as tx:
-            [section] = standing(tx, [self.reproducer], None)
+            [section] = latest_sections(tx, [self.reproducer], None)
         recorded = {row.key: row for row in section.rows}
-        self.ladders: list[Ladder] = []
+        self.ladders: list[BisectedVersions] = []
         for params in self._request.rows_of(self.reproducer):
             row = Row(self.reproducer, params, {})
             results = recorded.get(row.key, row).results.values()
@@ -183,14 +183,14 @@ class _Search:
             return False
         return event.run in self.runs or not image or result.target not in image.targets or event.image == image.digest
 
-    def _ladders(self, row: Row) -> Iterator[Ladder]:
+    def _ladders(self, row: Row) -> Iterator[BisectedVersions]:
         """The record may know a version that no source offers now, or one whose image is gone."""
         unbuilt = [target for target in self._offer.unbuilt if not any(_fulfils(t, target) for t in row.results)]
         chosen = self._request.targets_of(self.reproducer, {*self._offer.built, *unbuilt, *row.results}, unbuilt)
         for _, same in groupby(chosen, key=lambda target: target.implementation):
             yield self._ladder(row, list(same))
 
-    def _ladder(self, row: Row, targets: Sequence[Target]) -> Ladder:
+    def _ladder(self, row: Row, targets: Sequence[Target]) -> BisectedVersions:
         failed = {t: self._tried[_try(row, t)] for t in targets if _try(row, t) in self._tried and t not in row.results}
         stepped_over = failed | {t: FLAKY for t in targets if t in row.results and row.results[t].flaky}
         built, ranks = set(self._offer.built), {source.name: rank for rank, source in enumerate(self._sources)}
@@ -204,9 +204,9 @@ class _Search:
         versions = [min(builds, key=cost) for _, builds in alike]
         others = [target for target in targets if target not in versions and target not in stepped_over]
         answered = row.on([target for target in versions if target not in stepped_over])
-        return Ladder(versions, answered, dict(sorted(stepped_over.items())), others)
+        return BisectedVersions(versions, answered, dict(sorted(stepped_over.items())), others)
 
-    def _seen_once(self, ladder: Ladder) -> Iterator[Result]:
+    def _seen_once(self, ladder: BisectedVersions) -> Iterator[Result]:
         """The sides of boundaries that rest on one outcome of the record, which may be chance."""
         with self._store.read() as tx:
             for side in (side for found in ladder.boundaries for side in (found.before, found.after)):

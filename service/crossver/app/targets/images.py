@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeAlias
 
-from crossver.app.runner import Lab
+from crossver.app.runner import Runner
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
 from crossver.domain.events import ImageRecorded
@@ -90,8 +90,8 @@ def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listi
     return Listing(dict(sorted({**offered.images, **retired}.items())), retired.keys())
 
 
-def offer_of(lab: Lab, sources: Sequence[Source]) -> Offer:
-    return Offer(sources, {source.name: image for source in sources if (image := lab.find(source))})
+def offer_of(runner: Runner, sources: Sequence[Source]) -> Offer:
+    return Offer(sources, {source.name: image for source in sources if (image := runner.find(source))})
 
 
 def shared_offer(store: Database, sources: Sequence[Source]) -> Offer:
@@ -108,32 +108,32 @@ def _is_of(image: ImageRecorded | None, source: Source) -> bool:
 
 def build_for(
     choose: Choice,
-    lab: Lab,
+    runner: Runner,
     sources: Sequence[Source],
     report: BuildReport,
     stop: threading.Event,
     since: datetime | None = None,
 ) -> Offer:
     """A source that cannot be built is noted, and does not hold up the others."""
-    offer = offer_of(lab, sources)
+    offer = offer_of(runner, sources)
     # Again after each round: a binary may report another version than its source expected, and so move `@latest`.
     while (
         needed := {t.source for t in choose(offer.targets, offer.unbuilt)} - offer.images.keys() - offer.failures.keys()
     ):
-        build_into(offer, needed, lab, report, stop, since)
+        build_into(offer, needed, runner, report, stop, since)
     return offer
 
 
 def build_into(
     offer: Offer,
     names: Collection[str],
-    lab: Lab,
+    runner: Runner,
     report: BuildReport,
     stop: threading.Event,
     since: datetime | None = None,
 ) -> None:
     """Into the offer. With `since`, an older image is rebuilt, and stays on offer if that fails."""
-    get = partial(lab.refresh, since=since) if since else lab.ensure
+    get = partial(runner.refresh, since=since) if since else runner.ensure
 
     def one(source: Source) -> None:
         try:
@@ -173,10 +173,10 @@ def _append(log: Log, image: Image, source: Source) -> None:
 
 
 def collect(
-    store: Database, lab: Lab, sources: Sequence[Source], grace: timedelta, *, dry_run: bool
+    store: Database, runner: Runner, sources: Sequence[Source], grace: timedelta, *, dry_run: bool
 ) -> Iterator[Leftover]:
     def has_ended(run: str) -> bool:
         with store.read() as tx:
             return records.ending(tx, run) is not None
 
-    return lab.collect(sources, grace, has_ended, dry_run=dry_run)
+    return runner.collect(sources, grace, has_ended, dry_run=dry_run)

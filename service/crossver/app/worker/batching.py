@@ -21,7 +21,7 @@ _EVIDENCE_FOR_EACH = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Pace:
+class BatchSizer:
     """Of the reproducer that was measured last."""
 
     definition: Digest = ""
@@ -35,12 +35,12 @@ class Pace:
             return 1
         return max(1, min(MOST_AT_ONCE, self.streak // _EVIDENCE_FOR_EACH, int(BATCH_SECONDS / self.seconds)))
 
-    def after(self, definition: Digest, seconds: float) -> "Pace":
+    def after(self, definition: Digest, seconds: float) -> "BatchSizer":
         if seconds > BATCH_SECONDS / 2:
-            return Pace()
+            return BatchSizer()
         if definition != self.definition:
-            return Pace(definition, 1, max(seconds, 0.001))
-        return Pace(definition, self.streak + 1, (3 * self.seconds + max(seconds, 0.001)) / 4)
+            return BatchSizer(definition, 1, max(seconds, 0.001))
+        return BatchSizer(definition, self.streak + 1, (3 * self.seconds + max(seconds, 0.001)) / 4)
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def cut_off(settle: Callable[[], None]) -> Iterator[None]:
     watching.result()
 
 
-def drained(shared: deque[T]) -> Iterator[T]:
+def take_each(shared: deque[T]) -> Iterator[T]:
     """Each item goes to one of the threads that drain it."""
     while True:
         try:

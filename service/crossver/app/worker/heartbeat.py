@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from crossver.domain.errors import CrossverError, StoreError
 from crossver.store.database import Database
 from crossver.store.work import heartbeats
-from crossver.store.work.heartbeats import Heart, Role
+from crossver.store.work.heartbeats import Heartbeat, Role
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ _BEATING = threading.Lock()
 os.register_at_fork(before=_BEATING.acquire, after_in_parent=_BEATING.release, after_in_child=_BEATING.release)
 
 
-class Trouble:
+class FaultLogger:
     """Reports a fault when it begins or changes, and when it is over; not each time that it is met."""
 
     def __init__(self, name: str) -> None:
@@ -44,7 +44,7 @@ class Trouble:
 @contextmanager
 def repeating(name: str, seconds: float, duty: Callable[[], object], *, at_once: bool = True) -> Iterator[None]:
     """In a thread of its own, so that a slow duty holds up no other. A failure does not end it."""
-    over, trouble = threading.Event(), Trouble(name)
+    over, trouble = threading.Event(), FaultLogger(name)
 
     def repeat() -> None:
         pause = 0 if at_once else seconds
@@ -64,7 +64,7 @@ def repeating(name: str, seconds: float, duty: Callable[[], object], *, at_once:
 
 @contextmanager
 def alive_as(store: Database, role: Role, name: str, slots: int = 0) -> Iterator[None]:
-    heart, beaten = Heart(name, role, os.uname().nodename, slots), threading.Event()
+    heart, beaten = Heartbeat(name, role, os.uname().nodename, slots), threading.Event()
 
     def beat() -> None:
         with _BEATING, store.write() as tx:

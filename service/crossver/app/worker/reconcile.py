@@ -10,13 +10,13 @@ from crossver.domain.events import RunState
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.store.database import Database, now
 from crossver.store.events.log import appending
 from crossver.store.reads import records
 from crossver.store.work import heartbeats, queue, ticket_groups
-from crossver.store.work.heartbeats import Heart, Role
-from crossver.store.work.ticket_groups import Lane
+from crossver.store.work.heartbeats import Heartbeat, Role
+from crossver.store.work.ticket_groups import TicketGroup
 
 _ABANDONED_AFTER = timedelta(minutes=5)
 _WAIT_FOR_ANOTHER_WORKER = timedelta(minutes=30)
@@ -26,7 +26,11 @@ def reconcile(store: Database, wake: Callable[[int], None]) -> None:
     """Ends what can never finish, and calls `wake` with how many idle workers have something to claim."""
     end_lost_runs(store)
     with store.read() as tx:
-        workers, waiting, leases = heartbeats.alive(tx, Role.WORKER), ticket_groups.lanes(tx), ticket_groups.leases(tx)
+        workers, waiting, leases = (
+            heartbeats.alive(tx, Role.WORKER),
+            ticket_groups.ticket_groups(tx),
+            ticket_groups.leases(tx),
+        )
     for lane in waiting:
         if _hopeless(lane, workers):
             _give_up(store, lane, f"no worker can take it: {_why_not(lane, workers)}")
@@ -37,7 +41,7 @@ def reconcile(store: Database, wake: Callable[[int], None]) -> None:
         wake(min(idle, sum(lane.due for lane in waiting)) + len(workers) - len(takers))
 
 
-def _idle_slots(worker: Heart, leases: int) -> int:
+def _idle_slots(worker: Heartbeat, leases: int) -> int:
     """With more leases than slots it holds a batch, and perhaps all in one slot."""
     return worker.slots - (leases if leases <= worker.slots else 1)
 
@@ -53,7 +57,7 @@ def end_lost_runs(store: Database) -> None:
         deadline = run.request.deadline
         if deadline and deadline < present:
             with appending(store) as log:
-                cut_short(log, run.id, RunState.OVERDUE, f"not measured by its run's deadline, {moment(deadline)}")
+                cut_short(log, run.id, RunState.OVERDUE, f"not measured by its run's deadline, {format_time(deadline)}")
         elif not deadline and run.id not in commands and run.requested_at + _ABANDONED_AFTER < present:
             with appending(store) as log:
                 cut_short(log, run.id, RunState.CANCELLED, "its command died")
@@ -64,7 +68,7 @@ def obstacles(store: Database, run: str) -> list[str]:
     with store.read() as tx:
         workers, waiting = (
             heartbeats.alive(tx, Role.WORKER),
-            [lane for lane in ticket_groups.lanes(tx) if lane.run == run],
+            [lane for lane in ticket_groups.ticket_groups(tx) if lane.run == run],
         )
     if waiting and not workers:
         return ['no worker is running on this store; start one with "crossver worker"']
@@ -79,12 +83,12 @@ def _obstacle(why: str, tickets: Mapping[Target, int]) -> str:
     return f"no worker can take {counted(sum(tickets.values()), 'cell')} on {listed(tickets)} ({why})"
 
 
-def _refused_by_all(lane: Lane, workers: Sequence[Heart]) -> bool:
+def _refused_by_all(lane: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
     # A lease that is still out belongs to a worker that took the lane before it fell silent, or has yet to refuse.
     return bool(workers) and lane.due == lane.tickets and all(worker.name in lane.refusals for worker in workers)
 
 
-def _hopeless(lane: Lane, workers: Sequence[Heart]) -> bool:
+def _hopeless(lane: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
     """Where a build failed, waiting would not help. Otherwise the right worker may only be restarting."""
     if not _refused_by_all(lane, workers):
         return False
@@ -93,11 +97,11 @@ def _hopeless(lane: Lane, workers: Sequence[Heart]) -> bool:
     return any(refusal.failed for refusal in refusals) or waited > _WAIT_FOR_ANOTHER_WORKER.total_seconds()
 
 
-def _why_not(lane: Lane, workers: Sequence[Heart]) -> str:
+def _why_not(lane: TicketGroup, workers: Sequence[Heartbeat]) -> str:
     return "; ".join(sorted({f"{worker.host}: {lane.refusals[worker.name].reason}" for worker in workers}))
 
 
-def _give_up(store: Database, lane: Lane, cause: str) -> None:
+def _give_up(store: Database, lane: TicketGroup, cause: str) -> None:
     with appending(store) as log:
         if owed := queue.remove_all(log.tx, lane.run, lane.target):
             give_up(log, owed, Status.ERROR, cause)

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import count
 
-from crossver.app.runner import Lab
+from crossver.app.runner import Runner
 from crossver.app.runs.finish import end_if_done
 from crossver.app.targets.images import record_image
-from crossver.app.worker.batching import Pace, cut_off, drained
+from crossver.app.worker.batching import BatchSizer, cut_off, take_each
 from crossver.app.worker.leases import Leases
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
 from crossver.domain.events import OutcomeRecorded, RunState
@@ -70,13 +70,13 @@ def process_name() -> str:
 class Worker:
     """One to a process; its threads share it. The processes of one `crossver worker` share a name."""
 
-    def __init__(self, store: Database, lab: Lab, name: str | None = None, on: Sequence[Selector] = ()) -> None:
+    def __init__(self, store: Database, runner: Runner, name: str | None = None, on: Sequence[Selector] = ()) -> None:
         self.name = name or process_name()
         self._store = store
-        self._lab = lab
+        self._runner = runner
         self._on = on
         self._leases = Leases(store)
-        self._pace = Pace()
+        self._pace = BatchSizer()
         self._recorded_images: set[tuple[str, str, str]] = set()
         self._plan_of = lru_cache(maxsize=16)(self._read_plan)
         self._pin_of = lru_cache(maxsize=16)(self._read_pin)
@@ -109,7 +109,7 @@ class Worker:
     def _any_was_locked(self) -> bool:
         """A claim passes over locked tickets, and pinning locks a whole lane: that must not send a worker to sleep."""
         with self._store.read() as tx:
-            found = any(lane.due and self.name not in lane.refusals for lane in ticket_groups.lanes(tx))
+            found = any(lane.due and self.name not in lane.refusals for lane in ticket_groups.ticket_groups(tx))
         if found:
             time.sleep(_LOCKED_SECONDS)
         return found
@@ -117,7 +117,7 @@ class Worker:
     def _attempt_each(self, waiting: deque[_Leased], done: deque[_Held], reproducer: Reproducer) -> deque[_Leased]:
         """Returns those that were stopped."""
         stopped: deque[_Leased] = deque()
-        for ticket, lost in drained(waiting):
+        for ticket, lost in take_each(waiting):
             if ticket.attempt > 1:
                 logger.info("%s: taken again, as attempt %d gave no outcome", _named(ticket), ticket.attempt - 1)
             try:
@@ -133,7 +133,7 @@ class Worker:
         return stopped
 
     def _settle(self, done: deque[_Held], untried: deque[_Leased]) -> None:
-        tickets, entries = [ticket for ticket, _ in drained(untried)], list(drained(done))
+        tickets, entries = [ticket for ticket, _ in take_each(untried)], list(take_each(done))
         if tickets:
             # If this fails too, the leases lapse.
             with suppress(StoreUnavailableError), self._store.write() as tx:
@@ -158,7 +158,7 @@ class Worker:
             logger.exception("%s: crossver failed", _named(ticket))
             cause = f"crossver failed: {failure!r}"
         if ticket.attempt == ATTEMPTS:
-            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._lab.host))
+            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
         logger.info("%s: attempt %d failed: %s", _named(ticket), ticket.attempt, cause)
         with self._store.write() as tx:
             queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
@@ -170,10 +170,10 @@ class Worker:
         self._keep_to_limits(ticket, planned, known=ticket.pinned)
         source = self._plan_of(ticket.run).source(planned.source)
         pin, report = self._pin_of(ticket.run), partial(logger.debug, "building %s: %s", source.name)
-        if not self._lab.find(source, pin):
+        if not self._runner.find(source, pin):
             logger.info("%s: building %s", _named(ticket), source.name)
         try:
-            held = self._lab.ensure(source, report, lost, pin).target(planned.implementation)
+            held = self._runner.ensure(source, report, lost, pin).target(planned.implementation)
         except BuildError as error:
             if ticket.shared:
                 raise _RefusedError(ticket, str(error), failed=True) from None
@@ -212,12 +212,16 @@ class Worker:
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
         cell, started = ticket.cell, time.monotonic()
         source = self._plan_of(ticket.run).source(cell.target.source)
-        observation, image = self._lab.measure(
+        observation, image = self._runner.measure(
             source, cell.target, reproducer, cell.params, lost, self._pin_of(ticket.run)
         )
         raw, seconds = Blob(observation), round(time.monotonic() - started, 3)
         observed = replace(
-            _error(ticket, reproducer), observation=raw.digest, image=image.digest, host=self._lab.host, seconds=seconds
+            _error(ticket, reproducer),
+            observation=raw.digest,
+            image=image.digest,
+            host=self._runner.host,
+            seconds=seconds,
         )
         try:
             outcome = normalise(observation, reproducer.masks, unordered=reproducer.unordered)
@@ -277,7 +281,7 @@ class Worker:
             return blobs.get(tx, records.run(tx, run).request.plan, Plan)
 
     def _read_pin(self, run: str) -> Pin | None:
-        """A command's own run needs none: it lasts no longer than its lab."""
+        """A command's own run needs none: it lasts no longer than its runner."""
         with self._store.read() as tx:
             deadline = records.run(tx, run).request.deadline
         return Pin(run, deadline, self._plan_of(run).fresh_since) if deadline else None

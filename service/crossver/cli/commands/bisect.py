@@ -21,7 +21,7 @@ from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import quoted
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import laid_out
 from crossver.render.reports.bisect import document, layout
 
@@ -45,7 +45,7 @@ def bisect(
     every: bool,
     jobs: int | None,
     format: str,
-) -> Exit:
+) -> ExitCode:
     """Find the versions between which a reproducer's behaviour changes.
 
     Searches all that "crossver targets available" lists, and builds only what it needs.
@@ -68,7 +68,7 @@ def bisect(
         retired=retired_names(parts.settings),
     )
     show_printed(laid_out(document, layout).printed(found, format))
-    return Exit.NOT_MEASURED if found.incomplete else Exit.DONE
+    return ExitCode.NOT_MEASURED if found.incomplete else ExitCode.DONE
 
 
 def _request_for(parts: Parts, name: str, on: list[Selector]) -> Request:

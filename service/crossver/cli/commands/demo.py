@@ -8,7 +8,7 @@ from crossver.cli.commands.service import announce
 from crossver.cli.parts import Parts
 from crossver.cli.running import measure, report
 from crossver.domain.plans import Request
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 _REPRODUCERS = ("catalogue/ls-garbage", "catalogue/spank-missing-image")
 _TELLING_ROWS = {"HOOK": ("init_post_opt", "task_init")}
@@ -20,7 +20,7 @@ _TELLING_ROWS = {"HOOK": ("init_post_opt", "task_init")}
 @options.port
 @options.jobs
 @click.pass_obj
-def demo(parts: Parts, serve: bool, host: str, port: int, jobs: int | None) -> Exit:
+def demo(parts: Parts, serve: bool, host: str, port: int, jobs: int | None) -> ExitCode:
     """Measure the headline reproducers, then serve the pages."""
     shipped = {reproducer.id: reproducer for reproducer in loading.catalogue()}
     run = measure(parts, Request([shipped[id] for id in _REPRODUCERS], params=_TELLING_ROWS), jobs)

@@ -7,8 +7,8 @@ import click
 from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
-from crossver.domain.text.times import moment
-from crossver.render.exit_codes import Exit
+from crossver.domain.text.times import format_time
+from crossver.render.exit_codes import ExitCode
 from crossver.store.bundles.exporting import export_bundle
 from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import integrity
@@ -40,19 +40,19 @@ def import_(parts: Parts, file: Path) -> None:
         click.echo(f"{id}: {warning}", err=True)
     if merged.ahead:
         warning = "until then, they count as newer than what is measured here"
-        click.echo(f"the bundle has events from the future, up to {moment(merged.ahead)}; {warning}", err=True)
+        click.echo(f"the bundle has events from the future, up to {format_time(merged.ahead)}; {warning}", err=True)
 
 
 @events.command()
 @click.pass_obj
-def verify(parts: Parts) -> Exit:
+def verify(parts: Parts) -> ExitCode:
     """Check every event, blob and projection. Exits 1 on damage."""
     found = integrity.verify(parts.store)
     for fault in found.faults:
         click.echo(printable(fault))
     state = counted(len(found.faults), "fault") if found.faults else "all sound"
     click.echo(f"{counted(found.events, 'event')} and {counted(found.blobs, 'blob')}: {state}")
-    return Exit.FAILED if found.faults else Exit.DONE
+    return ExitCode.FAILED if found.faults else ExitCode.DONE
 
 
 @events.command()

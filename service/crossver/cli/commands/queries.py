@@ -10,7 +10,7 @@ from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 
 @click.command("list")
@@ -33,7 +33,7 @@ def list_(
     drains: bool,
     as_of: datetime | None,
     format: str,
-) -> Exit:
+) -> ExitCode:
     """Where versions disagree: the matrix.
 
     TEXT keeps the rows that have those words in their id, title, tags or parameters.
@@ -52,7 +52,7 @@ def list_(
 @options.as_of
 @options.format
 @click.pass_obj
-def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> Exit:
+def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> ExitCode:
     """What drains a node, on which versions, and why."""
     return print_answer(parts, questions.ListDrains(on=on, tag=tag, as_of=as_of), format)
 
@@ -63,7 +63,7 @@ def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, f
 @options.as_of
 @options.format
 @click.pass_obj
-def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> Exit:
+def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> ExitCode:
     """What behaves differently between two targets, worst first.
 
     Each selector stands for the highest measured version that it names.
@@ -82,7 +82,7 @@ def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> E
 @options.as_of
 @options.format
 @click.pass_obj
-def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> Exit:
+def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> ExitCode:
     """Which versions print this, in which reproducers.
 
     TEXT may be a line from a log, with its own job ids, paths and host names.
@@ -95,6 +95,6 @@ def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: date
 @options.as_of
 @options.format
 @click.pass_obj
-def changes(parts: Parts, since: datetime | None, as_of: datetime | None, format: str) -> Exit:
+def changes(parts: Parts, since: datetime | None, as_of: datetime | None, format: str) -> ExitCode:
     """What changed, and the cause. Each change was confirmed by a rerun."""
     return print_answer(parts, questions.ListChanges(since=since, as_of=as_of), format)

@@ -7,24 +7,24 @@ from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import printable
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 
 @click.command()
 @click.argument("names", nargs=-1, metavar="[PATH|NAME]...")
 @click.pass_obj
-def renormalise(parts: Parts, names: tuple[str, ...]) -> Exit:
+def renormalise(parts: Parts, names: tuple[str, ...]) -> ExitCode:
     """Apply today's masks to the recorded raw output, running nothing.
 
     Name a file or folder to use the masks that it has now. With no names, every reproducer gets those it last had.
     """
-    done, code = [], Exit.DONE
+    done, code = [], ExitCode.DONE
     for reproducer in renormalising.chosen(parts.store, names):
         try:
             done.append(found := renormalising.renormalise(parts.store, reproducer))
         except InputError as slow_mask:
             click.echo(printable(f"{reproducer.id} is left as it was: {slow_mask}"), err=True)
-            code = Exit.WRONG_CALL
+            code = ExitCode.WRONG_CALL
             continue
         if found.differ:
             click.echo(f"{reproducer.id}: {found.differ:,} of {counted(found.outcomes, 'outcome')}")

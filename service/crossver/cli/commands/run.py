@@ -16,9 +16,9 @@ from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
-from crossver.domain.reproducers.script_warnings import cautions
+from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.targets.selectors import Selector, subject_among
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 _Params = dict[str, tuple[str, ...]]
 
@@ -42,7 +42,7 @@ class _Ask(click.Command):
 @click.pass_obj
 def ask(
     parts: Parts, command: tuple[str, ...], on: list[Selector], repeat: int, jobs: int | None, format: str, full: bool
-) -> Exit:
+) -> ExitCode:
     """Run one command line on each version.
 
     \b
@@ -57,7 +57,7 @@ def ask(
     if not text.strip():
         raise InputError("there is nothing to ask; give a command line, as in: crossver ask 'ls --garbage'")
     reproducer = loading.one_off(text, subject_among(on), name_check(parts))
-    for note in cautions(reproducer.script):
+    for note in script_warnings(reproducer.script):
         click.secho(f"note: {note}", err=True, fg="yellow")
     if parts.settings.url:
         run = parts.remote.submit(Submission(packed(reproducer, on).text, on=list(map(str, on)), repeat=repeat))
@@ -103,7 +103,7 @@ def run(
     format: str,
     summary: Path | None,
     full: bool,
-) -> Exit:
+) -> ExitCode:
     """Run files, folders or catalogue entries.
 
     Builds the images that it needs. Exits 1 if an expectation fails, and 3 if something is not measured.

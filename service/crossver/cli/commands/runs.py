@@ -8,14 +8,14 @@ import click
 from crossver.app.queries.questions import ListRuns
 from crossver.app.queries.views import counted
 from crossver.app.runs.finish import CANCELLED, cancel_run
-from crossver.app.runs.request import Terms, retry_run
+from crossver.app.runs.request import RunOptions, retry_run
 from crossver.app.worker.reconcile import end_lost_runs
 from crossver.cli import options, running, summaries
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals
 from crossver.domain.errors import StoppedError
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 
 @click.group(invoke_without_command=True)
@@ -31,7 +31,7 @@ def runs(context: click.Context) -> None:
 @options.as_of
 @options.format
 @click.pass_obj
-def list_(parts: Parts, limit: int, as_of: datetime | None, format: str) -> Exit:
+def list_(parts: Parts, limit: int, as_of: datetime | None, format: str) -> ExitCode:
     """List the runs, newest first."""
     if not parts.settings.url:
         end_lost_runs(parts.store)
@@ -45,7 +45,7 @@ def list_(parts: Parts, limit: int, as_of: datetime | None, format: str) -> Exit
 @summaries.summary
 @options.full
 @click.pass_obj
-def wait(parts: Parts, run: str, fail_on: tuple[str, ...], format: str, summary: Path | None, full: bool) -> Exit:
+def wait(parts: Parts, run: str, fail_on: tuple[str, ...], format: str, summary: Path | None, full: bool) -> ExitCode:
     """Wait for a run to end, and print its answer. Ctrl-C leaves it running."""
     summaries.check(summary)
     with stop_on_signals() as stop:
@@ -71,18 +71,18 @@ def cancel(parts: Parts, run: str) -> None:
 @options.format
 @options.full
 @click.pass_obj
-def retry(parts: Parts, run: str, detach: bool, jobs: int | None, format: str, full: bool) -> Exit:
+def retry(parts: Parts, run: str, detach: bool, jobs: int | None, format: str, full: bool) -> ExitCode:
     """Measure the cells that erred in a run, as a new run."""
     with stop_on_signals() as stop:
         if parts.settings.url:
             again = parts.remote.retry(run)
         else:
             again = retry_run(
-                parts.store, run, running.shared_terms(parts) if detach or parts.settings.broker_url else Terms()
+                parts.store, run, running.shared_terms(parts) if detach or parts.settings.broker_url else RunOptions()
             )
         if not again:
             click.echo(f"no cell erred in run {run}", err=True)
-            return Exit.DONE
+            return ExitCode.DONE
         if detach:
             return running.announce(again, format) if parts.settings.url else running.leave(parts, again, format)
         running.see_through(parts, again, jobs, stop)

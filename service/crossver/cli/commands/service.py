@@ -12,7 +12,7 @@ from crossver.cli.stopping import stop_on_signals
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.quoting import printable
 from crossver.logs import log_for_a_service
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.store.work.heartbeats import Role
 
 _check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if one is alive on this host, else 1.")
@@ -51,26 +51,26 @@ def announce(url: str) -> None:
 @options.on
 @_check
 @click.pass_obj
-def worker(parts: Parts, concurrency: int | None, on: list[Selector], check: bool) -> Exit:
+def worker(parts: Parts, concurrency: int | None, on: list[Selector], check: bool) -> ExitCode:
     """Measure the cells that others queue. Needs CROSSVER_BROKER_URL."""
     if check:
         return _checked(parts, Role.WORKER)
     log_for_a_service()
     parts.work_for_broker(concurrency, on)
-    return Exit.DONE
+    return ExitCode.DONE
 
 
 @click.command()
 @_check
 @click.pass_obj
-def beat(parts: Parts, check: bool) -> Exit:
+def beat(parts: Parts, check: bool) -> ExitCode:
     """Start scheduled runs, wake workers for what is overdue, and send notifications."""
     if check:
         return _checked(parts, Role.BEAT)
     log_for_a_service()
     with stop_on_signals() as stop, parts.beating(parts.broker.wake):
         stop.wait()
-    return Exit.DONE
+    return ExitCode.DONE
 
 
 @click.command()
@@ -80,7 +80,7 @@ def migrate(parts: Parts) -> None:
     click.echo(f"the store at {parts.store} is up to date")
 
 
-def _checked(parts: Parts, role: Role) -> Exit:
+def _checked(parts: Parts, role: Role) -> ExitCode:
     alive = is_alive_here(parts.store, role)
     click.echo(f"{'a' if alive else 'no'} {role} is alive on this host")
-    return Exit.DONE if alive else Exit.FAILED
+    return ExitCode.DONE if alive else ExitCode.FAILED

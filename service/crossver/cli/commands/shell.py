@@ -23,7 +23,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.spans import selector_among
 from crossver.domain.text.quoting import printable, quoted, visible
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "the cluster refused to start"}
 
@@ -52,9 +52,9 @@ def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[s
     request = Request([reproducer], on, params)
     row, terminal = only_row(request), sys.stdin.isatty()
     with stop_on_signals() as stop:
-        parts.lab.check()
+        parts.runner.check()
         with progress.building() as report:
-            offer = build_for(partial(worth_building, request), parts.lab, parts.sources, report, stop)
+            offer = build_for(partial(worth_building, request), parts.runner, parts.sources, report, stop)
         target = only_target(request, offer.targets, offer.unbuilt)
         if target.source in offer.failures:
             raise BuildError(offer.failures[target.source])
@@ -64,7 +64,7 @@ def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[s
             note = f"{cell}. The script is ./{reproducer.file_name}; nothing is kept; exit or Ctrl-D leaves."
             click.secho(printable(note), err=True, dim=True)
         source = next(source for source in parts.sources if source.name == target.source)
-        return _ending(parts.lab.open_shell(source, target, reproducer, row, stop, terminal=terminal))
+        return _ending(parts.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
 
 
 def _reproducer(parts: Parts, name: str, subject: str | None) -> Reproducer:
@@ -90,5 +90,5 @@ def _ending(seen: Observation) -> int:
         click.echo(visible(line), err=True)
     if seen.status in _WHY_NO_SHELL:
         warn(f"no shell: {_WHY_NO_SHELL[seen.status]}")
-        return Exit.NOT_MEASURED
-    return Exit.OWN_FAILURE if seen.exit_code is None else seen.exit_code
+        return ExitCode.NOT_MEASURED
+    return ExitCode.OWN_FAILURE if seen.exit_code is None else seen.exit_code

@@ -6,14 +6,14 @@ from functools import partial
 import click
 
 from crossver.app.queries import questions
-from crossver.app.queries import show as queries
 from crossver.app.queries.patterns import Stream
+from crossver.app.queries.show import id_of
 from crossver.cli import options
 from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 
 @click.command()
@@ -40,7 +40,7 @@ def show(
     as_of: datetime | None,
     format: str,
     full: bool,
-) -> Exit:
+) -> ExitCode:
     """Answer from the record, running nothing.
 
     NAME is a reproducer's id, its stem, or its file. With only --on, it shows all that those versions do.
@@ -54,7 +54,7 @@ def show(
         if not on or views or params:
             raise click.UsageError('give a reproducer\'s NAME, or only --on; "crossver list" shows the reproducers')
         return answer(questions.ShowTargets(on=on, as_of=as_of))
-    id = queries.id_of(name, name_check(parts))
+    id = id_of(name, name_check(parts))
     if against is not None:
         base = known_selector(parts, against)
         return answer(questions.Compare(name=id, on=on, param=params, as_of=as_of, against=base))

@@ -11,7 +11,7 @@ from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.targets.selectors import Selector
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import json_text
 
 
@@ -29,7 +29,7 @@ def table(
     params: dict[str, tuple[str, ...]],
     as_of: datetime | None,
     format: str,
-) -> Exit:
+) -> ExitCode:
     """A table of each reproducer: parameters down, versions across.
 
     Rows that differ in one parameter, and behave alike, fold into one. It answers from the record, and exits 3 if

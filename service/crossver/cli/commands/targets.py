@@ -19,11 +19,11 @@ from crossver.cli.subjects import known_selector
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select
-from crossver.domain.targets.sources import Fate
+from crossver.domain.targets.sources import CleanupResult
 from crossver.domain.text.quoting import printable, quoted, visible_lines
-from crossver.domain.text.times import parse_length
-from crossver.render.exit_codes import Exit
-from crossver.render.formats import FORMS
+from crossver.domain.text.times import parse_duration
+from crossver.render.exit_codes import ExitCode
+from crossver.render.formats import FORMATS
 
 
 @click.group()
@@ -45,7 +45,7 @@ def list_(parts: Parts, selectors: tuple[str, ...], format: str) -> None:
         print_answer(parts, ListTargets(on=on), format)
         return
     listing = full_listing(parts.store, offer_here(parts, parts.sources), on)
-    click.echo(FORMS[ListTargets].printed(listing, format).text, nl=False)
+    click.echo(FORMATS[ListTargets].printed(listing, format).text, nl=False)
 
 
 @targets.command()
@@ -54,7 +54,7 @@ def list_(parts: Parts, selectors: tuple[str, ...], format: str) -> None:
 @no_backfill
 @options.jobs
 @click.pass_obj
-def build(parts: Parts, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> Exit:
+def build(parts: Parts, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> ExitCode:
     """Build the images of these targets or sources, or of all.
 
     The kept reproducers then run on the targets that are new to them. Runs under way keep the images they have.
@@ -71,22 +71,22 @@ def build(parts: Parts, names: tuple[str, ...], refresh: bool, no_backfill: bool
         selected = select([*selectors, *namesakes], offered, unbuilt=unbuilt)
         return [target for target in offered if not names or target in selected or target.source in sources]
 
-    parts.lab.check()
+    parts.runner.check()
     with stop_on_signals() as stop, progress.building() as report:
         if refresh:
-            offer = offer_of(parts.lab, declared)
+            offer = offer_of(parts.runner, declared)
             sources |= {target.source for target in choose(offer.targets, offer.unbuilt)}
             nowhere = _unmatched(selectors, offer)
-            build_into(offer, sources, parts.lab, report, stop, since=datetime.now(UTC))
+            build_into(offer, sources, parts.runner, report, stop, since=datetime.now(UTC))
         else:
-            offer = build_for(choose, parts.lab, declared, report, stop, ANY_AGE)
+            offer = build_for(choose, parts.runner, declared, report, stop, ANY_AGE)
             nowhere = _unmatched(selectors, offer)
     chosen = choose(offer.targets, offer.unbuilt)
     print_offer(offer, chosen)
     for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in nowhere)):
         click.echo(visible_lines(failure), err=True)
     code = backfill(parts, offer, chosen, jobs, skip=no_backfill, named=bool(names))
-    return Exit.NOT_MEASURED if offer.failures or nowhere else code
+    return ExitCode.NOT_MEASURED if offer.failures or nowhere else code
 
 
 def _unmatched(selectors: list[Selector], offer: Offer) -> list[Selector]:
@@ -94,7 +94,7 @@ def _unmatched(selectors: list[Selector], offer: Offer) -> list[Selector]:
 
 
 def _length(context: click.Context, option: click.Parameter, text: str) -> timedelta:
-    if (length := parse_length(text)) is None:
+    if (length := parse_duration(text)) is None:
         raise click.BadParameter(f"{quoted(text)} is not a length of time; write one like 0, 12h or 7d")
     return length
 
@@ -110,20 +110,24 @@ def _length(context: click.Context, option: click.Parameter, text: str) -> timed
     help="Keep what was of use since then.",
 )
 @click.pass_obj
-def gc(parts: Parts, dry_run: bool, grace: timedelta) -> Exit:
+def gc(parts: Parts, dry_run: bool, grace: timedelta) -> ExitCode:
     """Remove the images that no source would use now.
 
     One that a command or a run is using stays, and so does any folder that crossver did not make.
     """
     fates = []
-    for leftover in collect(parts.store, parts.lab, parts.sources, grace, dry_run=dry_run):
+    for leftover in collect(parts.store, parts.runner, parts.sources, grace, dry_run=dry_run):
         fates.append(leftover.fate)
         gone = "would remove" if dry_run else "removed"
-        line = f"{gone} {leftover.path}" if leftover.fate is Fate.REMOVED else f"kept {leftover.path}: {leftover.fate}"
+        line = (
+            f"{gone} {leftover.path}"
+            if leftover.fate is CleanupResult.REMOVED
+            else f"kept {leftover.path}: {leftover.fate}"
+        )
         click.echo(printable(f"{line} ({leftover.cause})" if leftover.cause else line))
     if not fates:
         click.echo("nothing to remove")
-    return Exit.OWN_FAILURE if Fate.FAILED in fates else Exit.DONE
+    return ExitCode.OWN_FAILURE if CleanupResult.FAILED in fates else ExitCode.DONE
 
 
 targets.add_command(add)

@@ -15,7 +15,7 @@ from crossver.cli.stopping import stop_on_signals
 from crossver.config import add_source, with_source
 from crossver.domain.targets.sources import ARCHIVES
 from crossver.domain.text.quoting import printable, visible_lines
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 
 _THERE = click.Path(exists=True, readable=True)
 
@@ -41,7 +41,7 @@ _THERE = click.Path(exists=True, readable=True)
 @no_backfill
 @options.jobs
 @click.pass_obj
-def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> Exit:
+def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> ExitCode:
     """Build a source, find its targets, declare it in crossver.toml, and run the kept reproducers on it.
 
     \b
@@ -51,12 +51,12 @@ def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> E
     """
     entry = _entry(given)
     source = with_source(parts.settings, entry)
-    parts.lab.check()
+    parts.runner.check()
     with stop_on_signals() as stop, progress.building() as report:
-        build_into(offer := Offer([source], {}), [source.name], parts.lab, report, stop, ANY_AGE)
+        build_into(offer := Offer([source], {}), [source.name], parts.runner, report, stop, ANY_AGE)
     if failure := offer.failures.get(source.name):
         click.echo(visible_lines(failure), err=True)
-        return Exit.NOT_MEASURED
+        return ExitCode.NOT_MEASURED
     add_source(parts.settings, entry | {"targets": tuple(map(str, offer.built))})
     print_offer(offer, offer.built)
     click.secho(printable(f"{source.name} is declared in {parts.settings.config}"), err=True, dim=True)

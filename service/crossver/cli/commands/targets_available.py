@@ -12,7 +12,7 @@ from crossver.cli.parts import Parts
 from crossver.config import retired_names
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.sources import Source
-from crossver.render.exit_codes import Exit
+from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import laid_out
 from crossver.render.reports.available import document, layout
 
@@ -21,7 +21,7 @@ from crossver.render.reports.available import document, layout
 @click.argument("on", metavar="[SEL]...", nargs=-1, callback=options.selectors)
 @options.format
 @click.pass_obj
-def list_available(parts: Parts, on: list[Selector], format: str) -> Exit:
+def list_available(parts: Parts, on: list[Selector], format: str) -> ExitCode:
     """List the sources' targets, and the other versions that conda-forge and PyPI hold of them.
 
     Builds nothing. Exits 3 if a registry does not answer, or a selector names nothing.
@@ -31,4 +31,4 @@ def list_available(parts: Parts, on: list[Selector], format: str) -> Exit:
 
 
 def offer_here(parts: Parts, sources: Sequence[Source]) -> Offer:
-    return shared_offer(parts.store, sources) if parts.settings.broker_url else offer_of(parts.lab, sources)
+    return shared_offer(parts.store, sources) if parts.settings.broker_url else offer_of(parts.runner, sources)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from crossver.domain.errors import InputError
-from crossver.domain.reproducers.header.framing import Parts
+from crossver.domain.reproducers.header.framing import SplitFile
 from crossver.domain.toml.values import Value, parse
 
 MAX_CONFIG_BYTES = 2**20
@@ -35,7 +35,7 @@ def read_document(content: bytes, where: str) -> Value:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{where}:{line}: a NUL byte, so this is binary or UTF-16; save it as UTF-8 text")
-    parts = Parts(text, b"", text.removesuffix("\n") + "\n", opening_line=0)
+    parts = SplitFile(text, b"", text.removesuffix("\n") + "\n", opening_line=0)
     try:
         document = _Setting(parse(parts, where).raw, (), where, parts)
     except InputError as error:

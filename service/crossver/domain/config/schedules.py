@@ -15,7 +15,7 @@ from crossver.domain.schedules import DEFAULT_DEADLINE, Schedule
 from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.subjects import check_name
 from crossver.domain.text.quoting import quoted
-from crossver.domain.text.times import parse_length
+from crossver.domain.text.times import parse_duration
 from crossver.domain.toml.values import Value
 
 _KEYS = ("name", "cron", "timezone", "reproducers", "tags", "targets", "repeat", "deadline", "refresh")
@@ -122,7 +122,7 @@ def _selector(item: Value, subjects: Collection[str]) -> Selector:
 def _deadline(value: Value) -> timedelta:
     if not value:
         return DEFAULT_DEADLINE
-    if (length := parse_length(value.raw) if isinstance(value.raw, str) else None) is None:
+    if (length := parse_duration(value.raw) if isinstance(value.raw, str) else None) is None:
         value.refuse('"deadline" is not a length of time; write one like "90m", "12h" or "2d"')
     if not timedelta() < length <= _LONGEST_DEADLINE:
         value.refuse(f'"deadline" is out of range; write one from "1s" to "{_LONGEST_DEADLINE.days}d"')
@@ -132,6 +132,6 @@ def _deadline(value: Value) -> timedelta:
 def _refresh(value: Value) -> timedelta | None:
     if not value or isinstance(value.raw, bool):
         return timedelta() if value.raw else None
-    if (age := parse_length(value.raw) if isinstance(value.raw, str) else None) is None or age > _OLDEST_IMAGE:
+    if (age := parse_duration(value.raw) if isinstance(value.raw, str) else None) is None or age > _OLDEST_IMAGE:
         value.refuse('"refresh" will not do; write true, or the age at which an image is rebuilt, as in "7d"')
     return age

@@ -22,7 +22,7 @@ MOST_BYTES = 256 << 10
 
 
 @dataclass(frozen=True, slots=True)
-class Remedy:
+class Suggestion:
     masks: tuple[Mask, ...] = ()
     unordered: bool = False
     """Both are in addition to what the header has."""
@@ -35,7 +35,7 @@ class Remedy:
         return "\n".join(tables).splitlines()
 
 
-def remedy_for(reproducer: Reproducer, cells: Sequence[Sequence[Observation]]) -> Remedy:
+def suggest_masks(reproducer: Reproducer, cells: Sequence[Sequence[Observation]]) -> Suggestion:
     """Each cell is given as the observations of its repeats."""
     masks: tuple[Mask, ...] = ()
     unordered, helped = reproducer.unordered, []
@@ -57,7 +57,7 @@ def remedy_for(reproducer: Reproducer, cells: Sequence[Sequence[Observation]]) -
                 helped.append(place)
                 break
     steadied = frozenset(place for place in helped if len(set(behaviours(cells[place], masks, unordered))) == 1)
-    return Remedy(masks, unordered and not reproducer.unordered, steadied) if steadied else Remedy()
+    return Suggestion(masks, unordered and not reproducer.unordered, steadied) if steadied else Suggestion()
 
 
 def _masks(behaviours: Sequence[Behaviour], sort: bool, most: int) -> tuple[int, list[Mask]] | None:

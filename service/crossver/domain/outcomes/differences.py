@@ -4,7 +4,7 @@ from enum import StrEnum
 from itertools import zip_longest
 
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.summary import finding_of
+from crossver.domain.outcomes.summary import summary_of
 from crossver.domain.text.quoting import quoted
 
 
@@ -64,7 +64,7 @@ def kinds_between(before: Behaviour, after: Behaviour) -> list[Kind]:
 
 def contrast(before: Behaviour, after: Behaviour, subject: str) -> tuple[str, str]:
     """Each of two behaviours in a few words, chosen so that the two read differently."""
-    old, new = finding_of(before, subject), finding_of(after, subject)
+    old, new = summary_of(before, subject), summary_of(after, subject)
     if old != new:
         return str(old), str(new)
     for stream, ours, theirs in (("stdout", before.stdout, after.stdout), ("stderr", before.stderr, after.stderr)):

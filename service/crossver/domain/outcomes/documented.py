@@ -33,7 +33,11 @@ class Documented:
 
     @property
     def remark(self) -> str:
-        verb = {Accord.AGREES: "agrees with", Accord.CONTRADICTS: "contradicts", Accord.SILENT: "not covered by"}
+        verb = {
+            Accord.AGREES: "agrees with",
+            Accord.CONTRADICTS: "contradicts",
+            Accord.SILENT: "not covered by",
+        }
         return f"{verb[self.accord]} {self.citation}"
 
 

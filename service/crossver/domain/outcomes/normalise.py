@@ -15,7 +15,7 @@ _METHOD = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Firing:
+class Replacement:
     """One piece of text that a mask replaced."""
 
     name: str
@@ -44,10 +44,10 @@ def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered
     return Outcome(behaviour, cluster.settled if cluster else None, observation.limits_hit)
 
 
-def masks_fired(observation: Observation, masks: Sequence[Mask] = ()) -> list[Firing]:
+def replacements_in(observation: Observation, masks: Sequence[Mask] = ()) -> list[Replacement]:
     """Each distinct replacement, once."""
     fired = (
-        Firing(name, where, taken)
+        Replacement(name, where, taken)
         for where, text in _texts(observation)
         for name, taken in mask(text, observation.volatile, masks).replaced
     )

@@ -16,7 +16,7 @@ _USABLE = re.compile(r"(idle|allocated|mixed|completing|future|reserved|maint|pl
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Summary:
     headline: str
     detail: str
 
@@ -24,21 +24,21 @@ class Finding:
         return f"{self.headline} ({self.detail})" if self.detail else self.headline
 
 
-def finding_of(behaviour: Behaviour, subject: str) -> Finding:
+def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     if behaviour.status in (Status.SETUP_FAILED, Status.CLUSTER_FAILED):
-        return Finding(behaviour.status.replace("-", " "), _complaint(behaviour))
+        return Summary(behaviour.status.replace("-", " "), _complaint(behaviour))
     timed_out = behaviour.status is Status.TIMED_OUT
     ending = "timed out" if timed_out else _exit(behaviour.exit_code)
     if subject != SLURM:
-        return Finding(ending, "")
+        return Summary(ending, "")
     facts = [fate(behaviour.jobs or ()), *map(trouble, behaviour.nodes or ())]
     if behaviour.drained is None:
-        return Finding("cluster not read", ending)
+        return Summary("cluster not read", ending)
     if timed_out and not behaviour.drained:
-        return Finding(ending, "; ".join(filter(None, ["no drain", *facts])))
+        return Summary(ending, "; ".join(filter(None, ["no drain", *facts])))
     if timed_out or behaviour.exit_code != 0:
         facts.append(ending)
-    return Finding("DRAINS" if behaviour.drained else "no drain", "; ".join(filter(None, facts)))
+    return Summary("DRAINS" if behaviour.drained else "no drain", "; ".join(filter(None, facts)))
 
 
 def fate(jobs: tuple[Job, ...]) -> str:

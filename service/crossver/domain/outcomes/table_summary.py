@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Node, Status
-from crossver.domain.outcomes.summary import fate, finding_of, trouble
+from crossver.domain.outcomes.summary import fate, summary_of, trouble
 from crossver.domain.text.quoting import shortened
 
 _COMPILER_ERROR = re.compile(r"^(?:<command-line>|\S+\.(?:c|cc|cpp|cxx|h|hpp):\d+:\d+): (?:fatal )?error: ", re.M)
@@ -15,7 +15,7 @@ _WIDTH = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Gist:
+class TableSummary:
     headline: str
     facts: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
@@ -23,24 +23,24 @@ class Gist:
     """It did not run to its end, or left a node out of use."""
 
 
-def gist_of(seen: Behaviour, subject: str, said_elsewhere: Collection[str] = ()) -> Gist:
-    finding = finding_of(seen, subject)
+def table_summary_of(seen: Behaviour, subject: str, said_elsewhere: Collection[str] = ()) -> TableSummary:
+    finding = summary_of(seen, subject)
     if not ran(seen):
         compiling = seen.status is Status.SETUP_FAILED and _COMPILER_ERROR.search(f"{seen.stdout}\n{seen.stderr}")
         complaint = shortened(finding.detail.removeprefix("error: "), _WIDTH)
-        return Gist("does not compile" if compiling else finding.headline, (complaint,), troubled=True)
+        return TableSummary("does not compile" if compiling else finding.headline, (complaint,), troubled=True)
     lines = [shortened(line, _WIDTH) for line in output_of(seen) if line not in said_elsewhere]
     output = tuple(["…", *lines[1 - _LINES :]] if lines[_LINES:] else lines)
     timed_out = seen.status is Status.TIMED_OUT
     if seen.nodes is None or seen.jobs is None:
-        return Gist(finding.headline, tuple(filter(None, [finding.detail])), output, timed_out)
+        return TableSummary(finding.headline, tuple(filter(None, [finding.detail])), output, timed_out)
     troubles = list(_troubles(seen.nodes))
     facts = [fate(seen.jobs) or "no job", *troubles]
     if timed_out:
         facts.append("timed out" if seen.drained else "no drain")
     elif seen.exit_code:
         facts.append(f"exit {seen.exit_code}")
-    return Gist(finding.headline, tuple(facts), output, timed_out or bool(troubles))
+    return TableSummary(finding.headline, tuple(facts), output, timed_out or bool(troubles))
 
 
 def ran(seen: Behaviour) -> bool:

@@ -7,7 +7,7 @@ from crossver.domain.reproducers.shell_calls import builtins_called, calls_slurm
 from crossver.domain.targets.model import COREUTILS
 
 
-def cautions(script: Script) -> Iterator[str]:
+def script_warnings(script: Script) -> Iterator[str]:
     if script.subject != COREUTILS:
         return
     if calls_slurm(script.body):

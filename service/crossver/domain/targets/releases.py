@@ -44,7 +44,7 @@ class Package:
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class SourceTemplate:
     """A source whose target comes from a package. With another version of that, it is another source."""
 
     source: Source
@@ -65,9 +65,9 @@ class Release:
         return self.source.expected[0]
 
 
-def models_of(sources: Sequence[Source], targets: Collection[Target]) -> dict[Package, list[Model]]:
+def templates_of(sources: Sequence[Source], targets: Collection[Target]) -> dict[Package, list[SourceTemplate]]:
     """`targets` are those of the sources: as built, or else as expected."""
-    models: dict[Package, list[Model]] = {}
+    models: dict[Package, list[SourceTemplate]] = {}
     for source in sources:
         for target in sorted(target for target in targets if target.source == source.name):
             if found := _package_giving(target, source):
@@ -75,11 +75,15 @@ def models_of(sources: Sequence[Source], targets: Collection[Target]) -> dict[Pa
     for name in ("coreutils", "slurm"):
         package = Package(Registry.CONDA, name, _IMPLEMENTATION_OF.get(name, name))
         base = next(source for source in (*sources, *DEFAULT_SOURCES) if source.name == DEFAULT_BASE)
-        models.setdefault(package, [Model(Source("", base=base, conda=(name,)), name, Version(ANY), declared=False)])
+        models.setdefault(
+            package, [SourceTemplate(Source("", base=base, conda=(name,)), name, Version(ANY), declared=False)]
+        )
     return models
 
 
-def releases_of(package: Package, models: Sequence[Model], labels: Collection[str], taken: set[str]) -> list[Release]:
+def releases_of(
+    package: Package, models: Sequence[SourceTemplate], labels: Collection[str], taken: set[str]
+) -> list[Release]:
     """Those that no model builds already. Each gets a name that is not `taken`, and takes it."""
     versions, releases = sorted(set(_versions(labels))), []
     in_order = sorted(models, key=lambda model: model.version)
@@ -128,7 +132,7 @@ def _specs(source: Source) -> dict[Registry, tuple[str, ...]]:
     return {Registry.CONDA: source.conda, Registry.PYPI: source.pypi}
 
 
-def _package_giving(target: Target, source: Source) -> tuple[Package, Model] | None:
+def _package_giving(target: Target, source: Source) -> tuple[Package, SourceTemplate] | None:
     """The one of the target's name, or else the one that is pinned to its version."""
     named, pinned = [], []
     for registry, specs in _specs(source).items():
@@ -140,9 +144,9 @@ def _package_giving(target: Target, source: Source) -> tuple[Package, Model] | N
             version = pin if pin and pin.within(target.version) else target.version
             package = Package(registry, name, target.implementation)
             if _IMPLEMENTATION_OF.get(name, name).replace("_", "-") == target.implementation.replace("_", "-"):
-                named.append((package, Model(source, spec, version)))
+                named.append((package, SourceTemplate(source, spec, version)))
             elif pin and not target.undeclared and (pin.within(target.version) or target.version.within(pin)):
-                pinned.append((package, Model(source, spec, version)))
+                pinned.append((package, SourceTemplate(source, spec, version)))
     return next(iter(named + pinned), None)
 
 

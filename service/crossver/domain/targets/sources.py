@@ -118,7 +118,7 @@ class Pin:
     """An image that was built before this is first rebuilt."""
 
 
-class Fate(StrEnum):
+class CleanupResult(StrEnum):
     REMOVED = "removed"
     IN_USE = "in use"
     RECENT = "within the grace period"
@@ -132,7 +132,7 @@ class Leftover:
     """Something in the cache that no source would use now, and what a collection makes of it."""
 
     path: str
-    fate: Fate
+    fate: CleanupResult
     cause: str = ""
 
 

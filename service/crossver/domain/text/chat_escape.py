@@ -30,7 +30,7 @@ _BY_CONTEXT = (
 )
 
 
-def inert(text: str, width: int) -> str:
+def chat_escape(text: str, width: int) -> str:
     """One line, with no mention, markup or link."""
     line = printable(shortened(text, width)).translate(_LOOK_ALIKES)
     for pattern, replacement in _BY_CONTEXT:

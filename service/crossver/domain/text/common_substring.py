@@ -9,7 +9,7 @@ _MOST_WORK = 200_000_000
 """Characters scanned. Past this, only the start of the shortest text has been tried."""
 
 
-def longest_shared(texts: Collection[str]) -> str:
+def longest_common_substring(texts: Collection[str]) -> str:
     """Within one line, and with no white space at its ends."""
     if not texts:
         return ""

@@ -23,7 +23,7 @@ def words_of(line: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Pasted:
+class FuzzyLine:
     """A line that someone is looking for."""
 
     text: str

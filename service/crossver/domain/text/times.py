@@ -12,22 +12,22 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 """Nothing is older, and queries that look back from the year 1 would overflow."""
 
 
-def moment(when: datetime) -> str:
+def format_time(when: datetime) -> str:
     return f"{when.replace(tzinfo=None, microsecond=0).isoformat()}Z"
 
 
-def instant(when: datetime) -> str:
+def format_iso(when: datetime) -> str:
     """To the microsecond, so that `parse_moment` gives it back."""
     return f"{when.replace(tzinfo=None).isoformat(timespec='microseconds')}Z"
 
 
-def parse_length(text: str) -> timedelta | None:
+def parse_duration(text: str) -> timedelta | None:
     """As in 90s, 12h or 2d. None if it is none."""
     found = re.fullmatch(r"([0-9]{1,7}) ?([smhdw])|0", text)
     return timedelta(**({_UNITS[found[2]]: int(found[1])} if found[1] else {})) if found else None
 
 
-def parse_moment(text: str, now: datetime, *, end: bool = False) -> datetime:
+def parse_time(text: str, now: datetime, *, end: bool = False) -> datetime:
     """A month, a day, a minute or a second stands for its start, or with `end` for its last instant."""
     try:
         start, following = _period(text.strip(), now)

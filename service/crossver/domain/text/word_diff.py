@@ -50,7 +50,7 @@ class Piece:
         return visible_lines(_EASILY_MISSED.sub(lambda found: _SIGNS[found[0]], text))
 
 
-def word_difference(before: str, after: str) -> Sequence[Piece]:
+def word_diff(before: str, after: str) -> Sequence[Piece]:
     """Without what is added the pieces make `before`, and without what is removed, `after`."""
     return (_remembered if len(before) + len(after) < _SHORT else _difference)(before, after)
 

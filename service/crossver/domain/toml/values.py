@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.reproducers.header.framing import Parts
+from crossver.domain.reproducers.header.framing import SplitFile
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.positions import KeyPath, line_of
@@ -36,7 +36,7 @@ class Value:
     raw: object
     path: KeyPath
     where: str
-    parts: Parts
+    parts: SplitFile
 
     def __bool__(self) -> bool:
         return self.raw is not None
@@ -148,7 +148,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
     return did_you_mean(spelled, printable) or f"; use one of {', '.join(choices)}"
 
 
-def parse(parts: Parts, where: str) -> Value:
+def parse(parts: SplitFile, where: str) -> Value:
     if endless := _ENDLESS_KEY.search(parts.toml):
         line = parts.opening_line + parts.toml.count("\n", 0, endless.start()) + 1
         raise InputError(f"{where}:{line}: this key has too many parts; no key of the header has more than three")
@@ -162,7 +162,7 @@ def parse(parts: Parts, where: str) -> Value:
         ) from None
 
 
-def _explain(error: str, parts: Parts) -> str:
+def _explain(error: str, parts: SplitFile) -> str:
     lines = parts.toml.split("\n")[:-1]
     place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", error)
     number = int(place[1]) if place and place[1] else _start_of_the_unfinished(lines)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from crossver.app.queries.changes import Change
 from crossver.app.queries.questions import Changes, Events, Runs
 from crossver.app.queries.views import Answer, Result, Row
-from crossver.app.runs.reports import Status
+from crossver.app.runs.reports import RunOverview
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
 from crossver.domain.events import Side
@@ -16,7 +16,7 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
-from crossver.domain.text.times import instant, moment
+from crossver.domain.text.times import format_iso, format_time
 from crossver.render.json import shapes
 from crossver.store.events.envelopes import Envelope
 from crossver.store.reads.remarks import Note
@@ -37,7 +37,7 @@ def cell_document(result: Result) -> shapes.Cell:
         "target": str(result.target),
         "source": result.target.source,
         "run": event.run,
-        "measured_at": moment(result.record.occurred_at),
+        "measured_at": format_time(result.record.occurred_at),
         "status": event.status,
         **behaviour_document(seen),
         "settled": event.settled,
@@ -87,7 +87,12 @@ def job_documents(jobs: Iterable[Job] | None) -> list[shapes.Job] | None:
 
 def note_document(note: Note) -> shapes.Note:
     event = note.event
-    return {"id": str(note.id), "text": event.text, "link": event.link or None, "added_at": moment(note.occurred_at)}
+    return {
+        "id": str(note.id),
+        "text": event.text,
+        "link": event.link or None,
+        "added_at": format_time(note.occurred_at),
+    }
 
 
 def gap_documents(gaps: Iterable[Gap]) -> list[shapes.Gap]:
@@ -119,7 +124,7 @@ def _changed_cells(change: Change) -> Iterator[shapes.Change]:
             "target": str(event.cell.target),
             "source": event.cell.target.source,
             "run": event.run,
-            "confirmed_at": moment(recorded.occurred_at),
+            "confirmed_at": format_time(recorded.occurred_at),
             "kind": change.kind,
             "summary": change.summary,
             "cause": event.cause,
@@ -146,7 +151,7 @@ def runs_document(found: Runs) -> shapes.Runs:
     return {"schema": SCHEMA, "runs": list(map(_run, found.runs))}
 
 
-def status_document(status: Status) -> shapes.RunStatus:
+def status_document(status: RunOverview) -> shapes.RunStatus:
     return {"schema": SCHEMA, **_run(status.progress), "obstacles": list(status.obstacles)}
 
 
@@ -157,8 +162,8 @@ def _run(progress: Progress) -> shapes.Run:
         "state": run.state,
         "trigger": run.request.trigger,
         "schedule": run.request.schedule,
-        "requested_at": moment(run.requested_at),
-        "ended_at": moment(run.ended_at) if run.ended_at else None,
+        "requested_at": format_time(run.requested_at),
+        "ended_at": format_time(run.ended_at) if run.ended_at else None,
         "done": progress.done,
         "total": progress.total,
         "errors": run.errors,
@@ -195,7 +200,7 @@ def _event(position: int, envelope: Envelope) -> shapes.Event:
         "version": envelope.version,
         "type": envelope.type,
         "schema": envelope.schema,
-        "occurred_at": instant(envelope.occurred_at),
+        "occurred_at": format_iso(envelope.occurred_at),
         "payload": json.loads(envelope.payload),
         "checksum": envelope.checksum.hex(),
     }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from crossver.app.queries.comparisons import ComparedRow, Comparison
 from crossver.app.queries.diffs import Diff
-from crossver.app.queries.evidence import Dossier, Evidence
+from crossver.app.queries.evidence import AnswerEvidence, Evidence
 from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import MatchedRow, Matching
 from crossver.app.queries.search import Hit, Search
@@ -13,7 +13,7 @@ from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Timeline
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.render.json import shapes
 from crossver.render.json.documents import (
     SCHEMA,
@@ -131,7 +131,7 @@ def _matched(matched: MatchedRow) -> shapes.MatchedRow:
     }
 
 
-def dossier_document(dossier: Dossier) -> shapes.Dossier:
+def dossier_document(dossier: AnswerEvidence) -> shapes.Dossier:
     return {"schema": SCHEMA, "cells": list(map(_evidence, dossier.cells)), "gaps": gap_documents(dossier.answer.gaps)}
 
 
@@ -147,7 +147,7 @@ def _evidence(evidence: Evidence) -> shapes.Evidence:
         "raw_stdout": raw.get("stdout"),
         "raw_stderr": raw.get("stderr"),
         "masks": [{"name": each.name, "where": each.where, "text": each.text} for each in evidence.firings],
-        "renormalised_at": moment(evidence.renormalised.occurred_at) if evidence.renormalised else None,
+        "renormalised_at": format_time(evidence.renormalised.occurred_at) if evidence.renormalised else None,
         "logs": [{"name": x.name, "lines": list(x.lines), "drain_lines": list(x.drain_lines)} for x in evidence.logs],
         "timeline": _timeline(evidence.timeline) if evidence.timeline else None,
         "image": event.image,
@@ -176,7 +176,7 @@ def _past(result: Result) -> shapes.Past:
     return {
         "outcome": result.outcome,
         "run": event.run,
-        "measured_at": moment(result.record.occurred_at),
+        "measured_at": format_time(result.record.occurred_at),
         "status": event.status,
         "behaviour": event.behaviour,
         "revision": event.revision,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
-from crossver.app.targets.bisecting import Bisection, Boundary, Ladder
+from crossver.app.targets.bisecting import BisectedVersions, Bisection, Boundary
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, row_name
@@ -31,13 +31,13 @@ def layout(found: Bisection) -> Iterator[Block]:
     yield from found.gaps
 
 
-def _summary(ladder: Ladder) -> str:
+def _summary(ladder: BisectedVersions) -> str:
     count, answered = len(ladder.boundaries), len(ladder.row.results)
     found = f"{count} boundaries" if count > 1 else "1 boundary" if count else "no boundary"
     return f"{found} in the {answered} of {len(ladder.versions)} versions measured" if answered else "nothing measured"
 
 
-def _ladder(ladder: Ladder) -> Iterator[Block]:
+def _ladder(ladder: BisectedVersions) -> Iterator[Block]:
     # A build that was left out makes no other's name longer.
     known = {*ladder.versions, *ladder.stepped_over}
     names = version_names(known)
@@ -73,7 +73,7 @@ def document(found: Bisection) -> BisectionDocument:
     return {"schema": SCHEMA, "bisections": ladders, "runs": list(found.runs), "gaps": list(gap_documents(found.gaps))}
 
 
-def _ladder_document(ladder: Ladder) -> _Json:
+def _ladder_document(ladder: BisectedVersions) -> _Json:
     groups = ladder.row.group_of
     return {
         **row_name(ladder.row),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from crossver.app.queries.views import counted
-from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
 from crossver.domain.text.quoting import shortened
 from crossver.render.text import blocks
@@ -40,8 +40,8 @@ def _verdict(report: Report) -> Iterator[Block]:
         return
     cases = list(cases_of(report))
     states = Counter(case.state for case in cases)
-    yield Heading(f"crossver: {', '.join(f'{states[state]:,} {state}' for state in State if states[state])}", 0)
-    wrong = [case for state in (State.FAILED, State.NOT_MEASURED) for case in cases if case.state is state]
+    yield Heading(f"crossver: {', '.join(f'{states[state]:,} {state}' for state in CaseState if states[state])}", 0)
+    wrong = [case for state in (CaseState.FAILED, CaseState.NOT_MEASURED) for case in cases if case.state is state]
     if wrong:
         yield Table(("result", "reproducer", "cell", "why"), list(map(_row, wrong[:_LISTED])))
     if more := wrong[_LISTED:]:

@@ -5,18 +5,23 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
 from crossver.app.queries.views import counted
-from crossver.domain.doctor import RUNTIME, Check, State
+from crossver.domain.doctor import RUNTIME, Check, CheckState
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA
 from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
 
-_COLOURS = {State.OK: "green", State.WARNING: "yellow", State.FAILED: "red", State.UNMEASURED: "yellow"}
-_HEADINGS = {State.FAILED: "To mend", State.WARNING: "Worth knowing", State.UNMEASURED: "Unmeasured"}
+_COLOURS = {
+    CheckState.OK: "green",
+    CheckState.WARNING: "yellow",
+    CheckState.FAILED: "red",
+    CheckState.UNMEASURED: "yellow",
+}
+_HEADINGS = {CheckState.FAILED: "To mend", CheckState.WARNING: "Worth knowing", CheckState.UNMEASURED: "Unmeasured"}
 
 
 class Entry(TypedDict):
     name: str
-    state: State
+    state: CheckState
     detail: str
     remedy: str | None
 
@@ -27,7 +32,9 @@ class ChecksDocument(shapes.Document):
 
 
 def document(checks: Sequence[Check]) -> ChecksDocument:
-    used = (name for check in checks if check.name == RUNTIME and check.state is State.OK for name in check.runtimes)
+    used = (
+        name for check in checks if check.name == RUNTIME and check.state is CheckState.OK for name in check.runtimes
+    )
     entries = [Entry(name=c.name, state=c.state, detail=c.detail, remedy=c.remedy or None) for c in checks]
     return {"schema": SCHEMA, "runtime": next(used, None), "checks": entries}
 
@@ -39,11 +46,11 @@ def layout(checks: Sequence[Check]) -> Iterator[Block]:
             yield Heading(heading)
             yield from (Line([Styled(check.name, _COLOURS[state]), f": {check.remedy}"], 1) for check in advised)
     counts = Counter(check.state for check in checks)
-    failed = f"{counted(counts[State.FAILED], 'check')} failed" if counts[State.FAILED] else "Nothing failed"
-    yield Heading(f"{failed}; {counts[State.UNMEASURED]} unmeasured.", 3)
+    failed = f"{counted(counts[CheckState.FAILED], 'check')} failed" if counts[CheckState.FAILED] else "Nothing failed"
+    yield Heading(f"{failed}; {counts[CheckState.UNMEASURED]} unmeasured.", 3)
 
 
 def _rows(check: Check) -> Iterator[Sequence[Span]]:
     first, *rest = check.detail.split("\n")
-    yield [check.name, Styled(check.state, _COLOURS.get(check.state), bold=check.state is State.FAILED), first]
+    yield [check.name, Styled(check.state, _COLOURS.get(check.state), bold=check.state is CheckState.FAILED), first]
     yield from (["", "", line] for line in rest)

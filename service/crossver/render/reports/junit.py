@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from crossver.app.runs.junit_cases import Case, State, cases_of
+from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
 from crossver.domain.text.quoting import printable, shortened, visible_lines
 from crossver.render.text.markdown import excerpt
 
-_TAGS = {State.FAILED: "failure", State.NOT_MEASURED: "error"}
+_TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
 _MESSAGE_WIDTH = 300
 _DETAILS = 2_000_000
 """Characters in all. Each may take 10 bytes, and GitLab reads no file over 30 MB."""
@@ -43,8 +43,8 @@ def _totals(cases: Sequence[Case]) -> dict[str, str]:
     states = Counter(case.state for case in cases)
     return {
         "tests": str(len(cases)),
-        "failures": str(states[State.FAILED]),
-        "errors": str(states[State.NOT_MEASURED]),
+        "failures": str(states[CaseState.FAILED]),
+        "errors": str(states[CaseState.NOT_MEASURED]),
         "time": f"{sum(map(_seconds, cases)):.3f}",
     }
 
@@ -58,7 +58,7 @@ def _details(case: Case) -> Iterator[str]:
     if not (case.result and case.result.digest):
         return
     yield from (str(case.result.finding), *case.result.caveats)
-    if case.state is not State.PASSED and (seen := case.result.behaviour):
+    if case.state is not CaseState.PASSED and (seen := case.result.behaviour):
         for stream, output in (("stdout", seen.stdout), ("stderr", seen.stderr)):
             if output:
                 yield from ("", f"{stream}:", *excerpt(output))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import TypedDict
 
-from crossver.app.queries.table import Entry, Tabulation
+from crossver.app.queries.table import ParameterTable, TableCell
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.targets.spans import selectors_for, version_names
 from crossver.render.json import shapes
@@ -50,7 +50,7 @@ class Tables(shapes.Document):
     tables: list[ReproducerTable]
 
 
-def document(found: Tabulation) -> Tables:
+def document(found: ParameterTable) -> Tables:
     section = found.section
     selectors = selectors_for(section.targets, section.known)
     rows: list[TableRow] = [
@@ -72,7 +72,7 @@ def document(found: Tabulation) -> Tables:
     return {"schema": SCHEMA, "tables": [table]}
 
 
-def _entry_document(target: str, entry: Entry, notes: Sequence[str]) -> TableEntry:
+def _entry_document(target: str, entry: TableCell, notes: Sequence[str]) -> TableEntry:
     return {
         "target": target,
         "headline": entry.gist.headline,
@@ -86,7 +86,7 @@ def _entry_document(target: str, entry: Entry, notes: Sequence[str]) -> TableEnt
     }
 
 
-def as_text(found: Tabulation, full: bool) -> str:
+def as_text(found: ParameterTable, full: bool) -> str:
     rows: list[Sequence[Span]] = []
     for cells in _cells(found):
         rows += [*zip_longest(*(list(_wrapped(cell)) for cell in cells), fillvalue=""), [""] * len(cells)]
@@ -94,7 +94,7 @@ def as_text(found: Tabulation, full: bool) -> str:
     return blocks.as_text([*_above(found), *table, *_below(found)])
 
 
-def as_markdown(found: Tabulation) -> str:
+def as_markdown(found: ParameterTable) -> str:
     """A line of the table is one row, with its cells broken by <br>, which `blocks` would escape."""
     heading = list(map(markdown.text, _heading(found)))
     rows = [
@@ -106,12 +106,12 @@ def as_markdown(found: Tabulation) -> str:
     return "\n".join(part for part in parts if part.strip())
 
 
-def _above(found: Tabulation) -> Iterator[Block]:
+def _above(found: ParameterTable) -> Iterator[Block]:
     yield Heading(found.section.title)
     yield Line([Styled(found.section.reproducer.id, code=True), f": {found.section.summary}."])
 
 
-def _below(found: Tabulation) -> Iterator[Block]:
+def _below(found: ParameterTable) -> Iterator[Block]:
     for line in found.common:
         yield Line(["Every script that ran printed ", Styled(line, "cyan", code=True)])
     yield from (Line([remark]) for remark in found.remarks)
@@ -119,19 +119,19 @@ def _below(found: Tabulation) -> Iterator[Block]:
     yield from found.gaps
 
 
-def _heading(found: Tabulation) -> list[str]:
+def _heading(found: ParameterTable) -> list[str]:
     targets = found.section.targets
     versions = version_names(targets, found.section.known)
     return [*found.section.reproducer.params, *(f"{target.implementation} {versions[target]}" for target in targets)]
 
 
-def _cells(found: Tabulation) -> Iterator[list[list[Styled]]]:
+def _cells(found: ParameterTable) -> Iterator[list[list[Styled]]]:
     for line in found.lines:
         params = [[Styled(value or '""', code=True) for value in values] for values in line.params.values()]
         yield [*params, *(list(_said(entry)) for entry in line.entries.values())]
 
 
-def _said(entry: Entry) -> Iterator[Styled]:
+def _said(entry: TableCell) -> Iterator[Styled]:
     gist, contradicts = entry.gist, entry.accord is Accord.CONTRADICTS
     colour = "red" if entry.drained else "yellow" if gist.troubled or not entry.answered else None
     yield Styled(gist.headline, colour, bold=bool(entry.drained))

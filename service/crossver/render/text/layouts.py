@@ -6,7 +6,7 @@ from itertools import groupby
 from crossver.app.queries.changes import Change
 from crossver.app.queries.comparisons import Comparison, Contrast
 from crossver.app.queries.diffs import Diff
-from crossver.app.queries.evidence import Dossier, Evidence
+from crossver.app.queries.evidence import AnswerEvidence, Evidence
 from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
 from crossver.app.queries.questions import Changes, Runs
@@ -18,7 +18,7 @@ from crossver.domain.outcomes.differences import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.domain.text.quoting import shortened
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.domain.text.word_diff import Edit
 from crossver.render.text.blocks import Block, Heading, Line, Output, Span, Styled, Table
 
@@ -134,7 +134,7 @@ def matching(found: Matching) -> Iterator[Block]:
     yield from found.answer.gaps
 
 
-def dossier(found: Dossier) -> Iterator[Block]:
+def dossier(found: AnswerEvidence) -> Iterator[Block]:
     for cell in found.cells:
         yield from evidence(cell)
     yield from found.answer.gaps
@@ -144,7 +144,9 @@ def evidence(found: Evidence) -> Iterator[Block]:
     result, event = found.result, found.result.record.event
     label = result.reproducer.label_of(event.cell.params)
     yield Heading(f"{' '.join(filter(None, [event.cell.reproducer, label]))} on {result.name}")
-    yield Line([f"{result.finding or f'{event.status}: {event.cause}'}, at {moment(result.record.occurred_at)}"], 1)
+    yield Line(
+        [f"{result.finding or f'{event.status}: {event.cause}'}, at {format_time(result.record.occurred_at)}"], 1
+    )
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
         yield Line([Styled(remark, "yellow")], 1)
     for name, raw in found.raw.items():
@@ -161,7 +163,7 @@ def evidence(found: Evidence) -> Iterator[Block]:
         yield Output(log.name, "\n".join(log.lines), log.drain_lines)
     for name, fact in found.provenance.items():
         yield Line([f"{name}: ", Styled(fact, code=True)], 1)
-    first = moment(found.history[0].result.record.occurred_at)
+    first = format_time(found.history[0].result.record.occurred_at)
     yield Line([f"history since {first}: ", Styled(" ".join(past.sign for past in found.history), code=True)], 1)
     yield Line(["repeat it: ", Styled(found.command, code=True)], 1)
 
@@ -198,10 +200,10 @@ def search(found: Search) -> Iterator[Block]:
 
 def changes(found: Changes) -> Iterator[Block]:
     if not found.changes:
-        yield Line([f"no change since {moment(found.since)}"])
+        yield Line([f"no change since {format_time(found.since)}"])
     for run, same in groupby(found.changes, key=lambda change: change.run):
         of_run = list(same)
-        yield Heading(f"{moment(of_run[0].confirmed_at)}  run {run}")
+        yield Heading(f"{format_time(of_run[0].confirmed_at)}  run {run}")
         yield from each_change(of_run)
 
 
@@ -221,7 +223,7 @@ def runs(found: Runs) -> Iterator[Block]:
 def _run(progress: Progress) -> tuple[str, ...]:
     run = progress.run
     by, cells = run.request.schedule or run.request.trigger, f"{progress.done:,} of {progress.total:,}"
-    return run.id, moment(run.requested_at), by, run.state, cells, str(run.errors or "")
+    return run.id, format_time(run.requested_at), by, run.state, cells, str(run.errors or "")
 
 
 def targets(found: Listing) -> Iterator[Block]:

@@ -37,7 +37,7 @@ from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import is_plain, quoted
 from crossver.store import blobs, tables
 from crossver.store.bundles.check_blobs import LONGEST_SECONDS, check_content, check_target, require
-from crossver.store.bundles.file_format import FlawError, said
+from crossver.store.bundles.file_format import BadBundleError, said
 from crossver.store.database import Transaction
 from crossver.store.events.envelopes import Envelope
 from crossver.store.reads import records
@@ -48,7 +48,7 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 _NAME = re.compile(r"\w[\w.-]{0,199}")
 
 
-class Vetter:
+class EventChecker:
     """What an event names must be in the store, or earlier in its batch."""
 
     def __init__(self, tx: Transaction) -> None:
@@ -70,7 +70,7 @@ class Vetter:
                 require(envelope.stream == stream_of(event), "it is in another's stream")
                 self._vet(envelope.id, event)
             except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                raise FlawError(f"event {envelope.id} is not as crossver writes it: {said(error)}") from None
+                raise BadBundleError(f"event {envelope.id} is not as crossver writes it: {said(error)}") from None
 
     def _vet(self, id: UUID, event: Event) -> None:
         match event:
@@ -131,7 +131,9 @@ class Vetter:
             self._registered.add(id)
         known = event.run in self._runs or records.has_run(self._tx, event.run)
         if known and self._reproducers_of(event.run) != ids:
-            raise FlawError(f"run {event.run} is known, with other reproducers; import the bundle into another store")
+            raise BadBundleError(
+                f"run {event.run} is known, with other reproducers; import the bundle into another store"
+            )
         self._runs[event.run] = ids
 
     def _outcome(self, event: OutcomeRecorded) -> None:
@@ -157,7 +159,7 @@ class Vetter:
 
     def _reproducers_of(self, run: str, *, may_be_open: bool = False) -> frozenset[str]:
         if run in self._open and not may_be_open:
-            raise FlawError(f"it adds to run {run}, which is still open here; wait for that run, or cancel it")
+            raise BadBundleError(f"it adds to run {run}, which is still open here; wait for that run, or cancel it")
         return self._runs[run] if run in self._runs else self._stored_run(run)
 
     def _read_run(self, run: str) -> frozenset[str]:

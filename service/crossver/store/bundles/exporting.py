@@ -13,7 +13,7 @@ from crossver.domain.errors import CrossverError, InputError, StoreError
 from crossver.domain.text.quoting import printable
 from crossver.store import blobs
 from crossver.store.bundles import file_format
-from crossver.store.bundles.file_format import BlobLine, EventLine, FlawError, Line
+from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line
 from crossver.store.database import Database, Transaction, without_patience_limit
 from crossver.store.events import integrity
 from crossver.store.events.envelopes import Envelope
@@ -33,7 +33,7 @@ def export_bundle(database: Database, path: Path) -> Verification:
         with database.read() as tx, _replacing(real) as file:
             without_patience_limit(tx)
             file_format.write(file, _lines(tx, found))
-    except FlawError as flaw:
+    except BadBundleError as flaw:
         raise StoreError(f"{shown} was not written, as no import would take it: {flaw}") from None
     except OSError as error:
         kind = InputError if isinstance(error, _WRONG_PLACE) else CrossverError
@@ -50,15 +50,15 @@ def line_of(envelope: Envelope) -> EventLine:
 def _lines(tx: Transaction, found: Verification) -> Iterator[Line]:
     for digest, compressed, size in integrity.sound_blobs(tx, found):
         if size > blobs.MAX_BLOB_BYTES:
-            raise FlawError(f"blob {digest} is over {blobs.MAX_BLOB_BYTES >> 20} MiB")
+            raise BadBundleError(f"blob {digest} is over {blobs.MAX_BLOB_BYTES >> 20} MiB")
         yield BlobLine(digest, compressed)
     for envelope, _ in integrity.with_their_blobs(tx, integrity.sound_events(tx, found), found):
         line = line_of(envelope)
         if len(line.payload) > file_format.MAX_EVENT_BYTES:
-            raise FlawError(f"event {envelope.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB")
+            raise BadBundleError(f"event {envelope.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB")
         yield line
     if found.faults:
-        raise FlawError(f'{found.faults[0]}; "crossver events verify" lists the damage')
+        raise BadBundleError(f'{found.faults[0]}; "crossver events verify" lists the damage')
 
 
 def _why_not_there(database: Database, real: Path) -> str | None:

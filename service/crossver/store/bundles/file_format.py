@@ -36,7 +36,7 @@ _LONGEST_LABEL = 64
 _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1, lt=1 << 30)]
 
 
-class FlawError(Exception):
+class BadBundleError(Exception):
     """What is wrong with a bundle, as a clause."""
 
 
@@ -90,9 +90,9 @@ def write(file: BinaryIO, lines: Iterable[Line]) -> None:
 def check_seal(file: BinaryIO) -> None:
     """Reads the file through, without unpacking it."""
     if not (format := format_of(file)):
-        raise FlawError('it is not a bundle; "crossver events export" makes one')
+        raise BadBundleError('it is not a bundle; "crossver events export" makes one')
     if format > FORMAT:
-        raise FlawError(f"it has format {format}, and this crossver reads up to {FORMAT}; upgrade crossver")
+        raise BadBundleError(f"it has format {format}, and this crossver reads up to {FORMAT}; upgrade crossver")
     seal = hashlib.sha256()
     left = file.seek(0, io.SEEK_END) - len(_skippable(seal.digest()))
     file.seek(0)
@@ -100,7 +100,7 @@ def check_seal(file: BinaryIO) -> None:
         seal.update(chunk)
         left -= len(chunk)
     if file.read() != _skippable(seal.digest()):
-        raise FlawError("it is cut short or was altered; copy or export it again")
+        raise BadBundleError("it is cut short or was altered; copy or export it again")
 
 
 def read(file: BinaryIO) -> Iterator[tuple[Line, int]]:
@@ -112,13 +112,13 @@ def read(file: BinaryIO) -> Iterator[tuple[Line, int]]:
             while text := lines.readline(MAX_LINE_BYTES + 1):
                 unpacked, number = unpacked + len(text), number + 1
                 if len(text) > MAX_LINE_BYTES:
-                    raise FlawError(f"line {number:,} is over {MAX_LINE_BYTES >> 20} MiB, which no export writes")
+                    raise BadBundleError(f"line {number:,} is over {MAX_LINE_BYTES >> 20} MiB, which no export writes")
                 _check_expansion(unpacked, size)
                 yield _decoder.decode(text), len(text)
     except (zstd.ZstdError, EOFError) as error:
-        raise FlawError(f"it cannot be unpacked ({error}); export it again") from None
+        raise BadBundleError(f"it cannot be unpacked ({error}); export it again") from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise FlawError(f"line {number:,} cannot be read ({said(error)}); export it again") from None
+        raise BadBundleError(f"line {number:,} cannot be read ({said(error)}); export it again") from None
 
 
 def said(error: Exception) -> str:
@@ -128,7 +128,7 @@ def said(error: Exception) -> str:
 
 def _check_expansion(unpacked: int, size: int) -> None:
     if unpacked > FREE_BYTES + MAX_EXPANSION * size:
-        raise FlawError(f"it unpacks to over {FREE_BYTES >> 20} MiB and {MAX_EXPANSION} times its size")
+        raise BadBundleError(f"it unpacks to over {FREE_BYTES >> 20} MiB and {MAX_EXPANSION} times its size")
 
 
 def _skippable(content: bytes) -> bytes:

@@ -17,11 +17,11 @@ from crossver.domain.errors import InputError
 from crossver.domain.events import Event, ReproducerRegistered
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.text.quoting import printable, quoted
-from crossver.domain.text.times import moment
+from crossver.domain.text.times import format_time
 from crossver.store import blobs, codec, tables
 from crossver.store.bundles import file_format
-from crossver.store.bundles.check_events import Vetter
-from crossver.store.bundles.file_format import BlobLine, EventLine, FlawError, Line, said
+from crossver.store.bundles.check_events import EventChecker
+from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line, said
 from crossver.store.database import Database, Transaction, without_patience_limit
 from crossver.store.events.envelopes import SCHEMA, TYPES, Envelope
 from crossver.store.events.log import Log, appending
@@ -53,12 +53,12 @@ def import_bundle(database: Database, path: Path) -> Merged:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
-            raise FlawError("it is a folder, a pipe or a device; save the bundle as a file, and name that")
+            raise BadBundleError("it is a folder, a pipe or a device; save the bundle as a file, and name that")
         with open(descriptor, "rb") as file:
             file_format.check_seal(file)
             with appending(database) as log:
                 return _merge(log, file)
-    except FlawError as flaw:
+    except BadBundleError as flaw:
         raise InputError(f"{shown}: nothing was imported: {flaw}") from None
     except OSError as error:
         raise InputError(f"{shown}: cannot be read ({error.strerror}); check its path and permissions") from None
@@ -66,7 +66,7 @@ def import_bundle(database: Database, path: Path) -> Merged:
 
 def _merge(log: Log, file: BinaryIO) -> Merged:
     without_patience_limit(log.tx)
-    merged, vetter, before = Merged(), Vetter(log.tx), records.registrations(log.tx)
+    merged, vetter, before = Merged(), EventChecker(log.tx), records.registrations(log.tx)
     projector = Projector(log.tx)
     for batch in _batches(file_format.read(file)):
         blobs.put_compressed(log.tx, dict(_blob(line) for line in batch if isinstance(line, BlobLine)))
@@ -101,22 +101,25 @@ def _blob(line: BlobLine) -> tuple[str, bytes]:
     except zlib.error:
         content = b""
     if len(content) > blobs.MAX_BLOB_BYTES:
-        raise FlawError(f"blob {quoted(line.digest)} is over {blobs.MAX_BLOB_BYTES >> 20} MiB, which no export writes")
+        raise BadBundleError(
+            f"blob {quoted(line.digest)} is over {blobs.MAX_BLOB_BYTES >> 20} MiB, which no export writes"
+        )
     if not unpacker.eof or unpacker.unused_data or digest_of(content) != line.digest:
-        raise FlawError(f"blob {quoted(line.digest)} was altered; export the bundle again")
+        raise BadBundleError(f"blob {quoted(line.digest)} was altered; export the bundle again")
     return line.digest, line.zlib
 
 
 def _envelope(line: EventLine, now: datetime) -> Envelope:
     if len(line.payload) > file_format.MAX_EVENT_BYTES:
-        raise FlawError(f"event {line.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB, which no export writes")
+        raise BadBundleError(f"event {line.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB, which no export writes")
     payload, when = bytes(line.payload).decode(errors="replace"), line.occurred_at
     envelope = Envelope(line.id, line.origin, line.stream, line.version, line.type, line.schema, when, payload)
     if when.utcoffset() or when < _EPOCH or envelope.checksum.hex() != line.checksum:
-        raise FlawError(f"event {line.id} was altered; export the bundle again")
+        raise BadBundleError(f"event {line.id} was altered; export the bundle again")
     if when > now + MOST_AHEAD:
-        raise FlawError(
-            f"event {line.id} is dated {moment(when)}, over a day ahead of this store's clock; check both sites' clocks"
+        raise BadBundleError(
+            f"event {line.id} is dated {format_time(when)}, over a day ahead of this store's clock; "
+            "check both sites' clocks"
         )
     return envelope
 
@@ -130,20 +133,20 @@ def _unknown(tx: Transaction, envelopes: Sequence[Envelope]) -> Iterator[Envelop
             known[envelope.id] = envelope.checksum
             yield envelope
         elif known[envelope.id] != envelope.checksum:
-            raise FlawError(
+            raise BadBundleError(
                 f'event {envelope.id} is known with other content; run "crossver events verify" at each site'
             )
 
 
 def _event(envelope: Envelope) -> Event:
     if envelope.type not in TYPES or envelope.schema > SCHEMA:
-        raise FlawError(
+        raise BadBundleError(
             f"it has a {quoted(envelope.type)} event of schema {envelope.schema}, which needs a newer crossver"
         )
     try:
         return codec.from_json(envelope.payload, TYPES[envelope.type])
     except (msgspec.DecodeError, RecursionError) as error:
-        raise FlawError(f"event {envelope.id} cannot be read ({said(error)}); export the bundle again") from None
+        raise BadBundleError(f"event {envelope.id} cannot be read ({said(error)}); export the bundle again") from None
 
 
 def _redefined(tx: Transaction, before: Mapping[str, ReproducerRegistered]) -> Iterator[str]:

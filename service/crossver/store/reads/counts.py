@@ -21,7 +21,7 @@ _BOUND = case(*((outcomes.c.seconds <= bound, index) for index, bound in enumera
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class OutcomeCounts:
     """Of the outcomes that were measured here, up to one event of the log."""
 
     position: int = 0
@@ -33,11 +33,11 @@ class Tally:
     """Whole ones, so that the sum does not depend on the steps in which it was made."""
 
 
-def tally(tx: Transaction, earlier: Tally) -> Tally:
+def count_outcomes(tx: Transaction, earlier: OutcomeCounts) -> OutcomeCounts:
     """Reads only what was recorded after `earlier`: positions commit in order, so nothing can turn up below it."""
     if _event_at(tx, earlier.position) != earlier.event:
         # The store was restored from a backup.
-        earlier = Tally()
+        earlier = OutcomeCounts()
     statuses, timed, microseconds = Counter(earlier.statuses), Counter(earlier.timed), earlier.microseconds
     sums = select(outcomes.c.status, _BOUND, func.count(), func.sum(func.round(outcomes.c.seconds * 1e6)))
     new = sums.where(outcomes.c.position > earlier.position, ~outcomes.c.imported).group_by(outcomes.c.status, "bound")
@@ -47,7 +47,7 @@ def tally(tx: Transaction, earlier: Tally) -> Tally:
             timed[BOUNDS[bound]] += count
             microseconds += int(took)
     position = last_position(tx)
-    return Tally(position, _event_at(tx, position), statuses, timed, microseconds)
+    return OutcomeCounts(position, _event_at(tx, position), statuses, timed, microseconds)
 
 
 def tickets(tx: Transaction) -> tuple[int, int]:

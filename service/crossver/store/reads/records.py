@@ -192,7 +192,7 @@ def of_run(tx: Transaction, run: str) -> list[Record]:
     return [recorded(row, OutcomeRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST))]
 
 
-def standing(tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None) -> list[Record]:
+def latest_outcomes(tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None) -> list[Record]:
     """Each cell's newest outcome that has a behaviour, and the newest error after that. Oldest first."""
     found = _standing(reproducers, as_of).subquery()
     positions = select(found.c[1]).union(select(found.c[2]))
@@ -201,7 +201,7 @@ def standing(tx: Transaction, reproducers: Collection[str], as_of: datetime | No
     return sorted(each, key=lambda record: (record.occurred_at, record.id))
 
 
-def standing_positions(
+def latest_positions(
     tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None
 ) -> dict[str, tuple[int, ...]]:
     """Where `standing` would find its records: by reproducer, in order."""

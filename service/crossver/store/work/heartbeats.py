@@ -21,7 +21,7 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Heart:
+class Heartbeat:
     name: str
     role: Role
     host: str
@@ -29,17 +29,17 @@ class Heart:
     """How many cells it measures at once."""
 
 
-def beat(tx: Transaction, heart: Heart) -> None:
+def beat(tx: Transaction, heart: Heartbeat) -> None:
     new = upsert(tx.dialect.name, heartbeats).values(seen=clock(tx), **asdict(heart) | {"role": heart.role.value})
     tx.execute(new.on_conflict_do_update(index_elements=["name"], set_={"seen": clock(tx)}))
 
 
-def leave(tx: Transaction, heart: Heart) -> None:
+def leave(tx: Transaction, heart: Heartbeat) -> None:
     """Those who died long ago without leaving go too."""
     gone = (heartbeats.c.name == heart.name) | (heartbeats.c.seen < clock(tx) - _KEPT_SECONDS)
     tx.execute(delete(heartbeats).where(gone))
 
 
-def alive(tx: Transaction, role: str, within: float = _ALIVE_SECONDS) -> list[Heart]:
+def alive(tx: Transaction, role: str, within: float = _ALIVE_SECONDS) -> list[Heartbeat]:
     fresh = select(heartbeats).where(heartbeats.c.role == str(role), heartbeats.c.seen > clock(tx) - within)
-    return [Heart(row.name, Role(row.role), row.host, row.slots) for row in tx.execute(fresh)]
+    return [Heartbeat(row.name, Role(row.role), row.host, row.slots) for row in tx.execute(fresh)]

@@ -16,18 +16,18 @@ _OWN_RUNS = select(runs.c.id).select_from(_SAME_ORIGIN).where(~runs.c.imported)
 
 
 @dataclass(frozen=True, slots=True)
-class Watch:
+class ScheduleStart:
     """Since when a schedule has had this timing. Nothing is owed for earlier slots."""
 
     timing: str
     since: datetime
 
 
-def watches(tx: Transaction) -> dict[str, Watch]:
-    return {row.name: Watch(row.fingerprint, row.since) for row in tx.execute(select(schedules))}
+def watches(tx: Transaction) -> dict[str, ScheduleStart]:
+    return {row.name: ScheduleStart(row.fingerprint, row.since) for row in tx.execute(select(schedules))}
 
 
-def start_watching(tx: Transaction, name: str, watch: Watch) -> None:
+def start_watching(tx: Transaction, name: str, watch: ScheduleStart) -> None:
     """Of two beats that see a timing at once, the first one's time stands."""
     values = {"fingerprint": watch.timing, "since": watch.since}
     new = upsert(tx.dialect.name, schedules).values(name=name, **values)

@@ -22,7 +22,7 @@ class Refusal:
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
+class TicketGroup:
     run: str
     target: Target
     tickets: int
@@ -43,7 +43,7 @@ def forget_refusals(tx: Transaction, run: str) -> None:
     tx.execute(delete(refusals).where(refusals.c.run == run))
 
 
-def lanes(tx: Transaction) -> list[Lane]:
+def ticket_groups(tx: Transaction) -> list[TicketGroup]:
     """Those that are left to workers."""
     refused: dict[tuple[str, Target], dict[str, Refusal]] = defaultdict(dict)
     for row in tx.execute(select(refusals, (clock(tx) - refusals.c.since).label("age"))):
@@ -51,7 +51,9 @@ def lanes(tx: Transaction) -> list[Lane]:
     key = queue.c.run, queue.c.implementation, queue.c.version, queue.c.source
     counts = func.count().label("tickets"), func.count(case((queue.c.due <= clock(tx), 1))).label("due")
     rows = tx.execute(select(*key, *counts).where(queue.c.rank.is_not(None)).group_by(*key))
-    return [Lane(row.run, target_of(row), row.tickets, row.due, refused[row.run, target_of(row)]) for row in rows]
+    return [
+        TicketGroup(row.run, target_of(row), row.tickets, row.due, refused[row.run, target_of(row)]) for row in rows
+    ]
 
 
 def leases(tx: Transaction) -> dict[str, int]:

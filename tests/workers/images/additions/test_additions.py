@@ -16,8 +16,8 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import ClusterSpec, Include, Script
 from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, Source, Subject
 from crossver_workers import subjects
-from crossver_workers.images.backends.folder.storage import FolderDepot
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.folder.storage import FolderStorage
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.probe import probe_in
 from tests.workers.images import archives
 
@@ -46,18 +46,20 @@ def base(default_images):
 @pytest.fixture(scope="module")
 def make(sandbox, base):
     """Builds anew each time, beside the default images, since a hard link cannot leave their file system."""
-    depot, folders = FolderDepot(), []
+    storage, folders = FolderStorage(), []
     with tempfile.TemporaryDirectory(dir=base.path.parents[2]) as home, open(os.devnull) as lock:
 
         def make(source, under=None):
             folders.append(Path(tempfile.mkdtemp(dir=home)))
             log, probe = folders[-1].with_suffix(".log"), probe_in(sandbox)
             under = under or (base if source.base else None)
-            return depot.build(Job(source, under, folders[-1], lock.fileno(), log, probe, print, threading.Event()))
+            return storage.build(
+                BuildContext(source, under, folders[-1], lock.fileno(), log, probe, print, threading.Event())
+            )
 
         yield make
         for folder in folders:
-            depot.clear(folder, lock.fileno())
+            storage.clear(folder, lock.fileno())
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,6 @@ from crossver_workers.probe import probe_in
 
 if __name__ == "__main__":
     runtime = runtimes.named(sys.argv[1])
-    cache = ImageCache(Path(sys.argv[2]), probe_in(runtime.sandbox), runtime.depot)
+    cache = ImageCache(Path(sys.argv[2]), probe_in(runtime.sandbox), runtime.storage)
     source = Source("endless", image=f"oci-archive:{sys.argv[3]}", setup="echo under way; sleep 600")
     cache.ensure(source, lambda _: None, threading.Event())

@@ -5,7 +5,7 @@ import pytest
 from crossver.domain.errors import StoppedError
 from crossver_workers.engines import find_engine
 from crossver_workers.images.backends.builder import LENT, Step, StepError
-from crossver_workers.images.backends.engine.storage import EngineDepot
+from crossver_workers.images.backends.engine.storage import EngineStorage
 from tests.workers.images.archives import busybox_layer, tar_of
 from tests.workers.images.engines import Build, contents, podman, private_engines
 
@@ -86,7 +86,7 @@ def test_a_step_that_fails_or_is_stopped_leaves_its_tree_as_it_was(build, rootfs
 def test_clearing_a_base_spares_what_was_built_on_it_and_pruning_takes_no_root(build, rootfs, tmp_path):
     base = build.unpack(rootfs)
     later = Build(build.engine, tmp_path / "later")
-    same, derived = later.workshop.adopt(base.root, print), later.workshop.adopt(base.root, print)
+    same, derived = later.builder.adopt(base.root, print), later.builder.adopt(base.root, print)
     later.run(derived, "echo derived >/note")
     podman("tag", derived.root.id, "localhost/mine:1")
 
@@ -94,28 +94,28 @@ def test_clearing_a_base_spares_what_was_built_on_it_and_pruning_takes_no_root(b
     podman("image", "prune", "--force")
 
     assert same.root == base.root
-    assert all(map(EngineDepot(build.engine).holds, (same.root, derived.root)))
+    assert all(map(EngineStorage(build.engine).holds, (same.root, derived.root)))
     later.clear()
-    assert not any(map(EngineDepot(build.engine).holds, (same.root, derived.root)))
+    assert not any(map(EngineStorage(build.engine).holds, (same.root, derived.root)))
     assert podman("run", "--rm", "--network=none", *build.engine.run_options, "mine:1", "cat", "/note") == ["derived"]
     podman("rmi", "localhost/mine:1")
 
 
 def test_one_call_answers_for_every_root_and_a_new_one_is_seen_at_once(build, rootfs, monkeypatch):
-    depot, first, calls = EngineDepot(build.engine), build.unpack(rootfs), []
-    assert depot.holds(first.root)
+    storage, first, calls = EngineStorage(build.engine), build.unpack(rootfs), []
+    assert storage.holds(first.root)
     second, ask = build.unpack(rootfs), type(build.engine).ask
     with monkeypatch.context() as patch:
         patch.setattr("crossver_workers.images.backends.engine.storage._TRUSTED_SECONDS", 3600)
         patch.setattr(type(build.engine), "ask", lambda *words: calls.append(words) or ask(*words))
-        assert all(depot.holds(tree.root) for tree in [second, first] * 12)
+        assert all(storage.holds(tree.root) for tree in [second, first] * 12)
     assert len(calls) == 1
-    assert not depot.holds(build.folder)
+    assert not storage.holds(build.folder)
 
 
 def test_each_engine_has_a_folder_of_its_own(engines, monkeypatch, tmp_path):
-    names = [EngineDepot(engine).name for engine in engines.values()]
-    assert names == [EngineDepot(engine).name for engine in engines.values()]
+    names = [EngineStorage(engine).name for engine in engines.values()]
+    assert names == [EngineStorage(engine).name for engine in engines.values()]
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/other")
     monkeypatch.setenv("CONTAINERS_STORAGE_CONF", f"{tmp_path}/other")
-    assert len({*names, *(EngineDepot(engine).name for engine in engines.values())}) == 4
+    assert len({*names, *(EngineStorage(engine).name for engine in engines.values())}) == 4

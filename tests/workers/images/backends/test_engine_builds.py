@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from crossver.domain.targets.sources import Fate, Source
+from crossver.domain.targets.sources import CleanupResult, Source
 from crossver_workers import runtimes
 from crossver_workers.engines import find_engine
 from crossver_workers.images.building import host
@@ -28,7 +28,7 @@ BUSYBOX = {"busybox": "1"}
 class Site:
     def __init__(self, runtime, path):
         self.path, self.probe = path, probe_in(runtime.sandbox)
-        self.cache = ImageCache(path, self.probe, runtime.depot)
+        self.cache = ImageCache(path, self.probe, runtime.storage)
 
     def ensure(self, source):
         return self.cache.ensure(source, print, threading.Event())
@@ -54,7 +54,7 @@ def site(request, engines, tmp_path):
     runtime, before = runtimes.named(request.param), contents()
     with closing(runtime.sandbox):
         yield (made := Site(runtime, tmp_path / "cache"))
-        assert [left for left in made.collect() if left.fate is not Fate.REMOVED] == []
+        assert [left for left in made.collect() if left.fate is not CleanupResult.REMOVED] == []
     assert contents() == before
 
 
@@ -100,7 +100,7 @@ def test_a_step_ends_with_a_killed_build_and_its_remains_are_collected(site, run
 @pytest.mark.long
 def test_a_suite_is_bootstrapped_or_else_starts_from_its_official_image(site, tmp_path, monkeypatch):
     maker = Build(find_engine("podman"), tmp_path / "official", Source("official", "bookworm", ("apt",)))
-    podman("tag", maker.workshop.bootstrap(maker.job.source, print).root.id, "debian:bookworm")
+    podman("tag", maker.builder.bootstrap(maker.job.source, print).root.id, "debian:bookworm")
     maker.clear()
     (tmp_path / "bin").mkdir()
     monkeypatch.setattr(host, "PATH", str(tmp_path / "bin"))

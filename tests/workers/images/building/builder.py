@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from crossver.domain.targets.sources import Source
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
@@ -16,6 +16,6 @@ SMALL = Source("small", "trixie", ("busybox",), {"gnu": "9", "busybox": "1"})
 if __name__ == "__main__":
     # A shell starts its background jobs with this signal ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    cache = ImageCache(Path(sys.argv[1]), probe_in(Bubblewrap()), FolderDepot())
+    cache = ImageCache(Path(sys.argv[1]), probe_in(Bubblewrap()), FolderStorage())
     built = cache.ensure(SMALL, lambda phrase: print(phrase, flush=True), threading.Event())
     print(built.path.joinpath("root").stat().st_uid, *built.image.targets)

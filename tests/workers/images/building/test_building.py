@@ -22,7 +22,7 @@ import crossver
 import crossver_workers
 from crossver.domain.errors import BuildError, StoppedError
 from crossver_workers.ids import id_range
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache import staging
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.probe import probe_in
@@ -76,21 +76,21 @@ def empty(cache):
         shelf = generation.parent
         with (
             staging.locked(shelf, ignore, threading.Event()) as lock,
-            staging.staged(shelf, FolderDepot(), lock) as aside,
+            staging.staged(shelf, FolderStorage(), lock) as aside,
         ):
             generation.rename(aside)
 
 
 @pytest.fixture
 def cache(tmp_path, sandbox):
-    return ImageCache(tmp_path / "a cache", probe_in(sandbox), FolderDepot())
+    return ImageCache(tmp_path / "a cache", probe_in(sandbox), FolderStorage())
 
 
 @pytest.fixture(scope="module")
 def story(tmp_path_factory, sandbox):
     """One builder is killed while it installs. Then two start together, where apt's settings hold a password."""
     folder = tmp_path_factory.mktemp("home")
-    cache = ImageCache(folder / "a cache", probe_in(sandbox), FolderDepot())
+    cache = ImageCache(folder / "a cache", probe_in(sandbox), FolderStorage())
     (folder / "apt.conf").write_text(f'Acquire::http::Proxy::unused.invalid "http://me:{PASSWORD}@127.0.0.1:9";\n')
 
     with start_builder(cache) as killed:
@@ -272,6 +272,6 @@ def test_an_ordinary_user_builds_under_a_private_home(story):
         done = subprocess.run(argv, env={"PATH": "/usr/bin:/bin"}, cwd="/", capture_output=True, text=True)
 
         if os.geteuid() != 0:
-            empty(ImageCache(home / "cache", ignore, FolderDepot()))
+            empty(ImageCache(home / "cache", ignore, FolderStorage()))
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[-1].split() == [str(first), *map(str, story.built.image.targets)]

@@ -2,14 +2,14 @@ import io
 
 import pytest
 
-from crossver_workers.images.building.log import Log
+from crossver_workers.images.building.log import BuildLog
 
 
 def heard(*lines):
     file, phrases = io.StringIO(), []
-    log = Log(file, phrases.append)
+    log = BuildLog(file, phrases.append)
     for line in lines:
-        log.hear(line)
+        log.on_line(line)
     return log.cause(), file.getvalue(), phrases
 
 

@@ -9,7 +9,7 @@ from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
 from crossver_workers.images import origins
 from crossver_workers.images.additions.mounts import lend_network_settings
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.building import host, suites
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.images.inspection.versions import answer_to
@@ -18,7 +18,7 @@ from crossver_workers.probe import probe_in
 
 @pytest.fixture
 def ensure(tmp_path, sandbox):
-    cache = ImageCache(tmp_path / "cache", probe_in(sandbox), FolderDepot())
+    cache = ImageCache(tmp_path / "cache", probe_in(sandbox), FolderStorage())
     return lambda source: cache.ensure(source, print, threading.Event())
 
 

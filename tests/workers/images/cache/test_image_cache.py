@@ -30,7 +30,7 @@ IMAGE = Image("d" * 64, "site", "amd64", (SLURM, GNU), {"coreutils": "9.10-1"})
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "id_range", lambda: IDS)
     return ImageCache(
-        tmp_path / "cache", lambda root, argv: pytest.fail("nothing should be probed"), module.FolderDepot()
+        tmp_path / "cache", lambda root, argv: pytest.fail("nothing should be probed"), module.FolderStorage()
     )
 
 
@@ -146,7 +146,7 @@ def test_the_default_cache_follows_the_environment(monkeypatch, tmp_path):
 
 
 def test_finding_does_not_load_what_builds():
-    code = "import sys, crossver_workers.images.cache; print(*sys.modules)"
+    code = "import sys, crossver_workers.images.cache.image_cache; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"subprocess", "crossver_workers.images.building.build", "crossver_workers.sandbox"} & set(loaded)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from crossver.app.queries import show
-from crossver.app.runs import request as runs
+from crossver.app.runs.request import RunOptions, is_open, newest_runs, request_run
 from crossver.app.schedules.scheduler import request_due
 from crossver.app.targets.backfill import after_night
 from crossver.app.targets.images import shared_offer
@@ -24,7 +24,7 @@ from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
 from crossver.store.reads import records
 from crossver.store.schema import open_store
-from crossver_workers.runner import LocalLab
+from crossver_workers.runner import LocalRunner
 from tests import samples
 from tests.servers import wait_until
 from tests.workers.images.archives import busybox_image
@@ -55,8 +55,8 @@ def own_store(rolling):
 @pytest.fixture
 def worker(rolling, own_store):
     """Makes one with nothing in memory, as a process that has just started."""
-    with ExitStack() as labs:
-        yield lambda: Worker(own_store, labs.enter_context(closing(LocalLab(rolling.cache))))
+    with ExitStack() as runners:
+        yield lambda: Worker(own_store, runners.enter_context(closing(LocalRunner(rolling.cache))))
 
 
 def finish(worker):
@@ -70,7 +70,7 @@ def asked(crossver):
 
 def left_to_workers(rolling, store, *on, repeat=1):
     request = Request([samples.reproducer(VERSION)], list(map(parse_selector, on)), repeat=repeat)
-    return runs.request_run(store, request, shared_offer(store, sources_of(rolling.settings)), runs.Terms(shared=True))
+    return request_run(store, request, shared_offer(store, sources_of(rolling.settings)), RunOptions(shared=True))
 
 
 def outcomes(store, run):
@@ -88,9 +88,9 @@ def test_after_kill_9_at_each_step_the_old_generation_serves_and_the_next_build_
         return subprocess.run(argv, env=rolling.crossver.env, cwd=PROJECT, stdout=subprocess.PIPE, text=True)
 
     def serving():
-        with closing(LocalLab(rolling.cache)) as lab:
-            [target] = lab.find(source).targets
-            return str(target), lab.measure(source, target, samples.reproducer(VERSION), {}, threading.Event())[
+        with closing(LocalRunner(rolling.cache)) as runner:
+            [target] = runner.find(source).targets
+            return str(target), runner.measure(source, target, samples.reproducer(VERSION), {}, threading.Event())[
                 0
             ].stdout
 
@@ -139,7 +139,7 @@ def test_a_commands_run_keeps_its_generation_through_a_rebuild_and_a_collection(
     crossver, other = rolling.crossver, rolling.home("other")
     path = crossver.write("slow.sh", f"sleep 0.3; {VERSION}")
     with crossver.started("run", path, "--repeat", "8", "--jobs", "1") as running:
-        run = wait_until(lambda: runs.newest_runs(own_store, 1), 120, "the run")[0].run.id
+        run = wait_until(lambda: newest_runs(own_store, 1), 120, "the run")[0].run.id
         wait_until(lambda: outcomes(own_store, run), 120, "an outcome")
         running.send_signal(signal.SIGSTOP)
         rolling.hold("trixie")
@@ -172,7 +172,7 @@ def test_a_source_that_declares_no_series_is_measured_only_if_it_fits(rolling, o
     run = left_to_workers(rolling, own_store, "busybox@1.36")
     finish(worker())
     answer = show.answer_of_run(own_store, run)
-    assert not runs.is_open(own_store, run)
+    assert not is_open(own_store, run)
     assert (list(answer.results), [gap.selector for gap in answer.gaps]) == ([], ["busybox@1.36"])
 
 
@@ -205,8 +205,8 @@ def test_a_build_that_fails_its_smoke_test_is_not_published_and_the_night_runs_o
     (rolling.root / "bin/ls").unlink()
     (rolling.root / "lib/libc.so.6").write_text("damaged")
     assert "cannot build rolling" in rolling.crossver("targets", "build", "--refresh", code=3).stderr
-    request, terms = Request([samples.reproducer(VERSION)]), runs.Terms(shared=True, fresh_since=datetime.now(UTC))
-    run = runs.request_run(own_store, request, shared_offer(own_store, sources_of(rolling.settings)), terms)
+    request, terms = Request([samples.reproducer(VERSION)]), RunOptions(shared=True, fresh_since=datetime.now(UTC))
+    run = request_run(own_store, request, shared_offer(own_store, sources_of(rolling.settings)), terms)
     finish(worker())
     assert [(str(each.cell.target), each.status) for each in outcomes(own_store, run)] == [(OLD, "completed")]
     assert rolling.kept() == ["1"]

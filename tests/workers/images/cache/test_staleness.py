@@ -10,12 +10,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from crossver.domain.targets.sources import Fate, Pin, Source
-from crossver_workers.images.backends.folder.storage import FolderDepot
+from crossver.domain.targets.sources import CleanupResult, Pin, Source
+from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.building import environments
 from crossver_workers.images.cache.fingerprint import fingerprint
 from crossver_workers.images.cache.image_cache import ImageCache
-from crossver_workers.images.cache.pinning import Choices
+from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.probe import probe_in
 from tests.workers.images.archives import busybox_image, file
 
@@ -27,7 +27,7 @@ CHANCE = "head -c 16 /dev/urandom | md5sum"
 
 @pytest.fixture
 def cache(tmp_path, sandbox):
-    cache = ImageCache(tmp_path / "cache", probe_in(sandbox), FolderDepot())
+    cache = ImageCache(tmp_path / "cache", probe_in(sandbox), FolderStorage())
     yield cache
     # An ordinary user's pytest could not delete what the range owns.
     if os.geteuid():
@@ -70,7 +70,7 @@ def test_an_images_digest_follows_what_its_setup_made(cache, tiny, setup):
 def test_a_night_removes_the_layers_of_what_it_replaced_and_no_others(cache, tiny):
     other = replace(tiny, setup=":")
     layers = [cache.layer(source, cache.ensure(source, *GO), ["jq"], *GO) for source in (tiny, other)]
-    with closing(Choices(cache)) as choices:
+    with closing(PinnedGenerations(cache)) as choices:
         choices.ensure(tiny, *GO, night("first"))
     assert [layer.path.exists() for layer in layers] == [False, True]
 
@@ -80,7 +80,7 @@ def test_the_newest_generation_serves_and_is_kept_when_its_changed_file_does_not
     os.truncate(tiny.archive, 1000)
 
     assert (cache.find(tiny), collect(cache, tiny)) == (None, [])
-    with closing(Choices(cache)) as choices:
+    with closing(PinnedGenerations(cache)) as choices:
         assert [choices.ensure(tiny, *GO, pin) for pin in (None, night("first"))] == [built] * 2
     assert caplog.text.count("its old image serves: cannot build tiny") == 2
 
@@ -109,7 +109,7 @@ def test_a_copy_of_a_shelf_is_not_collected(cache, tiny, copy, mark):
     copied = shutil.copytree(shelf, shelf.with_name(copy.format(shelf.name)), symlinks=True)
 
     fates = {left.path: left.fate for left in collect(cache)}
-    assert fates == {str(shelf / "1"): Fate.REMOVED, str(copied): Fate.FOREIGN}
+    assert fates == {str(shelf / "1"): CleanupResult.REMOVED, str(copied): CleanupResult.FOREIGN}
     assert (copied / "1/image.json").exists()
 
 

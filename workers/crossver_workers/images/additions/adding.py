@@ -72,12 +72,12 @@ class Adding:
         prefix = next(place for place in places if place not in self.environment.prefixes)
         image = inventory_of(self.tree.root, self.environment, self.steps)
         failure = "its conda packages cannot be installed"
-        with mounts.lent_folder(job.folder) as lent, self.steps.logged(failure, by_its_end=True) as hear:
-            conda.make_environment(lent / "conda", prefix, image, job, hear)
+        with mounts.lent_folder(job.folder) as lent, self.steps.logged(failure, by_its_end=True) as on_line:
+            conda.make_environment(lent / "conda", prefix, image, job, on_line)
             mounts.open_up(lent)
             slurm_plugins.mend(lent / "conda")
             text = script(f"LENT={LENT}", text_of("additions/conda.sh"))
-            self.tree.run(Step("conda.sh", text, (prefix,), lent, only_names=True), hear)
+            self.tree.run(Step("conda.sh", text, (prefix,), lent, only_names=True), on_line)
         self.environment = self.environment.with_prefix(prefix)
 
     def _pypi(self, requirements: Sequence[str]) -> None:
@@ -109,13 +109,13 @@ class Adding:
         def listen(line: str) -> None:
             nonlocal changes
             changes = line if line.startswith(_CHANGED) else changes
-            hear(line)
+            on_line(line)
 
         mounts.lend_network_settings(lent)
         mounts.open_up(lent)
         settings = f"export HOME=/root\nLENT={LENT}\n. {mounts.SETTINGS}"
         text = script(environment.text, settings, text_of("additions/managers.sh"), text_of(f"additions/{name}"))
-        with self.steps.logged(failure, by_its_end=name == "setup.sh") as hear:
+        with self.steps.logged(failure, by_its_end=name == "setup.sh") as on_line:
             self.tree.run(Step(name, text, tuple(arguments), lent, network=True), listen)
         return changes
 

@@ -12,8 +12,8 @@ import threading
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver_workers.images.backends.builder import Hear, StepError
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.builder import OnLine, StepError
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import programs
 from crossver_workers.images.inspection.inventory import Inventory
 
@@ -23,14 +23,14 @@ _KERNEL = "5.10"
 _OF_THIS_MACHINE = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
 
 
-def make_environment(folder: Path, prefix: str, image: Inventory, job: Job, hear: Hear) -> None:
+def make_environment(folder: Path, prefix: str, image: Inventory, job: BuildContext, on_line: OnLine) -> None:
     if not image.glibc:
         raise BuildError("conda-forge's packages need glibc, which the image lacks; start from another image")
     if image.architecture not in _PLATFORMS:
         raise BuildError(f"conda-forge has no packages for {image.architecture}")
     downloads = job.folder / "downloads"
     arguments = [str(folder), str(downloads), prefix, _PLATFORMS[image.architecture], image.glibc, *job.source.conda]
-    if code := programs.run([sys.executable, "-P", "-m", __name__, *arguments], hear, job.stop, lock=job.lock):
+    if code := programs.run([sys.executable, "-P", "-m", __name__, *arguments], on_line, job.stop, lock=job.lock):
         raise StepError(code)
     shutil.rmtree(downloads)
     for path in folder.glob("conda-meta/*.json"):

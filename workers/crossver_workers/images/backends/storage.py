@@ -13,7 +13,7 @@ from crossver_workers.roots import Root
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class BuildContext:
     """One build."""
 
     source: Source
@@ -29,14 +29,14 @@ class Job:
     stop: threading.Event
 
 
-class Depot(Protocol):
+class Storage(Protocol):
     @property
     def name(self) -> str:
         """Of its folder in the cache. Raises SandboxError where this user can have no images."""
 
     def holds(self, root: Root) -> bool: ...
 
-    def build(self, job: Job) -> Built:
+    def build(self, job: BuildContext) -> Built:
         """Raises BuildError or StoppedError. What it returns has passed its smoke test, and is on the disk."""
 
     def clear(self, folder: Path, lock: int) -> None:

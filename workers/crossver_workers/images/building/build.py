@@ -1,4 +1,4 @@
-"""The steps that turn a source into an image, in whichever workshop."""
+"""The steps that turn a source into an image, in whichever builder."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,8 +10,8 @@ from crossver.domain.targets.sources import Image, Source
 from crossver.domain.targets.versions import Version
 from crossver_workers.images import recipe
 from crossver_workers.images.additions.adding import Adding
-from crossver_workers.images.backends.builder import Tree, Workshop
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.builder import Builder, Tree
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import environments, suites
 from crossver_workers.images.building.coreutils_layout import lay_out
 from crossver_workers.images.building.environments import Environment
@@ -24,11 +24,11 @@ from crossver_workers.images.inspection.versions import answer_to, reported_vers
 from crossver_workers.roots import Root
 
 
-def build(job: Job, workshop: Workshop) -> Built:
+def build(job: BuildContext, builder: Builder) -> Built:
     source = job.source
     with job.log.open("w", encoding="utf-8", buffering=1) as file:
         steps = Steps(job, file)
-        filled = _fill(workshop, steps)
+        filled = _fill(builder, steps)
         whole, environment = filled.tree, filled.environment
 
         steps.announce("laying out the targets")
@@ -48,38 +48,38 @@ def build(job: Job, workshop: Workshop) -> Built:
         # Else a power cut could keep the rename that publishes it, and lose the files.
         steps.announce("writing to disk")
         environments.keep(environment, job.folder)
-        with steps.logged() as hear:
-            workshop.finish(hear)
+        with steps.logged() as on_line:
+            builder.finish(on_line)
     made_of = [source.digest, recipe.layout(), filled.contents, inventory.architecture, inventory.packages]
     digest = digest_of(canonical([*made_of, list(map(str, targets))]))
     image = Image(digest, source.name, inventory.architecture, tuple(targets), inventory.packages)
     return Built(image, job.folder, whole.root, roots)
 
 
-def _fill(workshop: Workshop, steps: Steps) -> Adding:
+def _fill(builder: Builder, steps: Steps) -> Adding:
     """The origin, with the additions."""
     source, base = steps.job.source, steps.job.base
     if base:
         steps.announce("copying the base")
-        with steps.logged() as hear:
-            tree = workshop.adopt(base.whole, hear)
+        with steps.logged() as on_line:
+            tree = builder.adopt(base.whole, on_line)
         adding = Adding(tree, environments.kept_in(base.path), steps, [base.image.digest])
     elif source.suite:
-        adding = _suite(workshop, steps)
+        adding = _suite(builder, steps)
     else:
-        adding = _unpacked(source, workshop, steps)
+        adding = _unpacked(source, builder, steps)
     adding.add_all(with_packages=not source.suite)
     return adding
 
 
-def _suite(workshop: Workshop, steps: Steps) -> Adding:
+def _suite(builder: Builder, steps: Steps) -> Adding:
     source = steps.job.source
-    with steps.logged() as hear:
-        if tree := workshop.bootstrap(source, hear):
+    with steps.logged() as on_line:
+        if tree := builder.bootstrap(source, on_line):
             return Adding(tree, Environment(), steps)
     official = f"{suites.vendor_of(source)}:{source.suite}"
     try:
-        adding = _unpacked(replace(source, suite="", mirror="", image=official), workshop, steps)
+        adding = _unpacked(replace(source, suite="", mirror="", image=official), builder, steps)
     except BuildError as error:
         lack = suites.lack_for(source)
         remedy = f"; on Debian or Ubuntu: sudo apt-get install {lack}" if lack else ""
@@ -88,16 +88,16 @@ def _suite(workshop: Workshop, steps: Steps) -> Adding:
     return adding
 
 
-def _unpacked(source: Source, workshop: Workshop, steps: Steps) -> Adding:
+def _unpacked(source: Source, builder: Builder, steps: Steps) -> Adding:
     # Only here: it loads libraries that no other build needs.
     from crossver_workers.images.origins import flatten
 
     archive = steps.job.folder / "origin.tar"
     steps.announce("reading the origin")
-    with steps.logged() as hear:
-        origin = flatten(source, archive, hear, steps.job.stop)
+    with steps.logged() as on_line:
+        origin = flatten(source, archive, on_line, steps.job.stop)
         steps.announce("unpacking the origin")
-        tree = workshop.unpack(archive, hear)
+        tree = builder.unpack(archive, on_line)
     archive.unlink()
     failure = "an image needs a /bin/sh that runs on this machine, and basic tools"
     steps.arrange(tree, "shell/needs.sh", failure=failure)
@@ -120,7 +120,7 @@ def _roots(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, 
     return roots
 
 
-def _version(name: str, root: Root, job: Job) -> Version:
+def _version(name: str, root: Root, job: BuildContext) -> Version:
     if not (command := job.source.questions.get(name)):
         return reported_version(name, root, job.probe)
     version, said = answer_to(command, root, job.probe)

@@ -15,8 +15,8 @@ _ELSEWHERE = {
 
 
 def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environment, steps: Steps) -> Tree:
-    with steps.logged() as hear:
-        tree = whole.branch(own.implementation, hear)
+    with steps.logged() as on_line:
+        tree = whole.branch(own.implementation, on_line)
     if (text := _environment(own, survey, environment).text) != environment.text:
         steps.arrange(tree, "shell/environment.sh", [text])
     links = _links(own, survey)

@@ -33,7 +33,7 @@ _SHOWN_OF_A_SCRIPT = 12
 _WIDTH = 300
 
 
-class Log:
+class BuildLog:
     def __init__(self, file: TextIO, report: Callable[[str], None]) -> None:
         self._file = file
         self._report = report
@@ -42,7 +42,7 @@ class Log:
         self._telling: dict[str, None] = {}
         self._last: deque[str] = deque(maxlen=_SHOWN_OF_A_SCRIPT)
 
-    def hear(self, line: str) -> None:
+    def on_line(self, line: str) -> None:
         line = _CREDENTIALS.sub("***@", line)
         if line.strip():
             self._last.append(line)

@@ -16,13 +16,13 @@ _GRACE_SECONDS = 5
 
 def run(
     argv: Sequence[str],
-    hear: Callable[[str], None],
+    on_line: Callable[[str], None],
     stop: threading.Event,
     *,
     folder: Path | None = None,
     lock: int | None = None,
 ) -> int:
-    """Tells `hear` each line of the output, and returns the exit code. Its input stays open, and empty, meanwhile."""
+    """Calls `on_line` with each line of output, and returns the exit code. The program's input stays open and empty."""
     try:
         process = subprocess.Popen(
             argv,
@@ -39,7 +39,7 @@ def run(
         assert process.stdout
         try:
             for line in lines_of(process.stdout.fileno(), stop):
-                hear(line)
+                on_line(line)
             return process.wait()
         finally:
             _end(process)

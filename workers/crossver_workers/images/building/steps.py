@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TextIO
 
 from crossver.domain.errors import BuildError, StoppedError
-from crossver_workers.images.backends.builder import Hear, Step, StepError, Tree
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.builder import OnLine, Step, StepError, Tree
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building.environments import Environment
-from crossver_workers.images.building.log import Log
+from crossver_workers.images.building.log import BuildLog
 from crossver_workers.roots import Root
 
 
@@ -25,7 +25,7 @@ def script(*parts: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
-    job: Job
+    job: BuildContext
     file: TextIO
 
     def announce(self, phrase: str) -> None:
@@ -34,18 +34,18 @@ class Steps:
         self.job.report(phrase)
 
     @contextmanager
-    def logged(self, failure: str = "a step failed", *, by_its_end: bool = False) -> Iterator[Hear]:
-        log = Log(self.file, self.job.report)
+    def logged(self, failure: str = "a step failed", *, by_its_end: bool = False) -> Iterator[OnLine]:
+        log = BuildLog(self.file, self.job.report)
         try:
-            yield log.hear
+            yield log.on_line
         except StepError as error:
             cause = (log.ending() if by_its_end else log.cause()) or f"  {error}"
             raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.job.log}") from None
 
     def arrange(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:
         """Runs a script that only adds and removes names."""
-        with self.logged(failure) as hear:
-            tree.run(Step(Path(name).name, script(text_of(name)), tuple(arguments), only_names=True), hear)
+        with self.logged(failure) as on_line:
+            tree.run(Step(Path(name).name, script(text_of(name)), tuple(arguments), only_names=True), on_line)
 
     def ask(self, root: Root, environment: Environment, name: str, *arguments: str) -> list[str]:
         """The lines that a script prints in a sandbox, where nothing that it runs can alter the root."""

@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver.domain.targets.sources import Fate, Leftover
-from crossver_workers.images.backends.storage import Depot
+from crossver.domain.targets.sources import CleanupResult, Leftover
+from crossver_workers.images.backends.storage import Storage
 from crossver_workers.images.cache import generations, locks, staging
 
 
 @dataclass(frozen=True, slots=True)
 class Collector:
-    depot: Depot
+    storage: Storage
     is_current: Callable[[Path], bool]
     """Whether a source would use this generation now. It is asked under the shelf's lock, so no build comes between."""
     grace: timedelta
@@ -26,14 +26,14 @@ class Collector:
     def collect(self, shelf: Path) -> Iterator[Leftover]:
         with staging.locked_if_free(shelf) as lock:
             if lock is None:
-                yield Leftover(str(shelf), Fate.BUILDING)
+                yield Leftover(str(shelf), CleanupResult.BUILDING)
                 return
             if staging.is_folder(shelf / staging.STAGING):
                 yield self._remove(shelf / staging.STAGING, lock)
             idle_since = _modified(shelf / staging.MARK)
             for folder in generations.folders_on(shelf):
                 if not (built := generations.read(folder)):
-                    yield Leftover(str(folder), Fate.FOREIGN)
+                    yield Leftover(str(folder), CleanupResult.FOREIGN)
                     continue
                 published = built.published_at
                 if not self.is_current(folder):
@@ -46,25 +46,25 @@ class Collector:
         """The newest on a shelf is idle since its last use, and any other since the next took its place."""
         with locks.unless_held(generation) as free:
             if not free or generation in self._pinned(generation.parent):
-                return Leftover(str(generation), Fate.IN_USE)
+                return Leftover(str(generation), CleanupResult.IN_USE)
             if datetime.now(UTC) - idle_since < self.grace:
-                return Leftover(str(generation), Fate.RECENT)
+                return Leftover(str(generation), CleanupResult.RECENT)
             if self.dry_run:
-                return Leftover(str(generation), Fate.REMOVED)
+                return Leftover(str(generation), CleanupResult.REMOVED)
             try:
                 # From here it is the remains of a build, which whoever comes next would clear.
                 generation.rename(generation.with_name(staging.STAGING))
             except OSError as error:
-                return Leftover(str(generation), Fate.FAILED, str(error))
+                return Leftover(str(generation), CleanupResult.FAILED, str(error))
         return self._remove(generation, lock)
 
     def _remove(self, was: Path, lock: int) -> Leftover:
         try:
             if not self.dry_run:
-                staging.clear_remains(was.parent, self.depot, lock)
+                staging.clear_remains(was.parent, self.storage, lock)
         except (BuildError, OSError) as error:
-            return Leftover(str(was), Fate.FAILED, str(error))
-        return Leftover(str(was), Fate.REMOVED)
+            return Leftover(str(was), CleanupResult.FAILED, str(error))
+        return Leftover(str(was), CleanupResult.REMOVED)
 
     def _pinned(self, shelf: Path) -> set[Path]:
         live = set()

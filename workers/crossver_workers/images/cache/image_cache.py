@@ -13,11 +13,11 @@ from typing import TypeAlias
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
-from crossver.domain.targets.sources import Fate, Leftover, Source
+from crossver.domain.targets.sources import CleanupResult, Leftover, Source
 from crossver_workers.images import recipe
-from crossver_workers.images.backends.storage import Depot, Job
-from crossver_workers.images.cache import fingerprint as inputs
+from crossver_workers.images.backends.storage import BuildContext, Storage
 from crossver_workers.images.cache import generations, locks, staging
+from crossver_workers.images.cache.fingerprint import are_those_of, fingerprint
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
 
@@ -48,10 +48,10 @@ def default_path() -> Path:
 class ImageCache:
     """Threads and processes may share one."""
 
-    def __init__(self, path: Path, probe: Probe, depot: Depot) -> None:
+    def __init__(self, path: Path, probe: Probe, storage: Storage) -> None:
         self.path = path.absolute()
         self._probe = probe
-        self._depot = depot
+        self._storage = storage
 
     def find(self, source: Source) -> Built | None:
         """The newest generation that is whole, and is what the source asks for."""
@@ -106,12 +106,12 @@ class ImageCache:
             kept = self.find(source), self.last_built(source), next(generations.all_on(generation.parent), None)
             return any(built and built.path == generation for built in kept)
 
-        collector = Collector(self._depot, is_current, grace, has_ended, dry_run)
-        for shelf in staging.shelves_in(self.path / self._depot.name):
+        collector = Collector(self._storage, is_current, grace, has_ended, dry_run)
+        for shelf in staging.shelves_in(self.path / self._storage.name):
             if staging.is_original(shelf):
                 yield from collector.collect(shelf)
             else:
-                yield Leftover(str(shelf), Fate.FOREIGN)
+                yield Leftover(str(shelf), CleanupResult.FOREIGN)
 
     def collect_before(self, built: Built) -> None:
         """Its forerunners and their layers, unless they are in use: a nightly rebuild must not fill the disk."""
@@ -124,7 +124,7 @@ class ImageCache:
                 return True
             return any(layer.under == each.identity for each in generations.all_on(shelf))
 
-        collector = Collector(self._depot, lambda folder: int(folder.name) >= int(built.path.name), timedelta())
+        collector = Collector(self._storage, lambda folder: int(folder.name) >= int(built.path.name), timedelta())
         with suppress(OSError):
             list(collector.collect(shelf))
             for other in filter(staging.is_original, staging.shelves_in(shelf.parent)):
@@ -135,7 +135,7 @@ class ImageCache:
         usable = self._usable(order.source, order.shelf)
         if order.under:
             return next((built for built in usable if built.under == order.under.identity), None)
-        return next((built for built in usable if inputs.are_those_of(built, order.source)), None)
+        return next((built for built in usable if are_those_of(built, order.source)), None)
 
     def _filling(self, order: _Order) -> Built | None:
         built = self._newest(order)
@@ -147,7 +147,7 @@ class ImageCache:
         for built in generations.all_on(shelf):
             if source.series and (built.roots.keys() != source.series.keys() or built.questions != source.questions):
                 continue
-            if all(map(self._depot.holds, {built.whole, *built.roots.values()})):
+            if all(map(self._storage.holds, {built.whole, *built.roots.values()})):
                 yield built
 
     def _build(self, order: _Order, report: Report, stop: threading.Event) -> Built:
@@ -168,9 +168,11 @@ class ImageCache:
             if meanwhile := self._filling(order):
                 return meanwhile
             report("starting")
-            fingerprint = inputs.fingerprint(source)
-            folder = stack.enter_context(staging.staged(shelf, self._depot, lock))
-            built = self._depot.build(Job(source, base, folder, lock, shelf / staging.LOG, self._probe, report, stop))
+            inputs = fingerprint(source)
+            folder = stack.enter_context(staging.staged(shelf, self._storage, lock))
+            built = self._storage.build(
+                BuildContext(source, base, folder, lock, shelf / staging.LOG, self._probe, report, stop)
+            )
             if order.under and built.image.targets != order.under.image.targets:
                 moved = ", ".join(str(each) for each in built.image.targets if each not in order.under.image.targets)
                 raise BuildError(f"the packages brought {moved}; run: crossver targets build --refresh {source.name}")
@@ -180,7 +182,7 @@ class ImageCache:
                 built,
                 image=replace(built.image, layer=bool(order.under)),
                 questions=questions,
-                inputs=fingerprint,
+                inputs=inputs,
                 base_inputs=(base.inputs, *base.base_inputs) if base else (),
                 under=order.under.identity if order.under else "",
             )
@@ -207,7 +209,7 @@ class ImageCache:
         machine = recipe.layout(), os.uname().machine
         key = digest_of(canonical([source.name, source.digest, *machine, *([under.image.digest] if under else [])]))
         label = re.sub(r"[^A-Za-z0-9_-]", "_", source.name)[:64] + (_LAYERS if under else "")
-        return self.path / self._depot.name / f"{label}-{key[:12]}"
+        return self.path / self._storage.name / f"{label}-{key[:12]}"
 
 
 def _layered(source: Source, packages: Sequence[str]) -> Source:

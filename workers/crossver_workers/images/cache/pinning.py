@@ -36,7 +36,7 @@ def _key(source: Source, pin: Pin | None) -> _Key:
     return _Key(pin.run if pin else None, source.name, source.digest, tuple(source.series))
 
 
-class Choices:
+class PinnedGenerations:
     """With no pin, a generation is held until `close`. Threads may share one."""
 
     def __init__(self, cache: ImageCache) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, StoppedError
-from crossver_workers.images.backends.storage import Depot
+from crossver_workers.images.backends.storage import Storage
 
 STAGING = "staging"
 LOCK = "lock"
@@ -57,22 +57,22 @@ def locked_if_free(shelf: Path) -> Iterator[int | None]:
 
 
 @contextmanager
-def staged(shelf: Path, depot: Depot, lock: int) -> Iterator[Path]:
+def staged(shelf: Path, storage: Storage, lock: int) -> Iterator[Path]:
     """An empty folder to build in. It is removed afterwards, unless it was renamed."""
-    clear_remains(shelf, depot, lock)
-    _sweep(shelf.parent, depot)
+    clear_remains(shelf, storage, lock)
+    _sweep(shelf.parent, storage)
     (shelf / STAGING).mkdir()
     try:
         yield shelf / STAGING
     finally:
         # The build's own failure is the one to tell; the next build tries this again.
         with suppress(BuildError, OSError):
-            clear_remains(shelf, depot, lock)
+            clear_remains(shelf, storage, lock)
 
 
-def clear_remains(shelf: Path, depot: Depot, lock: int) -> None:
+def clear_remains(shelf: Path, storage: Storage, lock: int) -> None:
     if is_folder(shelf / STAGING):
-        depot.clear(shelf / STAGING, lock)
+        storage.clear(shelf / STAGING, lock)
 
 
 def shelves_in(folder: Path) -> list[Path]:
@@ -93,13 +93,13 @@ def is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _sweep(shelves: Path, depot: Depot) -> None:
+def _sweep(shelves: Path, storage: Storage) -> None:
     """A source whose build was killed may never be asked for again."""
     for shelf in shelves_in(shelves):
         if (shelf / STAGING).exists() and is_original(shelf):
             with suppress(BuildError, OSError), locked_if_free(shelf) as lock:
                 if lock is not None:
-                    clear_remains(shelf, depot, lock)
+                    clear_remains(shelf, storage, lock)
 
 
 def _take(lock: int) -> bool:

@@ -13,8 +13,8 @@ from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import printable
 from crossver_workers.images.origins import fetching, oci, rootfs
-from crossver_workers.images.origins.streams import FlawError
-from crossver_workers.images.origins.tree import Tree
+from crossver_workers.images.origins.streams import BadOriginError
+from crossver_workers.images.origins.tree import FileTree
 
 __all__ = ["Origin", "clear_remains", "flatten"]
 
@@ -34,24 +34,24 @@ class Origin:
     env: Mapping[str, str]
 
 
-def flatten(source: Source, archive: Path, hear: Callable[[str], None], stop: threading.Event) -> Origin:
+def flatten(source: Source, archive: Path, on_line: Callable[[str], None], stop: threading.Event) -> Origin:
     """Writes the tar to `archive`. Raises BuildError or StoppedError, and then leaves nothing."""
     try:
         with (
             tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=archive.parent) as scratch,
             tempfile.TemporaryFile(dir=scratch) as spool,
         ):
-            tree = Tree(spool, hear, stop)
-            env = _fill(tree, source, fetching.Errand(Path(scratch), hear, stop))
+            tree = FileTree(spool, on_line, stop)
+            env = _fill(tree, source, fetching.FetchContext(Path(scratch), on_line, stop))
             if tree.is_empty:
-                raise FlawError("holds no files")
+                raise BadOriginError("holds no files")
             for name, text in _NETWORK_FILES.items():
                 tree.add(tarfile.TarInfo(name), io.BytesIO(text))
             with archive.open("wb") as file:
                 return Origin(digest_of(canonical([tree.write(file), env])), env)
     except BaseException as error:
         archive.unlink(missing_ok=True)
-        if isinstance(error, FlawError):
+        if isinstance(error, BadOriginError):
             name = source.archive or source.image or source.rootfs or source.containerfile
             raise BuildError(printable(f"{name} {error}")) from None
         raise
@@ -63,7 +63,7 @@ def clear_remains(folder: Path) -> None:
         fetching.forget(scratch)
 
 
-def _fill(tree: Tree, source: Source, errand: fetching.Errand) -> dict[str, str]:
+def _fill(tree: FileTree, source: Source, errand: fetching.FetchContext) -> dict[str, str]:
     if source.rootfs:
         rootfs.read(Path(source.rootfs), tree, errand.scratch, errand.stop)
         return {}

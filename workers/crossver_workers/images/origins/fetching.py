@@ -26,26 +26,26 @@ _SHOWN = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Errand:
+class FetchContext:
     scratch: Path
     """Where its programs start. They are given relative paths, because they take a colon for a separator."""
-    hear: Callable[[str], None]
+    on_line: Callable[[str], None]
     stop: threading.Event
 
     def run(self, *argv: str) -> str | None:
         """Returns why it failed, if it did."""
         last: deque[str] = deque(maxlen=_SHOWN)
 
-        def hear(line: str) -> None:
-            self.hear(line)
+        def on_line(line: str) -> None:
+            self.on_line(line)
             if line.strip():
                 last.append(f"  {printable(shortened(line.strip(), 400))}")
 
-        code = programs.run(argv, hear, self.stop, folder=self.scratch)
+        code = programs.run(argv, on_line, self.stop, folder=self.scratch)
         return ("\n".join(last) or f"  it ended with code {code}") if code else None
 
 
-def fetch(source: Source, errand: Errand) -> Path:
+def fetch(source: Source, errand: FetchContext) -> Path:
     """The image as a file or a folder in the scratch space."""
     if source.containerfile:
         return _built(Path(source.containerfile), errand)
@@ -86,14 +86,14 @@ def _holds(engine: Engine, name: str) -> bool:
     return engine.attempt("image", "inspect", "--format", "{{.Id}}", name).returncode == 0
 
 
-def _saved(engine: Engine, name: str, errand: Errand) -> Path:
+def _saved(engine: Engine, name: str, errand: FetchContext) -> Path:
     file = errand.scratch / "image.tar"
     if cause := errand.run(*engine.command, "save", "--output", file.name, name):
         raise BuildError(f"{engine.name} cannot save {name}:\n{cause}")
     return file
 
 
-def _held(engine_name: str, name: str, errand: Errand) -> Path:
+def _held(engine_name: str, name: str, errand: FetchContext) -> Path:
     try:
         engine = find_engine(engine_name)
     except SandboxError as error:
@@ -103,7 +103,7 @@ def _held(engine_name: str, name: str, errand: Errand) -> Path:
     return _saved(engine, name, errand)
 
 
-def _pulled(name: str, errand: Errand) -> Path:
+def _pulled(name: str, errand: FetchContext) -> Path:
     causes: list[str] = []
     if skopeo := shutil.which("skopeo"):
         folder = errand.scratch / "image"
@@ -117,7 +117,7 @@ def _pulled(name: str, errand: Errand) -> Path:
         causes.append(cause)
         tried.append(engine)
     if holder := next((engine for engine in tried if _holds(engine, name)), None):
-        errand.hear(f"{name} cannot be pulled, so the copy that {holder.name} holds is used as it is")
+        errand.on_line(f"{name} cannot be pulled, so the copy that {holder.name} holds is used as it is")
         return _saved(holder, name, errand)
     if not causes:
         raise BuildError(
@@ -127,7 +127,7 @@ def _pulled(name: str, errand: Errand) -> Path:
     raise BuildError("\n".join([f"{name} cannot be pulled:", *causes, "Check its name, the network and your login."]))
 
 
-def _built(containerfile: Path, errand: Errand) -> Path:
+def _built(containerfile: Path, errand: FetchContext) -> Path:
     opened(containerfile).close()
     causes: list[str] = []
     if not (engine := next(_engines(causes), None)):

@@ -15,8 +15,16 @@ from typing import IO, TypeAlias, TypeVar
 import msgspec
 
 from crossver.domain.text.quoting import quoted
-from crossver_workers.images.origins.streams import FlawError, Stream, codec_of, damaged, indexed, members, opened
-from crossver_workers.images.origins.tree import Tree
+from crossver_workers.images.origins.streams import (
+    BadOriginError,
+    CheckedStream,
+    codec_of,
+    damaged,
+    indexed,
+    members,
+    opened,
+)
+from crossver_workers.images.origins.tree import FileTree
 
 _T = TypeVar("_T")
 _Files: TypeAlias = Callable[[str], IO[bytes] | None]
@@ -80,7 +88,7 @@ def architecture() -> str:
     return _ARCHITECTURES.get(machine, machine)
 
 
-def read(path: Path, tree: Tree, scratch: Path, stop: threading.Event) -> dict[str, str]:
+def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> dict[str, str]:
     """Lays the image's layers into the tree, and returns its environment."""
     with _files_of(path, scratch, stop) as files:
         # By what is there, not by what the source calls it: docker's newer archives are both.
@@ -89,7 +97,9 @@ def read(path: Path, tree: Tree, scratch: Path, stop: threading.Event) -> dict[s
         elif _holds(files, "manifest.json"):
             config, layers = _docker_image(files)
         else:
-            raise FlawError("is not an image: it has no index.json or manifest.json; give a root file system as rootfs")
+            raise BadOriginError(
+                "is not an image: it has no index.json or manifest.json; give a root file system as rootfs"
+            )
         if str(config) != str(_Platform()):
             raise _foreign([str(config)])
         for layer in layers:
@@ -106,7 +116,7 @@ def _files_of(path: Path, scratch: Path, stop: threading.Event) -> Iterator[_Fil
     with ExitStack() as stack:
         file = stack.enter_context(opened(path))
         if codec := codec_of(file):
-            packed, file = Stream(codec(file), stop), stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+            packed, file = CheckedStream(codec(file), stop), stack.enter_context(tempfile.TemporaryFile(dir=scratch))
             file.writelines(packed.chunks())
             file.seek(0)
         tar = stack.enter_context(indexed(file))
@@ -131,7 +141,7 @@ def _holds(files: _Files, name: str) -> bool:
 def _open(files: _Files, name: str) -> IO[bytes]:
     inside = posixpath.normpath(f"/{name}").lstrip("/")
     if not (file := files(inside)):
-        raise FlawError(f"lacks its part {quoted(name, 100)}; copy or save it again")
+        raise BadOriginError(f"lacks its part {quoted(name, 100)}; copy or save it again")
     return file
 
 
@@ -143,12 +153,12 @@ def _document(files: _Files, name: str, shape: type[_T], digest: str | None = No
     try:
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise FlawError(f"is not an image: {quoted(name, 100)} cannot be understood ({error})") from None
+        raise BadOriginError(f"is not an image: {quoted(name, 100)} cannot be understood ({error})") from None
 
 
 def _algorithm(digest: str) -> str:
     if not _DIGEST.fullmatch(digest):
-        raise FlawError(f"is not an image: {quoted(digest)} is no digest")
+        raise BadOriginError(f"is not an image: {quoted(digest)} is no digest")
     return digest.partition(":")[0]
 
 
@@ -182,7 +192,9 @@ def _oci_image(files: _Files) -> tuple[_Config, list[_Layer]]:
         raise _foreign(others)
     digest, manifest = _only(list(images.items()))
     if odd := next((each for each in manifest.layers or [] if not _is_tar(each.media_type)), None):
-        raise FlawError(f"has a layer of the type {quoted(odd.media_type)}, which is no tar; export its files as one")
+        raise BadOriginError(
+            f"has a layer of the type {quoted(odd.media_type)}, which is no tar; export its files as one"
+        )
     layers = [_Layer(_blob(each.digest), each.digest, digest_is_unpacked=False) for each in manifest.layers or []]
     return _document(files, _blob(digest), _Config, digest), layers
 
@@ -203,27 +215,29 @@ def _docker_image(files: _Files) -> tuple[_Config, list[_Layer]]:
 
 def _only(images: list[_T]) -> _T:
     if len(images) != 1:
-        raise FlawError(f"holds {len(images)} images; save the one that is meant by itself")
+        raise BadOriginError(f"holds {len(images)} images; save the one that is meant by itself")
     return images[0]
 
 
-def _foreign(platforms: list[str]) -> FlawError:
+def _foreign(platforms: list[str]) -> BadOriginError:
     # Signatures and attestations are listed as images of no platform.
     named = ", ".join(sorted({each for each in platforms if "unknown" not in each} or set(platforms)))
-    return FlawError(f"is for {named}, and this machine runs {_Platform()}; get the image for that")
+    return BadOriginError(f"is for {named}, and this machine runs {_Platform()}; get the image for that")
 
 
-def _lay(layer: _Layer, files: _Files, tree: Tree, stop: threading.Event) -> None:
+def _lay(layer: _Layer, files: _Files, tree: FileTree, stop: threading.Event) -> None:
     digest = hashlib.new(_algorithm(layer.digest))
     tree.start_layer()
     with _open(files, layer.name) as file:
         codec = codec_of(file)
-        packed = Stream(file, stop, None if layer.digest_is_unpacked else digest.update)
-        plain = Stream(codec(packed) if codec else packed, stop, digest.update if layer.digest_is_unpacked else None)
+        packed = CheckedStream(file, stop, None if layer.digest_is_unpacked else digest.update)
+        plain = CheckedStream(
+            codec(packed) if codec else packed, stop, digest.update if layer.digest_is_unpacked else None
+        )
         try:
             for member, content in members(plain, layer=True):
                 tree.add(member, content)
-        except FlawError as flaw:
-            raise FlawError(f"has a layer, {quoted(layer.name, 30)}, that {flaw}") from None
+        except BadOriginError as flaw:
+            raise BadOriginError(f"has a layer, {quoted(layer.name, 30)}, that {flaw}") from None
         packed.drain()
     _check(layer.name, layer.digest, digest.hexdigest())

@@ -7,33 +7,33 @@ import threading
 from pathlib import Path
 
 from crossver.domain.text.quoting import quoted
-from crossver_workers.images.origins.streams import FlawError, Stream, codec_of, members, opened
-from crossver_workers.images.origins.tree import Tree
+from crossver_workers.images.origins.streams import BadOriginError, CheckedStream, codec_of, members, opened
+from crossver_workers.images.origins.tree import FileTree
 
 _MOUNT_POINTS = ("dev", "proc", "sys")
 _KINDS = {stat.S_IFREG: tarfile.REGTYPE, stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE}
 
 
-def read(path: Path, tree: Tree, scratch: Path, stop: threading.Event) -> None:
+def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> None:
     if path.is_dir():
         _read_folder(path.resolve(), tree, scratch)
     else:
         _read_tar(path, tree, stop)
     if (tree.has("oci-layout") or tree.has("manifest.json")) and not (tree.has("bin") or tree.has("usr")):
         kind = "oci" if path.is_dir() else "oci-archive" if tree.has("oci-layout") else "docker-archive"
-        raise FlawError(f'is an image, not a root file system; give it as image = "{kind}:{path}"')
+        raise BadOriginError(f'is an image, not a root file system; give it as image = "{kind}:{path}"')
 
 
-def _read_tar(path: Path, tree: Tree, stop: threading.Event) -> None:
+def _read_tar(path: Path, tree: FileTree, stop: threading.Event) -> None:
     with opened(path) as file:
         codec, top = codec_of(file), (0, 0)
-        for member, content in members(Stream(codec(file) if codec else file, stop), layer=False):
+        for member, content in members(CheckedStream(codec(file) if codec else file, stop), layer=False):
             if member.name == ".":
                 top = (member.uid, member.gid)
             tree.add(_rooted(member, top), content)
 
 
-def _read_folder(root: Path, tree: Tree, scratch: Path) -> None:
+def _read_folder(root: Path, tree: FileTree, scratch: Path) -> None:
     owner, own_files = root.stat(), scratch.stat()
     first_names: dict[tuple[int, int], str] = {}
     waiting = [""]
@@ -49,7 +49,7 @@ def _read_folder(root: Path, tree: Tree, scratch: Path) -> None:
                 member.type, member.linkname = tarfile.LNKTYPE, first
             content = open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") if member.isreg() else None  # noqa: SIM115
         except OSError as error:
-            raise FlawError(
+            raise BadOriginError(
                 f"cannot be read at {quoted(name or '.')}: {error.strerror}; have its owner pack it as a tar"
             ) from None
         try:

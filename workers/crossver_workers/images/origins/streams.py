@@ -28,7 +28,7 @@ _CODECS: dict[bytes, Callable[[Any], Any]] = {
 _CUT = "is cut short; copy or save it again"
 
 
-class FlawError(Exception):
+class BadOriginError(Exception):
     """What is wrong with an origin, as the end of a sentence that starts with its name."""
 
 
@@ -36,7 +36,7 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-class Stream:
+class CheckedStream:
     """Tells a fault of what is read from one of the disk that is written, and heeds `stop`."""
 
     def __init__(self, file: Readable, stop: threading.Event, tap: Callable[[bytes], None] | None = None) -> None:
@@ -49,7 +49,7 @@ class Stream:
         try:
             chunk = self._file.read(size)
         except (EOFError, tarfile.ReadError):
-            raise FlawError(_CUT) from None
+            raise BadOriginError(_CUT) from None
         except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
             raise damaged(str(error)) from None
         if self._tap:
@@ -70,18 +70,18 @@ def heed(stop: threading.Event) -> None:
         raise StoppedError("the build was stopped")
 
 
-def damaged(cause: str) -> FlawError:
-    return FlawError(f"is damaged ({cause}); copy or save it again")
+def damaged(cause: str) -> BadOriginError:
+    return BadOriginError(f"is damaged ({cause}); copy or save it again")
 
 
 def opened(path: Path) -> IO[bytes]:
     try:
         # A pipe would wait for a writer, deaf to `stop`.
         if path.is_fifo():
-            raise FlawError("is a pipe; save it as a file")
+            raise BadOriginError("is a pipe; save it as a file")
         return path.open("rb")
     except OSError as error:
-        raise FlawError(f"cannot be read: {error.strerror}; check the source's path") from None
+        raise BadOriginError(f"cannot be read: {error.strerror}; check the source's path") from None
 
 
 def codec_of(file: IO[bytes]) -> Callable[[Readable], Readable] | None:
@@ -107,8 +107,8 @@ class _Header(tarfile.TarInfo):
             if kind == "EOFHeaderError" or (kind == "EmptyHeaderError" and cls.may_lack_end):
                 raise
             if archive.offset == 0:
-                raise FlawError("is not a tar, plain or packed by gzip, bzip2, xz or zstd") from None
-            raise (damaged(str(error)) if kind == "InvalidHeaderError" else FlawError(_CUT)) from None
+                raise BadOriginError("is not a tar, plain or packed by gzip, bzip2, xz or zstd") from None
+            raise (damaged(str(error)) if kind == "InvalidHeaderError" else BadOriginError(_CUT)) from None
 
 
 class _LayerHeader(_Header):
@@ -116,7 +116,7 @@ class _LayerHeader(_Header):
     may_lack_end = True
 
 
-def members(stream: Stream, *, layer: bool) -> Iterator[tuple[tarfile.TarInfo, Readable | None]]:
+def members(stream: CheckedStream, *, layer: bool) -> Iterator[tuple[tarfile.TarInfo, Readable | None]]:
     """Each with its content, which must be read before the next."""
     header = _LayerHeader if layer else _Header
     try:
@@ -125,7 +125,7 @@ def members(stream: Stream, *, layer: bool) -> Iterator[tuple[tarfile.TarInfo, R
                 yield member, tar.extractfile(member) if member.isreg() else None
     except tarfile.ReadError as error:
         if not (layer and str(error) == "empty file"):
-            raise FlawError(_CUT) from None
+            raise BadOriginError(_CUT) from None
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise damaged(str(error)) from None
     stream.drain()
@@ -137,7 +137,7 @@ def indexed(file: IO[bytes]) -> tarfile.TarFile:
         tar = tarfile.open(fileobj=file, mode="r:", tarinfo=_Header, encoding="utf-8")  # noqa: SIM115
         tar.getmembers()
     except tarfile.ReadError:
-        raise FlawError(_CUT) from None
+        raise BadOriginError(_CUT) from None
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise damaged(str(error)) from None
     return tar

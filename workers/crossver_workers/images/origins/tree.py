@@ -17,7 +17,7 @@ from typing import IO
 from crossver.domain.digests import Digest, canonical
 from crossver.domain.text.quoting import quoted
 from crossver_workers.ids import COUNT
-from crossver_workers.images.origins.streams import FlawError, Readable, Stream, heed
+from crossver_workers.images.origins.streams import BadOriginError, CheckedStream, Readable, heed
 
 _WHITEOUT = ".wh."
 _OPAQUE = ".wh..wh..opq"
@@ -49,10 +49,10 @@ class _Node:
     children: dict[str, "_Node"] = field(default_factory=dict)
 
 
-class Tree:
-    def __init__(self, spool: IO[bytes], hear: Callable[[str], None], stop: threading.Event) -> None:
+class FileTree:
+    def __init__(self, spool: IO[bytes], on_line: Callable[[str], None], stop: threading.Event) -> None:
         self._spool = spool
-        self._hear = hear
+        self._hear = on_line
         self._stop = stop
         self._layer = 0
         self._root = _Node(_Inode(), 0)
@@ -70,7 +70,7 @@ class Tree:
     def add(self, member: tarfile.TarInfo, content: Readable | None) -> None:
         heed(self._stop)
         if "\0" in member.name + member.linkname or max(len(member.name), len(member.linkname)) > _LONGEST_PATH:
-            raise FlawError(f"has a path that no file can have, at {quoted(member.name)}")
+            raise BadOriginError(f"has a path that no file can have, at {quoted(member.name)}")
         *way, name = _parts(member.name)
         if ".." in member.name.split("/"):
             self._hear(f"{quoted(member.name)} is kept inside the image, as {quoted('/'.join(['', *way, name]))}")
@@ -81,7 +81,7 @@ class Tree:
             return
         inode = self._inode(member, content)
         if not (folder := self._folder(way, make=True)):
-            raise FlawError(f"has {quoted(member.name)} below a file, or below a loop of links")
+            raise BadOriginError(f"has {quoted(member.name)} below a file, or below a loop of links")
         old = folder.children.pop(name, None)
         if inode:
             kept = old.children if old and inode.kind == tarfile.DIRTYPE else {}
@@ -103,7 +103,7 @@ class Tree:
                 elif member.isreg():
                     member.size = inode.size
                     self._spool.seek(inode.offset)
-                tar.addfile(member, Stream(self._spool, self._stop) if member.isreg() else None)
+                tar.addfile(member, CheckedStream(self._spool, self._stop) if member.isreg() else None)
                 facts = [path, member.type.decode(), member.linkname, inode.mode, inode.uid, inode.gid, inode.digest]
                 digest.update(canonical(facts))
         return digest.hexdigest()
@@ -113,7 +113,7 @@ class Tree:
         while waiting:
             path, node = waiting.pop()
             if len(path) > _LONGEST_PATH:
-                raise FlawError(f"has a path that no file can have, at {quoted(path)}")
+                raise BadOriginError(f"has a path that no file can have, at {quoted(path)}")
             yield path, node.inode
             start = "" if node is self._root else f"{path}/"
             waiting += [(start + name, node.children[name]) for name in sorted(node.children, reverse=True)]
@@ -133,7 +133,7 @@ class Tree:
             self._hear(f"{quoted(member.name)} is left out: it is no file, folder or link")
             return None
         offset, digest = self._spool.seek(0, os.SEEK_END), hashlib.sha256()
-        self._spool.writelines(Stream(content, self._stop, digest.update).chunks())
+        self._spool.writelines(CheckedStream(content, self._stop, digest.update).chunks())
         return _Inode(
             tarfile.REGTYPE, mode, uid, gid, mtime, "", offset, self._spool.tell() - offset, digest.hexdigest()
         )

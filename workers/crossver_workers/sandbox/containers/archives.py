@@ -15,7 +15,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.text.quoting import quoted
 from crossver_workers.ids import ID_OF
 from crossver_workers.sandbox.containers.options import SCRATCH
-from crossver_workers.sandbox.interface import MIB, NEARLY, REPORTS, WORK, File, Plan
+from crossver_workers.sandbox.interface import MIB, NEARLY, REPORTS, WORK, File, SandboxSpec
 
 HERE = "/run/crossver/engine"
 SHELL = Path(__file__).with_name("shell")
@@ -23,7 +23,7 @@ SHELL = Path(__file__).with_name("shell")
 _ALL_REPORTS = 64 * MIB
 
 
-def packed(plan: Plan, without: Iterable[str] = ()) -> bytes:
+def packed(plan: SandboxSpec, without: Iterable[str] = ()) -> bytes:
     files = [file for file in (*_plumbing(plan), *plan.files) if file.path not in set(without)]
     folders = {WORK: User.TESTER, REPORTS: User.ROOT}
     for file in files:
@@ -56,7 +56,7 @@ def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bo
     return reports, True
 
 
-def _plumbing(plan: Plan) -> Iterator[File]:
+def _plumbing(plan: SandboxSpec) -> Iterator[File]:
     yield File(f"{HERE}/plan.sh", _in_shell(plan).encode(errors="surrogateescape"))
     for name in ("afresh.sh", "init.sh", "watcher.sh", *(("door.sh", "attach.sh") if plan.console else ())):
         yield File(f"{HERE}/{name}", _shipped(name))
@@ -64,7 +64,7 @@ def _plumbing(plan: Plan) -> Iterator[File]:
         yield from (File(f"{HERE}/{user.value}.{kind}", b"", 0o644, user) for user in User for kind in ("asks", "env"))
 
 
-def _in_shell(plan: Plan) -> str:
+def _in_shell(plan: SandboxSpec) -> str:
     for name in plan.env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise SandboxError(f"a container's shell cannot set a variable that is called {quoted(name)}")

@@ -10,15 +10,15 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from crossver_workers.engines import complaint
 from crossver_workers.sandbox.containers.container import Container
-from crossver_workers.sandbox.containers.streams import Stream
+from crossver_workers.sandbox.containers.streams import FramedStream
 
 _GRACE = 3
 
 
-class Line:
+class Channel:
     def __init__(self, container: Container, cap: int, undo: ExitStack) -> None:
         self.token = secrets.token_hex(8)
-        self.stdout, self.stderr = Stream(self.token, cap), Stream(self.token, cap)
+        self.stdout, self.stderr = FramedStream(self.token, cap), FramedStream(self.token, cap)
         self._container = container
         self._open = undo.enter_context(selectors.DefaultSelector())
         with ExitStack() as theirs:
@@ -81,8 +81,8 @@ class Line:
 
 
 @contextmanager
-def started(container: Container, cap: int) -> Iterator[Line]:
+def started(container: Container, cap: int) -> Iterator[Channel]:
     with ExitStack() as undo:
-        line = Line(container, cap, undo)
+        line = Channel(container, cap, undo)
         undo.callback(line.hang_up)
         yield line

@@ -24,7 +24,7 @@ _NO_DETACHING = "--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_"
 """The default starts with Ctrl-P, which is a shell's key for its history."""
 
 
-class Attendant:
+class ConsoleRelay:
     """Does nothing until the command asks for its console."""
 
     def __init__(self, container: Container, kind: Console, stop: threading.Event) -> None:

@@ -12,7 +12,7 @@ from crossver_workers.ids import FOR_ROOT, IdRange, id_range
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class EngineInfo:
     title: str
     """With versions."""
     podman: bool
@@ -29,7 +29,7 @@ class Site:
     caps_processes: bool
 
 
-def site_of(engine: Engine) -> Site:
+def engine_info_of(engine: Engine) -> EngineInfo:
     try:
         return _of_podman(engine) if engine.name == "podman" else _of_docker(engine)
     except (ValueError, KeyError, TypeError) as error:
@@ -39,14 +39,14 @@ def site_of(engine: Engine) -> Site:
         ) from None
 
 
-def _of_podman(engine: Engine) -> Site:
+def _of_podman(engine: Engine) -> EngineInfo:
     info = json.loads(engine.ask("info", "--format", "json"))
     host = info["host"]
     rootless, direct = host["security"]["rootless"], not host["serviceIsRemote"]
     controllers = host.get("cgroupControllers") or ()
     # A rootless engine counts ids within the user's own grant, where 0 is the user.
     ids = IdRange(1, 1) if rootless else id_range() if direct and os.geteuid() == 0 else IdRange(FOR_ROOT, FOR_ROOT)
-    return Site(
+    return EngineInfo(
         f"podman {info['version']['Version']}",
         podman=True,
         direct=direct,
@@ -58,7 +58,7 @@ def _of_podman(engine: Engine) -> Site:
     )
 
 
-def _of_docker(engine: Engine) -> Site:
+def _of_docker(engine: Engine) -> EngineInfo:
     versions = json.loads(engine.ask("version", "--format", "{{json .}}"))
     info = json.loads(engine.ask("info", "--format", "{{json .}}"))
     podman = any("Podman" in part["Name"] for part in versions["Server"].get("Components") or ())
@@ -67,7 +67,7 @@ def _of_docker(engine: Engine) -> Site:
     store = Path(info["DockerRootDir"])
     rootless = podman and os.access(store, os.F_OK) and store.stat().st_uid != 0
     has_cgroups = not (rootless and info.get("CgroupVersion") == "1")
-    return Site(
+    return EngineInfo(
         f"docker {versions['Client']['Version']} on {'podman' if podman else 'Docker'} {info['ServerVersion']}",
         podman=podman,
         direct=False,

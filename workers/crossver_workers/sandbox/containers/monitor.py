@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.outcomes.observations import Limit
-from crossver_workers.sandbox.containers.channel import Line
+from crossver_workers.sandbox.containers.channel import Channel
 from crossver_workers.sandbox.containers.container import Container
-from crossver_workers.sandbox.containers.engine_info import Site
-from crossver_workers.sandbox.interface import Plan
+from crossver_workers.sandbox.containers.engine_info import EngineInfo
+from crossver_workers.sandbox.interface import SandboxSpec
 
 _LOOK_EVERY = 0.05
 _WEIGH_EVERY = 2
@@ -55,8 +55,10 @@ class _Scales:
             self._weighing.communicate()
 
 
-class Watch:
-    def __init__(self, site: Site, container: Container, plan: Plan, line: Line, attend: Callable[[str], None]) -> None:
+class Monitor:
+    def __init__(
+        self, site: EngineInfo, container: Container, plan: SandboxSpec, line: Channel, attend: Callable[[str], None]
+    ) -> None:
         """`attend` is called with the user who asks for the console."""
         self._site, self._container, self._plan, self._line, self._attend = site, container, plan, line, attend
         self._ending = Ending()

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.ids import COUNT, ID_OF
-from crossver_workers.sandbox.capabilities import powers_of
-from crossver_workers.sandbox.containers.engine_info import Site
-from crossver_workers.sandbox.interface import MIB, WORK, Plan
+from crossver_workers.sandbox.capabilities import capabilities_of
+from crossver_workers.sandbox.containers.engine_info import EngineInfo
+from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
 
 SCRATCH = {WORK: "755", "/tmp": "1777", "/var/tmp": "1777", "/dev/shm": "1777"}
 """Each is a tmpfs, with this mode."""
@@ -30,9 +30,9 @@ def user_option(user: User) -> str:
     return f"--user={ID_OF[user]}:{ID_OF[user]}"
 
 
-def options_for(site: Site, plan: Plan) -> list[str]:
+def options_for(site: EngineInfo, plan: SandboxSpec) -> list[str]:
     # With SYS_PTRACE, root's watcher can read how much memory tester's processes share.
-    powers = {*powers_of(plan), "SYS_PTRACE"} if plan.user is User.ROOT else ()
+    powers = {*capabilities_of(plan), "SYS_PTRACE"} if plan.user is User.ROOT else ()
     return [
         *("--interactive", "--stop-timeout=0", "--init=false", "--read-only=false"),
         *(user_option(plan.user), f"--workdir={WORK}", f"--hostname={plan.hostname}"),
@@ -44,7 +44,7 @@ def options_for(site: Site, plan: Plan) -> list[str]:
     ]
 
 
-def _apart(site: Site) -> Iterator[str]:
+def _apart(site: EngineInfo) -> Iterator[str]:
     if site.ids:
         yield from (f"--uidmap=0:{site.ids.uid}:{COUNT}", f"--gidmap=0:{site.ids.gid}:{COUNT}", *_PODMAN_ALONE)
     else:
@@ -64,7 +64,7 @@ def _apart(site: Site) -> Iterator[str]:
         yield f"--security-opt=seccomp={Path(__file__).with_name('seccomp.json')}"
 
 
-def _caps(site: Site, plan: Plan) -> Iterator[str]:
+def _caps(site: EngineInfo, plan: SandboxSpec) -> Iterator[str]:
     caps = plan.caps
     yield from (f"--ulimit={limit}" for limit in _LIMITS)
     # Outside a user namespace of the cell's own, this counts other cells' processes too.
@@ -78,7 +78,7 @@ def _caps(site: Site, plan: Plan) -> Iterator[str]:
         yield from (f"--memory={most}", f"--memory-swap={most}")
 
 
-def _scratch(site: Site, plan: Plan) -> Iterator[str]:
+def _scratch(site: EngineInfo, plan: SandboxSpec) -> Iterator[str]:
     """`cp` cannot write to a tmpfs. podman can start one as a copy, and Docker can write to a volume that is one."""
     for place, mode in SCRATCH.items():
         options = f"nosuid,nodev,size={plan.caps.disk},mode={mode}"

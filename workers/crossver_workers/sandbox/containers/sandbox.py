@@ -14,12 +14,12 @@ from crossver_workers.engines import ABSENT, PROBE_IMAGE, Engine, complaint, for
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.containers import startup
 from crossver_workers.sandbox.containers.channel import started
-from crossver_workers.sandbox.containers.console import Attendant
+from crossver_workers.sandbox.containers.console import ConsoleRelay
 from crossver_workers.sandbox.containers.container import made
-from crossver_workers.sandbox.containers.engine_info import Site, site_of
-from crossver_workers.sandbox.containers.monitor import Watch
+from crossver_workers.sandbox.containers.engine_info import EngineInfo, engine_info_of
+from crossver_workers.sandbox.containers.monitor import Monitor
 from crossver_workers.sandbox.containers.options import options_for
-from crossver_workers.sandbox.interface import Capture, Plan
+from crossver_workers.sandbox.interface import Capture, SandboxSpec
 
 _NEEDS = {
     "podman": "it needs podman 4 or later, and an ordinary user needs 65536 ids in /etc/subuid and /etc/subgid",
@@ -45,7 +45,7 @@ class EngineSandbox:
         if self._passed:
             return
         site, name = self._site, self._engine.name
-        plan = Plan(EngineRoot(PROBE_IMAGE), (ABSENT,), User.ROOT, seconds=0, hosts_cluster=True)
+        plan = SandboxSpec(EngineRoot(PROBE_IMAGE), (ABSENT,), User.ROOT, seconds=0, hosts_cluster=True)
         try:
             with made(self._client, options_for(site, plan), PROBE_IMAGE, plan.argv) as container:
                 # podman can hand over only the streams of a client that stays attached.
@@ -62,7 +62,7 @@ class EngineSandbox:
             raise startup.hosts_root(name)
         self._passed = True
 
-    def run(self, plan: Plan, stop: threading.Event) -> Capture:
+    def run(self, plan: SandboxSpec, stop: threading.Event) -> Capture:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
         if not isinstance(plan.root, EngineRoot):
@@ -87,8 +87,8 @@ class EngineSandbox:
             ended.wait()
 
     @cached_property
-    def _site(self) -> Site:
-        return site_of(self._engine)
+    def _site(self) -> EngineInfo:
+        return engine_info_of(self._engine)
 
     @cached_property
     def _client(self) -> Engine:
@@ -96,17 +96,17 @@ class EngineSandbox:
         more = ("--default-mounts-file=/dev/null",) if self._site.direct else ()
         return replace(self._engine, command=(*self._engine.command, *more))
 
-    def _run(self, plan: Plan, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
+    def _run(self, plan: SandboxSpec, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
         site, cap = self._site, plan.caps.output
         options = [*options_for(site, plan), "--entrypoint=/bin/sh"]
         with made(self._client, options, root.id, startup.FIRST_WORDS) as container:
             startup.before_start(site, container, plan)
             with ExitStack() as undo:
-                attendant = plan.console and undo.enter_context(closing(Attendant(container, plan.console, stop)))
+                attendant = plan.console and undo.enter_context(closing(ConsoleRelay(container, plan.console, stop)))
                 line = undo.enter_context(started(container, cap))
                 startup.after_start(site, container, plan, line, stopped)
                 attend = attendant.attend if attendant else lambda _: None
-                ending = Watch(site, container, plan, line, attend).until_the_end(stopped)
+                ending = Monitor(site, container, plan, line, attend).until_the_end(stopped)
                 if attendant and not ending.hit:
                     attendant.let_finish(stopped)
             reports, whole = container.reports(cap + 1) if ending.has_reports else ({}, True)

@@ -8,11 +8,11 @@ from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver.domain.text.quoting import quoted
 from crossver_workers.sandbox.containers import archives
-from crossver_workers.sandbox.containers.channel import Line
+from crossver_workers.sandbox.containers.channel import Channel
 from crossver_workers.sandbox.containers.container import Container
-from crossver_workers.sandbox.containers.engine_info import Site
+from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.containers.options import SCRATCH, user_option
-from crossver_workers.sandbox.interface import Plan
+from crossver_workers.sandbox.interface import SandboxSpec
 
 FIRST_WORDS = ("-c", f"echo; read -r token && . {archives.HERE}/init.sh")
 """For /bin/sh. Its files may be yet to come."""
@@ -34,12 +34,14 @@ def hosts_root(name: str) -> SandboxError:
     )
 
 
-def before_start(site: Site, container: Container, plan: Plan) -> None:
+def before_start(site: EngineInfo, container: Container, plan: SandboxSpec) -> None:
     if site.podman:
         container.put(archives.packed(plan))
 
 
-def after_start(site: Site, container: Container, plan: Plan, line: Line, stopped: Callable[[], bool]) -> None:
+def after_start(
+    site: EngineInfo, container: Container, plan: SandboxSpec, line: Channel, stopped: Callable[[], bool]
+) -> None:
     frames: list[list[str]] = []
 
     def wait_for(condition: Callable[[], object]) -> None:
@@ -68,7 +70,7 @@ def after_start(site: Site, container: Container, plan: Plan, line: Line, stoppe
         container.engine.ask("exec", user_option(User.ROOT), container.name, "/bin/sh", "-c", write, "sh", *files)
 
 
-def _inspect(site: Site, name: str, frames: list[list[str]], mounts: set[str]) -> None:
+def _inspect(site: EngineInfo, name: str, frames: list[list[str]], mounts: set[str]) -> None:
     """An engine's configuration can add to any container what no option takes away."""
     if not site.in_a_vm and any(words[0] == "ids" and words[2] == "0" for words in frames):
         raise hosts_root(name)

@@ -5,7 +5,7 @@ _LONGEST_FRAME = 4096
 _OF_THE_ENGINE = 4096
 
 
-class Stream:
+class FramedStream:
     """The command's output lies between the frames `begin` and `end`. Anything else is the engine's."""
 
     def __init__(self, token: str, cap: int) -> None:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from crossver_workers.ids import COUNT, ID_OF
-from crossver_workers.sandbox.capabilities import powers_of
-from crossver_workers.sandbox.interface import MIB, WORK, Plan
+from crossver_workers.sandbox.capabilities import capabilities_of
+from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
 from crossver_workers.sandbox.launcher.mounts import ROOT
 
 _NONE = resource.RLIM_INFINITY
@@ -38,7 +38,7 @@ class Pipes:
     """bubblewrap writes the exit code here only if the command really started, and closes it as it ends."""
 
 
-def start(bwrap: str, plan: Plan, console: dict[int, int]) -> Pipes:
+def start(bwrap: str, plan: SandboxSpec, console: dict[int, int]) -> Pipes:
     user = ID_OF[plan.user]
     (stdin, hold), stdout, stderr, status = os.pipe(), os.pipe(), os.pipe(), os.pipe()
     for pipe in (stdin, stdout[0], stderr[0]):
@@ -91,7 +91,7 @@ def raise_limits() -> None:
                 resource.setrlimit(kind, (_LIMITS[kind][1],) * 2)
 
 
-def _restrict(plan: Plan) -> None:
+def _restrict(plan: SandboxSpec) -> None:
     os.umask(0o022)
     # bubblewrap uses up this one. In a user namespace of its own, a script could mount a tmpfs of any size.
     _set("/proc/sys/user/max_user_namespaces", "1")
@@ -105,14 +105,14 @@ def _lower(one: int, other: int) -> int:
     return other if one == _NONE else one if other == _NONE else min(one, other)
 
 
-def _arguments(plan: Plan) -> list[str]:
+def _arguments(plan: SandboxSpec) -> list[str]:
     """Only options that bubblewrap 0.8 has."""
     return [
         *("bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
         *("--userns-block-fd", "0", "--json-status-fd", str(_STATUS_FD), "--info-fd", str(_INFO_FD)),
         *("--dev-bind", ROOT, "/", "--proc", "/proc", "--chdir", WORK),
         *("--new-session", "--hostname", plan.hostname, "--cap-drop", "ALL"),
-        *(word for name in powers_of(plan) for word in ("--cap-add", f"CAP_{name}")),
+        *(word for name in capabilities_of(plan) for word in ("--cap-add", f"CAP_{name}")),
         *(word for name, value in plan.env.items() for word in ("--setenv", name, value)),
         *("--", *plan.argv),
     ]

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from crossver.domain.errors import StoppedError
 from crossver.domain.outcomes.observations import Limit
-from crossver_workers.sandbox.interface import Capture, Plan
+from crossver_workers.sandbox.interface import Capture, SandboxSpec
 from crossver_workers.sandbox.launcher import command, console, mounts, replies, usage
 
 _LOOK_EVERY = 0.05
@@ -49,7 +49,7 @@ def keep(bwrap: str, cell: socket.socket) -> None:
     cell.close()
 
 
-def _run(bwrap: str, plan: Plan, cell: socket.socket) -> Capture:
+def _run(bwrap: str, plan: SandboxSpec, cell: socket.socket) -> Capture:
     folder = mounts.build(plan)
     try:
         pipes = command.start(bwrap, plan, console.hand_over(plan.console, cell) if plan.console else {})
@@ -78,7 +78,7 @@ def _run(bwrap: str, plan: Plan, cell: socket.socket) -> Capture:
     )
 
 
-def _watch(plan: Plan, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
+def _watch(plan: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
     """Until the `last` pipe closes, or a cap ends the cell."""
     hit: set[Limit] = set()
     stages = dict(plan.stages)

@@ -5,7 +5,7 @@ import stat
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.ids import ID_OF, TESTER
-from crossver_workers.sandbox.interface import MIB, REPORTS, WORK, File, Plan
+from crossver_workers.sandbox.interface import MIB, REPORTS, WORK, File, SandboxSpec
 from crossver_workers.sandbox.launcher import kernel
 
 DISK = "/tmp"
@@ -25,7 +25,7 @@ _LINKS = {
 }
 
 
-def build(plan: Plan) -> int:
+def build(plan: SandboxSpec) -> int:
     """Mounts ROOT, over the image that is the current directory. Returns the folder of reports, opened."""
     os.umask(0)
     kernel.mount("none", "/", kernel.RECURSIVE | kernel.PRIVATE)

@@ -6,7 +6,7 @@ import shlex
 
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
 from crossver_workers.roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File, Plan
+from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File, SandboxSpec
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import configuration
 
@@ -26,7 +26,7 @@ def is_submitted(script: Script) -> bool:
     return bool(_OPENS_WITH_SBATCH.match(script.body))
 
 
-def plan(root: Root, script: Script, params: Params, setup_timeout: int) -> Plan:
+def plan(root: Root, script: Script, params: Params, setup_timeout: int) -> SandboxSpec:
     spec = configuration.for_row(script.slurm, params)
     files = [
         *scripts.files_of(script, params),
@@ -44,7 +44,7 @@ def plan(root: Root, script: Script, params: Params, setup_timeout: int) -> Plan
         # sbatch refuses a script without one.
         shebang = b"" if script.body.startswith(b"#!") else b"#!/bin/bash\n"
         files.append(File(f"{_STATE}/batch", shebang + script.body))
-    return Plan(
+    return SandboxSpec(
         root,
         ("bash", f"{_STATE}/supervise.sh"),
         User.ROOT,

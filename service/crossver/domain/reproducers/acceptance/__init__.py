@@ -8,7 +8,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.outcomes.expectations import applying, failures_of
 from crossver.domain.outcomes.model import Outcome
 from crossver.domain.reproducers.acceptance.claims import Detail, apart, beyond, claim_of, is_bare
-from crossver.domain.reproducers.acceptance.scopes import Rows, Table, named_in, names_of, without
+from crossver.domain.reproducers.acceptance.scopes import Rows, RowSets, named_in, names_of, without
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.toml.rendering import entry_lines
@@ -60,7 +60,7 @@ def amend(
     offered: Collection[Target] = (),
 ) -> Amendment:
     """`measured` has the reproducer's other targets on record, and `offered` all that a range may have meant."""
-    table = Table(reproducer)
+    table = RowSets(reproducer)
     seen = {*measured, *(cell.target for cell in cells)}
     spelled = [text for entry in reproducer.expectations for text in entry.on]
     sources = {(target.implementation, target.source) for target in seen}
@@ -96,7 +96,7 @@ def _contradictions(reproducer: Reproducer, cells: Sequence[Measured]) -> list[C
 
 
 def _narrowed(
-    entry: Expectation, failing: Sequence[Measured], table: Table, subject: str, known: Collection[Target]
+    entry: Expectation, failing: Sequence[Measured], table: RowSets, subject: str, known: Collection[Target]
 ) -> list[Expectation]:
     own = untouched = table.picked(entry.params)
     rows_on: dict[tuple[str, ...], Rows] = defaultdict(int)
@@ -112,7 +112,7 @@ def _narrowed(
 
 
 def _additions(
-    reproducer: Reproducer, cells: Sequence[Measured], table: Table, known: Collection[Target]
+    reproducer: Reproducer, cells: Sequence[Measured], table: RowSets, known: Collection[Target]
 ) -> tuple[list[Expectation], bool]:
     room = MAX_ENTRIES - len(reproducer.expectations)
     standing = [(cell, applying(reproducer, cell.row, cell.target)) for cell in cells]
@@ -134,7 +134,7 @@ def _additions(
 
 
 def _entries(
-    claims: Iterable[tuple[Measured, Expectation]], table: Table, known: Collection[Target]
+    claims: Iterable[tuple[Measured, Expectation]], table: RowSets, known: Collection[Target]
 ) -> list[Expectation]:
     alike: dict[str, tuple[Expectation, list[Measured]]] = {}
     for cell, claim in claims:
@@ -166,7 +166,7 @@ def _saying(entry: Expectation) -> str:
     )
 
 
-def _by_target(cells: Iterable[Measured], table: Table) -> Mapping[Target, Rows]:
+def _by_target(cells: Iterable[Measured], table: RowSets) -> Mapping[Target, Rows]:
     rows: dict[Target, Rows] = defaultdict(int)
     for cell in cells:
         rows[cell.target] |= table.bit(cell.row)

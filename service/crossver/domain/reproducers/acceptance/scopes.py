@@ -18,7 +18,7 @@ Rows: TypeAlias = int
 _MOST_ORDERS = 6
 
 
-class Table:
+class RowSets:
     """A reproducer's rows. What `[[exclude]]` leaves out is no row, so an entry may span it."""
 
     def __init__(self, reproducer: Reproducer) -> None:

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from crossver.domain.reproducers.header.framing import Parts, has_header, split
+from crossver.domain.reproducers.header.framing import SplitFile, has_header, split
 from crossver.domain.reproducers.model import Expectation
 from crossver.domain.toml.positions import Statement, item_lines, statements
 from crossver.domain.toml.rendering import entry_lines, key_lines
@@ -83,7 +83,7 @@ def _with_header(content: bytes) -> bytes:
 class _Header:
     """The lines between the fences, each of which may give way to others."""
 
-    def __init__(self, file: _File, parts: Parts) -> None:
+    def __init__(self, file: _File, parts: SplitFile) -> None:
         toml = parts.toml.split("\n")[:-1]
         self.statements = statements(parts.toml)
         self._own = file.lines[parts.opening_line : parts.opening_line + len(toml)]

@@ -21,7 +21,7 @@ _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Parts:
+class SplitFile:
     text: str
     body: bytes
     toml: str
@@ -29,7 +29,7 @@ class Parts:
     """Line n of the TOML is line `opening_line + n` of the file."""
 
 
-def split(content: bytes, where: str) -> Parts:
+def split(content: bytes, where: str) -> SplitFile:
     lines = _lines(content, where)
     start, end = _header_span(lines, where)
     for number, fault in strays(lines, start, end):
@@ -41,7 +41,7 @@ def split(content: bytes, where: str) -> Parts:
     if all(map(says_nothing, script)):
         raise InputError(f"{where}:{max(end, 1)}: the script is empty; add the commands to run")
     toml = dedent("".join(re.sub(r"^#[ \t]?", "", line.strip()) + "\n" for line in lines[start:end][1:-1]))
-    return Parts(_encode("\n".join(lines) + "\n").decode(errors="backslashreplace"), _body(script), toml, start + 1)
+    return SplitFile(_encode("\n".join(lines) + "\n").decode(errors="backslashreplace"), _body(script), toml, start + 1)
 
 
 def has_header(content: bytes) -> bool:

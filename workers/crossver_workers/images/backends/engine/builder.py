@@ -1,4 +1,4 @@
-"""The workshop of podman and docker: a step is a container, and what it changed becomes a layer."""
+"""The builder of podman and docker: a step is a container, and what it changed becomes a layer."""
 
 import itertools
 import os
@@ -11,11 +11,11 @@ from crossver.domain.errors import BuildError, SandboxError, StoppedError
 from crossver.domain.targets.sources import Source
 from crossver_workers.engines import Engine, complaint, why_not_started
 from crossver_workers.ids import id_range
-from crossver_workers.images.backends.builder import LENT, Hear, Step, StepError
+from crossver_workers.images.backends.builder import LENT, OnLine, Step, StepError
 from crossver_workers.images.backends.engine import names, owners
 from crossver_workers.images.backends.folder.builder import bootstrap_to
 from crossver_workers.images.backends.folder.namespace import Namespace
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import host, programs, suites
 from crossver_workers.roots import EngineRoot, Root
 
@@ -37,20 +37,20 @@ _STORE = {"podman": "{{.Store.GraphRoot}}", "docker": "{{.DockerRootDir}}"}
 class EngineTree:
     """It has one tag at a time, which keeps `image prune` away from it."""
 
-    workshop: "EngineWorkshop"
+    builder: "EngineBuilder"
     tag: str
     root: EngineRoot
 
-    def run(self, step: Step, hear: Hear) -> None:
-        after = self.workshop.stepped(self, step, hear)
+    def run(self, step: Step, on_line: OnLine) -> None:
+        after = self.builder.stepped(self, step, on_line)
         self.tag, self.root = after.tag, after.root
 
-    def branch(self, name: str, hear: Hear) -> "EngineTree":
-        return self.workshop.adopt(self.root, hear)
+    def branch(self, name: str, on_line: OnLine) -> "EngineTree":
+        return self.builder.adopt(self.root, on_line)
 
 
-class EngineWorkshop:
-    def __init__(self, engine: Engine, job: Job) -> None:
+class EngineBuilder:
+    def __init__(self, engine: Engine, job: BuildContext) -> None:
         self._engine = engine
         self._job = job
         self._names = names.note_in(job.folder)
@@ -59,39 +59,39 @@ class EngineWorkshop:
         self._ids = owners.range_for(engine)
         self._keeps_host_ids = False
 
-    def bootstrap(self, source: Source, hear: Hear) -> EngineTree | None:
+    def bootstrap(self, source: Source, on_line: OnLine) -> EngineTree | None:
         archive = self._job.folder / "suite.tar"
         if (
             suites.lack_for(source)
-            or not _has_namespaces(self._job, hear)
-            or not bootstrap_to(archive, self._job, hear)
+            or not _has_namespaces(self._job, on_line)
+            or not bootstrap_to(archive, self._job, on_line)
         ):
             return None
         self._job.report(f"handing it to {self._engine.name}")
-        tree = self.unpack(archive, hear)
+        tree = self.unpack(archive, on_line)
         archive.unlink()
         return tree
 
-    def unpack(self, archive: Path, hear: Hear) -> EngineTree:
+    def unpack(self, archive: Path, on_line: OnLine) -> EngineTree:
         tag = self._names.tag(next(self._numbers))
         # Relative, because podman takes a colon in a path for a separator.
         self._call("import", *self._marks, f"./{archive.relative_to(self._job.folder)}", tag)
         return self._tree(tag)
 
-    def adopt(self, whole: Root, hear: Hear) -> EngineTree:
+    def adopt(self, whole: Root, on_line: OnLine) -> EngineTree:
         assert isinstance(whole, EngineRoot)
         tag = self._names.tag(next(self._numbers))
         self._call("tag", whole.id, tag)
         return EngineTree(self, tag, whole)
 
-    def finish(self, hear: Hear) -> None:
+    def finish(self, on_line: OnLine) -> None:
         """Where the engine's store is out of this user's sight, that is the engine's affair."""
         store = self._ask("info", "--format", _STORE[self._engine.name])
         folders = [folder for folder in (store, str(self._job.folder)) if os.access(folder, os.R_OK)]
-        if code := programs.run(["sync", "-f", *folders], hear, self._job.stop):
+        if code := programs.run(["sync", "-f", *folders], on_line, self._job.stop):
             raise StepError(code)
 
-    def stepped(self, tree: EngineTree, step: Step, hear: Hear) -> EngineTree:
+    def stepped(self, tree: EngineTree, step: Step, on_line: OnLine) -> EngineTree:
         """The tree after the step, which takes the place of the one before."""
         container = self._names.container(next(self._numbers))
         first = Path(__file__).with_name("step.sh").read_text(encoding="utf-8")
@@ -100,9 +100,9 @@ class EngineWorkshop:
         try:
             # Without the lock, which the engine's monitor could keep for good. `clear` ends the container instead.
             start = [*self._engine.command, "start", "--attach", "--interactive", container]
-            if code := programs.run(start, hear, self._job.stop):
+            if code := programs.run(start, on_line, self._job.stop):
                 raise StepError(code)
-            after = self._committed(container, hear)
+            after = self._committed(container, on_line)
         finally:
             self._engine.attempt("rm", "--force", container)
         # If a probe's container still stands on it, the tag stays until the generation is cleared.
@@ -124,7 +124,7 @@ class EngineWorkshop:
             options.append(f'--mount=type=bind,"{source}",target={LENT},readonly')
         return [*options, *(owners.options(self._ids) if self._ids else ())]
 
-    def _committed(self, container: str, hear: Hear) -> EngineTree:
+    def _committed(self, container: str, on_line: OnLine) -> EngineTree:
         engine, ids, tag = self._engine, self._ids, self._names.tag(next(self._numbers))
         if ids and self._keeps_host_ids:
             owners.give_back(engine, container, ids)
@@ -134,20 +134,20 @@ class EngineWorkshop:
             # Newer docker clients word this call in a way that podman's older services cannot read.
             if "Decode(): EOF" not in str(error):
                 raise
-            hear(f"{error}; so the whole tree is copied")
-            return self._copied(container, hear)
+            on_line(f"{error}; so the whole tree is copied")
+            return self._copied(container, on_line)
         if ids and not self._keeps_host_ids and owners.kept_host_ids(engine, tag, ids):
             self._keeps_host_ids = True
             self._call("rmi", tag)
-            return self._committed(container, hear)
+            return self._committed(container, on_line)
         return self._tree(tag)
 
-    def _copied(self, container: str, hear: Hear) -> EngineTree:
+    def _copied(self, container: str, on_line: OnLine) -> EngineTree:
         archive = self._job.folder / "exported.tar"
         try:
             self._call("export", "--output", archive.name, container)
             owners.give_back_in(archive)
-            return self.unpack(archive, hear)
+            return self.unpack(archive, on_line)
         finally:
             archive.unlink(missing_ok=True)
 
@@ -173,12 +173,12 @@ class EngineWorkshop:
             raise BuildError(f"`{self._engine.name} {words[0]}` failed: {cause}{full}")
 
 
-def _has_namespaces(job: Job, hear: Hear) -> bool:
+def _has_namespaces(job: BuildContext, on_line: OnLine) -> bool:
     """Whether mmdebstrap can be a root here. Many hosts have an engine because it cannot."""
     try:
         host.require_tools()
         job.folder.chmod(0o777)
-        return Namespace(id_range(), job.folder, job.lock).run(["true"], hear, job.stop) == 0
+        return Namespace(id_range(), job.folder, job.lock).run(["true"], on_line, job.stop) == 0
     except (BuildError, SandboxError) as error:
-        hear(f"mmdebstrap cannot be used: {error}")
+        on_line(f"mmdebstrap cannot be used: {error}")
         return False

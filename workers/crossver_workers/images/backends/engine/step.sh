@@ -1,6 +1,6 @@
 #!/bin/sh
 # The first process of a step's container: when it ends, the kernel ends the rest.
-# Usage: engine_step.sh LENT COMMAND...
+# Usage: step.sh LENT COMMAND...
 # Standard input is a pipe from crossver. Its end says that crossver is gone, which an engine would not notice.
 
 # An earlier step's mount point. This fails, as it should, while a folder is lent.

@@ -1,4 +1,4 @@
-"""The depot of podman and docker: each root is an image of the engine, and a generation's folder only names them."""
+"""The storage of podman and docker: each root is an image of the engine, and a generation's folder only names them."""
 
 import os
 import shutil
@@ -11,8 +11,8 @@ from pathlib import Path
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError
 from crossver_workers.engines import Engine
-from crossver_workers.images.backends.engine import names as engine_names
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.engine.names import REPOSITORY, Names, bare, noted_in
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.roots import EngineRoot, Root
 
@@ -22,7 +22,7 @@ _LINGERING_SECONDS = 10
 """The container of a dead build's probe is removed a moment later, and until then holds its image."""
 
 
-class EngineDepot:
+class EngineStorage:
     """It loads what builds only for a build: most commands only find, and their start-up time counts."""
 
     def __init__(self, engine: Engine) -> None:
@@ -48,23 +48,23 @@ class EngineDepot:
             return False
         with self._listing:
             if root.id not in self._ids or time.monotonic() - self._listed_at > _TRUSTED_SECONDS:
-                listed = self._engine.ask("images", "--quiet", "--no-trunc", engine_names.REPOSITORY)
-                self._ids, self._listed_at = frozenset(map(engine_names.bare, listed.split())), time.monotonic()
+                listed = self._engine.ask("images", "--quiet", "--no-trunc", REPOSITORY)
+                self._ids, self._listed_at = frozenset(map(bare, listed.split())), time.monotonic()
             return root.id in self._ids
 
-    def build(self, job: Job) -> Built:
-        from crossver_workers.images.backends.engine.builder import EngineWorkshop
+    def build(self, job: BuildContext) -> Built:
+        from crossver_workers.images.backends.engine.builder import EngineBuilder
         from crossver_workers.images.building import build
 
-        return build.build(job, EngineWorkshop(self._engine, job))
+        return build.build(job, EngineBuilder(self._engine, job))
 
     def clear(self, folder: Path, lock: int) -> None:
         """The folder goes last: its notes are all that tells what is the build's."""
         from crossver_workers.images import origins
-        from crossver_workers.images.backends.folder.storage import FolderDepot
+        from crossver_workers.images.backends.folder.storage import FolderStorage
 
         origins.clear_remains(folder)
-        names, deadline = engine_names.noted_in(folder), time.monotonic() + _LINGERING_SECONDS
+        names, deadline = noted_in(folder), time.monotonic() + _LINGERING_SECONDS
         while names and (cause := self._remove(names)):
             if time.monotonic() > deadline:
                 raise BuildError(f"the images of {folder} cannot be removed: {cause}")
@@ -73,9 +73,9 @@ class EngineDepot:
             shutil.rmtree(folder)
         except PermissionError:
             # What mmdebstrap had unpacked when it was killed belongs to the range of ids.
-            FolderDepot().clear(folder, lock)
+            FolderStorage().clear(folder, lock)
 
-    def _remove(self, names: engine_names.Names) -> SandboxError | None:
+    def _remove(self, names: Names) -> SandboxError | None:
         """Returns what kept it from that."""
         engine, self._ids = self._engine, frozenset()
         try:
@@ -85,7 +85,7 @@ class EngineDepot:
                 engine.attempt("kill", container)
                 engine.ask("rm", "--force", container)
             # By tag, and without force: the engine then keeps what another tag, image or container needs.
-            listed = engine.ask("images", "--format", "{{.Repository}}:{{.Tag}}", engine_names.REPOSITORY)
+            listed = engine.ask("images", "--format", "{{.Repository}}:{{.Tag}}", REPOSITORY)
             if own := sorted({tag for tag in listed.split() if tag.startswith(names.tag(""))}):
                 engine.ask("rmi", *own)
         except SandboxError as error:

@@ -28,9 +28,13 @@ class Namespace:
     """A descriptor that the command inherits, so that its lock outlasts the last process even after `kill -9`."""
 
     def run(
-        self, argv: Sequence[str], hear: Callable[[str], None], stop: threading.Event, descriptors: Sequence[int] = ()
+        self,
+        argv: Sequence[str],
+        on_line: Callable[[str], None],
+        stop: threading.Event,
+        descriptors: Sequence[int] = (),
     ) -> int:
-        """Tells `hear` each line of the output, and returns the exit code."""
+        """Tells `on_line` each line of the output, and returns the exit code."""
         first = Path(__file__).with_name("namespace.sh").read_text(encoding="utf-8")
         with subprocess.Popen(
             [*_UNSHARE, "sh", "-c", first, "namespace.sh", *argv],
@@ -53,7 +57,7 @@ class Namespace:
                 self._map_ids(process.pid)
                 process.stdin.write(b"mapped\n")
                 for line in lines:
-                    hear(line)
+                    on_line(line)
                 return process.wait()
             finally:
                 process.stdin.close()

@@ -1,4 +1,4 @@
-"""The depot of bubblewrap: each root is a folder of its generation, owned by the range of ids."""
+"""The storage of bubblewrap: each root is a folder of its generation, owned by the range of ids."""
 
 import os
 import shutil
@@ -7,12 +7,12 @@ from pathlib import Path
 
 from crossver.domain.errors import BuildError
 from crossver_workers.ids import id_range
-from crossver_workers.images.backends.storage import Job
+from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.roots import Root
 
 
-class FolderDepot:
+class FolderStorage:
     """It loads what builds only for a build: most commands only find, and their start-up time counts."""
 
     @property
@@ -23,11 +23,11 @@ class FolderDepot:
     def holds(self, root: Root) -> bool:
         return isinstance(root, Path) and root.is_dir()
 
-    def build(self, job: Job) -> Built:
-        from crossver_workers.images.backends.folder.builder import FolderWorkshop
+    def build(self, job: BuildContext) -> Built:
+        from crossver_workers.images.backends.folder.builder import FolderBuilder
         from crossver_workers.images.building import build
 
-        return build.build(job, FolderWorkshop(job))
+        return build.build(job, FolderBuilder(job))
 
     def clear(self, folder: Path, lock: int) -> None:
         """From inside, since an ordinary user cannot delete what the range owns."""
