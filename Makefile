@@ -16,7 +16,7 @@ help:
 	@echo 'make lint         ruff, mypy, import-linter and shellcheck'
 	@echo 'make bench        time crossver beside bare bubblewrap and ReFrame (ARGS=--help)'
 	@echo 'make bench-answers  time the answers on a synthetic year of nights (ARGS=--help)'
-	@echo 'make findings     measure, and rewrite the tables in docs/findings.md and docs/spank.md (ARGS=--help)'
+	@echo 'make findings     measure, and rewrite the tables in docs/findings/ (ARGS=--help)'
 	@echo 'make constraints  pin the newest releases of the dependencies'
 
 demo:

@@ -1,4 +1,4 @@
-# The nightly service. Settings come from .env: see .env.example and docs/deploying.md.
+# The nightly service. Settings come from .env: see .env.example and docs/service.md.
 name: crossver
 
 x-confined: &confined

@@ -1,7 +1,7 @@
 """Measures the catalogue entries that a page asks for, and writes their tables into it.
 
 A page asks by tag, with a line <!-- tables: TAG --> and, below it, a line <!-- end of tables -->.
-Names after the tag come first, in that order.
+Names after the tag come first, in that order. With no PAGES, it rewrites every page in docs/findings/.
 """
 
 import os
@@ -18,7 +18,7 @@ import click
 from crossver.app.reproducers.loading import catalogue
 from crossver.render.exit_codes import ExitCode
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+PAGES = Path(__file__).resolve().parent.parent / "docs/findings"
 SLOT = re.compile(r"^(<!-- tables: ([^\n]+) -->\n).*?^(<!-- end of tables -->)$", re.MULTILINE | re.DOTALL)
 
 
@@ -26,7 +26,7 @@ SLOT = re.compile(r"^(<!-- tables: ([^\n]+) -->\n).*?^(<!-- end of tables -->)$"
 @click.argument("pages", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--jobs", type=click.IntRange(1), help="Cells at once.")
 def findings(pages: tuple[Path, ...], jobs: int | None) -> None:
-    for page in pages or sorted(DOCS.glob("*.md")):
+    for page in pages or sorted(PAGES.glob("*.md")):
         tables = {slot[2]: measured(slot[2], jobs) for slot in SLOT.finditer(page.read_text())}
         if tables:
             # Read again: its prose may have been edited during the run.
@@ -59,7 +59,7 @@ def measured(asked: str, jobs: int | None) -> str:
 
 
 def crossver(*arguments: str) -> str:
-    """A failed expectation is a finding too, and its cell says "unexpected". A cell that is not measured is none."""
+    """Returns the output. Exit code 1 is accepted, because a failed expectation is a finding too."""
     done = subprocess.run([sys.executable, "-m", "crossver", *arguments], stdout=subprocess.PIPE, text=True)
     if done.returncode not in (ExitCode.DONE, ExitCode.FAILED):
         raise click.ClickException(f'"crossver {arguments[0]}" exited {done.returncode}, so the page is left as it was')

@@ -1,4 +1,4 @@
-"""What docs/deploying.md promises of the compose file, and `make stack` at work."""
+"""What docs/service.md promises of the compose file, and `make stack` at work."""
 
 import json
 import re

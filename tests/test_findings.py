@@ -1,4 +1,5 @@
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,14 @@ def test_a_pages_tables_are_replaced_and_its_prose_is_kept(crossver):
     assert page.endswith("\n<!-- end of tables -->\nBelow\n")
     assert "old table" not in page
     assert set(re.findall(r"^`(catalogue/\S+)`", page, re.MULTILINE)) == {r.id for r in catalogue() if "acl" in r.tags}
+
+
+def test_every_page_with_tables_is_where_the_script_looks_and_can_be_rewritten():
+    script = runpy.run_path(str(ROOT / "scripts/findings.py"))
+    with_tables = {page for page in (ROOT / "docs").rglob("*.md") if "<!-- tables:" in page.read_text()}
+    rewritten = {page for page in script["PAGES"].glob("*.md") if script["SLOT"].search(page.read_text())}
+    assert with_tables
+    assert {page.resolve() for page in with_tables} == rewritten
 
 
 def test_an_unknown_tag_leaves_the_page_as_it_was(crossver):

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import textwrap
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,14 +15,17 @@ from markdown_it import MarkdownIt
 from crossver.app.admin import curation
 from crossver.app.queries import search
 from crossver.app.runs import flakiness
-from crossver.cli.root import crossver
+from crossver.cli import root
+from crossver.config import read_config
 from crossver.domain.flakiness import suggest_masks
 from crossver.render.reports import ci_summary, junit
 from crossver.render.text import markdown
+from crossver.settings import read_settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @cache
@@ -30,6 +35,11 @@ def blocks(page):
 
 def inline(page):
     return [token for block in blocks(page) for token in block.children or []]
+
+
+def examples(guide, language):
+    page = ROOT / f"docs/guides/{guide}.md"
+    return [block.content for block in blocks(page) if block.type == "fence" and block.info == language]
 
 
 def anchors(page):
@@ -83,7 +93,7 @@ def options(command):
     }
 
 
-def unknown_words(words, command=crossver):
+def unknown_words(words, command=root.crossver):
     """Takes a synopsis too: `[--on SEL]`, `list|build`."""
     for at, word in enumerate(word.strip("[]…)") for word in words):
         if word in ("|", "--", "&&", ";"):
@@ -112,8 +122,31 @@ def test_every_call_names_a_real_command_and_real_options(page):
     assert [(word, shlex.join(words)) for words in calls(page) for word in unknown_words(words)] == []
 
 
-def test_the_readme_leads_to_every_page():
-    assert set(PAGES[1:]) - {path for path, _ in links(PAGES[0])} == set()
+def test_the_readme_leads_to_the_index_and_the_index_to_every_page():
+    assert INDEX in {path for path, _ in links(PAGES[0])}
+    assert set(PAGES[1:]) - {path for path, _ in links(INDEX)} == {INDEX}
+
+
+def test_the_nightly_guides_configuration_is_read_as_it_says(tmp_path):
+    (tmp_path / "crossver.toml").write_text(examples("run-it-every-night", "toml")[0])
+    environ = {"CROSSVER_HOME": str(tmp_path), "TEAM_HOOK": "json://127.0.0.1/a"}
+    config = read_config(read_settings(environ), environ)
+    [nightly] = config.schedules
+    assert (nightly.timing, nightly.reproducers) == ("30 2 * * * Europe/Berlin", ("catalogue", "site"))
+    assert (nightly.refresh, config.notify.urls) == (timedelta(days=7), ("json://127.0.0.1/a",))
+
+
+@pytest.mark.real
+@pytest.mark.long
+def test_the_first_reproducer_prints_and_accepts_what_its_guide_shows(crossver):
+    script, *_, accept = examples("write-a-reproducer", "sh")
+    run, _, answer = examples("write-a-reproducer", "console")[0].partition("\n")
+    path = crossver.folder / "cases/epilog.sh"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(script)
+    assert crossver(*shlex.split(run.removeprefix("$ crossver"))).stdout == answer
+    crossver(*shlex.split(accept.removeprefix("crossver")))
+    assert textwrap.indent(examples("write-a-reproducer", "toml")[0], "# ") in path.read_text()
 
 
 def test_the_page_of_commands_has_every_command_with_all_its_options():
@@ -125,7 +158,7 @@ def test_the_page_of_commands_has_every_command_with_all_its_options():
         for first, seconds, listed in rows
         for second in seconds.strip().split("\\|")
     }
-    assert stated == {name: options(command) - {"-j"} for name, command in leaves(crossver)}
+    assert stated == {name: options(command) - {"-j"} for name, command in leaves(root.crossver)}
 
 
 def test_the_limits_of_answers_and_reports_are_those_of_the_code():

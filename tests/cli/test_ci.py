@@ -22,7 +22,7 @@ def command_of(forge):
 
 def test_both_examples_run_the_manuals_command():
     assert command_of("github").replace('"$GITHUB_STEP_SUMMARY"', "crossver.md") == command_of("gitlab")
-    assert f"\n{command_of('gitlab')}\n" in (EXAMPLES.parent / "docs/ci.md").read_text()
+    assert f"\n{command_of('gitlab')}\n" in (EXAMPLES.parent / "docs/guides/test-a-plugin.md").read_text()
 
 
 @pytest.mark.real

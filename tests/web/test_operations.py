@@ -120,7 +120,7 @@ def test_an_empty_store_has_its_series_at_zero(client):
 
 
 def test_the_docs_name_the_metrics_that_there_are(client):
-    page = (Path(__file__).parents[2] / "docs/deploying.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/service.md").read_text()
     served = re.findall(r"^# TYPE (\w+)", client.get("/metrics").text, re.MULTILINE)
     assert set(re.findall(r"\bcrossver_\w+", page)) == set(served)
 
