@@ -18,7 +18,7 @@ from crossver.store.database import Database
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from crossver.web.server import calm_the_collector
-from tests.servers import Postgres
+from tests.support.servers import Postgres
 
 MOST_MILLISECONDS = 200
 MOST_RATIO = 1.5

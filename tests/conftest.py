@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from crossver.store.schema import open_store
-from tests.commands import Crossver
-from tests.servers import Postgres
-from tests.sites import measured_site
+from tests.support.commands import Crossver
+from tests.support.measured_site import measured_site
+from tests.support.servers import Postgres
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.speed import cells
-from tests.commands import Crossver
-from tests.servers import Postgres
-from tests.service import sites
+from tests.service import deployment
+from tests.support.commands import Crossver
+from tests.support.servers import Postgres
 
 CORES = len(os.sched_getaffinity(0))
 # One for each cell. Two cells' lines may be interleaved, so it is a phrase that is written in one piece.
@@ -80,7 +80,7 @@ def threads(count: int) -> Took:
 
 def celery(count: int) -> Took:
     """One worker with its default concurrency, which has had a first run, as a worker in service has."""
-    with Postgres(fsync=True) as postgres, scratch() as folder, sites.running(folder, postgres) as site:
+    with Postgres(fsync=True) as postgres, scratch() as folder, deployment.running(folder, postgres) as site:
         site.start("worker").says("is ready")
         site.crossver("ask", "ls", *(f"--on=coreutils+{suite}" for suite in cells.SUITES))
         return run_cells(site.crossver, count)

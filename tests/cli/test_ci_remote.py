@@ -4,8 +4,8 @@ import pytest
 import requests
 from junitparser import JUnitXml
 
-from tests.commands import Crossver
-from tests.sites import TOKEN
+from tests.support.commands import Crossver
+from tests.support.measured_site import TOKEN
 
 
 @pytest.mark.real

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
 SETUP = r"""
 PS1=

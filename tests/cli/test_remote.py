@@ -4,9 +4,9 @@ import signal
 
 import pytest
 
-from tests.commands import Crossver
-from tests.servers import free_port, wait_until
-from tests.sites import TOKEN
+from tests.support.commands import Crossver
+from tests.support.measured_site import TOKEN
+from tests.support.servers import free_port, wait_until
 
 pytestmark = pytest.mark.real
 

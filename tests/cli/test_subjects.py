@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import Crossver
 from tests.domain.reproducers.headers import read
+from tests.support.commands import Crossver
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

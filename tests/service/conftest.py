@@ -1,7 +1,7 @@
 import pytest
 
-from tests.commands import Crossver
-from tests.service.sites import opened
+from tests.service.deployment import opened
+from tests.support.commands import Crossver
 
 
 @pytest.fixture(scope="session", autouse=True)

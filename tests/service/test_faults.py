@@ -9,14 +9,14 @@ import psycopg
 import pytest
 
 from crossver.store.schema import _MIGRATION_LOCK
-from tests.servers import wait_until
-from tests.service.batches import Batch, still_fills
+from tests.service.paused_run import PausedRun, still_fills
+from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.real
 
 
 def test_a_run_outlives_the_command_that_asked(site):
-    batch, _ = Batch(site), site.worker()
+    batch, _ = PausedRun(site), site.worker()
     asking = site.start("run", batch.file)
     batch.stands_midway()
     asking.signal(signal.SIGKILL)
@@ -26,7 +26,7 @@ def test_a_run_outlives_the_command_that_asked(site):
 
 
 def test_nothing_is_lost_when_redis_is_flushed(site):
-    batch, worker, redis = Batch(site), site.worker(slots=1), site.redis.client()
+    batch, worker, redis = PausedRun(site), site.worker(slots=1), site.redis.client()
     # First with messages that nobody has read, so that only beat can bring the run to life.
     site.fall_idle()
     worker.signal_all(signal.SIGSTOP)
@@ -45,7 +45,7 @@ def test_nothing_is_lost_when_redis_is_flushed(site):
 
 
 def test_nothing_is_lost_when_redis_is_restarted(site):
-    batch, _ = Batch(site), site.worker()
+    batch, _ = PausedRun(site), site.worker()
     asking = site.start("run", batch.file, "--format", "json")
     batch.stands_midway()
     site.redis.stop()
@@ -56,7 +56,7 @@ def test_nothing_is_lost_when_redis_is_restarted(site):
 
 
 def test_a_worker_whose_run_ends_while_redis_is_down_can_be_woken_again(site):
-    batch, worker = Batch(site, gates=(2, 3), size=6), site.worker()
+    batch, worker = PausedRun(site, gates=(2, 3), size=6), site.worker()
     asking = site.start("run", batch.file)
     batch.stands_midway()
     site.redis.stop()
@@ -68,7 +68,7 @@ def test_a_worker_whose_run_ends_while_redis_is_down_can_be_woken_again(site):
 
 
 def test_a_run_that_is_requested_while_redis_is_down_waits_for_it(site):
-    batch, _ = Batch(site, gates=()), site.worker(slots=1)
+    batch, _ = PausedRun(site, gates=()), site.worker(slots=1)
     site.fall_idle()
     site.redis.stop()
     asking = site.start("run", batch.file, "--format", "json")
@@ -102,7 +102,7 @@ def doubling(redis, source, sink):
 
 
 def test_no_cell_is_measured_twice_when_every_message_is_delivered_twice(site):
-    batch = Batch(site)
+    batch = PausedRun(site)
     workers = [site.worker(slots=1), site.worker(slots=1)]
     site.fall_idle(workers=2)
     with doubling(site.redis, 1, 0) as moved:
@@ -116,7 +116,7 @@ def test_no_cell_is_measured_twice_when_every_message_is_delivered_twice(site):
 
 
 def test_four_processes_migrate_an_empty_database_at_once_and_go_to_work(site):
-    batch = Batch(site, gates=())
+    batch = PausedRun(site, gates=())
     # Each has found the database empty by the time that it waits here.
     with psycopg.connect(site.database_url, autocommit=True) as holder:
         holder.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])

@@ -13,11 +13,11 @@ from crossver.config import read_config
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
 from crossver.store.schema import open_store
-from tests.commands import Crossver
-from tests.receivers import Receiver
-from tests.servers import wait_until
-from tests.service.batches import Batch
-from tests.service.sites import PATIENCE, opened
+from tests.service.deployment import PATIENCE, opened
+from tests.service.paused_run import PausedRun
+from tests.support.commands import Crossver
+from tests.support.receivers import Receiver
+from tests.support.servers import wait_until
 
 # The clock's next minute is waited for from the start, while the other tests run.
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("two_beats", "one_machine")]
@@ -29,7 +29,7 @@ EVERY_MINUTE = "[[schedule]]\nname = 'often'\ncron = '* * * * *'\nreproducers = 
 def two_beats(tmp_path_factory, postgres):
     """The log is locked, so that both beats find the schedule due before either can request its run."""
     with opened(tmp_path_factory.mktemp("two-beats"), postgres) as site:
-        batch = Batch(site)
+        batch = PausedRun(site)
         site.configure(EVERY_MINUTE)
         site.crossver("migrate")
         with psycopg.connect(site.database_url) as lock:
@@ -90,7 +90,7 @@ def test_an_edit_between_two_nights_is_one_change_and_one_notification(site):
 
 
 def test_a_question_goes_ahead_of_the_nightly_backlog(site):
-    batch = Batch(site, gates=[2, 3], size=20)
+    batch = PausedRun(site, gates=[2, 3], size=20)
     nightly(site)
     night(site, days_ago=0)
     site.worker(slots=1)

@@ -9,10 +9,10 @@ import signal
 import psycopg
 import pytest
 
-from tests.commands import Crossver
-from tests.servers import wait_until
-from tests.service.batches import Batch
-from tests.service.sites import PATIENCE
+from tests.service.deployment import PATIENCE
+from tests.service.paused_run import PausedRun
+from tests.support.commands import Crossver
+from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.real
 
@@ -56,7 +56,7 @@ def test_a_limited_worker_leaves_the_rest_and_the_waiting_command_says_so(site):
 
 
 def test_a_worker_that_finds_every_ticket_locked_does_not_fall_asleep(site):
-    batch = Batch(site, gates=(), size=2)
+    batch = PausedRun(site, gates=(), size=2)
     site.detach(batch.file)
     with psycopg.connect(site.database_url) as lock:
         lock.execute("SELECT 1 FROM queue FOR UPDATE")
@@ -68,7 +68,7 @@ def test_a_worker_that_finds_every_ticket_locked_does_not_fall_asleep(site):
 
 @pytest.mark.parametrize("how", ["SIGTERM", "SIGTERM to all", "Ctrl-C", "SIGTERM without Redis"])
 def test_a_worker_that_is_stopped_hands_its_cells_back_at_once(site, how):
-    batch, worker = Batch(site, gates=(2, 3), size=6), site.worker()
+    batch, worker = PausedRun(site, gates=(2, 3), size=6), site.worker()
     site.detach(batch.file)
     batch.stands_midway()
     if how == "SIGTERM without Redis":
@@ -84,7 +84,7 @@ def test_a_worker_that_is_stopped_hands_its_cells_back_at_once(site, how):
 
 
 def test_a_run_is_listed_and_cancelled_and_its_cell_stops(site):
-    batch, _ = Batch(site, gates=[2], size=5), site.worker(slots=1)
+    batch, _ = PausedRun(site, gates=[2], size=5), site.worker(slots=1)
     asking = site.start("run", batch.file)
     batch.holds(1)
     assert re.search(rf"{batch.run} .* running +1 of 5", site.crossver("runs", "list").stdout)
@@ -96,7 +96,7 @@ def test_a_run_is_listed_and_cancelled_and_its_cell_stops(site):
 
 
 def test_a_cell_that_keeps_killing_its_worker_is_an_error_and_can_be_retried(site):
-    batch, worker = Batch(site, gates=[2], size=3), site.worker(slots=1)
+    batch, worker = PausedRun(site, gates=[2], size=3), site.worker(slots=1)
     asking = site.start("run", batch.file, "--format", "json")
     for _ in range(3):
         batch.holds(1)

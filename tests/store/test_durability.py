@@ -16,7 +16,7 @@ from crossver.store import tables
 from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import integrity
 from crossver.store.schema import open_store
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
 pytestmark = pytest.mark.real
 

@@ -13,8 +13,8 @@ from crossver.domain.text.times import parse_time
 from crossver.store.bundles import importing
 from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
-from tests import samples
 from tests.store.bundles.forging import KEPT, answers, send
+from tests.support import samples
 
 RECORDED = json.loads((KEPT / "answers.json").read_text())
 THEN, LAST = (parse_time(moment, None) for moment in RECORDED)

@@ -15,8 +15,8 @@ from crossver.domain.errors import InputError, StoreError
 from crossver.store import tables
 from crossver.store.schema import file_system_of, open_store
 from crossver_migrations import REVISIONS
-from tests.servers import free_port
 from tests.store.bundles.forging import KEPT
+from tests.support.servers import free_port
 
 
 def test_the_migrations_make_the_schema_that_the_code_expects(store):

@@ -3,9 +3,9 @@ import pytest
 from crossver.store.schema import open_store
 from crossver.web.access import Policy
 from crossver.web.app import create_app
-from tests import samples
-from tests.samples import cluster, prints
-from tests.sites import TOKEN
+from tests.support import samples
+from tests.support.measured_site import TOKEN
+from tests.support.samples import cluster, prints
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from crossver.settings import read_settings
 from crossver.store.events.log import last_position
 from crossver.web import access
 from crossver.web.errors import LARGEST_BODY
-from tests.sites import TOKEN
+from tests.support.measured_site import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 ASK = {"script": "ls", "on": ["gnu@9.1"]}

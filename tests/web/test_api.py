@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests import samples
-from tests.commands import Crossver
-from tests.samples import prints
-from tests.sites import TOKEN
+from tests.support import samples
+from tests.support.commands import Crossver
+from tests.support.measured_site import TOKEN
+from tests.support.samples import prints
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 

@@ -8,8 +8,8 @@ import pytest
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from crossver.web.static_site import write_site
-from tests import samples
-from tests.samples import cluster, prints
+from tests.support import samples
+from tests.support.samples import cluster, prints
 
 OLD, DEBIAN, SITE, NEW = "slurm@22.05.8", "slurm@24.11.5+trixie", "slurm@24.11.5+site", "slurm@26.05.5"
 ASKED = SITE.replace("+", "%2B")

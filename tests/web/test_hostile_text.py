@@ -6,7 +6,7 @@ import pytest
 import requests
 from markdown_it import MarkdownIt
 
-from tests.sites import HOSTILE
+from tests.support.measured_site import HOSTILE
 
 pytestmark = pytest.mark.real
 

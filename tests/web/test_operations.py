@@ -24,8 +24,8 @@ from crossver.store.schema import open_store
 from crossver.store.work import heartbeats, queue
 from crossver.store.work.heartbeats import Heartbeat, Role
 from crossver.web.app import create_app
-from tests import samples
-from tests.servers import Postgres
+from tests.support import samples
+from tests.support.servers import Postgres
 
 AGE = "crossver_last_complete_night_age_seconds"
 DAY = timedelta(days=1)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.sites import HOSTILE, TOKEN
+from tests.support.measured_site import HOSTILE, TOKEN
 
 pytestmark = pytest.mark.real
 expect.set_options(timeout=60_000)

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from crossver.domain.errors import InputError
 from crossver.store.events.log import last_moment
 from crossver.web.static_site import write_site
-from tests import samples
-from tests.samples import prints
+from tests.support import samples
+from tests.support.samples import prints
 
 
 def files(folder):

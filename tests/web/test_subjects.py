@@ -5,9 +5,9 @@ import pytest
 from crossver.domain.targets.sources import Source, Subject
 from crossver.web.access import Policy
 from crossver.web.app import create_app
-from tests import samples
-from tests.samples import prints
-from tests.sites import TOKEN
+from tests.support import samples
+from tests.support.measured_site import TOKEN
+from tests.support.samples import prints
 
 LMOD = Source("lmod", "trixie", series={"lmod": "?"}, subjects=(Subject("lmod", "lmod --version"),))
 

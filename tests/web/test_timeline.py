@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
 pytestmark = pytest.mark.real
 

@@ -7,8 +7,8 @@ from crossver.app.queries.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.store.events import integrity
 from crossver.store.events.log import last_moment
-from tests import samples
-from tests.samples import prints
+from tests.support import samples
+from tests.support.samples import prints
 
 
 def night(store, *texts):

@@ -10,7 +10,7 @@ from crossver.app.admin.service_probes import sqlite_check
 from crossver.domain.doctor import Check, CheckState, Probe
 from crossver.domain.errors import SandboxError
 from crossver.store.schema import open_store
-from tests.commands import processes_with
+from tests.support.commands import processes_with
 
 
 def test_a_probe_that_hangs_dies_or_raises_hides_no_other():

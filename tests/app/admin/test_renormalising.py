@@ -12,8 +12,8 @@ from crossver.domain.outcomes.observations import Observation, Status
 from crossver.store import blobs
 from crossver.store.events import integrity, log
 from crossver.store.schema import open_store
-from tests import samples
 from tests.store.bundles.forging import answers, send
+from tests.support import samples
 
 OLD, NEW = "gnu@9.1", "gnu@9.7"
 

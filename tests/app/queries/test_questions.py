@@ -12,8 +12,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.render.formats import FORMATS
 from crossver.store.events.log import last_moment
 from crossver.store.schema import open_store
-from tests import samples
-from tests.samples import cluster, prints
+from tests.support import samples
+from tests.support.samples import cluster, prints
 
 
 def ask(store, kind, **given):

@@ -7,8 +7,8 @@ from crossver.app.queries.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.json.documents import answer_document
-from tests import samples
-from tests.samples import prints
+from tests.support import samples
+from tests.support.samples import prints
 
 
 def shown(store, *on, name="one", as_of=None):

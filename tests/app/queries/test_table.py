@@ -11,9 +11,9 @@ from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
-from tests import samples
 from tests.domain.reproducers.headers import script
-from tests.samples import cluster
+from tests.support import samples
+from tests.support.samples import cluster
 
 OLD, NEW = "slurm@22.05.8", "slurm@26.05.5"
 HEADER = """

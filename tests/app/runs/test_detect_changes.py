@@ -18,7 +18,7 @@ from crossver.store import tables
 from crossver.store.events import integrity
 from crossver.store.events.log import appending
 from crossver.store.reads import history
-from tests import samples
+from tests.support import samples
 
 A, B, C = map(samples.prints, "abc")
 GNU = "gnu@9.1"

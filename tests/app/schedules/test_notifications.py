@@ -19,8 +19,8 @@ from crossver.domain.outcomes.observations import Node
 from crossver.domain.plans import Request
 from crossver.store import database, tables
 from crossver.store.work import outbox
-from tests import samples
-from tests.receivers import Receiver
+from tests.support import samples
+from tests.support.receivers import Receiver
 
 IDLE = replace(samples.prints(""), nodes=(Node("n1", "idle", "", False),), jobs=())
 DRAINED = replace(IDLE, nodes=(Node("n1", "drained", "Epilog error", True),))

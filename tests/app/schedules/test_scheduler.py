@@ -20,7 +20,7 @@ from crossver.store import blobs, database, tables
 from crossver.store.events import integrity
 from crossver.store.reads import records
 from crossver.store.work import outbox
-from tests import samples
+from tests.support import samples
 
 SOURCES = samples.offer("gnu@9.1", "gnu@9.7", "slurm@24.11").sources
 

@@ -19,7 +19,7 @@ from crossver.domain.targets.sources import Image, Source
 from crossver.render.reports.bisect import layout
 from crossver.render.text import blocks
 from crossver.store.schema import open_store
-from tests import samples
+from tests.support import samples
 
 UNBUILDABLE, ERRS, FLAKY = "#", "!", "~"
 

@@ -7,7 +7,7 @@ from crossver.app.targets import images
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.store import blobs
-from tests import samples
+from tests.support import samples
 
 
 @pytest.mark.parametrize("edit", [{"series": {"gnu": "9.7"}}, {"packages": ("coreutils",)}])

@@ -12,7 +12,7 @@ from crossver.domain.events import Trigger
 from crossver.store.reads import records
 from crossver.store.work import heartbeats, queue, ticket_groups
 from crossver.store.work.heartbeats import Heartbeat, Role
-from tests import samples
+from tests.support import samples
 
 
 def shared(store, *names, **terms):

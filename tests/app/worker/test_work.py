@@ -23,8 +23,8 @@ from crossver.store import blobs
 from crossver.store.work import ticket_groups
 from crossver_workers.dispatch.threads import work_through
 from crossver_workers.runner import LocalRunner
-from tests import samples
-from tests.servers import wait_until
+from tests.support import samples
+from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.real
 

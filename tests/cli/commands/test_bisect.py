@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.sites import opened
+from tests.service.deployment import opened
 
 pytestmark = pytest.mark.real
 

@@ -12,8 +12,8 @@ from crossver.app.worker.heartbeat import alive_as
 from crossver.store.schema import open_store
 from crossver.store.work import heartbeats
 from crossver.store.work.heartbeats import Role
-from tests.commands import Crossver
-from tests.servers import Redis, free_port, wait_until
+from tests.support.commands import Crossver
+from tests.support.servers import Redis, free_port, wait_until
 
 pytestmark = pytest.mark.real
 

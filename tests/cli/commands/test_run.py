@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from tests.commands import Crossver, processes_with
-from tests.servers import wait_until
+from tests.support.commands import Crossver, processes_with
+from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.real
 

@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from tests.commands import Crossver, processes_with
-from tests.servers import wait_until
+from tests.support.commands import Crossver, processes_with
+from tests.support.servers import wait_until
 
 real = pytest.mark.real
 TWO = ("--on", "gnu@9.1", "--on", "busybox@1.37")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
 TAGS = {"list": '["ls"]', "slow-list": '["ls", "slow"]', "copy": '["cp"]', "plain": "[]"}
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.commands import processes_with
-from tests.servers import wait_until
+from tests.support.commands import processes_with
+from tests.support.servers import wait_until
 
 real = pytest.mark.real
 

@@ -3,8 +3,8 @@ import pytest
 from crossver.domain.errors import RegistryError
 from crossver.domain.targets.releases import Package, Registry
 from crossver_workers.registries import labels_of
-from tests.commands import Crossver
-from tests.servers import free_port
+from tests.support.commands import Crossver
+from tests.support.servers import free_port
 
 pytestmark = pytest.mark.real
 

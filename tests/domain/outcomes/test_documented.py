@@ -7,7 +7,7 @@ from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from tests.domain.reproducers.headers import read, refusal, script
-from tests.samples import cluster, target
+from tests.support.samples import cluster, target
 
 MANUAL = """
 [params]

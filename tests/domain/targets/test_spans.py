@@ -8,7 +8,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.spans import listed, selectors_for, spans
 from crossver.domain.targets.versions import Version
-from tests.samples import target
+from tests.support.samples import target
 
 versions = st.lists(st.integers(0, 12), min_size=1, max_size=3).map(lambda parts: Version(".".join(map(str, parts))))
 targets = st.builds(Target, st.sampled_from(["gnu", "uutils"]), versions, st.sampled_from(["trixie", "site"]))

@@ -13,8 +13,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import visible_lines
 from crossver.render.formats import FORMATS
 from crossver.store.schema import open_store
-from tests import samples
-from tests.samples import cluster, prints
+from tests.support import samples
+from tests.support.samples import cluster, prints
 
 SLURM = samples.reproducer("sinfo")
 UNBUILT = replace(prints("", 2), status=Status.SETUP_FAILED)

@@ -21,8 +21,6 @@ from crossver.store.bundles.exporting import export_bundle
 from crossver.store.bundles.file_format import BlobLine
 from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import integrity, log
-from tests import samples
-from tests.samples import prints
 from tests.store.bundles.forging import (
     answers,
     blob_line,
@@ -35,6 +33,8 @@ from tests.store.bundles.forging import (
     with_blob,
 )
 from tests.store.events.test_integrity import damage
+from tests.support import samples
+from tests.support.samples import prints
 
 
 @pytest.fixture

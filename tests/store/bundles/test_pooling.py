@@ -20,9 +20,9 @@ from crossver.store.events import integrity, log
 from crossver.store.reads import counts, records
 from crossver.store.work import schedules
 from crossver.web.app import create_app
-from tests import samples
-from tests.samples import prints
 from tests.store.bundles.forging import answers, edited, is_event, lines_of, sealed, send
+from tests.support import samples
+from tests.support.samples import prints
 
 GNU = "gnu@9.1"
 

@@ -5,8 +5,8 @@ from crossver.domain.errors import StoreError
 from crossver.render.json.documents import answer_document
 from crossver.store import tables
 from crossver.store.events import integrity
-from tests import samples
-from tests.samples import prints
+from tests.support import samples
+from tests.support.samples import prints
 
 
 @pytest.fixture

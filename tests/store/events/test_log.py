@@ -12,7 +12,7 @@ from crossver.store import blobs, tables
 from crossver.store.events import log
 from crossver.store.reads import records
 from crossver.store.schema import open_store
-from tests import samples
+from tests.support import samples
 
 
 def ended(name):

@@ -5,7 +5,7 @@ from crossver.domain.events import RunState
 from crossver.domain.plans import Request
 from crossver.store.reads import records
 from crossver.store.work import queue
-from tests import samples
+from tests.support import samples
 
 
 def test_each_ticket_goes_to_one_claimer(store):

@@ -17,7 +17,7 @@ from crossver_workers.images.backends.engine.builder import EngineBuilder
 from crossver_workers.images.backends.engine.storage import EngineStorage
 from crossver_workers.images.backends.storage import BuildContext
 from tests.workers.images.archives import MANIFEST, Layout
-from tests.workers.sandbox.benches import podman_service
+from tests.workers.sandbox.runtimes import podman_service
 
 PODMAN = shutil.which("podman") or "podman"
 

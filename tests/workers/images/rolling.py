@@ -17,7 +17,7 @@ from crossver.config import sources_of
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
 from crossver_workers.runner import LocalRunner
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 from tests.workers.images.archives import busybox_layer, tar_of
 
 OLD, NEW = "busybox@1.35.0", "busybox@1.37.0"

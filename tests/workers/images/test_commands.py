@@ -7,7 +7,7 @@ import pytest
 
 from crossver.config import sources_of
 from crossver.settings import read_settings
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 from tests.workers.images.archives import busybox_image
 from tests.workers.images.rolling import NO_DEFAULTS
 

@@ -9,7 +9,7 @@ from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
 from crossver_workers.sandbox.interface import SandboxSpec
 from tests.workers.conftest import CACHE
-from tests.workers.sandbox.benches import Bench, imported, podman_service
+from tests.workers.sandbox.runtimes import Bench, imported, podman_service
 
 
 def pytest_generate_tests(metafunc):

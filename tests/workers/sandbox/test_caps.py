@@ -5,7 +5,7 @@ import pytest
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File
-from tests.workers.sandbox.benches import bubblewrap_only, everywhere, on
+from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere, on
 
 pytestmark = pytest.mark.real
 

@@ -21,8 +21,8 @@ from crossver_workers.engines import find_engine
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.containers.streams import FramedStream
 from crossver_workers.sandbox.interface import REPORTS, File, SandboxSpec
-from tests.workers.sandbox.benches import on, podman_service
 from tests.workers.sandbox.processes import marked, new_mark, sleeping, until
+from tests.workers.sandbox.runtimes import on, podman_service
 
 real = pytest.mark.real
 

@@ -14,7 +14,6 @@ import pytest
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver_workers.roots import EngineRoot
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
-from tests.workers.sandbox.benches import bubblewrap_only, everywhere
 from tests.workers.sandbox.processes import (
     alive,
     ancestors,
@@ -25,6 +24,7 @@ from tests.workers.sandbox.processes import (
     sleeping,
     until,
 )
+from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere
 
 pytestmark = pytest.mark.real
 

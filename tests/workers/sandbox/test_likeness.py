@@ -15,8 +15,8 @@ from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
 from crossver_workers.sandbox.interface import File
 from tests.cli.commands.test_shell import Terminal
-from tests.workers.sandbox.benches import everywhere, on
 from tests.workers.sandbox.processes import new_mark, sleeping, until
+from tests.workers.sandbox.runtimes import everywhere, on
 
 pytestmark = pytest.mark.real
 

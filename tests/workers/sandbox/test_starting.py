@@ -18,7 +18,7 @@ from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import SandboxSpec
 from crossver_workers.sandbox.launcher.replies import StartError
-from tests.workers.sandbox.benches import CALLER
+from tests.workers.sandbox.runtimes import CALLER
 
 STRANGER = 54321
 

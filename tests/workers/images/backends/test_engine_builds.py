@@ -16,7 +16,7 @@ from crossver_workers.engines import find_engine
 from crossver_workers.images.building import host
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.probe import probe_in
-from tests.servers import wait_until
+from tests.support.servers import wait_until
 from tests.workers.images.archives import busybox_image, escapes
 from tests.workers.images.engines import Build, contents, podman, private_engines
 

@@ -25,8 +25,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.store.reads import records
 from crossver.store.schema import open_store
 from crossver_workers.runner import LocalRunner
-from tests import samples
-from tests.servers import wait_until
+from tests.support import samples
+from tests.support.servers import wait_until
 from tests.workers.images.archives import busybox_image
 from tests.workers.images.rolling import NEW, NO_DEFAULTS, OLD, Rolling
 

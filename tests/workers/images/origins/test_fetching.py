@@ -10,7 +10,7 @@ from crossver_workers.engines import find_engine
 from crossver_workers.images.origins import flatten
 from tests.workers.images.archives import busybox_layer, docker_archive, file
 from tests.workers.images.engines import contents, only, podman, private_engines
-from tests.workers.images.origins.flats import Flat
+from tests.workers.images.origins.flattened import Flattened
 
 pytestmark = pytest.mark.real
 
@@ -43,25 +43,25 @@ def test_an_image_is_pulled_by_whichever_tool_there_is(registry, place, tmp_path
     (tmp_path / ".config/containers").mkdir(parents=True)
     shutil.copy(os.environ["CONTAINERS_REGISTRIES_CONF"], tmp_path / ".config/containers")
     monkeypatch.setenv("HOME", str(tmp_path))
-    flat = Flat(place, image=f"{registry.address}/site/{tool}:1")
+    flat = Flattened(place, image=f"{registry.address}/site/{tool}:1")
     assert (flat.files, flat.origin.env) == ({"b": tool.encode()}, {"A": "1"})
     with pytest.raises(BuildError, match=r"(?s)site/absent:1 cannot be pulled:.*manifest unknown"):
-        Flat(place, image=f"{registry.address}/site/absent:1")
+        Flattened(place, image=f"{registry.address}/site/absent:1")
 
 
 @pytest.mark.parametrize("engine", ["podman", "docker"])
 def test_the_engines_copy_serves_when_the_pull_fails(place, tmp_path, monkeypatch, engine):
     only(monkeypatch, tmp_path / "bin", engine)
-    flat = Flat(place, image="debian:bookworm")
+    flat = Flattened(place, image="debian:bookworm")
     assert flat.files.keys() == {"held"}
     assert f"debian:bookworm cannot be pulled, so the copy that {engine} holds is used as it is" in flat.log
 
 
 @pytest.mark.parametrize("engine", ["podman", "docker"])
 def test_an_image_is_read_from_the_local_engine(place, engine):
-    assert "bin/busybox" in Flat(place, image=f"{engine}:localhost/tiny:1").files
+    assert "bin/busybox" in Flattened(place, image=f"{engine}:localhost/tiny:1").files
     with pytest.raises(BuildError, match=f"{engine} holds no image absent:1"):
-        Flat(place, image=f"{engine}:absent:1")
+        Flattened(place, image=f"{engine}:absent:1")
 
 
 def test_a_machine_without_tools_is_told_what_it_lacks(place, tmp_path, monkeypatch):
@@ -73,7 +73,7 @@ def test_a_machine_without_tools_is_told_what_it_lacks(place, tmp_path, monkeypa
         ({"containerfile": f"{place}/Containerfile"}, "needs podman or docker to build it"),
     ]:
         with pytest.raises(BuildError, match=cause):
-            Flat(place, **origin)
+            Flattened(place, **origin)
 
 
 def containerfile(place, *lines):
@@ -87,7 +87,9 @@ def containerfile(place, *lines):
 def test_a_containerfile_is_built_in_its_folder_and_leaves_nothing(place, monkeypatch, engine):
     monkeypatch.setenv("CROSSVER_RUNTIME", engine)
     before = contents()
-    flat = Flat(place, containerfile=containerfile(place, "COPY greeting /", "RUN mv greeting moved", "ENV SITE=yes"))
+    flat = Flattened(
+        place, containerfile=containerfile(place, "COPY greeting /", "RUN mv greeting moved", "ENV SITE=yes")
+    )
     assert flat.files["moved"] == b"hello"
     assert "greeting" not in flat.files
     assert flat.origin.env["SITE"] == "yes"
@@ -97,7 +99,7 @@ def test_a_containerfile_is_built_in_its_folder_and_leaves_nothing(place, monkey
 def test_a_containerfile_that_fails_shows_its_last_words(place):
     before = contents()
     with pytest.raises(BuildError, match=r"(?s)podman cannot build .*Containerfile:.*\n  42\n"):
-        Flat(place, containerfile=containerfile(place, "RUN echo $((6 * 7)); exit 3"))
+        Flattened(place, containerfile=containerfile(place, "RUN echo $((6 * 7)); exit 3"))
     assert contents() == before
 
 

@@ -26,18 +26,18 @@ from tests.workers.images.archives import (
     symlink,
     tar_of,
 )
-from tests.workers.images.origins.flats import Flat
+from tests.workers.images.origins.flattened import Flattened
 
 NOISE = bytes(range(256)) * 64
 
 
 def of_layers(place, *layers, **options):
-    return Flat(place, image=f"oci-archive:{oci_archive(place / 'image.tar', *layers, **options)}")
+    return Flattened(place, image=f"oci-archive:{oci_archive(place / 'image.tar', *layers, **options)}")
 
 
 def of_tar(place, content):
     (place / "rootfs.tar").write_bytes(content)
-    return Flat(place, rootfs=str(place / "rootfs.tar"))
+    return Flattened(place, rootfs=str(place / "rootfs.tar"))
 
 
 def test_an_image_is_the_same_however_it_is_packed(tmp_path):
@@ -49,7 +49,7 @@ def test_an_image_is_the_same_however_it_is_packed(tmp_path):
     subprocess.run(["tar", "-xf", tmp_path / "oci", "-C", tmp_path / "layout"], check=True)
     images += [f"docker-archive:{saved}", f"docker-archive:{tmp_path}/saved.tgz", f"oci:{tmp_path}/layout"]
 
-    flats = [Flat(tmp_path, image=image) for image in images]
+    flats = [Flattened(tmp_path, image=image) for image in images]
 
     assert all(flat.files == {"etc/a": b"new", "etc/b": b"b"} for flat in flats)
     assert all(flat.origin.env == {"A": "b=c", "PATH": "/opt/bin"} for flat in flats)
@@ -172,17 +172,17 @@ def test_this_machines_architecture_is_chosen_or_its_lack_is_named(tmp_path):
     layout, here = Layout(), architecture()
     theirs, ours = layout.image([file("theirs")], machine="mips"), layout.image([file("ours")])
     both = layout.archive(tmp_path / "both", layout.index(mips=theirs, **{here: ours}))
-    assert Flat(tmp_path, image=f"oci-archive:{both}").files.keys() == {"ours"}
+    assert Flattened(tmp_path, image=f"oci-archive:{both}").files.keys() == {"ours"}
     for manifest in (theirs, layout.index(mips=theirs, unknown=ours)):
         with pytest.raises(BuildError, match=f"is for linux/mips, and this machine runs linux/{here}"):
-            Flat(tmp_path, image=f"oci-archive:{layout.archive(tmp_path / 'theirs', manifest)}")
+            Flattened(tmp_path, image=f"oci-archive:{layout.archive(tmp_path / 'theirs', manifest)}")
 
 
 def test_an_archive_of_two_images_is_refused(tmp_path):
     layout = Layout()
     two = layout.archive(tmp_path / "two", layout.image([file("a")]), layout.image([file("b")]))
     with pytest.raises(BuildError, match="holds 2 images"):
-        Flat(tmp_path, image=f"oci-archive:{two}")
+        Flattened(tmp_path, image=f"oci-archive:{two}")
 
 
 @pytest.mark.parametrize("kind", ["oci", "docker"])
@@ -192,7 +192,7 @@ def test_an_altered_part_is_noticed(tmp_path, kind, part):
     oci_archive(path, layer, env=env, packing="") if kind == "oci" else docker_archive(path, layer, env=env)
     path.write_bytes(path.read_bytes().replace(part, part.upper()))
     with pytest.raises(BuildError, match="does not match its digest"):
-        Flat(tmp_path, image=f"{kind}-archive:{path}")
+        Flattened(tmp_path, image=f"{kind}-archive:{path}")
 
 
 @pytest.mark.parametrize("length", [700, 512 + len(NOISE), 612 + len(NOISE)], ids=["file", "between", "header"])
@@ -205,7 +205,7 @@ def test_a_cut_image_is_noticed(tmp_path):
     path = oci_archive(tmp_path / "image", [file("a", NOISE)], packing="")
     path.write_bytes(path.read_bytes()[: len(NOISE)])
     with pytest.raises(BuildError, match="image is cut short"):
-        Flat(tmp_path, image=f"oci-archive:{path}")
+        Flattened(tmp_path, image=f"oci-archive:{path}")
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, PACKERS["+zstd"]])
@@ -228,7 +228,7 @@ def test_the_wrong_kind_of_file_is_named(tmp_path):
         ({"image": "podman:--help"}, '"--help" is not the name of an image'),
     ]:
         with pytest.raises(BuildError, match=cause):
-            Flat(tmp_path, **origin)
+            Flattened(tmp_path, **origin)
 
 
 def test_a_folder_is_taken_without_following_its_links_or_entering_its_mount_points(tmp_path):
@@ -240,7 +240,7 @@ def test_a_folder_is_taken_without_following_its_links_or_entering_its_mount_poi
     (tmp_path / "secret").write_text("mine")
     (root / "up").symlink_to(tmp_path)
     os.mkfifo(root / "pipe")
-    flat = Flat(tmp_path, rootfs=str(root))
+    flat = Flattened(tmp_path, rootfs=str(root))
     assert [name for name in flat.members if "etc" not in name] == [".", "bin", "bin/a", "bin/b", "proc", "up"]
     assert flat.files == {"bin/a": b"bin", "bin/b": b"bin"}
     assert flat.members["bin/b"].islnk()
@@ -255,4 +255,4 @@ def test_it_stops_when_told(tmp_path):
     stop = threading.Event()
     stop.set()
     with pytest.raises(StoppedError):
-        Flat(tmp_path, stop, image=f"oci-archive:{oci_archive(tmp_path / 'image', [file('a')])}")
+        Flattened(tmp_path, stop, image=f"oci-archive:{oci_archive(tmp_path / 'image', [file('a')])}")

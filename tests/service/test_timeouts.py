@@ -12,9 +12,9 @@ import psycopg
 import pytest
 
 from crossver.store.work.queue import LEASE_SECONDS
-from tests.servers import Postgres, wait_until
-from tests.service.batches import Batch, still_fills
-from tests.service.sites import PATIENCE, opened
+from tests.service.deployment import PATIENCE, opened
+from tests.service.paused_run import PausedRun, still_fills
+from tests.support.servers import Postgres, wait_until
 
 pytestmark = pytest.mark.real
 
@@ -24,7 +24,7 @@ def leases(site):
 
 
 def a_workers_child_is_killed(site):
-    batch, worker = Batch(site), site.worker()
+    batch, worker = PausedRun(site), site.worker()
     asking = site.start("run", batch.file, "--format", "json")
     batch.stands_midway()
     victim, _ = worker.children()
@@ -37,7 +37,7 @@ def a_workers_child_is_killed(site):
 
 
 def a_whole_worker_is_killed(site):
-    batch, worker = Batch(site), site.worker()
+    batch, worker = PausedRun(site), site.worker()
     site.beat()
     site.detach(batch.file)
     batch.stands_midway()
@@ -52,7 +52,7 @@ def a_whole_worker_is_killed(site):
 
 
 def a_worker_is_frozen_past_its_lease_and_resumed(site):
-    batch, frozen = Batch(site), site.worker()
+    batch, frozen = PausedRun(site), site.worker()
     asking = site.start("run", batch.file, "--format", "json")
     batch.stands_midway()
     frozen.signal_all(signal.SIGSTOP)
@@ -74,7 +74,7 @@ def a_worker_is_frozen_past_its_lease_and_resumed(site):
 
 
 def a_worker_is_frozen_while_it_holds_the_logs_lock(site):
-    batch, frozen = Batch(site, gates=[2], size=5), site.worker(slots=1)
+    batch, frozen = PausedRun(site, gates=[2], size=5), site.worker(slots=1)
     asking = site.start("run", batch.file)
     batch.stands_midway(slots=1)
     with psycopg.connect(site.database_url) as lock:
@@ -90,7 +90,7 @@ def a_worker_is_frozen_while_it_holds_the_logs_lock(site):
 
 
 def postgres_is_restarted(site):
-    batch, worker, beat = Batch(site, gates=(11, 12, 200), size=200), site.worker(), site.beat()
+    batch, worker, beat = PausedRun(site, gates=(11, 12, 200), size=200), site.worker(), site.beat()
     asking = site.start("run", batch.file, "--format", "json")
     batch.stands_midway()
     site.postgres.stop()
@@ -110,7 +110,7 @@ def postgres_is_restarted(site):
 
 
 def a_long_cell_keeps_its_lease(site):
-    batch = Batch(site, gates=[1], size=1)
+    batch = PausedRun(site, gates=[1], size=1)
     site.worker()
     asking = site.start("run", batch.file)
     batch.holds(1)
@@ -123,7 +123,7 @@ def a_long_cell_keeps_its_lease(site):
 
 
 def the_worker_listens_to_another_broker(site):
-    batch, _ = Batch(site, gates=(), size=5), site.worker(slots=1, CROSSVER_BROKER_URL=site.redis.url(1))
+    batch, _ = PausedRun(site, gates=(), size=5), site.worker(slots=1, CROSSVER_BROKER_URL=site.redis.url(1))
     site.fall_idle(number=1)
     asking = site.start("run", batch.file)
     asking.says("idle workers do not answer")

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 
 
 def test_no_pattern_repeats_a_group_possessively():

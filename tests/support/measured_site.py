@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import requests
 
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
 TOKEN = "a-token-that-is-long-enough"
 HOSTILE = "<script>document.title='taken'</script><img src=x> `tick` | ``` [a](https://example.org) @someone"

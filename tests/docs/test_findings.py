@@ -8,7 +8,7 @@ import pytest
 
 from crossver.app.reproducers.loading import catalogue
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def findings(crossver, text):

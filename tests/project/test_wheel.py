@@ -6,9 +6,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.commands import Crossver
+from tests.support.commands import Crossver
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 
 
 @pytest.mark.real

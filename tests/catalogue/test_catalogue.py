@@ -10,7 +10,7 @@ import pytest
 from crossver.app.reproducers.loading import catalogue, load
 from crossver.domain.targets.selectors import parse_selector
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 
 COREUTILS = (
     *("ls-garbage", "ls-permission", "ls-quoting-terminal", "ls-time-style-two-formats", "full-disk"),

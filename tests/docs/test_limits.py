@@ -66,7 +66,7 @@ FIGURES = {
 
 
 def test_the_manual_states_the_limits_of_the_code():
-    manual = (Path(__file__).parent.parent / "docs/limits.md").read_text()
+    manual = (Path(__file__).resolve().parents[2] / "docs/limits.md").read_text()
     stated = {
         what: [
             int(number.replace(",", "")) << (20 if unit else 0)

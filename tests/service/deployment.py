@@ -9,8 +9,8 @@ from pathlib import Path
 from sqlalchemy import text
 
 from crossver.store.database import Database
-from tests.commands import Crossver
-from tests.servers import Postgres, Redis, wait_until
+from tests.support.commands import Crossver
+from tests.support.servers import Postgres, Redis, wait_until
 
 PATIENCE = 180
 """Seconds, for what takes a few on an idle machine."""

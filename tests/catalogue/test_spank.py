@@ -12,7 +12,7 @@ from crossver.domain.outcomes.expectations import applying
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 TABLE = [reproducer for reproducer in catalogue() if "spank-table" in reproducer.tags]
 
 

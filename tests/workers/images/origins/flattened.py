@@ -8,7 +8,7 @@ from crossver.domain.targets.sources import Source
 from crossver_workers.images.origins import flatten
 
 
-class Flat:
+class Flattened:
     """An origin, flattened into a folder of its own."""
 
     def __init__(self, place: Path, stop=None, **origin):

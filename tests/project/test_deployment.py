@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.commands import Crossver
-from tests.servers import wait_until
+from tests.support.commands import Crossver
+from tests.support.servers import wait_until
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 COMPOSE = (PROJECT / "docker-compose.yml").read_text()
 SERVICES = yaml.safe_load(COMPOSE)["services"]
 EXAMPLE = (PROJECT / ".env.example").read_text()

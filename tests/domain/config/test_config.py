@@ -63,7 +63,7 @@ def test_a_file_that_was_meant_to_be_there_must_be(fault, tmp_path):
 
 
 def test_the_example_in_the_manual_is_read_as_it_says(read):
-    manual = (Path(__file__).parent.parent / "docs/service.md").read_text()
+    manual = (Path(__file__).resolve().parents[3] / "docs/service.md").read_text()
     config = read(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1], TEAM_HOOK="json://127.0.0.1/a", TOKEN="t0")
     nightly, weekly = config.schedules
     assert (nightly.timing, nightly.reproducers) == ("30 2 * * * Europe/Berlin", ("catalogue", "site"))

@@ -5,12 +5,12 @@ import secrets
 import signal
 from contextlib import suppress
 
-from tests.commands import processes_with
-from tests.servers import wait_until
-from tests.service.sites import PATIENCE
+from tests.service.deployment import PATIENCE
+from tests.support.commands import processes_with
+from tests.support.servers import wait_until
 
 
-class Batch:
+class PausedRun:
     """Cell N prints N. Those in `gates` first sleep, on each attempt, until they are let through.
 
     The gates come before a worker has seen enough quick cells to claim several at once.
@@ -64,7 +64,7 @@ class Batch:
 
 def still_fills(site, slots=2):
     """A run that is under way needs no broker. A new one shows that each slot can still be woken."""
-    batch = Batch(site, gates=range(1, slots + 1), size=slots, name="afterwards")
+    batch = PausedRun(site, gates=range(1, slots + 1), size=slots, name="afterwards")
     asking = site.start("run", batch.file)
     batch.holds(slots)
     batch.let_through()
