@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from crossver.app.reproducers.loading import catalogue, load
+from crossver.app.reproducers.catalogue_files import FOLDER
+from crossver.app.reproducers.loading import catalogue, load, locate
 from crossver.domain.targets.selectors import parse_selector
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -27,10 +28,31 @@ REPRESENTATIVE = [
 every_entry = pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.id)
 
 
-def test_every_script_is_an_entry_or_a_part_of_one():
-    scripts = {path.name for path in (PROJECT / "service/crossver/catalogue").glob("*.sh")}
-    parts = {include.path for entry in catalogue() for include in entry.script.includes}
-    assert {entry.id for entry in catalogue()} == {f"catalogue/{name.removesuffix('.sh')}" for name in scripts - parts}
+def test_every_script_is_an_entry_or_is_included_by_one():
+    entries = locate(["catalogue"])
+    included = {path.parent / include.path for path, entry in entries.items() for include in entry.script.includes}
+    assert set(entries) == set(FOLDER.rglob("*.sh")) - included
+
+
+def test_no_two_scripts_have_the_same_stem():
+    stems = [path.stem for path in FOLDER.glob("*/*/*.sh")]
+    assert stems
+    assert [stem for stem in stems if stems.count(stem) > 1] == []
+
+
+def test_an_entry_lies_under_its_subject_and_its_id_leaves_the_folders_out():
+    for path, entry in locate(["catalogue"]).items():
+        assert (entry.id, entry.script.subject) == (f"catalogue/{path.stem}", path.parent.parent.name)
+
+
+@pytest.mark.parametrize("below", ["", "slurm", "slurm/hooks", "slurm/hooks/epilog-fails.sh"])
+def test_entries_that_are_named_by_a_path_keep_their_ids_in_any_checkout(tmp_path, below):
+    checkout = tmp_path / "crossver/catalogue"
+    shutil.copytree(FOLDER / "slurm/hooks", checkout / "slurm/hooks")
+    for folder in (FOLDER, checkout):
+        entries = load([str(folder / below)])
+        assert "catalogue/epilog-fails" in [entry.id for entry in entries]
+        assert [entry.id for entry in entries if entry not in catalogue()] == []
 
 
 @every_entry

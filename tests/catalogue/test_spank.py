@@ -50,7 +50,7 @@ def test_a_part_of_the_table_does_what_it_expects(crossver):
 
 @pytest.mark.real
 def test_a_callback_that_never_runs_is_not_a_bare_no_drain(crossver):
-    shutil.copytree(ROOT / "service/crossver/catalogue/spank", crossver.folder / "cases/spank")
+    shutil.copytree(ROOT / "service/crossver/catalogue/slurm/spank/spank", crossver.folder / "cases/spank")
     header = """
         subject = "slurm"
         include = ["spank"]

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ from click.shell_completion import (
     split_arg_string,
 )
 
+from crossver.app.reproducers import catalogue_files
+from crossver.app.reproducers.catalogue_files import CATALOGUE
 from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.targets.model import subject_of
@@ -25,7 +26,6 @@ from crossver.domain.targets.sources import DEFAULT_SOURCES
 
 VARIABLE = "_CROSSVER_COMPLETE"
 
-_CATALOGUE = "catalogue"
 _OF_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "note", "retract")
 _SELECTOR_ARGUMENTS = (("diff", "a"), ("diff", "b"))
 
@@ -93,14 +93,13 @@ def _selectors(parts: Parts, typed: str) -> "list[CompletionItem[str]]":
 def _reproducers(typed: str) -> "list[CompletionItem[str]]":
     paths = CompletionItem(typed, "file")
     # With nothing typed, the whole catalogue would bury the user's own files.
-    if not typed or "/" in typed.removeprefix(f"{_CATALOGUE}/"):
-        return [paths, *_starting(typed, [_CATALOGUE])]
+    if not typed or "/" in typed.removeprefix(f"{CATALOGUE}/"):
+        return [paths, *_starting(typed, [CATALOGUE])]
     # Reading the headers would take a second. A script without one is only included by others.
-    scripts = (each for each in (files("crossver") / _CATALOGUE).iterdir() if each.name.endswith(".sh"))
-    stems = sorted(each.name.removesuffix(".sh") for each in scripts if b"# /// crossver" in each.read_bytes())
+    stems = sorted(each.stem for each in catalogue_files.scripts() if b"# /// crossver" in each.read_bytes())
     return [
         paths,
-        *_starting(typed, [f"{_CATALOGUE}/{stem}" for stem in stems] if "/" in typed else [_CATALOGUE, *stems]),
+        *_starting(typed, [f"{CATALOGUE}/{stem}" for stem in stems] if "/" in typed else [CATALOGUE, *stems]),
     ]
 
 

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+from crossver.app.reproducers import catalogue_files
+from crossver.app.reproducers.catalogue_files import CATALOGUE
 from crossver.app.reproducers.includes import as_on_disk, read_includes
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
@@ -18,10 +20,8 @@ from crossver.domain.reproducers.model import Include, Reproducer, composed, id_
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import printable, quoted, shortened
 
-CATALOGUE = "catalogue"
 ONE_OFFS = "ask"
 
-_SHIPPED = Path(__file__).resolve().parents[2] / CATALOGUE
 _TITLE_WIDTH = 72
 
 
@@ -77,7 +77,7 @@ def _locate_sound(
 
 @cache
 def catalogue() -> list[Reproducer]:
-    return load([str(_SHIPPED)])
+    return load([str(catalogue_files.FOLDER)])
 
 
 def tagged(reproducers: Sequence[Reproducer], tags: Sequence[str], skipped: Sequence[str]) -> list[Reproducer]:
@@ -97,7 +97,8 @@ def tagged(reproducers: Sequence[Reproducer], tags: Sequence[str], skipped: Sequ
 def names_the_catalogue(argument: str) -> bool:
     """Whether it is a name, and not a path of this machine."""
     argument = as_on_disk("", argument)
-    if os.path.lexists(argument) and (not os.path.isdir(argument) or _scripts(Path(argument))):
+    path = Path(argument)
+    if os.path.lexists(argument) and (not os.path.isdir(argument) or _scripts(path) or catalogue_files.scripts(path)):
         return False
     return "/" not in argument.rstrip("/").removeprefix(f"{CATALOGUE}/")
 
@@ -109,9 +110,15 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
         raise _unreadable(path, error) from None
     # The file's own folder, not a link's: for /dev/stdin, that would lay /dev open to includes.
     includes = partial(read_includes, path.resolve().parent)
-    default_id = f"{path.parent.resolve().name or 'root'}/{path.stem}"
+    collection = CATALOGUE if catalogue_files.is_topic(path.parent) else path.parent.resolve().name or "root"
+    default_id = f"{collection}/{path.stem}"
     reproducer = read_reproducer(
-        content, where=_shown(path), id=default_id, subject=subject, read_includes=includes, check=check
+        content,
+        where=_shown(path),
+        id=default_id,
+        subject=subject,
+        read_includes=includes,
+        check=check,
     )
     if fault := id_fault(reproducer.id):
         raise InputError(
@@ -165,11 +172,11 @@ def _files(argument: str, base: Path | str) -> list[Path]:
     place = os.path.join(base, argument)
     path = Path(place)
     is_folder = os.path.isdir(place)
-    if is_folder and (scripts := _scripts(path)):
+    if is_folder and (scripts := _scripts(path) or catalogue_files.scripts(path)):
         return scripts
     if not is_folder and os.path.lexists(place):
         return [path]
-    shipped = {script.stem: script for script in _scripts(_SHIPPED)}
+    shipped = {script.stem: script for script in catalogue_files.scripts()}
     if argument.rstrip("/") == CATALOGUE:
         return list(shipped.values())
     if entry := shipped.get(argument.removeprefix(f"{CATALOGUE}/").removesuffix(".sh")):
@@ -203,28 +210,30 @@ def _scripts(folder: Path) -> list[Path]:
 def _load_each(
     paths: list[Path], subject: str | None, check: NameCheck, tally: RunSize, named: Path
 ) -> dict[Path, Reproducer | InputError]:
-    """Loads the scripts of one folder, leaving out those that another of them includes."""
+    """Loads the scripts that one argument names, leaving out those that another of them includes."""
     tally.check()
     results: dict[Path, Reproducer | InputError] = {}
     includes: dict[str, set[str]] = {}
     for path in paths:
         try:
-            if path.parent == named:
-                _refuse_a_link_out(path)
+            if named in path.parents:
+                _refuse_a_link_out(path, named)
             results[path] = reproducer = load_file(path, subject, check)
         except InputError as fault:
             results[path] = fault
         else:
             tally.add(reproducer)
-            includes[composed(path.name)] = {composed(include.path) for include in reproducer.script.includes}
+            includes[composed(str(path))] = {
+                composed(str(path.parent / each.path)) for each in reproducer.script.includes
+            }
     # Two that include each other, as `include = ["."]` does, are both reproducers.
-    parts = {part for name in includes for part in includes[name] if name not in includes.get(part, ())}
-    return {path: result for path, result in results.items() if composed(path.name) not in parts}
+    included = {other for name in includes for other in includes[name] if name not in includes.get(other, ())}
+    return {path: result for path, result in results.items() if composed(str(path)) not in included}
 
 
-def _refuse_a_link_out(path: Path) -> None:
+def _refuse_a_link_out(path: Path, folder: Path) -> None:
     """Someone else's folder could otherwise have any file of the host recorded as a script."""
-    if not Path(os.path.realpath(path)).is_relative_to(path.parent.resolve()):
+    if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
         raise InputError(f"{_shown(path)}: a symbolic link that leaves its folder; if you trust it, name it on its own")
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from crossver.app.queries.show import reproducer_named
 from crossver.app.reproducers import loading
+from crossver.app.reproducers.catalogue_files import CATALOGUE
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import MOST_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
@@ -103,9 +104,9 @@ def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:
 
 def _shipped(name: str) -> Sequence[Reproducer]:
     shipped = loading.catalogue()
-    if name == loading.CATALOGUE:
+    if name == CATALOGUE:
         return shipped
-    if found := [reproducer for reproducer in shipped if reproducer.id in (name, f"{loading.CATALOGUE}/{name}")]:
+    if found := [reproducer for reproducer in shipped if reproducer.id in (name, f"{CATALOGUE}/{name}")]:
         return found
     raise UnknownNameError(f"the service's catalogue has no {quoted(name)}")
 
