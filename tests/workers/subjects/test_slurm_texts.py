@@ -11,8 +11,8 @@ from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects.slurm import logs
 from crossver_workers.subjects.slurm.configuration import MUNGE_SOCKET, for_row, plugstack_conf, slurm_conf
 from crossver_workers.subjects.slurm.listings import parse_jobs, parse_nodes
-from crossver_workers.subjects.slurm.planning import is_submitted
-from crossver_workers.subjects.slurm.readings import observe
+from crossver_workers.subjects.slurm.reports import observe
+from crossver_workers.subjects.slurm.sandbox_spec import is_submitted
 
 
 def lines_of(key: str, **spec) -> list[str]:

@@ -21,8 +21,8 @@ REPORTS = "/run/crossver/reports"
 CONSOLE_DESCRIPTORS = (5, 6, 7)
 """Where a command finds the input, output and errors of its console.
 
-A container's terminal cannot pass to another session. So a container has /run/crossver/engine/door.sh instead:
-`sh door.sh SCRIPT` runs `sh SCRIPT attached` with these descriptors, as its caller would, and ends as that does.
+A container's terminal cannot pass to another session, so there the command runs `sh run_on_console.sh SCRIPT`, from
+/run/crossver/engine. That runs `sh SCRIPT attached` as its caller, with these descriptors, and exits with its status.
 """
 
 NEARLY = 8

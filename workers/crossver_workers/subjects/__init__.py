@@ -1,4 +1,4 @@
-"""What each subject adds around a script."""
+"""Runs a script in a sandbox with what its subject needs, such as a cluster for Slurm."""
 
 from threading import Event
 

@@ -1,4 +1,4 @@
-"""A cell of coreutils or of a user's subject: the script alone, on its target's root."""
+"""Runs a cell of coreutils or of a user's subject, which needs only the script and its target's root."""
 
 from threading import Event
 
@@ -15,7 +15,7 @@ _WITH_SETUP = f"{scripts.HOME}/plain.sh"
 def measure(
     sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
 ) -> Observation:
-    capture = sandbox.run(_plan(root, script, params, setup_timeout), stop)
+    capture = sandbox.run(_sandbox_spec(root, script, params, setup_timeout), stop)
     if failure := scripts.failed_setup(script, capture):
         return failure
     exit_code = scripts.exit_code_of(capture)
@@ -29,7 +29,7 @@ def measure(
     )
 
 
-def _plan(root: Root, script: Script, params: Params, setup_timeout: int) -> SandboxSpec:
+def _sandbox_spec(root: Root, script: Script, params: Params, setup_timeout: int) -> SandboxSpec:
     files = scripts.files_of(script, params)
     if not script.setup:
         environment = {**scripts.ENVIRONMENT, "USER": script.user.value, "LOGNAME": script.user.value}

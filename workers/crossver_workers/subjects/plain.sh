@@ -1,5 +1,5 @@
 #!/bin/sh
-# plain.sh USER: `setup` as root, then the script as that user.
+# plain.sh USER runs `setup` as root, and then the script as that user.
 
 # shellcheck source=/dev/null
 . /run/crossver/steps.sh

@@ -1,6 +1,7 @@
-"""What every subject does for a script: its files and environment, its interpreter, and `setup` before it.
+"""Provides what every subject needs for a script: its files, its environment, its interpreter and its `setup`.
 
-A subject adds `files_of` to its plan. Its own shell code then sources STEPS, or runs START where it has none.
+A subject adds `files_of` to its SandboxSpec. If the subject has shell code of its own, that code sources STEPS.
+Otherwise the sandbox runs START directly.
 """
 
 import shlex
@@ -18,7 +19,7 @@ STEPS = f"{HOME}/steps.sh"
 START = f"{HOME}/start.sh"
 
 SETUP_PASSED = "setup.passed"
-"""The report that `run_setup` leaves on success. As one of a plan's stages, it ends the time for `setup`."""
+"""`run_setup` writes this report on success. As one of a spec's stages, it ends the time limit of `setup`."""
 
 ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -26,7 +27,7 @@ ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "TZ": "UTC",
 }
-"""For a plan. It has no parameters: start.sh adds those at the last moment, so that they steer no plumbing."""
+"""The parameters are not in here. start.sh adds them last, so that they cannot affect crossver's own shell code."""
 
 _KILLED = 128 + 9
 
@@ -49,20 +50,23 @@ def files_of(script: Script, params: Params) -> tuple[File, ...]:
 
 
 def interpreter_of(body: bytes) -> list[str]:
-    """The words of the shebang, split as the kernel would; none without one. `env` is under test, so it is skipped."""
+    """Splits the shebang as the kernel would, or returns no words if there is none.
+
+    `env` is skipped, because it is one of the programs under test.
+    """
     if not body.startswith(b"#!"):
         return []
     words = body[2:].partition(b"\n")[0].decode(errors="surrogateescape").strip().split(None, 1)
     if len(words) == 2 and words[0] in ("/usr/bin/env", "/bin/env"):
         command = words[1].removeprefix("-S").split()
-        # Anything more than plain words asks for the work of `env` itself.
+        # Options, assignments and quoting need `env` itself, so only plain words skip it.
         if command and not command[0].startswith("-") and "=" not in command[0] and not set(words[1]) & set("\"'\\$"):
             return command
     return words
 
 
 def failed_setup(script: Script, capture: Capture) -> Observation | None:
-    """None where `setup` passed, or there is none."""
+    """Returns the observation of a failed `setup`, or None if it passed or the script has none."""
     reports = capture.reports
     if "refusal" in reports:
         raise SandboxError(reports["refusal"].decode(errors="replace").strip())
@@ -81,12 +85,15 @@ def failed_setup(script: Script, capture: Capture) -> Observation | None:
 
 
 def setup_evidence(capture: Capture) -> dict[str, bytes]:
-    """What a `setup` that passed printed."""
+    """Returns the output of a `setup` that passed."""
     return {name: capture.reports[name] for name in ("setup.stdout", "setup.stderr") if capture.reports.get(name)}
 
 
 def exit_code_of(capture: Capture) -> int | None:
-    """None if time ran out. What the memory cap ended has the code that the kernel's own killer would leave."""
+    """Returns None if time ran out.
+
+    A script that hit the memory cap gets the code that the kernel's OOM killer would leave.
+    """
     return _KILLED if Limit.MEMORY in capture.limits_hit else capture.exit_code
 
 

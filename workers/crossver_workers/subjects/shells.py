@@ -1,4 +1,4 @@
-"""A cell with a shell in place of its script."""
+"""Opens an interactive shell in a cell, in place of the cell's script."""
 
 from dataclasses import dataclass, replace
 from threading import Event
@@ -12,13 +12,13 @@ from crossver_workers.sandbox.interface import Capture, Console, File, Sandbox, 
 from crossver_workers.subjects import scripts
 
 _PROMPT = f"{scripts.HOME}/console"
-"""Its presence also tells a cluster's supervisor that nobody will read the cluster."""
+"""This file holds the prompt. Its presence also tells the Slurm supervisor not to read the cluster's final state."""
 _NO_TIMEOUT = 365 * 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
-class _Attended:
-    """A sandbox whose every plan gets a console."""
+class _SandboxWithConsole:
+    """Wraps a sandbox so that everything it runs is attached to a console."""
 
     inner: Sandbox
     console: Console
@@ -31,9 +31,9 @@ class _Attended:
     def check(self) -> None:
         self.inner.check()
 
-    def run(self, plan: SandboxSpec, stop: Event) -> Capture:
-        files = (*plan.files, File(_PROMPT, f"{self.prompt}\n".encode()))
-        return self.inner.run(replace(plan, console=self.console, files=files), stop)
+    def run(self, spec: SandboxSpec, stop: Event) -> Capture:
+        files = (*spec.files, File(_PROMPT, f"{self.prompt}\n".encode()))
+        return self.inner.run(replace(spec, console=self.console, files=files), stop)
 
     def close(self) -> None:
         self.inner.close()
@@ -42,9 +42,11 @@ class _Attended:
 def open_shell(
     sandbox: Sandbox, root: Root, target: Target, reproducer: Reproducer, params: Params, console: Console, stop: Event
 ) -> Observation:
-    """What the shell prints goes to the console, and is not in the observation."""
+    """The shell's output goes to the console, so the returned observation does not hold it."""
     script = reproducer.script
     includes = (*script.includes, Include(reproducer.file_name, script.body, executable=True))
     shell = replace(script, body=scripts.shipped("console.sh"), includes=includes, timeout=_NO_TIMEOUT)
-    attended = _Attended(sandbox, console, f"{target} \\h:\\w\\$ ")
-    return subjects.measure(attended, root, target, shell, params, setup_timeout=reproducer.setup_timeout, stop=stop)
+    with_console = _SandboxWithConsole(sandbox, console, f"{target} \\h:\\w\\$ ")
+    return subjects.measure(
+        with_console, root, target, shell, params, setup_timeout=reproducer.setup_timeout, stop=stop
+    )

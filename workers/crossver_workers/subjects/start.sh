@@ -1,5 +1,5 @@
 #!/bin/sh
-# start.sh [COMMAND...]: becomes the script, or the command, with the parameters in its environment.
+# start.sh [COMMAND...] execs the script, or the command, with the parameters in its environment.
 # They are set last, since one may be called PATH, IFS or LD_PRELOAD.
 
 # shellcheck source=/dev/null

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The steps that subjects share, for the sandbox's root to source. They call no coreutils program.
+# The sandbox's root sources these steps, which all subjects share. They call no coreutils program.
 
 # Runs `setup`, if there is one, and returns its exit code. Its output goes to reports.
 run_setup() {
@@ -14,9 +14,9 @@ run_setup() {
     fi
 }
 
-# become USER [COMMAND...]: replaces this shell with the script, or with the command, run as root or as tester.
+# become USER [COMMAND...] replaces this shell with the script, or with the command, run as root or as tester.
 become() {
-    # As a login would: bug reports are full of `squeue -u $USER`.
+    # These are set as a login would set them, because bug reports often use `squeue -u $USER`.
     export USER="$1" LOGNAME="$1"
     if [ "$1" = root ]; then
         shift

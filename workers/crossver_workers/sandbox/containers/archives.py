@@ -58,7 +58,7 @@ def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bo
 
 def _plumbing(plan: SandboxSpec) -> Iterator[File]:
     yield File(f"{HERE}/plan.sh", _in_shell(plan).encode(errors="surrogateescape"))
-    for name in ("afresh.sh", "init.sh", "watcher.sh", *(("door.sh", "attach.sh") if plan.console else ())):
+    for name in ("afresh.sh", "init.sh", "watcher.sh", *(("run_on_console.sh", "attach.sh") if plan.console else ())):
         yield File(f"{HERE}/{name}", _shipped(name))
     if plan.console:
         yield from (File(f"{HERE}/{user.value}.{kind}", b"", 0o644, user) for user in User for kind in ("asks", "env"))

@@ -1,4 +1,4 @@
-"""A Slurm cell: the script on a cluster of its own. docs/slurm.md describes that cluster."""
+"""Runs a Slurm cell, in which the script gets a cluster of its own."""
 
 from datetime import UTC, datetime
 from threading import Event
@@ -8,12 +8,12 @@ from crossver.domain.reproducers.model import Params, Script
 from crossver.domain.targets.model import Target
 from crossver_workers.roots import Root
 from crossver_workers.sandbox.interface import Sandbox
-from crossver_workers.subjects.slurm.planning import plan
-from crossver_workers.subjects.slurm.readings import observe
+from crossver_workers.subjects.slurm.reports import observe
+from crossver_workers.subjects.slurm.sandbox_spec import build_spec
 
 
 def measure(
     sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
 ) -> Observation:
     began = datetime.now(UTC).date()
-    return observe(script, sandbox.run(plan(root, script, params, setup_timeout), stop), began)
+    return observe(script, sandbox.run(build_spec(root, script, params, setup_timeout), stop), began)

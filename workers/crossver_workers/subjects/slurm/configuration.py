@@ -1,4 +1,4 @@
-"""A cell's slurm.conf and plugstack.conf: the header's `[slurm]` table over the defaults."""
+"""Writes a cell's slurm.conf and plugstack.conf from the defaults and the header's `[slurm]` table."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ SPOOL = "/var/spool/slurm"
 MUNGE_SOCKET = "/run/munge/munge.socket.2"
 
 FIRST_JOB = 730001
-"""Unlike any number that a script is likely to print, so that job ids are safe to mask."""
+"""A script is unlikely to print such a number for another reason, so job ids are safe to mask."""
 
 _HARDWARE = {"CPUs": "2", "Sockets": "1", "CoresPerSocket": "2", "ThreadsPerCore": "1"}
 _DEFAULTS = {
@@ -40,7 +40,10 @@ _DEFAULTS = {
     "MinJobAge": "86400",
 }
 _MERGED = ("authinfo", "schedulerparameters")
-"""Lists whose default options stay unless they are named: the cluster needs its socket, and settling its scheduler."""
+"""These lists keep each default option that the header does not name.
+
+The cluster needs its munge socket, and settling relies on the scheduler's intervals.
+"""
 
 _PARTITION = "PartitionName=all Nodes=ALL Default=YES State=UP"
 
@@ -71,7 +74,7 @@ def plugstack_conf(spec: ClusterSpec) -> str:
 
 
 def node_options(spec: ClusterSpec) -> str:
-    """Options that give any count of CPUs replace the default shape whole, or the two would contradict each other."""
+    """Options that give any CPU count replace all of the default hardware, which they would otherwise contradict."""
     shaped = re.search(r"(?<!\S)(CPUs|Procs|Boards|Sockets\w*|CoresPerSocket|ThreadsPerCore)=", spec.node_options, re.I)
     hardware = [] if shaped else [f"{key}={value}" for key, value in _HARDWARE.items()]
     return " ".join([*hardware, spec.node_options]).strip()
@@ -87,11 +90,11 @@ def _settings(spec: ClusterSpec) -> dict[str, str]:
     defaults = dict(_DEFAULTS)
     if spec.registration is Registration.DYNAMIC:
         defaults["MaxNodeCount"] = str(spec.nodes)
-    return _over(defaults, spec.conf)
+    return _with_overrides(defaults, spec.conf)
 
 
-def _over(defaults: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-    """Slurm's keys ignore case."""
+def _with_overrides(defaults: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """Applies the header's settings to the defaults. Keys are matched without regard to case, as Slurm does."""
     spelt = {key.lower(): key for key in defaults}
     settings = dict(defaults)
     for key, value in own.items():

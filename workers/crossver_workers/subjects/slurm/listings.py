@@ -1,4 +1,4 @@
-"""What Slurm's commands printed after the script, as nodes and jobs."""
+"""Parses the nodes and jobs that Slurm's commands listed after the script ended."""
 
 import re
 from collections.abc import Iterator
@@ -7,27 +7,27 @@ from dataclasses import dataclass
 from crossver.domain.outcomes.observations import Job, Node
 
 _FINISHED = ("COMPLETED", "FAILED")
-"""In any other state the job's script has not reached an end of its own, and Slurm's 0:0 means nothing."""
+"""In any other state the job's script has not exited by itself, so Slurm's exit code of 0:0 means nothing."""
 
 
 @dataclass(frozen=True, slots=True)
 class ListedJob:
     id: int
     submission: int
-    """The id that sbatch gave back: an array's tasks share it."""
+    """This is the id that sbatch printed. All tasks of an array share it."""
     task: int
     job: Job
 
     @property
     def exit_status(self) -> int | None:
-        """As a shell would give it; None for a job that never finished."""
+        """Returns the status as a shell would report it, or None if the job never finished."""
         if self.job.state not in _FINISHED:
             return None
         return 128 + self.job.signal if self.job.signal else self.job.exit_code
 
 
 def parse_nodes(scontrol: str, sinfo: str) -> tuple[Node, ...]:
-    """From `scontrol show node`, which has the flags, and `sinfo -o '%N %T'`, which has the word."""
+    """Combines the state flags from `scontrol show node` with the state name from `sinfo -o '%N %T'`."""
     words = dict(re.findall(r"^(\S+) (\S+)$", sinfo, re.MULTILINE))
     nodes = []
     for name, record in _records("NodeName", scontrol):
@@ -40,7 +40,7 @@ def parse_nodes(scontrol: str, sinfo: str) -> tuple[Node, ...]:
 
 
 def parse_jobs(scontrol: str) -> list[ListedJob]:
-    """From `scontrol show job`, in the order of submission."""
+    """Parses the output of `scontrol show job`, and returns the jobs in the order of submission."""
     jobs = []
     for number, record in _records("JobId", scontrol):
         code, _, signal = _field("ExitCode", record).partition(":")
@@ -58,7 +58,7 @@ def _records(key: str, listing: str) -> Iterator[tuple[str, str]]:
 
 
 def _field(key: str, record: str) -> str:
-    # Past the first line, which ends with a name of the script's choosing.
+    # The first line is skipped because it ends with the job's name, which the script chooses.
     found = re.search(rf" {key}=(\S+)", record.partition("\n")[2])
     if not found:
         raise ValueError(f"no {key} in {record!r}")

@@ -1,4 +1,4 @@
-"""The daemons' logs, cut down to what tells one cell from another."""
+"""Trims the daemons' logs to the lines that may explain a cell's outcome."""
 
 import re
 
@@ -10,7 +10,7 @@ _ROUTINE = re.compile(
             # A first start has no saved state.
             r"(Could not open|No) \w+ state file|Trying backup state save file|Reinitializing job accounting state",
             r"Domain socket directory .*: No such file|xcpuinfo_hwloc_topo_load: failed|creating clustername file",
-            # Plugins and features that these clusters do not use.
+            # These clusters do not use these plugins and features.
             r"mpi/pmix|No memory enforcing|backup_controller not specified|mcs plugin|MCSParameters|power save mode",
             r"CPU frequency setting not configured|Core limit is only",
             r"autodetect nvml functionality|System GPU detection failed|Configured with \w+, but that lib",
@@ -18,20 +18,23 @@ _ROUTINE = re.compile(
         ]
     )
 )
-_TELLING = re.compile(r"error|fatal|drain|fail|requeu|not responding|down", re.IGNORECASE)
-_MOST_LINES = 120
+_TROUBLE = re.compile(r"error|fatal|drain|fail|requeu|not responding|down", re.IGNORECASE)
+_MAX_LINES = 120
 _LONGEST_LINE = 500
 
 
 def split_logs(tailed: str) -> dict[str, bytes]:
-    """By file name, from what `tail -v` printed."""
+    """Splits the output of `tail -v` into trimmed logs, keyed by file name."""
     _, *parts = re.split(r"^==> \S*/(\S+\.log) <==\n", tailed, flags=re.MULTILINE)
-    logs = {name: _lean(text) for name, text in zip(parts[::2], parts[1::2], strict=True)}
+    logs = {name: _trim(text) for name, text in zip(parts[::2], parts[1::2], strict=True)}
     return {name: text.encode() for name, text in logs.items() if text}
 
 
-def complaint(stderr: str) -> str:
-    """Why a daemon did not come up. With no times and no repeats, since how often it tried is chance."""
+def startup_errors(stderr: str) -> str:
+    """Returns the errors that explain why a daemon did not start.
+
+    Timestamps and repeats are removed, because the number of retries varies by chance.
+    """
     lines = (LOG_STAMP.sub("", line) for line in _notable(stderr))
     wrong = [line for line in lines if re.search(r"error|fatal|invalid option|unrecognized option", line)]
     return "".join(f"{line}\n" for line in dict.fromkeys(wrong))
@@ -41,16 +44,16 @@ def _notable(log: str) -> list[str]:
     return [line[:_LONGEST_LINE] for line in log.splitlines() if line.strip() and not _ROUTINE.search(line)]
 
 
-def _lean(log: str) -> str:
-    """A long log keeps first what names a drain, then other trouble, then its end."""
+def _trim(log: str) -> str:
+    """Shortens a long log, preferring lines about a drain, then lines about other trouble, then the last lines."""
     lines = _notable(log)
 
-    def worth(number: int) -> tuple[bool, bool, int]:
-        telling = bool(_TELLING.search(lines[number]))
-        # The first trouble explains the rest.
-        return "drain" in lines[number].lower(), telling, -number if telling else number
+    def importance(number: int) -> tuple[bool, bool, int]:
+        trouble = bool(_TROUBLE.search(lines[number]))
+        # Earlier trouble ranks higher, because it usually explains the rest.
+        return "drain" in lines[number].lower(), trouble, -number if trouble else number
 
-    kept = sorted(sorted(range(len(lines)), key=worth)[-_MOST_LINES:])
+    kept = sorted(sorted(range(len(lines)), key=importance)[-_MAX_LINES:])
     text, expected = "", 0
     for number in kept:
         if number > expected:

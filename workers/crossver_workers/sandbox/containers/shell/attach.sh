@@ -1,5 +1,5 @@
 #!/bin/sh
-# attach.sh USER: started by the engine with the console as its streams, for door.sh.
+# attach.sh USER: started by the engine with the console as its streams, for run_on_console.sh.
 
 read -r script <"${0%/*}/$1.asks"
 trap : INT QUIT TERM

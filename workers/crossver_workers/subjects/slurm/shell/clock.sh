@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Polling without starting a process for each pause: many cells wait at once, on few cores.
+# These functions poll without starting a process for each pause, because many cells wait at once on few cores.
 
 # Nothing is ever written here, so a read ends only when its time is up.
 exec {NEVER}<>"$STATE/never"
@@ -11,13 +11,13 @@ tick() {
     NOW=$((10#${seconds/./} * 10))
 }
 
-# pause MILLISECONDS, under 1000.
+# pause MILLISECONDS sleeps for that long, which must be under 1000.
 pause() {
     local fraction=$((1000 + $1))
     read -r -t "0.${fraction#1}" -u "$NEVER" || true
 }
 
-# poll SECONDS COMMAND...: until it succeeds, or fails with more than 1; 1 once the time is up.
+# poll SECONDS COMMAND... repeats the command while it returns 1, and returns its last status, which is 1 on timeout.
 # The pause is a share of the time waited, so a short wait ends promptly and a long one is cheap.
 poll() {
     local limit=$(($1 * 1000)) began result waited

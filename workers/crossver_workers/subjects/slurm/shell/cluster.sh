@@ -1,7 +1,7 @@
 #!/bin/bash -p
-# The `cluster` command. It runs as the script's user, and asks root only to stop and start nodes.
+# This is the `cluster` command. It runs as the script's user, and asks root only to stop and start nodes.
 
-# The script's variables are not ours: SQUEUE_STATES, say, would hide jobs.
+# The script's variables are cleared because they affect Slurm's commands. SQUEUE_STATES, for example, would hide jobs.
 # shellcheck disable=SC2046
 unset -v $(compgen -e) 2>/dev/null
 # shellcheck source=/dev/null
@@ -39,7 +39,7 @@ ask_root() {
     tick
     id=$$$NOW
     echo "$id $*" >"$STATE/requests"
-    # No limit of its own: root's work has limits, and so has the script.
+    # This wait needs no time limit, because both root's work and the script have one.
     until poll 60 is_answered "$id"; do :; done
     read -r answer <"$STATE/answers/$id"
     [[ $answer == ok ]] && return

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starting and stopping a cluster's daemons. Needs settings.sh, clock.sh and settling.sh.
+# These functions start and stop a cluster's daemons. They need settings.sh, clock.sh and settling.sh.
 # $STATE/up/NAME holds the pid of a node's slurmd, and is empty while the node is stopped.
 : "${STATE:?}" "${STARTED:?}"
 
@@ -9,7 +9,7 @@ FIRST_HOST=11 LAST_HOST=254
 declare -A HOST_OF RESOLVES STARTED_AT
 NEXT_HOST=$FIRST_HOST
 
-# Succeeds once every started node has registered; 2 if the daemon named in FAILED ended; 1 if time ran out.
+# Returns 0 once every started node has registered, 2 if the daemon named in FAILED exited, and 1 if time ran out.
 boot() {
     local number first=()
     printf '%s\n' 'link set lo up' 'link add cluster address 02:00:00:00:00:01 type bridge' \
@@ -19,12 +19,12 @@ boot() {
         give_address "n$number"
         RESOLVES[n$number]=yes
         : >"$STATE/up/n$number"
-        # Made here, so that the default user may read it.
+        # The log is created here so that the default user can read it.
         : >>"$LOGS/slurmd-n$number.log"
         ((number <= STARTED)) && first+=("n$number")
     done
     write_hosts
-    # Only now, since its credentials carry the address that its host name had when it started.
+    # munged starts only now, because its credentials carry the address that its host name had when it started.
     munged --foreground --force --key-file="$STATE/munge.key" --socket="$MUNGE_SOCKET" \
         --pid-file="$STATE/munged.pid" --seed-file="$STATE/munged.seed" >"$STATE/munged.err" 2>&1 &
     MUNGED=$!
@@ -60,7 +60,7 @@ controller_listens() {
 }
 
 give_address() {
-    # Once all have been used, an old one comes round again.
+    # Once every address has been used, the free ones are reused.
     while [[ " ${HOST_OF[*]} " == *" $NEXT_HOST "* ]]; do
         NEXT_HOST=$((NEXT_HOST == LAST_HOST ? FIRST_HOST : NEXT_HOST + 1))
     done
@@ -68,7 +68,7 @@ give_address() {
     echo "192.0.2.$NEXT_HOST" >>"$REPORTS/addresses"
 }
 
-# Renamed into place, since a daemon may be reading it. Lines that are not the cluster's stay.
+# The new file is renamed into place, because a daemon may be reading it. Lines that are not the cluster's are kept.
 write_hosts() {
     local name line
     {
@@ -80,7 +80,7 @@ write_hosts() {
             echo "192.0.2.${HOST_OF[$name]} $name"
         done
     } >/etc/hosts.new
-    # Docker makes it a mount, which can only be written over.
+    # Docker mounts this file, so there it can only be overwritten in place.
     mv /etc/hosts.new /etc/hosts 2>/dev/null || printf '%s\n' "$(</etc/hosts.new)" >/etc/hosts
 }
 
@@ -105,7 +105,7 @@ start_nodes() {
     poll "$BOOT_SECONDS" have_registered "${waiting[@]}"
 }
 
-# A registration is known by slurmd's start time, which is in whole seconds.
+# A new registration is recognised by slurmd's start time, which is in whole seconds.
 is_later_than() {
     local now
     printf -v now '%(%s)T' -1
@@ -136,17 +136,17 @@ have_registered() {
 }
 
 stop_nodes() {
-    local name keeper
-    # srun returns a moment before its node has reported the job's end. Stopping the node in between would be chance.
+    local name holder
+    # srun returns just before its node reports the job's end. Stopping the node in between would give random results.
     poll 2 none_is_completing "$@"
     for name; do
         unset "RESOLVES[$name]"
         [[ -s $STATE/up/$name ]] || continue
-        # The link goes first, so that nothing on the node can tell the controller of its end.
+        # The link is deleted first, so that nothing on the node can tell the controller that it is stopping.
         ip link delete "$name" 2>/dev/null
-        read -r keeper <"$STATE/keeper-$name"
-        poll 10 is_emptied "$keeper" || return
-        kill -KILL "$keeper"
+        read -r holder <"$STATE/keeper-$name"
+        poll 10 is_emptied "$holder" || return
+        kill -KILL "$holder"
         : >"$STATE/up/$name"
     done
     write_hosts
@@ -157,7 +157,7 @@ none_is_completing() {
     ! controller_is_alive || [[ $(squeue -h -a -t COMPLETING -w "$*" -o %i 2>/dev/null) == '' ]]
 }
 
-# is_emptied KEEPER: kills all that shares its network, but for itself.
+# is_emptied PID kills every other process in that process's network namespace, and succeeds if there was none.
 is_emptied() {
     local process found=0
     for process in /proc/[0-9]*; do

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# node.sh NAME HOST SUPERVISOR SLURMD_OPTION...: in a new network and UTS namespace, joins the bridge and becomes slurmd.
-# HOST is the last part of its address.
+# node.sh NAME HOST SUPERVISOR SLURMD_OPTION... joins the bridge from a new network and UTS namespace, and execs slurmd.
+# HOST is the last part of the node's IP address.
 set -e
 STATE=${0%/*}
 name=$1 host=$2 supervisor=$3
 shift 3
 
-# What runs on a node is found by its network. This process stands for it, even once slurmd has ended.
+# A node's processes are found by their network namespace. This process identifies it even after slurmd has exited.
 read -r <>"$STATE/never" &
 echo $! >"$STATE/keeper-$name"
 
@@ -22,5 +22,5 @@ link set eth0 up
 END
 nsenter --net="/proc/$supervisor/ns/net" ip link set "$name" master cluster up
 
-# So that a node has 2 CPUs on any host. config_overrides would do it too, but hides the drains for too little hardware.
+# This gives a node 2 CPUs on any host. config_overrides would too, but it hides the drains for too little hardware.
 HWLOC_SYNTHETIC='package:1 core:2 pu:1' exec slurmd -D "$@"

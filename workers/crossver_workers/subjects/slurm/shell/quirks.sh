@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# What some versions and builds need in order to boot. Each is known by Slurm's own files, not by its number.
+# Some versions and builds need workarounds to boot. Each is detected from Slurm's own files, not from its version.
 
-# The first row whose text the library holds gives cgroup.conf. A sandbox has no cgroup to hand to slurmd.
+# cgroup.conf comes from the first row whose text is in Slurm's library. A sandbox has no cgroup to give to slurmd.
 CGROUP_CONF=(
-    # Seen in 24.11 and 26.05, which can do without cgroups if told to.
+    # This text is in 24.11 and 26.05, which can run without cgroups if told to.
     'CgroupPlugin=disabled' 'CgroupPlugin=disabled'
-    # Seen in 22.05. It must load some plugin, and only v1 loads with nothing mounted.
+    # This text is in 22.05, which must load some plugin. Only v1 loads with nothing mounted.
     'cgroup/v1' 'CgroupPlugin=cgroup/v1'
     # 20.11 has neither text: it loads no cgroup plugin, and would refuse the key.
 )
@@ -37,7 +37,7 @@ choose_cgroup_plugin() {
     done
 }
 
-# do_without_munge PLUGIN_FOLDER: conda-forge's Slurm is built without its munge plugins.
+# do_without_munge PLUGIN_FOLDER turns munge off if its plugins are missing, as they are in conda-forge's Slurm.
 do_without_munge() {
     [[ -e $1/auth_none.so && ! -e $1/auth_munge.so ]] || return 0
     grep -qi '^AuthType=' "$SLURM_CONF" || echo AuthType=auth/none >>"$SLURM_CONF"

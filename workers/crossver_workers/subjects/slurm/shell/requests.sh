@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Root's side of `cluster stop|start|recreate`. Needs daemons.sh.
+# This carries out `cluster stop|start|recreate` as root. It needs daemons.sh.
 
 # A request is a line, `ID VERB NODE...`, that any user may have written. Its answer is a file, since nothing
 # that a script does to a file can block this loop. Requests are served one at a time.

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# When is nothing about to change? Needs settings.sh and clock.sh.
+# These functions wait until the cluster has settled, so nothing is about to change. They need settings.sh and clock.sh.
 : "${STATE:?}"
 
 SETTLE_SECONDS=30
-# A requeued job waits out its old credential: two minutes, unless AuthInfo says otherwise.
+# A requeued job waits for its old credential to expire, which takes two minutes unless AuthInfo says otherwise.
 DUE_SECONDS=180
 
 # Sets JOBS and NODES_NOW, with a line for each job and node, and LOOKED if the controller answered.
@@ -13,7 +13,7 @@ look() {
         LOOKED=yes
 }
 
-# Whether a node is on its way to another state. Sets USABLE if any could take a job.
+# Succeeds if a node is about to change state. Sets USABLE if any node could take a job.
 nodes_are_moving() {
     local line name state timeout IFS=$'\n'
     USABLE=
@@ -31,7 +31,7 @@ nodes_are_moving() {
             # A node that was resumed counts as not responding until its next ping.
             [[ $state == *'*' || $state == unknown* ]] && return 0
         elif [[ -e $STATE/up/$name ]]; then
-            # A node without a slurmd is about to be marked down only if the controller is that impatient.
+            # A node without a slurmd is about to be marked down only if SlurmdTimeout is shorter than our wait.
             [[ $state == unknown ]] && return 0
             timeout=$(scontrol show config)
             [[ $timeout =~ SlurmdTimeout\ +=\ ([0-9]+) ]] && timeout=${BASH_REMATCH[1]} || timeout=0
@@ -41,9 +41,9 @@ nodes_are_moving() {
     return 1
 }
 
-# Whether a job is. Sets PASSES to the scheduler's passes that must go by before its pending jobs are believed:
-# a reason such as Dependency stays on a job, though no longer true, until the scheduler looks again.
-# Sets DUE if one will start soon, but too late to wait for.
+# Succeeds if a job is about to change state. Sets PASSES to the number of scheduler passes to wait for, because
+# a reason such as Dependency stays on a pending job, though no longer true, until the scheduler looks again.
+# Sets DUE if a job will start soon, but too late to wait for.
 jobs_are_moving() {
     local line now state priority start reason parked='' IFS=$'\n'
     PASSES=0 QUEUE='' DUE=''
@@ -83,7 +83,7 @@ is_up() {
     read -r pid 2>/dev/null <"$STATE/up/$1" && [[ -e /proc/$pid ]]
 }
 
-# is_alive PATTERN, for a process's first argument: a daemon that reconfigures runs itself anew under another name.
+# is_alive PATTERN matches each process's argv[0], because a daemon that reconfigures execs itself under another name.
 is_alive() {
     local path name
     for path in /proc/[0-9]*/cmdline; do
@@ -93,7 +93,7 @@ is_alive() {
     return 1
 }
 
-# A root script may have started another in place of ours.
+# A root script may have started another slurmctld in place of ours.
 controller_is_alive() {
     local pid
     read -r pid <"$STATE/controller"
@@ -104,7 +104,7 @@ count_passes() {
     [[ $(sdiag) =~ Total\ cycles:\ +([0-9]+) ]] && COUNTED=${BASH_REMATCH[1]}
 }
 
-# For `poll`: 2 where the controller cannot be asked.
+# This is called through `poll`. It returns 2 if the controller is not running.
 is_settled() {
     # Asking a dead controller would take each command its whole MessageTimeout.
     controller_is_alive || return 2
@@ -112,7 +112,7 @@ is_settled() {
         QUIET=
         return 1
     fi
-    # Jobs and nodes are two questions, and a job can start and fail between them: only a second look can agree.
+    # Jobs and nodes take two queries, and a job can start and fail between them, so two samples in a row must agree.
     if [[ $QUIET != "=$QUEUE$NODES_NOW" ]]; then
         QUIET="=$QUEUE$NODES_NOW" FIRST_PASS=
         return 1
@@ -122,7 +122,7 @@ is_settled() {
     ((COUNTED >= ${FIRST_PASS:=$COUNTED} + PASSES))
 }
 
-# await_job ID: until it has ended, or never will. The caller keeps the time.
+# await_job ID waits until the job has ended or never will. The caller enforces the time limit.
 await_job() {
     QUIET=
     until poll "$SETTLE_SECONDS" is_over "$1"; do :; done
@@ -134,7 +134,7 @@ is_over() {
     (($? != 1)) || [[ $LOOKED && $'\n'$JOBS != *$'\n'"$1"[\ _+]* ]]
 }
 
-# settle [SECONDS]
+# settle [SECONDS] succeeds if the cluster settles within that time.
 settle() {
     QUIET=
     poll "${1:-$SETTLE_SECONDS}" is_settled && [[ -z $DUE ]]

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# A Slurm cell from start to end, as the sandbox's root: setup, boot, the script, settle, read.
-# Standard output and error are the script's alone. All else comes back as reports, which readings.py explains.
+# This runs a Slurm cell as the sandbox's root: setup, boot, the script, settling, and reading the final state.
+# Only the script writes to standard output and error. Everything else goes to the reports that reports.py describes.
 
 # shellcheck source=/dev/null
 {
@@ -23,13 +23,13 @@ fault() {
     exit 1
 }
 
-# The cell's own output and errors wait on 3 and 4.
+# The cell's standard output and error are saved on descriptors 3 and 4.
 as_user() (
     exec 2>&4 3>&- 4>&- {NEVER}>&-
     become "$USER_NAME" "$@"
 )
 
-# Ends when the job has, or never will.
+# Submits the script, and returns when its job has ended or never will.
 submit() {
     local job
     as_user sbatch --parsable --output="$STATE/job/%A_%7a.out" --error="$STATE/job/%A_%7a.err" "$STATE/batch" \
@@ -59,7 +59,7 @@ run_script() {
     echo "$status" >"$REPORTS/exit"
     kill -KILL "$watchdog"
     wait "$watchdog" 2>/dev/null
-    # Nothing is recorded of a shell, so its user need not wait for the cluster to settle.
+    # An interactive shell has no recorded outcome, so its user need not wait for the cluster to settle.
     [[ ! -e /run/crossver/console ]] || exit 0
 }
 
@@ -82,7 +82,7 @@ keep_logs() {
 }
 
 (exec 3>&- 4>&- {NEVER}>&- && run_setup) || exit
-# Job control gives each daemon and the script a process group, and does not leave them deaf to SIGINT.
+# Job control gives each daemon and the script a process group, and keeps them from ignoring SIGINT.
 set -m
 while read -r key value _; do
     [[ $key == MemTotal: ]] && echo $((value / 1024)) >"$REPORTS/memory"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The nodes' states over time, for timelines.py. Needs clock.sh and settling.sh.
+# These functions sample the nodes' states over time, for timelines.py. They need clock.sh and settling.sh.
 
 WATCH_MILLISECONDS=500
 MOST_CHANGES=200
@@ -18,11 +18,11 @@ stop_watching() {
     echo $((NOW - WATCHED_FROM)) >"$REPORTS/watched"
 }
 
-# Prints `MILLISECONDS NODE=STATE...` whenever that differs from the last look.
+# Prints `MILLISECONDS NODE=STATE...` whenever the states differ from the last sample.
 watch_nodes() {
     local states last=nothing changes=0
     while true; do
-        # A look that fails may take a whole MessageTimeout, so it is dated by its start.
+        # A query that fails may take a whole MessageTimeout, so it is dated by its start.
         tick
         if controller_is_alive && states=$(sinfo -h -a -N -o '%N=%T'); then tick; else states=silent; fi
         if [[ $states != "$last" ]]; then

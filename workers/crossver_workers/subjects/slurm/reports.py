@@ -1,14 +1,14 @@
-"""From the supervisor's reports to an observation.
+"""Turns the reports that supervise.sh writes into an observation.
 
-| report | left when |
+| report | written when |
 |---|---|
-| `fault` | the plumbing failed |
-| `failed`, `failure` | a daemon did not come up: its name with `ended` or `silent`, and what it printed |
+| `fault` | crossver's own setup of the cluster failed |
+| `failed`, `failure` | a daemon did not start; they hold its name with `ended` or `silent`, and its output |
 | `booted` | the script is about to start |
 | `submitted` | sbatch printed the id of a script that is a job |
-| `exit`, `timed-out` | the script ended, or was ended |
-| `settled`, `read` | the cluster settled; `nodes`, `states` and `jobs` are whole |
-| `timeline`, `watched` | the nodes' states changed; the watch ended, after so many milliseconds |
+| `exit`, `timed-out` | the script exited, or was killed at its time limit |
+| `settled`, `read` | the cluster settled; the reports `nodes`, `states` and `jobs` are complete |
+| `timeline`, `watched` | a node's state changed; sampling ended (it holds the duration in milliseconds) |
 """
 
 import re
@@ -35,7 +35,7 @@ _UNLISTED_JOBS = 100
 """A job that was refused or only tested takes an id too, and may print it."""
 
 _NOT_SLURM = re.compile(r"^(unshare|nsenter|hostname|RTNETLINK|Error)\b|Resource temporarily unavailable", re.MULTILINE)
-"""A node that could not be given a network, or a host out of processes, says nothing about a version."""
+"""These errors mean that a node got no network or the host ran out of processes. They say nothing about a version."""
 
 
 def observe(script: Script, capture: Capture, began: date) -> Observation:
@@ -44,9 +44,9 @@ def observe(script: Script, capture: Capture, began: date) -> Observation:
     reports = {name: as_text(content) for name, content in capture.reports.items()}
     cluster, jobs = _cluster(reports)
     if "booted" in reports:
-        observation = _ran(capture, reports, cluster, jobs)
+        observation = _script_observation(capture, reports, cluster, jobs)
     else:
-        observation = Observation(Status.CLUSTER_FAILED, None, b"", _refusal(capture, reports), capture.limits_hit)
+        observation = Observation(Status.CLUSTER_FAILED, None, b"", _boot_errors(capture, reports), capture.limits_hit)
     volatile = {
         masks.DAYS: (began.isoformat(), (began + _FURTHEST_TIME).isoformat()),
         masks.JOB: _job_ids(jobs, observation),
@@ -64,17 +64,17 @@ def observe(script: Script, capture: Capture, began: date) -> Observation:
     return replace(observation, volatile=volatile, evidence=evidence)
 
 
-def _refusal(capture: Capture, reports: Mapping[str, str]) -> bytes:
-    """What Slurm said. Where it said nothing wrong, the machine is to blame."""
+def _boot_errors(capture: Capture, reports: Mapping[str, str]) -> bytes:
+    """Returns Slurm's errors from a failed boot. If Slurm reported none, the host is at fault, and this raises."""
     daemon, _, ending = reports.get("failed", "").strip().partition(" ")
-    said = reports.get("failure", "")
-    if daemon and not _NOT_SLURM.search(said) and (complaint := logs.complaint(said)):
-        return complaint.encode()
+    output = reports.get("failure", "")
+    if daemon and not _NOT_SLURM.search(output) and (errors := logs.startup_errors(output)):
+        return errors.encode()
     causes = [
         reports.get("fault", ""),
         daemon and f"{daemon} {'ended' if ending == 'ended' else 'was not ready in time'}",
         *(f"it reached the cap on {limit}" for limit in capture.limits_hit),
-        (said or reports.get("supervisor") or as_text(capture.stderr))[-1000:],
+        (output or reports.get("supervisor") or as_text(capture.stderr))[-1000:],
     ]
     raise SandboxError(f"the cluster did not start: {'; '.join(cause.strip() for cause in causes if cause.strip())}")
 
@@ -85,14 +85,17 @@ def _cluster(reports: Mapping[str, str]) -> tuple[Cluster | None, list[ListedJob
     try:
         nodes, jobs = parse_nodes(reports["nodes"], reports["states"]), parse_jobs(reports["jobs"])
     except (KeyError, ValueError):
-        # A listing that a cap cut short, or a root script overwrote, must not pass for a cluster without drains.
+        # A cap may cut a listing short, or a root script may overwrite it. That must not look like a cluster with no
+        # drained nodes.
         return None, []
     return Cluster(nodes, tuple(listed.job for listed in jobs), "settled" in reports), jobs
 
 
-def _ran(capture: Capture, reports: Mapping[str, str], cluster: Cluster | None, jobs: list[ListedJob]) -> Observation:
+def _script_observation(
+    capture: Capture, reports: Mapping[str, str], cluster: Cluster | None, jobs: list[ListedJob]
+) -> Observation:
     recorded = _number(reports.get("exit", ""))
-    # With no record, a cap or the script itself ended the supervisor.
+    # If no exit code was recorded, a cap or the script itself killed the supervisor.
     exit_code = scripts.exit_code_of(capture) if recorded is None else recorded
     timed_out = "timed-out" in reports or exit_code is None
     submitted = _number(reports.get("submitted", ""))
@@ -115,9 +118,9 @@ def _number(report: str) -> int | None:
 
 
 def _job_ids(jobs: list[ListedJob], observation: Observation) -> tuple[str, ...]:
-    """Listed jobs first, so that their names do not depend on what else was printed.
+    """Returns the job ids to mask. Listed jobs come first, so that their masks do not depend on other output.
 
-    Ids from another FirstJobId are left alone: they could be any number in the text.
+    Ids that start from a different FirstJobId are not masked, because they could be any number in the text.
     """
     listed = [listed.id for listed in jobs if listed.id >= FIRST_JOB]
     printed = re.findall(rb"(?<!\d)\d{6}(?!\d)", observation.stdout + b"\n" + observation.stderr)

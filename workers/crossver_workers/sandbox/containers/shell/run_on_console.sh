@@ -1,5 +1,5 @@
 #!/bin/sh
-# door.sh SCRIPT: has attach.sh run that shell script on the console, and ends as it does.
+# run_on_console.sh SCRIPT: has attach.sh run that shell script on the console, and ends as it does.
 
 here=${0%/*}
 # shellcheck disable=SC3067
