@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import click
 
 from crossver.app.queries.questions import ListTargets, RunAnswer
-from crossver.app.queries.views import counted
 from crossver.app.runs.request import request_run
 from crossver.app.targets import backfill as backfilling
 from crossver.app.targets.backfill_all import arrears
@@ -16,6 +15,7 @@ from crossver.cli.answering import answer_to, warn
 from crossver.cli.parts import Parts
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
+from crossver.domain.text.plurals import counted
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from crossver.app.queries.questions import RunAnswer
-from crossver.app.queries.views import counted
 from crossver.app.runs.fail_on import FailOn
 from crossver.app.runs.finish import cancel_run
 from crossver.app.runs.request import RunOptions, progress_of, request_run
@@ -26,6 +25,7 @@ from crossver.domain.errors import InputError, StoppedError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.targets.sources import Source
+from crossver.domain.text.plurals import counted
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import json_text
 from crossver.render.json.documents import SCHEMA

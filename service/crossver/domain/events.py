@@ -1,4 +1,4 @@
-"""What the log holds. Stores know each event by its class's name and fields: a new field needs a default."""
+"""The events that the log holds. A store knows each by its class's name and its fields, so never rename either."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,6 +7,7 @@ from typing import Generic, TypeAlias, TypeVar
 from uuid import UUID
 
 from crossver.domain.digests import Digest
+from crossver.domain.encoding import always_encoded
 from crossver.domain.outcomes.cells import Cell, Gap
 from crossver.domain.outcomes.observations import Limit, Status
 from crossver.domain.reproducers.model import Params
@@ -56,6 +57,7 @@ class ReproducerRegistered:
     kept: bool
 
 
+@always_encoded("layer", "declaration")
 @dataclass(frozen=True, slots=True)
 class ImageRecorded:
     image: Digest
@@ -68,6 +70,7 @@ class ImageRecorded:
     """That of its source, then."""
 
 
+@always_encoded("gaps", "deadline", "schedule", "slot")
 @dataclass(frozen=True, slots=True)
 class RunRequested:
     run: str
@@ -84,6 +87,7 @@ class RunRequested:
     """When its schedule wanted it."""
 
 
+@always_encoded("behaviour", "settled", "limits_hit", "observation", "rules", "image", "host", "seconds", "cause")
 @dataclass(frozen=True, slots=True)
 class OutcomeRecorded:
     run: str
@@ -139,6 +143,7 @@ class DisagreementFound:
     behaviours: tuple[Digest, ...]
 
 
+@always_encoded("errors", "unconfirmed", "newly_failed", "gaps")
 @dataclass(frozen=True, slots=True)
 class RunEnded:
     run: str
@@ -178,6 +183,7 @@ class OutcomeRenormalised:
     """The blob that holds the reproducer whose masks these are."""
 
 
+@always_encoded("link")
 @dataclass(frozen=True, slots=True)
 class NoteAdded:
     """It is shown wherever this row has this behaviour."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from crossver.domain.digests import Digest
+from crossver.domain.encoding import always_encoded
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.reproducers.model import Params, Reproducer, fits
@@ -131,9 +132,10 @@ class PlanEntry:
     targets: tuple[Target, ...]
 
 
+@always_encoded("on", "repeat", "fresh_since")
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """Stores keep these for ever: a new field needs a default."""
+    """What a run will measure. Stores keep this type; `encoding.py` says how it may gain fields."""
 
     parts: tuple[PlanEntry, ...]
     sources: tuple[Source, ...]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from crossver.domain.encoding import encoded
 from crossver.domain.targets.versions import Version
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ _packed = msgspec.msgpack.Encoder(enc_hook=_plain)
 
 
 def to_json(value: object) -> str:
-    return _json.encode(value).decode()
+    return _json.encode(encoded(value)).decode()
 
 
 @cache
@@ -41,7 +42,7 @@ def from_json(text: str | bytes, kind: type[T]) -> T:
 
 
 def pack(value: object) -> bytes:
-    return _packed.encode(value)
+    return _packed.encode(encoded(value))
 
 
 def unpack(content: bytes, kind: type[T]) -> T:

@@ -10,11 +10,12 @@ from jinja2 import StrictUndefined
 
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
-from crossver.app.queries.views import Answer, Result, counted, letter_of
+from crossver.app.queries.views import Answer, Result, letter_of
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selector_among, version_names
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened, visible_lines
 from crossver.domain.text.times import format_iso, format_time
 from crossver.render.text import markdown

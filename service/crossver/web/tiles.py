@@ -59,7 +59,7 @@ def _tile(row: Row, target: Target, grid: Grid) -> Tile:
     if not (group := row.group_of.get(result.digest)):
         return Tile(f"unanswered {result.state}", "", result.state, result)
     style = "drains" if group.behaviour.drained else f"tone-{group.index % TONES}" if row.diverges else "same"
-    mark, caption = group.letter + "!" * result.may_drain, group.finding.headline
+    mark, caption = group.letter + "!" * result.may_drain, group.summary.headline
     if result.others:
         style, mark, caption = f"{style} flaky", f"{mark}~", "flaky"
     if result.failures:

@@ -79,7 +79,11 @@ def test_the_evidence_has_the_new_masks_and_the_same_raw_output(store):
     run(store, {OLD: "took 1"})
     renormalise(store, MASKED)
     found = evidence.of_outcome(store, results(store)[0].record.id)
-    assert (found.raw["stdout"], [each.text for each in found.firings], found.masks_changed) == ("took 1", ["1"], False)
+    assert (found.raw["stdout"], [each.text for each in found.replacements], found.masks_changed) == (
+        "took 1",
+        ["1"],
+        False,
+    )
     assert "renormalised" in found.provenance
 
 

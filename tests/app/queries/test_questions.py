@@ -7,7 +7,7 @@ from sqlalchemy import event
 from crossver.app.queries import matcher, questions
 from crossver.app.queries.parameters import read_question, written
 from crossver.domain.errors import InputError
-from crossver.domain.outcomes.differences import Kind
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.formats import FORMATS
 from crossver.store.events.log import last_moment

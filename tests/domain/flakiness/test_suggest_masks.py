@@ -106,8 +106,8 @@ def in_a_cluster(state="idle", reason=None, job="COMPLETED"):
     [
         (replace(in_a_cluster(), exit_code=1), "exit code"),
         (replace(in_a_cluster(), status=Status.TIMED_OUT), "status"),
-        (in_a_cluster("drained"), "node state"),
-        (in_a_cluster(job="FAILED"), "job state"),
+        (in_a_cluster("drained"), "cluster"),
+        (in_a_cluster(job="FAILED"), "cluster"),
     ],
 )
 def test_no_mask_helps_what_is_not_text_but_other_cells_are_still_helped(other, where):

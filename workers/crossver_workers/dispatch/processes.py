@@ -15,10 +15,10 @@ from celery import signals
 from celery.exceptions import CPendingDeprecationWarning
 from kombu.transport.virtual import QoS
 
-from crossver.app.queries.views import counted
 from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.work import Worker
 from crossver.domain.errors import BrokerError, CrossverError
+from crossver.domain.text.plurals import counted
 from crossver_workers.dispatch.broker import TASK, Broker
 
 logger = logging.getLogger(__name__)

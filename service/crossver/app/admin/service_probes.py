@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from crossver.app.queries.views import counted
 from crossver.domain.config.model import Config
 from crossver.domain.doctor import Check, CheckState, Probe
 from crossver.domain.errors import CrossverError
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import sized
 from crossver.settings import Settings
 from crossver.store.database import Database, Transaction

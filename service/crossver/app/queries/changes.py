@@ -8,9 +8,10 @@ from datetime import datetime
 from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Result
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
-from crossver.domain.outcomes.differences import Kind, contrast, kinds_between
+from crossver.domain.outcomes.differences import contrast, kinds_between
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image

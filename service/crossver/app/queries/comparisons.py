@@ -7,8 +7,9 @@ from functools import cached_property
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Answer, Group, Row
 from crossver.domain.outcomes.cells import Gap
-from crossver.domain.outcomes.differences import Kind, cluster_facts, differing_in, kinds_between
+from crossver.domain.outcomes.differences import differing_in, differing_parts, kinds_between, texts_of_part
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.word_diff import Piece, word_diff
 
@@ -28,12 +29,13 @@ class Contrast:
 
     @cached_property
     def texts(self) -> Mapping[str, Sequence[Piece]]:
-        """Each of `stdout`, `stderr` and `cluster` that differs."""
+        """The word diff of each part that differs, by its name. Streams come first."""
         old, new = self.before, self.after
-        pairs = {"stdout": (old.stdout, new.stdout), "stderr": (old.stderr, new.stderr)}
-        if old.nodes and new.nodes:
-            pairs["cluster"] = cluster_facts(old), cluster_facts(new)
-        return {name: word_diff(*pair) for name, pair in pairs.items() if pair[0] != pair[1]}
+        parts = [part for part in differing_parts(old, new) if not part.in_summary]
+        # A cluster that was never read has no words to compare, and the summary says so.
+        parts = [part for part in parts if part.kind is not Kind.CLUSTER or (old.nodes and new.nodes)]
+        parts.sort(key=lambda part: not part.is_stream)
+        return {part.name: word_diff(*texts_of_part(old, new, part)) for part in parts}
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,13 +8,15 @@ from itertools import groupby
 from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among
-from crossver.app.queries.views import Result, Row, counted
+from crossver.app.queries.views import Result, Row
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import Gap
-from crossver.domain.outcomes.differences import Kind, contrast
+from crossver.domain.outcomes.differences import contrast
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.spans import selector_among, selectors_for
+from crossver.domain.text.plurals import counted
 from crossver.store.database import Database
 from crossver.store.reads import records
 

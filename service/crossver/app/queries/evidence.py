@@ -56,9 +56,9 @@ class Evidence:
     result: Result
     as_run: Reproducer
     observation: Observation | None
-    firings: Sequence[Replacement]
+    replacements: Sequence[Replacement]
     masks_changed: bool
-    """If so, `firings` are those of today's built-in masks."""
+    """If so, `replacements` are those of today's built-in masks."""
     image: Image | None
     history: Sequence[PastOutcome]
     """Oldest first."""
@@ -166,7 +166,7 @@ def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: date
         reader.result(today, [record]),
         as_run,
         observation,
-        _firings(observation, masked_by) if observation and event.behaviour else [],
+        _replacements(observation, masked_by) if observation and event.behaviour else [],
         bool(rules) and rules != rules_digest(masked_by.masks, masked_by.unordered),
         blobs.get(tx, image.description, Image) if image else None,
         _numbered([reader.result(today, [each]) for each in reversed(past[:HISTORY])]),
@@ -175,7 +175,7 @@ def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: date
     )
 
 
-def _firings(observation: Observation, reproducer: Reproducer) -> list[Replacement]:
+def _replacements(observation: Observation, reproducer: Reproducer) -> list[Replacement]:
     try:
         return replacements_in(observation, reproducer.masks)
     except InputError:

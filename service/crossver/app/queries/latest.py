@@ -26,7 +26,7 @@ _BYTES_OF_A_RESULT = 2500
 def _size(section: Section) -> int:
     results = [result for row in section.rows for result in row.results.values()]
     behaviours = {id(seen): seen for result in results for seen in result.all_seen}.values()
-    texts = sum(len(seen.stdout) + len(seen.stderr) for seen in behaviours)
+    texts = sum(len(text) for seen in behaviours for text in seen.streams.values())
     return (
         _BYTES_OF_A_RESULT * (len(results) + 1)
         + texts

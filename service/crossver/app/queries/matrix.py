@@ -6,13 +6,14 @@ from datetime import datetime
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Row, Section, counted
+from crossver.app.queries.views import Row, Section
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import SLURM, SUBJECTS, Target
 from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.subjects import in_order, refuse_an_implementation
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
 from crossver.store.reads import records

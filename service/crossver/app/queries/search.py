@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Result, Row, Section, counted
+from crossver.app.queries.views import Result, Row, Section
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import Gap
@@ -22,6 +22,7 @@ from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import SLURM, Target
 from crossver.domain.targets.selectors import Selector, select
 from crossver.domain.text.fuzzy_match import FuzzyLine, fold, words_of
+from crossver.domain.text.plurals import counted
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 
@@ -192,7 +193,7 @@ def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> dict[Digest, _Te
 
 def _of_behaviour(seen: Behaviour) -> _Text:
     reasons = "\n".join(node.reason for node in seen.nodes or () if node.reason)
-    return _split({"stdout": seen.stdout, "stderr": seen.stderr, "a node's reason": reasons})
+    return _split(seen.streams | {"a node's reason": reasons})
 
 
 def _split(texts: Mapping[str, str]) -> _Text:

@@ -22,7 +22,7 @@ class TableCell:
 
     results: Sequence[Result]
     """Empty where it is not measured."""
-    gist: TableSummary
+    summary: TableSummary
     cautions: tuple[str, ...]
     accord: Accord | None
     notes: tuple[int, ...]
@@ -98,9 +98,9 @@ def _look(result: Result | None) -> Hashable:
     """All that a cell shows, and the whole of the output that it only samples."""
     if not (result and result.digest and (seen := _shown(result))):
         return result and result.state
-    texts = (seen.stdout, seen.stderr) if ran(seen) else None
+    texts = tuple(seen.streams.values()) if ran(seen) else None
     accord = result.documented and result.documented.accord
-    return _gist(result, seen), texts, _cautions(result), accord
+    return _summary(result, seen), texts, _cautions(result), accord
 
 
 def _shown(result: Result) -> Behaviour | None:
@@ -108,10 +108,10 @@ def _shown(result: Result) -> Behaviour | None:
     return result.all_seen[0] if result.may_drain else result.behaviour
 
 
-def _gist(result: Result, seen: Behaviour, common: Sequence[str] = ()) -> TableSummary:
-    gist = table_summary_of(seen, result.target.subject, common)
+def _summary(result: Result, seen: Behaviour, common: Sequence[str] = ()) -> TableSummary:
+    summary = table_summary_of(seen, result.target.subject, common)
     sometimes = seen.drained and not all(each.drained for each in result.all_seen)
-    return replace(gist, headline=f"sometimes {gist.headline}") if sometimes else gist
+    return replace(summary, headline=f"sometimes {summary.headline}") if sometimes else summary
 
 
 def _cautions(result: Result) -> tuple[str, ...]:
@@ -130,7 +130,7 @@ def _entry(rows: Sequence[Row], target: Target, common: Sequence[str], notes: li
     notes += [note for note in cited if note not in notes]
     return TableCell(
         results,
-        _gist(first, seen, common),
+        _summary(first, seen, common),
         _cautions(first),
         held[0].accord if held else None,
         tuple(sorted(notes.index(note) + 1 for note in cited)),

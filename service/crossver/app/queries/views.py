@@ -18,6 +18,7 @@ from crossver.domain.outcomes.summary import Summary, hints, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
+from crossver.domain.text.plurals import counted
 from crossver.store.reads.records import Record
 from crossver.store.reads.remarks import Note, Retraction
 
@@ -77,14 +78,14 @@ class Result:
         return sorted((*own, *self.others), key=lambda seen: not seen.drained) if self.others else own
 
     @property
-    def worst_finding(self) -> Summary | None:
+    def worst_summary(self) -> Summary | None:
         if self.may_drain and self.behaviour and not self.behaviour.drained:
             return Summary("sometimes DRAINS", summary_of(self.all_seen[0], self.target.subject).detail)
-        return self.finding
+        return self.summary
 
     @property
-    def finding(self) -> Summary | None:
-        return _finding(self.record.event.behaviour, self.behaviour, self.target.subject) if self.behaviour else None
+    def summary(self) -> Summary | None:
+        return _summary(self.record.event.behaviour, self.behaviour, self.target.subject) if self.behaviour else None
 
     @property
     def state(self) -> str:
@@ -128,7 +129,7 @@ class Result:
         event, race = self.record.event, self.reproducer.race
         return [
             *([f"a race: {race}"] if race else ["flaky: it did not do the same each time"] if self.flaky else []),
-            *([str(self.worst_finding)] if self.others and self.worst_finding != self.finding else []),
+            *([str(self.worst_summary)] if self.others and self.worst_summary != self.summary else []),
             *(["the cluster had not settled when it was read"] if event.settled is False else []),
             *(f"hit the cap on {limit}" for limit in event.limits_hit),
             *([f"a later run erred: {self.erred.event.cause}"] if self.erred else []),
@@ -137,7 +138,7 @@ class Result:
 
 
 @cached(LRUCache(20_000), key=lambda digest, behaviour, subject: (digest, subject), lock=Lock())
-def _finding(digest: Digest | None, behaviour: Behaviour, subject: str) -> Summary:
+def _summary(digest: Digest | None, behaviour: Behaviour, subject: str) -> Summary:
     return summary_of(behaviour, subject)
 
 
@@ -159,7 +160,7 @@ class Group:
     index: int
     digest: Digest
     behaviour: Behaviour
-    finding: Summary
+    summary: Summary
     results: Sequence[Result]
     among: Mapping[Target, Result] = field(repr=False, compare=False)
 
@@ -211,10 +212,10 @@ class Row:
                 alike[digest].append(result)
         groups = []
         for index, (digest, results) in enumerate(alike.items()):
-            behaviour, finding = results[0].behaviour, results[0].finding
+            behaviour, summary = results[0].behaviour, results[0].summary
             assert behaviour
-            assert finding
-            groups.append(Group(index, digest, behaviour, finding, results, self.results))
+            assert summary
+            groups.append(Group(index, digest, behaviour, summary, results, self.results))
         return groups
 
     @cached_property
@@ -294,7 +295,7 @@ class Section:
 
     @property
     def summary(self) -> str:
-        """The finding, in one line."""
+        """Says in one line what the rows show."""
         rows = [row for row in self.rows if row.groups]
         targets = {result.target for row in rows for group in row.groups for result in group.results}
         draining = [target for row in rows for target in row.draining]
@@ -357,10 +358,6 @@ def _anchor(params: Params) -> str:
 def letter_of(index: int) -> str:
     lap, place = divmod(index, len(ascii_uppercase))
     return f"{ascii_uppercase[place]}{lap + 1 if lap else ''}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _they(number: int, verb: str) -> str:

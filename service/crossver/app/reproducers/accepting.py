@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossver.app.queries import show
 from crossver.app.queries.latest import latest_sections
-from crossver.app.queries.views import Result, Section, counted
+from crossver.app.queries.views import Result, Section
 from crossver.app.reproducers import loading
 from crossver.app.reproducers.atomic_write import atomic_write
 from crossver.app.reproducers.includes import as_on_disk
@@ -25,6 +25,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.spans import listed
 from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store import blobs

@@ -17,11 +17,12 @@ from crossver.domain.events import (
     Trigger,
 )
 from crossver.domain.outcomes.cells import Cell
-from crossver.domain.outcomes.differences import Kind, kinds_between
+from crossver.domain.outcomes.differences import kinds_between
 from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import normalise
 from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.store import blobs

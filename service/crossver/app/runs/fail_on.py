@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crossver.app.queries.changes import Change
-from crossver.app.queries.views import Answer, Result, counted
+from crossver.app.queries.views import Answer, Result
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.expectations import expects_status
 from crossver.domain.targets.model import SLURM
+from crossver.domain.text.plurals import counted
 
 _UNREAD = "--fail-on drain: no cluster was read"
 
@@ -52,7 +53,7 @@ def check_fail_on(gates: Collection[str], answer: Answer, changes: Sequence[Chan
 
 
 def _drains(answer: Answer) -> _Breaches:
-    return (([_cell(result)], str(result.worst_finding)) for result in answer.results if result.may_drain)
+    return (([_cell(result)], str(result.worst_summary)) for result in answer.results if result.may_drain)
 
 
 def _divergences(answer: Answer) -> _Breaches:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from crossver.app.queries.changes import Change, News
-from crossver.app.queries.views import Result, counted
+from crossver.app.queries.views import Result
 from crossver.domain.events import RunState
-from crossver.domain.outcomes.differences import Kind
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.chat_escape import chat_escape
+from crossver.domain.text.plurals import counted
 
 MAX_BODY = 1900
 """Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each part fit."""

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 
-from crossver.app.queries.views import counted
 from crossver.app.runs.finish import cut_short, end_if_done, give_up
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.times import format_time
 from crossver.store.database import Database, now
 from crossver.store.events.log import appending

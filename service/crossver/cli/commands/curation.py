@@ -10,12 +10,12 @@ import click
 from crossver.app.admin import curation
 from crossver.app.queries import questions, show
 from crossver.app.queries.parameters import read_id
-from crossver.app.queries.views import counted
 from crossver.cli import options
 from crossver.cli.answering import answer_to
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
 from crossver.domain.targets.selectors import Selector
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.render.json.shapes import Cell
 

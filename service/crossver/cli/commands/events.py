@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.domain.text.times import format_time
 from crossver.render.exit_codes import ExitCode

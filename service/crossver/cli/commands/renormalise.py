@@ -3,9 +3,9 @@
 import click
 
 from crossver.app.admin import renormalising
-from crossver.app.queries.views import counted
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.render.exit_codes import ExitCode
 

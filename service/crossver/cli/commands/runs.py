@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from crossver.app.queries.questions import ListRuns
-from crossver.app.queries.views import counted
 from crossver.app.runs.finish import CANCELLED, cancel_run
 from crossver.app.runs.request import RunOptions, retry_run
 from crossver.app.worker.reconcile import end_lost_runs
@@ -15,6 +14,7 @@ from crossver.cli.answering import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.stopping import stop_on_signals
 from crossver.domain.errors import StoppedError
+from crossver.domain.text.plurals import counted
 from crossver.render.exit_codes import ExitCode
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile, zip_longest
 
 from crossver.domain.outcomes.model import Behaviour
@@ -24,30 +24,20 @@ class Variation:
 
 
 def beyond_masks(behaviours: Sequence[Behaviour]) -> list[Variation]:
-    """What varies and is not text."""
-    facts = [_facts(behaviour) for behaviour in behaviours]
-    values = {where: tuple(dict.fromkeys(each[where] for each in facts)) for where in facts[0]}
-    return [Variation(where, seen) for where, seen in values.items() if len(seen) > 1]
+    """Returns what varies and is not text, so that no mask could hide it."""
+    bare = list(map(_without_reasons, behaviours))
+    parts = (part for part in bare[0].parts if not part.is_stream)
+    varying = (part for part in parts if any(seen.values_of(part) != bare[0].values_of(part) for seen in bare))
+    return [Variation(part.name, tuple(dict.fromkeys(seen.describe(part) for seen in bare))) for part in varying]
 
 
-def _facts(seen: Behaviour) -> dict[str, str]:
-    nodes = (f"{node.name} {node.state}{' (drain flag)' * node.drained}" for node in seen.nodes or ())
-    jobs = (f"{job.state} {job.exit_code}:{job.signal}, restarts {job.restarts}" for job in seen.jobs or ())
-    return {
-        "status": seen.status,
-        "exit code": "none" if seen.exit_code is None else str(seen.exit_code),
-        "node state": "not read" if seen.nodes is None else "; ".join(nodes),
-        "job state": "; ".join(jobs) or "no job",
-    }
+def _without_reasons(seen: Behaviour) -> Behaviour:
+    return replace(seen, nodes=seen.nodes and tuple(replace(node, reason=None) for node in seen.nodes))
 
 
 def texts_of(behaviours: Sequence[Behaviour]) -> dict[str, list[str]]:
     """By place, each behaviour's text there. They have the same nodes."""
-    each = [
-        {"stdout": seen.stdout, "stderr": seen.stderr}
-        | {f"{node.name} reason": node.reason or "" for node in seen.nodes or ()}
-        for seen in behaviours
-    ]
+    each = [seen.texts for seen in behaviours]
     return {where: [texts[where] for texts in each] for where in each[0]}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from crossver.domain.digests import canonical, digest_of
+from crossver.domain.encoding import always_encoded
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selectors_for
@@ -30,6 +31,7 @@ class Cell:
         return self.reproducer, frozenset(self.params.items())
 
 
+@always_encoded("reason", "neighbours")
 @dataclass(frozen=True, slots=True)
 class Gap:
     """Something that was asked for and has no answer."""

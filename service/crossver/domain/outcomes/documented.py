@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from crossver.domain.outcomes.cluster_text import summarise_jobs
 from crossver.domain.outcomes.expectations import applies, failures_of
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.outcomes.summary import fate
 from crossver.domain.reproducers.model import Claim, Params, Reproducer
 from crossver.domain.targets.model import Target
 
@@ -65,4 +65,4 @@ def _differences(claim: Claim, seen: Behaviour) -> Iterator[str]:
         yield "expected to check the job, but no cluster was read"
     elif claim.job_fails != (not seen.jobs or any(job.state not in _NOT_FAILED for job in seen.jobs)):
         wanted = "to fail" if claim.job_fails else "not to fail"
-        yield f"expected the job {wanted}, but found {fate(seen.jobs) or 'no job'}"
+        yield f"expected the job {wanted}, but found {summarise_jobs(seen.jobs) or 'no job'}"

@@ -61,12 +61,17 @@ def failures_of(entry: Expectation, seen: Behaviour) -> Iterator[str]:
         # All else would differ too, and only bury the cause.
         yield f"expected status {entry.status}, but it is {seen.status}"
         return
+    for part in seen.parts:
+        if part.is_stream:
+            yield from _text_failures(part.name, seen.describe(part), entry)
+        elif check := _CHECKS.get(part.name):
+            yield from check(entry, seen)
+
+
+def _exit_code_failures(entry: Expectation, seen: Behaviour) -> Iterator[str]:
     if entry.exit_code not in (None, seen.exit_code):
         got = "there is none" if seen.exit_code is None else f"it is {seen.exit_code}"
         yield f"expected exit code {entry.exit_code}, but {got}"
-    yield from _cluster_failures(entry, seen)
-    yield from _text_failures("stdout", seen.stdout, entry.stdout, entry.stdout_has, entry.stdout_matches)
-    yield from _text_failures("stderr", seen.stderr, entry.stderr, entry.stderr_has, entry.stderr_matches)
 
 
 def _cluster_failures(entry: Expectation, seen: Behaviour) -> Iterator[str]:
@@ -88,14 +93,17 @@ def _cluster_failures(entry: Expectation, seen: Behaviour) -> Iterator[str]:
         yield f"expected {_jobs(entry.jobs)}, but found {_jobs(jobs)}"
 
 
+_CHECKS = {"exit code": _exit_code_failures, "cluster": _cluster_failures}
+"""For each part that is not a stream, by its name, the function that holds it against an `[[expect]]` entry."""
+
+
 def _jobs(states: tuple[str, ...]) -> str:
     listed = ", ".join(states[:10]) + (f" and {len(states) - 10} more" if states[10:] else "")
     return f"job{'s' if states[1:] else ''} {printable(listed)}" if states else "no job"
 
 
-def _text_failures(
-    stream: str, text: str, whole: str | None, pieces: tuple[str, ...], patterns: tuple[str, ...]
-) -> Iterator[str]:
+def _text_failures(stream: str, text: str, entry: Expectation) -> Iterator[str]:
+    whole, pieces, patterns = (getattr(entry, stream + suffix) for suffix in ("", "_has", "_matches"))
     if whole is not None and text != whole:
         yield _first_difference(stream, whole, text)
     for piece in pieces:

@@ -1,31 +1,57 @@
 """Outcomes, and the behaviours that they fall into."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.encoding import always_encoded, encoded
 from crossver.domain.outcomes.observations import Job, Limit, Node, Status
+from crossver.domain.outcomes.parts import PARTS, Kind, Part
 
 
+@always_encoded("nodes", "jobs")
 @dataclass(frozen=True, slots=True)
 class Behaviour:
-    """All that is compared of an outcome. Its fields make its digest, so they are fixed for good."""
+    """All that is compared of an outcome. `parts.py` names its parts, and says how to add one."""
 
     status: Status
     exit_code: int | None
     stdout: str
     stderr: str
-    """Masked, with each byte that is not UTF-8 written as \\xNN."""
+    """Both streams are masked, and each byte that is not UTF-8 is written as \\xNN."""
     nodes: tuple[Node, ...] | None = None
     jobs: tuple[Job, ...] | None = None
-    """Both None where no cluster was read."""
+    """`nodes` and `jobs` are both None if no cluster was read."""
 
     @property
     def content(self) -> bytes:
-        return canonical(asdict(self))
+        return canonical(encoded(self))
 
     @property
     def digest(self) -> Digest:
         return digest_of(self.content)
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        kind: type = type(self)
+        return _parts_of(kind)
+
+    def values_of(self, part: Part) -> tuple[object, ...]:
+        return tuple(getattr(self, name) for name in part.fields)
+
+    def describe(self, part: Part) -> str:
+        return part.describe(*self.values_of(part))
+
+    @property
+    def streams(self) -> dict[str, str]:
+        """The script's outputs by name, such as "stdout"."""
+        return {part.name: self.describe(part) for part in PARTS if part.is_stream}
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Every text that masks apply to, by where it stands: the streams, and each node's reason."""
+        return self.streams | {f"{node.name} reason": node.reason or "" for node in self.nodes or ()}
 
     @property
     def drained(self) -> bool | None:
@@ -34,6 +60,14 @@ class Behaviour:
     @property
     def drain_reasons(self) -> list[str]:
         return list(dict.fromkeys(node.reason for node in self.nodes or () if node.drained and node.reason))
+
+
+@cache
+def _parts_of(kind: type) -> Sequence[Part]:
+    """A field with no row in `PARTS` is a part of its own, so that no difference can go unseen."""
+    listed = {name for part in PARTS for name in part.fields}
+    others = (each.name for each in fields(kind) if each.name not in listed)
+    return *PARTS, *(Part(name.replace("_", " "), (name,), Kind.OTHER) for name in others)
 
 
 @dataclass(frozen=True, slots=True)

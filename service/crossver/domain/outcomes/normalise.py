@@ -1,10 +1,11 @@
 """From an observation to an outcome. Pure, so that it can be done again years later."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.encoding import encoded
 from crossver.domain.outcomes.masks import ALONE, CLOCK, EVERYWHERE, IN_A_CLUSTER, mask
 from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.outcomes.observations import Node, Observation
@@ -56,7 +57,7 @@ def replacements_in(observation: Observation, masks: Sequence[Mask] = ()) -> lis
 
 @lru_cache(maxsize=256)
 def rules_digest(masks: tuple[Mask, ...] = (), unordered: bool = False) -> Digest:
-    built_in, own = [astuple(rule) for rule in (*EVERYWHERE, *IN_A_CLUSTER)], [astuple(rule) for rule in masks]
+    built_in, own = ([[*encoded(rule).values()] for rule in rules] for rules in ((*EVERYWHERE, *IN_A_CLUSTER), masks))
     return digest_of(canonical([_METHOD, built_in, CLOCK, ALONE, own, unordered]))
 
 

@@ -1,8 +1,10 @@
-"""What an attempt brought back. Stores keep these for ever: a new field needs a default."""
+"""The raw result of measuring a cell once. Stores keep these types; `encoding.py` says how they may gain fields."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from crossver.domain.encoding import always_encoded
 
 
 class Status(StrEnum):
@@ -78,6 +80,7 @@ class Timeline:
     """From the script's start until the cluster was read."""
 
 
+@always_encoded("limits_hit", "cluster", "volatile", "evidence", "timeline")
 @dataclass(frozen=True, slots=True)
 class Observation:
     """Raw, and enough to normalise again. Without a cluster it holds no time, so equal attempts are stored once."""

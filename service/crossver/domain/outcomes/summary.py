@@ -1,18 +1,17 @@
 """A behaviour in a few words."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
+from crossver.domain.outcomes.cluster_text import summarise_jobs, unusable_nodes
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.observations import Job, Node, Status
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import SLURM
 
 _COMPLAINT = re.compile(r"\b(?:fatal error|fatal|error): .*")
 _ASIDE = re.compile(r" \(first use in this function\).*")
 # slurmctld calls this an error, and carries on.
 _HARMLESS = re.compile(r"specified more than once")
-_USABLE = re.compile(r"(idle|allocated|mixed|completing|future|reserved|maint|planned)[^*]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +30,7 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     ending = "timed out" if timed_out else _exit(behaviour.exit_code)
     if subject != SLURM:
         return Summary(ending, "")
-    facts = [fate(behaviour.jobs or ()), *map(trouble, behaviour.nodes or ())]
+    facts = [summarise_jobs(behaviour.jobs or ()), *unusable_nodes(behaviour.nodes or ())]
     if behaviour.drained is None:
         return Summary("cluster not read", ending)
     if timed_out and not behaviour.drained:
@@ -41,21 +40,8 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     return Summary("DRAINS" if behaviour.drained else "no drain", "; ".join(filter(None, facts)))
 
 
-def fate(jobs: tuple[Job, ...]) -> str:
-    """What became of the jobs, as in "job FAILED" or "2 jobs COMPLETED, job PENDING (requeued)"."""
-    counts = Counter(f"{job.state} (requeued)" if job.restarts else job.state for job in jobs)
-    return ", ".join(f"{count} jobs {state}" if count > 1 else f"job {state}" for state, count in counts.items())
-
-
 def _exit(code: int | None) -> str:
     return "no exit code" if code is None else f"exit {code}"
-
-
-def trouble(node: Node) -> str:
-    if not node.drained and _USABLE.fullmatch(node.state):
-        return ""
-    silent = " (not responding)" if "*" in node.state else ""
-    return f"{node.name} {node.state}{silent}" + (f": {node.reason}" if node.reason else "")
 
 
 def _complaint(behaviour: Behaviour) -> str:

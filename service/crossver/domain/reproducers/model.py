@@ -1,15 +1,16 @@
-"""Reproducers, as read from their files. Stores keep these for ever: a new field needs a default."""
+"""Reproducers, as read from their files. Stores keep these types; `encoding.py` says how they may gain fields."""
 
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.encoding import always_encoded, set_fields
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.text.quoting import is_plain, quoted
 
@@ -31,6 +32,7 @@ class Registration(StrEnum):
     DYNAMIC = "dynamic"
 
 
+@always_encoded("executable")
 @dataclass(frozen=True, slots=True)
 class Include:
     """One file for the work directory. An included folder is the files in it."""
@@ -41,6 +43,7 @@ class Include:
     executable: bool = False
 
 
+@always_encoded("nodes", "started", "node_options", "conf", "conf_lines", "plugstack", "registration")
 @dataclass(frozen=True, slots=True)
 class ClusterSpec:
     """The header's `[slurm]` table. Its strings may hold `${NAME}`."""
@@ -55,6 +58,7 @@ class ClusterSpec:
     registration: Registration = Registration.STATIC
 
 
+@always_encoded("includes", "packages", "setup", "user", "timeout", "slurm")
 @dataclass(frozen=True)
 class Script:
     """All of a reproducer that runs."""
@@ -75,13 +79,9 @@ class Script:
 
 
 def _beyond_defaults(value: object) -> object:
-    """Leaves out what is at its default, so that a field added later changes no existing revision."""
+    """Leaves out every field that has its default, and stands a digest in for each file's content."""
     if is_dataclass(value):
-        blank = {
-            item.name: item.default_factory() if callable(item.default_factory) else item.default
-            for item in fields(value)
-        }
-        return {name: _beyond_defaults(getattr(value, name)) for name in blank if getattr(value, name) != blank[name]}
+        return {name: _beyond_defaults(item) for name, item in set_fields(value).items()}
     if isinstance(value, tuple):
         return [_beyond_defaults(item) for item in value]
     return digest_of(value) if isinstance(value, bytes) else value
@@ -93,6 +93,21 @@ class Mask:
     pattern: str
 
 
+@always_encoded(
+    "on",
+    "params",
+    "status",
+    "exit_code",
+    "drained",
+    "nodes",
+    "jobs",
+    "stdout",
+    "stderr",
+    "stdout_has",
+    "stderr_has",
+    "stdout_matches",
+    "stderr_matches",
+)
 @dataclass(frozen=True, slots=True)
 class Expectation:
     """One `[[expect]]` entry. What is None or empty is not checked."""
@@ -113,6 +128,7 @@ class Expectation:
     stderr_matches: tuple[str, ...] = ()
 
 
+@always_encoded("says", "expectation", "job_fails", "silent")
 @dataclass(frozen=True, slots=True)
 class Claim:
     """One `[[documented]]` entry: what a manual says will happen."""
@@ -125,6 +141,21 @@ class Claim:
     """It checks nothing, and only records that the manual does not say."""
 
 
+@always_encoded(
+    "title",
+    "label",
+    "link",
+    "tags",
+    "targets",
+    "setup_timeout",
+    "params",
+    "exclude",
+    "masks",
+    "unordered",
+    "expectations",
+    "race",
+    "claims",
+)
 @dataclass(frozen=True)
 class Reproducer:
     id: str

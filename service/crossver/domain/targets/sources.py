@@ -1,11 +1,12 @@
-"""Sources, which are recipes, and the images built from them. Stores keep these: a new field needs a default."""
+"""Sources, which are recipes, and their images. Stores keep both; `encoding.py` says how they may gain fields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.encoding import always_encoded, encoded, set_fields
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.versions import Version
 
@@ -26,6 +27,23 @@ class Subject:
     """A command for sh. The first thing in its output that looks like a version is the target's."""
 
 
+@always_encoded(
+    "suite",
+    "packages",
+    "series",
+    "mirror",
+    "image",
+    "rootfs",
+    "containerfile",
+    "base",
+    "debs",
+    "conda",
+    "pypi",
+    "files",
+    "setup",
+    "prefix",
+    "subjects",
+)
 @dataclass(frozen=True, slots=True)
 class Source:
     """One origin (`suite`, `image`, `rootfs`, `containerfile` or `base`) and its additions. Paths are absolute."""
@@ -60,9 +78,8 @@ class Source:
 
     @property
     def digest(self) -> Digest:
-        """Of what goes into the image. A field at its default is left out, so a later one rebuilds nothing."""
-        given = {each.name: value for each in fields(self) if (value := getattr(self, each.name))}
-        recipe = {name: value for name, value in given.items() if name not in _NOT_THE_RECIPE}
+        """Hashes what goes into the image. A field at its default is left out, so a new field rebuilds nothing."""
+        recipe = {name: encoded(value) for name, value in set_fields(self).items() if name not in _NOT_THE_RECIPE}
         return digest_of(canonical([recipe, self.base.digest if self.base else None]))
 
     @property
@@ -89,6 +106,7 @@ class Source:
         return self.image.partition(":")[2] if self.image.startswith(ARCHIVES) else ""
 
 
+@always_encoded("layer")
 @dataclass(frozen=True, slots=True)
 class Image:
     """What is known of a built root file system."""

@@ -84,7 +84,7 @@ def _group(group: Group, selectors: Mapping[Target, str]) -> shapes.Group:
         "drained": seen.drained,
         "drain_reasons": seen.drain_reasons,
         "jobs": job_documents(seen.jobs),
-        "finding": str(group.finding),
+        "finding": str(group.summary),
         "notes": list(map(note_document, group.notes)),
     }
 
@@ -146,7 +146,7 @@ def _evidence(evidence: Evidence) -> shapes.Evidence:
         **cell_document(evidence.result),
         "raw_stdout": raw.get("stdout"),
         "raw_stderr": raw.get("stderr"),
-        "masks": [{"name": each.name, "where": each.where, "text": each.text} for each in evidence.firings],
+        "masks": [{"name": each.name, "where": each.where, "text": each.text} for each in evidence.replacements],
         "renormalised_at": format_time(evidence.renormalised.occurred_at) if evidence.renormalised else None,
         "logs": [{"name": x.name, "lines": list(x.lines), "drain_lines": list(x.drain_lines)} for x in evidence.logs],
         "timeline": _timeline(evidence.timeline) if evidence.timeline else None,

@@ -4,10 +4,10 @@ from typing import Any, NotRequired, TypedDict
 
 from crossver.app.queries.patterns import Stream
 from crossver.domain.events import Cause, RunState, Trigger
-from crossver.domain.outcomes.differences import Kind
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.expectations import Verdict
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.text.word_diff import Edit
 
 

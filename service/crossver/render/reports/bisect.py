@@ -51,7 +51,7 @@ def _ladder(ladder: BisectedVersions) -> Iterator[Block]:
             step = f"{names[before.before.target]} → {names[before.after.target]}"
             yield Line([Styled(step, bold=True), f"{unsure}: ", Styled(before.summary, code=True)], 3)
         group = ladder.row.group_of[span.behaviour]
-        yield Line([Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.finding}"], 1)
+        yield Line([Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.summary}"], 1)
     remarks = defaultdict(list)
     for target, why in ladder.stepped_over.items():
         remarks[f"stepped over: {why}"].append(target)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from crossver.app.queries.views import counted
 from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.text import blocks
 from crossver.render.text.blocks import Block, Heading, Line, Styled, Table

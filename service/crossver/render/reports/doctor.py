@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from crossver.app.queries.views import counted
 from crossver.domain.doctor import RUNTIME, Check, CheckState
+from crossver.domain.text.plurals import counted
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA
 from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from crossver.app.queries.views import counted
 from crossver.app.runs.flakiness import Flakiness, FlakyCell
 from crossver.domain.flakiness.variations import Variation
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.text.blocks import Block, Heading, Line, Snippet, Styled
 

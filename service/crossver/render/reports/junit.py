@@ -57,7 +57,7 @@ def _details(case: Case) -> Iterator[str]:
     yield from case.reasons
     if not (case.result and case.result.digest):
         return
-    yield from (str(case.result.finding), *case.result.caveats)
+    yield from (str(case.result.summary), *case.result.caveats)
     if case.state is not CaseState.PASSED and (seen := case.result.behaviour):
         for stream, output in (("stdout", seen.stdout), ("stderr", seen.stderr)):
             if output:

@@ -75,10 +75,10 @@ def document(found: ParameterTable) -> Tables:
 def _entry_document(target: str, entry: TableCell, notes: Sequence[str]) -> TableEntry:
     return {
         "target": target,
-        "headline": entry.gist.headline,
+        "headline": entry.summary.headline,
         "drained": entry.drained,
-        "facts": list(entry.gist.facts),
-        "output": list(entry.gist.output),
+        "facts": list(entry.summary.facts),
+        "output": list(entry.summary.output),
         "cautions": list(entry.cautions),
         "documented": entry.accord,
         "contradicts": [notes[number - 1] for number in entry.notes],
@@ -132,8 +132,8 @@ def _cells(found: ParameterTable) -> Iterator[list[list[Styled]]]:
 
 
 def _said(entry: TableCell) -> Iterator[Styled]:
-    gist, contradicts = entry.gist, entry.accord is Accord.CONTRADICTS
-    colour = "red" if entry.drained else "yellow" if gist.troubled or not entry.answered else None
+    gist, contradicts = entry.summary, entry.accord is Accord.CONTRADICTS
+    colour = "red" if entry.drained else "yellow" if gist.has_problem or not entry.answered else None
     yield Styled(gist.headline, colour, bold=bool(entry.drained))
     yield from map(Styled, gist.facts)
     yield from (Styled(line, "cyan", code=True) for line in gist.output)

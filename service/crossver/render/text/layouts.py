@@ -11,12 +11,13 @@ from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
 from crossver.app.queries.questions import Changes, Runs
 from crossver.app.queries.search import Search
-from crossver.app.queries.views import Row, counted
+from crossver.app.queries.views import Row
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
-from crossver.domain.outcomes.differences import Kind
+from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_time
 from crossver.domain.text.word_diff import Edit
@@ -71,7 +72,7 @@ def drains(found: Drains) -> Iterator[Block]:
     for row in found.grid.rows:
         yield Heading(_name(row), 2)
         for group in row.groups:
-            drained, finding = bool(group.behaviour.drained), group.finding
+            drained, finding = bool(group.behaviour.drained), group.summary
             headline = Styled(finding.headline, "red" if drained else None, bold=drained)
             yield Line(
                 [_versions(group.targets, row.known), ": ", headline, f", {finding.detail}" if finding.detail else ""],
@@ -105,8 +106,8 @@ def comparison(found: Comparison) -> Iterator[Block]:
             assert compared.base
             sides = (listed(side.targets, compared.row.known) for side in (compared.base, group))
             yield Heading(f"{' → '.join(sides)}: {contrast.differing_in}", 2)
-            if compared.base.finding != group.finding:
-                yield Line([f"{compared.base.finding} → {group.finding}"], 1)
+            if compared.base.summary != group.summary:
+                yield Line([f"{compared.base.summary} → {group.summary}"], 1)
             yield from _words(contrast)
         yield from _remarks(compared.row)
     yield from found.gaps
@@ -145,7 +146,7 @@ def evidence(found: Evidence) -> Iterator[Block]:
     label = result.reproducer.label_of(event.cell.params)
     yield Heading(f"{' '.join(filter(None, [event.cell.reproducer, label]))} on {result.name}")
     yield Line(
-        [f"{result.finding or f'{event.status}: {event.cause}'}, at {format_time(result.record.occurred_at)}"], 1
+        [f"{result.summary or f'{event.status}: {event.cause}'}, at {format_time(result.record.occurred_at)}"], 1
     )
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
         yield Line([Styled(remark, "yellow")], 1)
@@ -155,7 +156,7 @@ def evidence(found: Evidence) -> Iterator[Block]:
             yield Output(f"{name}, raw" if raw != normalised else f"{name}, raw and normalised alike", raw)
         if raw != normalised:
             yield Output(f"{name}, normalised", normalised)
-    for firing in found.firings:
+    for firing in found.replacements:
         yield Line([f"mask <{firing.name}> replaced ", Styled(firing.text, code=True), f" in {firing.where}"], 1)
     for bar in found.bars:
         yield Line([f"{bar.node} over time: ", Styled(" → ".join(map(str, bar.stretches)), code=True)], 1)

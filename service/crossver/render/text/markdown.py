@@ -43,8 +43,8 @@ def _row(row: Row) -> Iterator[str]:
     if row.label:
         yield f"### {text(row.label)}"
     for group in row.groups:
-        detail = f", {code(group.finding.detail)}" if group.finding.detail else ""
-        yield f"**{text('; '.join(group.ranges))}**: {group.finding.headline}{detail}"
+        detail = f", {code(group.summary.detail)}" if group.summary.detail else ""
+        yield f"**{text('; '.join(group.ranges))}**: {group.summary.headline}{detail}"
         for name, output in (("stdout", group.behaviour.stdout), ("stderr", group.behaviour.stderr)):
             if output:
                 yield f"{name}:\n\n{fenced(output)}"

@@ -5,11 +5,12 @@ from itertools import zip_longest
 
 import click
 
-from crossver.app.queries.views import Answer, Group, Row, Section, counted
+from crossver.app.queries.views import Answer, Group, Row, Section
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
-from crossver.domain.outcomes.differences import cluster_facts
+from crossver.domain.outcomes.cluster_text import describe_cluster
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.spans import listed
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable, shortened, visible
 
 _LINES = 6
@@ -46,13 +47,13 @@ def _widths(groups: Sequence[Group]) -> tuple[int, int]:
     versions = (len("; ".join(group.ranges)) for group in groups)
     return (
         max((width for width in versions if width <= _WIDEST_COLUMN), default=0),
-        max((len(group.finding.headline) for group in groups), default=0),
+        max((len(group.summary.headline) for group in groups), default=0),
     )
 
 
 def _row(row: Row, widths: tuple[int, int], full: bool) -> Iterator[str]:
     for group in row.groups:
-        behaviour, finding = group.behaviour, group.finding
+        behaviour, finding = group.behaviour, group.summary
         colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
         headline = click.style(
             finding.headline.ljust(widths[1] if finding.detail else 0), fg=colour, bold=behaviour.drained or None
@@ -60,7 +61,7 @@ def _row(row: Row, widths: tuple[int, int], full: bool) -> Iterator[str]:
         versions = click.style("; ".join(group.ranges).ljust(widths[0]), fg="cyan")
         detail = printable(finding.detail if full else shortened(finding.detail, _WIDTH))
         yield f"  {versions}   {headline}   {detail}".rstrip()
-        twins = [other for other in row.groups if other is not group and other.finding == finding]
+        twins = [other for other in row.groups if other is not group and other.summary == finding]
         # A failure's telling line is in its finding; the rest is needed only to tell it from another.
         if full or twins or behaviour.status in (Status.COMPLETED, Status.TIMED_OUT):
             yield from _output("out", behaviour.stdout, [twin.behaviour.stdout for twin in twins], full)
@@ -68,7 +69,7 @@ def _row(row: Row, widths: tuple[int, int], full: bool) -> Iterator[str]:
         if any(
             twin.behaviour.stdout == behaviour.stdout and twin.behaviour.stderr == behaviour.stderr for twin in twins
         ):
-            yield f"      {printable(cluster_facts(behaviour))}"
+            yield f"      {printable(describe_cluster(behaviour.nodes, behaviour.jobs))}"
     for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
         colour = "red" if remark.startswith("FAIL") else "yellow"
         versions = click.style(listed(targets, row.known).ljust(widths[0]), fg="cyan")
