@@ -16,7 +16,7 @@ from crossver.settings import Settings
 
 if TYPE_CHECKING:
     from crossver.app.runner import Runner
-    from crossver.cli.remote import Remote
+    from crossver.cli.backends.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
     from crossver.domain.targets.selectors import Selector
@@ -71,7 +71,7 @@ class Wiring:
 
     @cached_property
     def remote(self) -> "Remote":
-        from crossver.cli.remote import Remote
+        from crossver.cli.backends.remote import Remote
 
         return Remote(self.settings.url, self.settings.token)
 

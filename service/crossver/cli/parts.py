@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from crossver.app.runner import Runner
-    from crossver.cli.remote import Remote
+    from crossver.cli.backends.remote import Remote
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
     from crossver.domain.targets.selectors import Selector

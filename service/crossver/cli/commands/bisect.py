@@ -9,9 +9,9 @@ import click
 from crossver.app.reproducers import loading
 from crossver.app.runs.submissions import recall
 from crossver.app.targets import bisecting
-from crossver.cli import options, running
-from crossver.cli.answering import show_printed
+from crossver.cli import options, run_output
 from crossver.cli.commands.targets_available import offer_here
+from crossver.cli.output import show_printed
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.config import retired_names
@@ -53,7 +53,7 @@ def bisect(
     """
 
     def measure(request: Request, sources: Sequence[Source]) -> str:
-        return running.measure(parts, request, jobs, sources, Trigger.BISECT)
+        return run_output.measure(parts, request, jobs, sources, Trigger.BISECT)
 
     request = replace(_request_for(parts, name, on), params=params, repeat=_REPEAT)
     offer_of = partial(offer_here, parts)

@@ -11,7 +11,7 @@ from crossver.app.admin import curation
 from crossver.app.queries import questions, show
 from crossver.app.queries.parameters import read_id
 from crossver.cli import options
-from crossver.cli.answering import answer_to
+from crossver.cli.output import answer_to
 from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
 from crossver.domain.targets.selectors import Selector

@@ -6,7 +6,7 @@ from crossver.app.reproducers import loading
 from crossver.cli import options
 from crossver.cli.commands.service import announce
 from crossver.cli.parts import Parts
-from crossver.cli.running import measure, report
+from crossver.cli.run_output import measure, report
 from crossver.domain.plans import Request
 from crossver.render.exit_codes import ExitCode
 

@@ -4,7 +4,7 @@ import click
 
 from crossver.app.admin.doctor import examine
 from crossver.cli import options
-from crossver.cli.answering import show_printed
+from crossver.cli.output import show_printed
 from crossver.cli.parts import Parts
 from crossver.domain.doctor import CheckState
 from crossver.render.exit_codes import ExitCode

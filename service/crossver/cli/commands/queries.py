@@ -6,7 +6,7 @@ import click
 
 from crossver.app.queries import questions
 from crossver.cli import options
-from crossver.cli.answering import print_answer
+from crossver.cli.output import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector

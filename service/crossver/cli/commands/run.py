@@ -10,7 +10,7 @@ import click
 
 from crossver.app.reproducers import loading
 from crossver.app.runs.submissions import Submission, packed, recall
-from crossver.cli import options, running, summaries
+from crossver.cli import options, run_output, summary_file
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
@@ -61,10 +61,10 @@ def ask(
         click.secho(f"note: {note}", err=True, fg="yellow")
     if parts.settings.url:
         run = parts.remote.submit(Submission(packed(reproducer, on).text, on=list(map(str, on)), repeat=repeat))
-        running.see_through(parts, run, jobs)
+        run_output.see_through(parts, run, jobs)
     else:
-        run = running.measure(parts, Request([reproducer], on, kept=False, repeat=repeat), jobs)
-    code = running.report(parts, run, format, full)
+        run = run_output.measure(parts, Request([reproducer], on, kept=False, repeat=repeat), jobs)
+    code = run_output.report(parts, run, format, full)
     if format == "text":
         where = f"{parts.settings.url.rstrip('/')}/runs/{run}; " if parts.settings.url else ""
         click.secho(f'{where}"crossver keep {reproducer.id}" would put it in the matrix', err=True, dim=True)
@@ -80,11 +80,11 @@ def ask(
 @click.option("--recorded", is_flag=True, help="Take each NAME from the store, as it was last run.")
 @click.option("--accept", is_flag=True, help="Write what is measured into each file's header, as expectations.")
 @options.repeat
-@running.fail_on
+@run_output.fail_on
 @options.detach
 @options.jobs
 @options.run_format
-@summaries.summary
+@summary_file.summary
 @options.full
 @click.pass_obj
 def run(
@@ -109,32 +109,32 @@ def run(
     Builds the images that it needs. Exits 1 if an expectation fails, and 3 if something is not measured.
     """
     if detach:
-        running.refuse_to_detach(format, fail_on, summary)
+        run_output.refuse_to_detach(format, fail_on, summary)
     if accept and summary:
         raise InputError("--accept makes its own expectations hold, so a summary would check nothing; leave one out")
-    summaries.check(summary)
+    summary_file.check(summary)
     if accept:
-        from crossver.cli import accepting
+        from crossver.cli.commands import run_accept
 
-        drafts = accepting.drafts(parts, names, subject_among(on), detach=detach, recorded=recorded)
+        drafts = run_accept.drafts(parts, names, subject_among(on), detach=detach, recorded=recorded)
         chosen = loading.tagged([draft.reproducer for draft in drafts], tags, skipped)
         drafts = [draft for draft in drafts if draft.reproducer in chosen]
-        id = running.measure(parts, Request(chosen, on, params, repeat=repeat), jobs)
-        return accepting.report(parts, id, drafts, format, full, fail_on)
+        id = run_output.measure(parts, Request(chosen, on, params, repeat=repeat), jobs)
+        return run_accept.report(parts, id, drafts, format, full, fail_on)
     if parts.settings.url:
         if tags or skipped:
             raise InputError("--tag and --skip-tag cannot go through CROSSVER_URL; name the reproducers instead")
         id = parts.remote.submit(_submission(parts, names, recorded, on, params, repeat))
         if detach:
-            return running.announce(id, format)
-        running.see_through(parts, id, jobs)
+            return run_output.announce(id, format)
+        run_output.see_through(parts, id, jobs)
     else:
         request = _request(parts, names, recorded, on, params, repeat)
         request = replace(request, reproducers=loading.tagged(request.reproducers, tags, skipped))
         if detach:
-            return running.leave(parts, running.request_shared(parts, request), format)
-        id = running.measure(parts, request, jobs)
-    return running.report(parts, id, format, full, fail_on, summary)
+            return run_output.leave(parts, run_output.request_shared(parts, request), format)
+        id = run_output.measure(parts, request, jobs)
+    return run_output.report(parts, id, format, full, fail_on, summary)
 
 
 def _request(

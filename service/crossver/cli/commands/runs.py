@@ -9,10 +9,10 @@ from crossver.app.queries.questions import ListRuns
 from crossver.app.runs.finish import CANCELLED, cancel_run
 from crossver.app.runs.request import RunOptions, retry_run
 from crossver.app.worker.reconcile import end_lost_runs
-from crossver.cli import options, running, summaries
-from crossver.cli.answering import print_answer
+from crossver.cli import options, run_output, summary_file
+from crossver.cli.output import print_answer
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.domain.errors import StoppedError
 from crossver.domain.text.plurals import counted
 from crossver.render.exit_codes import ExitCode
@@ -40,19 +40,19 @@ def list_(parts: Parts, limit: int, as_of: datetime | None, format: str) -> Exit
 
 @runs.command()
 @click.argument("run")
-@running.fail_on
+@run_output.fail_on
 @options.run_format
-@summaries.summary
+@summary_file.summary
 @options.full
 @click.pass_obj
 def wait(parts: Parts, run: str, fail_on: tuple[str, ...], format: str, summary: Path | None, full: bool) -> ExitCode:
     """Wait for a run to end, and print its answer. Ctrl-C leaves it running."""
-    summaries.check(summary)
+    summary_file.check(summary)
     with stop_on_signals() as stop:
-        running.follow(parts, run, stop)
+        run_output.follow(parts, run, stop)
     if stop.is_set():
         raise StoppedError(f'run {run} goes on; "crossver runs cancel {run}" would stop it')
-    return running.report(parts, run, format, full, fail_on, summary)
+    return run_output.report(parts, run, format, full, fail_on, summary)
 
 
 @runs.command()
@@ -78,12 +78,14 @@ def retry(parts: Parts, run: str, detach: bool, jobs: int | None, format: str, f
             again = parts.remote.retry(run)
         else:
             again = retry_run(
-                parts.store, run, running.shared_terms(parts) if detach or parts.settings.broker_url else RunOptions()
+                parts.store,
+                run,
+                run_output.shared_terms(parts) if detach or parts.settings.broker_url else RunOptions(),
             )
         if not again:
             click.echo(f"no cell erred in run {run}", err=True)
             return ExitCode.DONE
         if detach:
-            return running.announce(again, format) if parts.settings.url else running.leave(parts, again, format)
-        running.see_through(parts, again, jobs, stop)
-    return running.report(parts, again, format, full)
+            return run_output.announce(again, format) if parts.settings.url else run_output.leave(parts, again, format)
+        run_output.see_through(parts, again, jobs, stop)
+    return run_output.report(parts, again, format, full)

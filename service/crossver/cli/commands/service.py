@@ -8,7 +8,7 @@ import click
 from crossver.app.worker.heartbeat import is_alive_here
 from crossver.cli import options
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.quoting import printable
 from crossver.logs import log_for_a_service

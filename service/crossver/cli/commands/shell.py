@@ -11,9 +11,9 @@ from crossver.app.runs.submissions import recall
 from crossver.app.targets.images import build_for
 from crossver.app.targets.shells import only_row, only_target, worth_building
 from crossver.cli import options, progress
-from crossver.cli.answering import warn
+from crossver.cli.output import warn
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import BuildError, InputError, UnknownNameError
 from crossver.domain.outcomes.normalise import as_text

@@ -9,7 +9,7 @@ from crossver.app.queries import questions
 from crossver.app.queries.patterns import Stream
 from crossver.app.queries.show import id_of
 from crossver.cli import options
-from crossver.cli.answering import print_answer
+from crossver.cli.output import print_answer
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector

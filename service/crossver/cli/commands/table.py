@@ -7,7 +7,7 @@ import click
 
 from crossver.app.queries import questions, show
 from crossver.cli import options
-from crossver.cli.answering import answer_to
+from crossver.cli.output import answer_to
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.targets.selectors import Selector

@@ -9,12 +9,12 @@ import click
 from crossver.app.queries.questions import ListTargets
 from crossver.app.targets.images import Offer, build_for, build_into, collect, full_listing, offer_of
 from crossver.cli import options, progress
-from crossver.cli.answering import print_answer
+from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.commands.targets_add import add
 from crossver.cli.commands.targets_available import list_available, offer_here
-from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
+from crossver.cli.output import print_answer
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.cli.subjects import known_selector
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target

@@ -9,9 +9,9 @@ import click
 
 from crossver.app.targets.images import Offer, build_into
 from crossver.cli import options, progress
-from crossver.cli.offering import ANY_AGE, backfill, no_backfill, print_offer
+from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.config import add_source, with_source
 from crossver.domain.targets.sources import ARCHIVES
 from crossver.domain.text.quoting import printable, visible_lines

@@ -7,7 +7,7 @@ import click
 from crossver.app.targets.available import available
 from crossver.app.targets.images import Offer, offer_of, shared_offer
 from crossver.cli import options
-from crossver.cli.answering import show_printed
+from crossver.cli.output import show_printed
 from crossver.cli.parts import Parts
 from crossver.config import retired_names
 from crossver.domain.targets.selectors import Selector

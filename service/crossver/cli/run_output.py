@@ -17,10 +17,10 @@ from crossver.app.runs.waiting import wait_for
 from crossver.app.targets.images import build_for, shared_offer
 from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
-from crossver.cli import progress, summaries
-from crossver.cli.answering import answer_to, print_answer, warn
+from crossver.cli import progress, summary_file
+from crossver.cli.output import answer_to, print_answer, warn
 from crossver.cli.parts import Parts
-from crossver.cli.stopping import stop_on_signals
+from crossver.cli.signals import stop_on_signals
 from crossver.domain.errors import InputError, StoppedError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
@@ -124,7 +124,7 @@ def report(
     question = RunAnswer(run=run, fail_on=gates)
     code = print_answer(parts, question, format, full)
     if summary:
-        summaries.append(summary, answer_to(parts, question, "markdown").text, run)
+        summary_file.append(summary, answer_to(parts, question, "markdown").text, run)
     return code
 
 

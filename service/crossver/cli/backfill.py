@@ -10,8 +10,8 @@ from crossver.app.runs.request import request_run
 from crossver.app.targets import backfill as backfilling
 from crossver.app.targets.backfill_all import arrears
 from crossver.app.targets.images import Offer, listing_of, offer_of, record_offer, shared_offer
-from crossver.cli import running
-from crossver.cli.answering import answer_to, warn
+from crossver.cli import run_output
+from crossver.cli.output import answer_to, warn
 from crossver.cli.parts import Parts
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
@@ -44,11 +44,11 @@ def backfill(
     on = listed({target for selector in request.on for target in selector.select(chosen)}, offer.targets)
     click.echo(f"back-filling {counted(len(request.reproducers), 'kept reproducer')} on {on}", err=True)
     if shared:
-        run = request_run(parts.store, request, offer, running.shared_terms(parts))
-        running.hand_out(parts, run)
+        run = request_run(parts.store, request, offer, run_output.shared_terms(parts))
+        run_output.hand_out(parts, run)
         click.echo(f'the workers have it; "crossver runs wait {run}" prints the answer', err=True)
         return ExitCode.DONE
-    run = running.measure(parts, request, jobs)
+    run = run_output.measure(parts, request, jobs)
     code = answer_to(parts, RunAnswer(run=run, fail_on=()), "text").code
     if code is not ExitCode.DONE:
         warn("some cells are not measured" if code is ExitCode.NOT_MEASURED else "some expectations fail there")

@@ -7,7 +7,7 @@ import click
 from crossver.app.queries.questions import RunAnswer
 from crossver.app.reproducers.accepting import Draft, accept, drafts_of
 from crossver.app.runs.reports import report_of
-from crossver.cli.answering import show_printed, warn
+from crossver.cli.output import show_printed, warn
 from crossver.cli.parts import Parts
 from crossver.cli.subjects import name_check
 from crossver.domain.errors import InputError
