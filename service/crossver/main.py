@@ -9,17 +9,27 @@ from crossver.logs import log_for_a_command
 from crossver.settings import read_settings
 from crossver.wiring import Wiring
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
-"""At Python's 700, collecting takes a fifth of a query's time."""
-_LONG_LIVED = {"events", "renormalise", "worker", "beat"}
-"""These commands stream, or run for months, and garbage would pile up between such rare collections."""
+_FIRST_GC_THRESHOLD = 200_000
+"""Imports make about this many objects, and keep them. At Python's 700, collecting takes a fifth of a query's time."""
+_LATER_GC_THRESHOLD = 2_000
+"""After start-up, collections must be frequent, or garbage piles up in a command that streams or runs for months."""
+
+
+def postpone_first_collection() -> None:
+    def lower_threshold(phase: str, info: object) -> None:
+        if phase == "stop":
+            gc.callbacks.remove(lower_threshold)
+            gc.freeze()  # Later collections need not walk the imported modules again.
+            gc.set_threshold(_LATER_GC_THRESHOLD)
+
+    gc.set_threshold(_FIRST_GC_THRESHOLD)
+    gc.callbacks.append(lower_threshold)
 
 
 def main() -> None:
-    if _LONG_LIVED.isdisjoint(sys.argv[1:2]):
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    postpone_first_collection()
     log_for_a_command()
-    with closing(Wiring(read_settings())) as parts:
-        code = invoke(parts, sys.argv[1:])
-    gc.freeze()  # Or Python would collect once more as it exits.
+    with closing(Wiring(read_settings())) as wiring:
+        code = invoke(wiring, sys.argv[1:])
+    gc.freeze()  # Otherwise Python would collect once more as it exits.
     sys.exit(code)

@@ -1,4 +1,4 @@
-"""The parts that commands use, each made when it is first asked for: a query never loads the workers."""
+"""The composition root. Each dependency is made when it is first needed, so a query never loads the workers."""
 
 import logging
 import secrets
@@ -16,7 +16,7 @@ from crossver.settings import Settings
 
 if TYPE_CHECKING:
     from crossver.app.runner import Runner
-    from crossver.cli.backends.remote import Remote
+    from crossver.cli.backends.interface import Backend
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
     from crossver.domain.targets.selectors import Selector
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from crossver_workers.dispatch.broker import Broker
 
 logger = logging.getLogger(__name__)
+
+NOT_THROUGH_A_SERVICE = "this command works on this machine's store and images; unset CROSSVER_URL for it"
 
 
 class Wiring:
@@ -70,16 +72,24 @@ class Wiring:
             return Broker(self.settings.broker_url, store_id(tx))
 
     @cached_property
-    def remote(self) -> "Remote":
-        from crossver.cli.backends.remote import Remote
+    def backend(self) -> "Backend":
+        if self.settings.url:
+            from crossver.cli.backends.remote import RemoteBackend
 
-        return Remote(self.settings.url, self.settings.token)
+            return RemoteBackend(self.settings.url, self.settings.token)
+        if self.settings.broker_url:
+            from crossver.cli.backends.broker import BrokerBackend
+
+            return BrokerBackend(self)
+        from crossver.cli.backends.local import LocalBackend
+
+        return LocalBackend(self)
 
     def _refuse_if_remote(self) -> None:
         if self.settings.url:
-            raise InputError("this command works on this machine's store and images; unset CROSSVER_URL for it")
+            raise InputError(NOT_THROUGH_A_SERVICE)
 
-    def work_through(self, run: str, jobs: int | None, stop: threading.Event, tick: Callable[[], None]) -> None:
+    def measure_in_threads(self, run: str, jobs: int | None, stop: threading.Event, tick: Callable[[], None]) -> None:
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker
         from crossver.store.work.heartbeats import Role

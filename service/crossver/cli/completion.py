@@ -19,10 +19,10 @@ from click.shell_completion import (
 
 from crossver.app.reproducers import catalogue_files
 from crossver.app.reproducers.catalogue_files import CATALOGUE
-from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.targets.model import subject_of
 from crossver.domain.targets.sources import DEFAULT_SOURCES
+from crossver.wiring import Wiring
 
 VARIABLE = "_CROSSVER_COMPLETE"
 
@@ -30,20 +30,20 @@ _OF_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "note", "
 _SELECTOR_ARGUMENTS = (("diff", "a"), ("diff", "b"))
 
 
-def complete(commands: click.Group, parts: Parts) -> None:
+def complete(commands: click.Group, wiring: Wiring) -> None:
     shell, _, wanted = os.environ[VARIABLE].partition("_")
     if shell not in _SHELLS or wanted not in ("source", "complete"):
         raise InputError(f"set {VARIABLE} to bash_source, zsh_source or fish_source, or unset it")
-    completer = _SHELLS[shell](_Completing(commands, parts), {}, "crossver", VARIABLE)
+    completer = _SHELLS[shell](_Completing(commands, wiring), {}, "crossver", VARIABLE)
     click.echo(completer.source() if wanted == "source" else completer.complete())
 
 
 class _Completing(click.Group):
     """The commands, with values to offer, and without the callbacks that would check them against the store."""
 
-    def __init__(self, real: click.Group, parts: Parts) -> None:
+    def __init__(self, real: click.Group, wiring: Wiring) -> None:
         super().__init__(real.name, params=real.params, context_settings=real.context_settings)
-        self._real, self.parts = real, parts
+        self._real, self.wiring = real, wiring
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._real.list_commands(ctx) or not (command := self._real.get_command(ctx, cmd_name)):
@@ -60,7 +60,7 @@ class _Completing(click.Group):
 
     def _type_of(self, command: str, param: click.Parameter) -> "click.ParamType[Any]":
         if param.name == "on" or "SEL" in (param.metavar or "") or (command, param.name) in _SELECTOR_ARGUMENTS:
-            return _Offering(partial(_selectors, self.parts))
+            return _Offering(partial(_selectors, self.wiring))
         if command in _OF_A_REPRODUCER and param.name in ("name", "names"):
             return _Offering(_reproducers)
         return click.Path() if param.name == "file" else param.type
@@ -76,10 +76,10 @@ class _Offering(click.types.StringParamType):
         return self._offer(incomplete)
 
 
-def _selectors(parts: Parts, typed: str) -> "list[CompletionItem[str]]":
+def _selectors(wiring: Wiring, typed: str) -> "list[CompletionItem[str]]":
     sources = DEFAULT_SOURCES
     with suppress(CrossverError):  # The command itself will say what is wrong with the file.
-        sources = tuple(parts.sources)
+        sources = tuple(wiring.sources)
     targets = sorted(target for source in sources for target in source.expected)
     names = [name for target in targets for name in (subject_of(target.implementation), target.implementation)]
     if "+" in typed:
@@ -113,7 +113,7 @@ class _Shell(ShellComplete):
     def get_completions(self, args: list[str], incomplete: str) -> "list[CompletionItem[str]]":
         # The commonest two are answered without the command, which takes three times as long to import.
         if args[-1:] == ["--on"]:
-            return _selectors(self.cli.parts, incomplete)
+            return _selectors(self.cli.wiring, incomplete)
         if len(args) == 1 and args[0] in _OF_A_REPRODUCER and not incomplete.startswith("-"):
             return _reproducers(incomplete)
         return super().get_completions(args, incomplete)

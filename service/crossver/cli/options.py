@@ -4,10 +4,17 @@ from datetime import UTC, datetime
 
 import click
 
-from crossver.cli.subjects import known_selector
+from crossver.app.runs.fail_on import FailOn
 from crossver.domain.plans import MOST_REPEATS, read_params
-from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.text.times import parse_time
+from crossver.wiring import Wiring
+
+
+def known_selector(wiring: Wiring, text: str) -> Selector:
+    selector = parse_selector(text)
+    wiring.backend.check_subject(selector.name)
+    return selector
 
 
 def selectors(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Selector]:
@@ -48,6 +55,12 @@ param = click.option(
 tag = click.option("--tag", default="", metavar="TAG", help="Only reproducers with this tag.")
 repeat = click.option(
     "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="Measure each cell N times."
+)
+fail_on = click.option(
+    "--fail-on",
+    type=click.Choice([condition.value for condition in FailOn]),
+    multiple=True,
+    help="Exit 1 if a node drains, if versions differ, or if a cell has changed.",
 )
 detach = click.option("--detach", is_flag=True, help="Print the run's id, and leave it to the workers.")
 _FORMATS = ("text", "json", "markdown")

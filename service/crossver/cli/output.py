@@ -1,25 +1,19 @@
-"""Putting a question to the store, or to the service that CROSSVER_URL names, and printing the answer."""
+"""Printing answers and warnings."""
 
 import click
 
 from crossver.app.queries.questions import Question
-from crossver.cli.parts import Parts
 from crossver.domain.text.quoting import printable
 from crossver.render.exit_codes import ExitCode
-from crossver.render.formats import FORMATS, Printed
+from crossver.render.formats import Printed
+from crossver.wiring import Wiring
 
 
-def answer_to(parts: Parts, question: Question[object], format: str, full: bool = False) -> Printed:
-    if parts.settings.url:
-        return parts.remote.answer(question, format, full)
-    return FORMATS[type(question)].printed(question.answer(parts.store), format, full)
+def print_answer(wiring: Wiring, question: Question[object], format: str, full: bool = False) -> ExitCode:
+    return print_rendered(wiring.backend.answer(question, format, full))
 
 
-def print_answer(parts: Parts, question: Question[object], format: str, full: bool = False) -> ExitCode:
-    return show_printed(answer_to(parts, question, format, full))
-
-
-def show_printed(printed: Printed) -> ExitCode:
+def print_rendered(printed: Printed) -> ExitCode:
     click.echo(printed.text, nl=False)
     for warning in printed.warnings:
         warn(warning)

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from crossver.cli.parts import Parts
 from crossver.domain.errors import CrossverError, InputError, StoppedError, did_you_mean
 from crossver.domain.text.quoting import quoted, visible
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 _MODULES = {
     "demo": "demo",
@@ -74,16 +74,16 @@ def crossver() -> None:
     """Run one script on real Slurm and coreutils versions, and see what each does."""
 
 
-def invoke(parts: Parts, arguments: Sequence[str]) -> int:
+def invoke(wiring: Wiring, arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if os.environ.get("_CROSSVER_COMPLETE"):
             from crossver.cli.completion import complete
 
-            complete(crossver, parts)
+            complete(crossver, wiring)
             return ExitCode.DONE
-        return int(crossver.main(arguments, "crossver", obj=parts, standalone_mode=False) or ExitCode.DONE)
+        return int(crossver.main(arguments, "crossver", obj=wiring, standalone_mode=False) or ExitCode.DONE)
     except click.ClickException as error:
         error.show()
         return ExitCode.WRONG_CALL

@@ -9,7 +9,7 @@ from crossver.app.runs import request
 from crossver.app.runs.fail_on import check_fail_on
 from crossver.app.runs.finish import cancel_run
 from crossver.app.schedules.message import message_of
-from crossver.app.targets.images import record_image
+from crossver.app.targets.images import record_images
 from crossver.domain.events import Host
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
@@ -61,7 +61,7 @@ def test_a_change_of_image_names_the_packages_that_differ(store):
     packages = {"old": {"libc6": "2.36", "gone": "1", "same": "1"}, "new": {"libc6": "2.37", "same": "1"}}
     with appending(store) as log:
         for digest in packages:
-            record_image(log, Image(digest, "sample", "amd64", (), packages[digest]), Source("sample"))
+            record_images(log, [(Source("sample"), Image(digest, "sample", "amd64", (), packages[digest]))])
     night(store, A, provenance={"image": "old"})
     [change] = changes_of(store, night(store, B, provenance={"image": "new"}))
     assert change.why == "the image changed: gone 1 → none, libc6 2.36 → 2.37"

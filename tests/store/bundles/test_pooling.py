@@ -140,7 +140,8 @@ def test_another_sites_images_say_nothing_of_what_this_one_offers(store, sites, 
     assert images.shared_offer(store, ours.sources).built == ours.built
     assert list(images.full_listing(store, ours, []).images) == ours.built
 
-    assert images.record_offer(store, theirs) == set(theirs.built)
+    images.record_offer(store, theirs)
+    assert images.shared_offer(store, theirs.sources).built == theirs.built
     assert images.recorded_listing(store).retired == set(ours.built)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from crossver.app.runs.finish import end_if_done
-from crossver.app.targets.images import Offer, record_image
+from crossver.app.targets.images import Offer, record_images
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.events import ReproducerRegistered, RunRequested, RunState, Trigger
 from crossver.domain.outcomes.cells import Gap
@@ -70,8 +70,7 @@ def request_run(store: Database, request: Request, offer: Offer, terms: RunOptio
     plan = Plan(parts, sources, tuple(map(str, request.on)), request.repeat, terms.fresh_since)
     with appending(store) as log:
         if not records.has_run(log.tx, terms.run):
-            for source, image in offer.pairs:
-                record_image(log, image, source)
+            record_images(log, offer.pairs)
             blobs.put(log.tx, *(definitions[part.reproducer] for part in parts))
             _register(log, parts, request.kept)
             gaps = _gaps(request, offer, wanted, records.known_targets(log.tx))

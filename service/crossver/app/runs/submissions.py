@@ -1,15 +1,14 @@
 """Runs that come over the network: nothing in one may name a file of this machine."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from crossver.app.queries.show import reproducer_named
 from crossver.app.reproducers import loading
 from crossver.app.reproducers.catalogue_files import CATALOGUE
+from crossver.app.reproducers.recalling import recall
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import MOST_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
@@ -19,7 +18,6 @@ from crossver.domain.targets.selectors import Selector, parse_selector, subject_
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
-from crossver.store.reads import records
 
 
 class IncludedFile(Struct, forbid_unknown_fields=True):
@@ -50,12 +48,6 @@ class Submission(Struct, forbid_unknown_fields=True):
     repeat: Annotated[int, Meta(ge=1, le=MOST_REPEATS)] = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Recalled:
-    reproducers: Sequence[Reproducer]
-    kept: bool
-
-
 def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:
     on = list(map(parse_selector, submission.on))
     for selector in on:
@@ -80,18 +72,6 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
     if clash := next((reproducer.id for reproducer in reproducers if by_id[reproducer.id] != reproducer), None):
         raise InputError(f"two different reproducers have the id {quoted(clash)}; rename one")
     return Request(list(by_id.values()), on, params, recalled.kept, submission.repeat)
-
-
-def recall(store: Database, names: Sequence[str]) -> Recalled:
-    """Each as it was last run."""
-    with store.read() as tx:
-        found = {
-            reproducer.id: reproducer for reproducer in (reproducer_named(tx, name) for name in dict.fromkeys(names))
-        }
-        kept = {entry.kept for entry in records.registrations(tx, found).values()}
-    if len(kept) > 1:
-        raise InputError("a one-off cannot share a run with other reproducers; keep it first, or run it alone")
-    return Recalled(list(found.values()), all(kept))
 
 
 def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:

@@ -147,29 +147,36 @@ def build_into(
         list(builders.map(one, [source for source in offer.sources if source.name in names]))
 
 
-def record_offer(store: Database, offer: Offer) -> set[Target]:
-    """Makes each image its source's newest on record, even one that is back again. Returns the targets that are new."""
+def record_offer(store: Database, offer: Offer) -> None:
+    """Makes each image the newest of its source on record, even if it was recorded before."""
     with appending(store) as log:
-        known, newest = records.own_targets(log.tx), records.newest_images(log.tx)
-        for source, image in offer.pairs:
-            if not _is_of(newest.get(source.name), source) or newest[source.name].image != image.digest:
-                _append(log, image, source)
-    return set(offer.built).difference(known)
+        record_images(log, offer.pairs, make_newest=True)
 
 
-def record_image(log: Log, image: Image, source: Source) -> None:
-    """An edit of its source may have been undone, and a source of another name may have built the same."""
+def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_newest: bool = False) -> None:
+    """Records the images that the log does not yet have for their sources.
+
+    An image is recorded again if its source's newest record has another declaration, as when an edit was undone.
+    Otherwise an older image stays older unless `make_newest` is set, since a run may still use one after a rebuild.
+    """
+    newest = records.newest_images(log.tx) if any(not image.layer for _, image in pairs) else {}
+    for source, image in pairs:
+        last = None if image.layer else newest.get(source.name)
+        if last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets):
+            continue
+        if make_newest or (last and not _is_of(last, source)) or not _is_recorded(log, source, image):
+            description = blobs.Blob(image)
+            blobs.put(log.tx, description)
+            event = ImageRecorded(image.digest, image.targets, description.digest, image.layer, source.declaration)
+            log.append(event)
+            if not image.layer:
+                newest[source.name] = event
+
+
+def _is_recorded(log: Log, source: Source, image: Image) -> bool:
+    # The targets are compared too, because a source of another name may have built the same image.
     known = records.own_records_of(log.tx, image.digest)
-    recorded = any(_is_of(each, source) and each.targets == image.targets for each in known)
-    newest = None if image.layer else records.newest_images(log.tx).get(source.name)
-    if not recorded or (newest and not _is_of(newest, source)):
-        _append(log, image, source)
-
-
-def _append(log: Log, image: Image, source: Source) -> None:
-    description = blobs.Blob(image)
-    blobs.put(log.tx, description)
-    log.append(ImageRecorded(image.digest, image.targets, description.digest, image.layer, source.declaration))
+    return any(_is_of(each, source) and each.targets == image.targets for each in known)
 
 
 def collect(

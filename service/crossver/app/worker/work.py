@@ -14,7 +14,7 @@ from itertools import count
 
 from crossver.app.runner import Runner
 from crossver.app.runs.finish import end_if_done
-from crossver.app.targets.images import record_image
+from crossver.app.targets.images import record_images
 from crossver.app.worker.batching import BatchSizer, cut_off, take_each
 from crossver.app.worker.leases import Leases
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 ATTEMPTS = 3
 _RETRY_SECONDS = 0.5
 _LOCKED_SECONDS = 0.1
-_PATIENCE_SECONDS = 600
+_RECORD_RETRY_SECONDS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,18 @@ class _Entry:
     image: Image | None = None
 
 
-_Leased = tuple[Ticket, threading.Event]
-_Held = tuple[Ticket, threading.Event, _Entry]
+@dataclass(frozen=True, slots=True)
+class _Lease:
+    ticket: Ticket
+    lost: threading.Event
+
+
+@dataclass(frozen=True, slots=True)
+class _Finished:
+    """An attempt whose outcome is still to be recorded."""
+
+    lease: _Lease
+    entry: _Entry
 
 
 class _RefusedError(Exception):
@@ -94,8 +104,8 @@ class Worker:
         if not reproducer:
             return run is None and self._any_was_locked()
         with ExitStack() as leases:
-            waiting = deque((ticket, leases.enter_context(self._leases.holding(ticket))) for ticket in tickets)
-            done: deque[_Held] = deque()
+            waiting = deque(_Lease(ticket, leases.enter_context(self._leases.holding(ticket))) for ticket in tickets)
+            done: deque[_Finished] = deque()
             # One cell that hangs must keep neither the outcomes before it, nor the tickets behind it.
             with cut_off(partial(self._settle, done, waiting)) if tickets[1:] else nullcontext():
                 stopped = self._attempt_each(waiting, done, reproducer)
@@ -114,33 +124,34 @@ class Worker:
             time.sleep(_LOCKED_SECONDS)
         return found
 
-    def _attempt_each(self, waiting: deque[_Leased], done: deque[_Held], reproducer: Reproducer) -> deque[_Leased]:
+    def _attempt_each(self, waiting: deque[_Lease], done: deque[_Finished], reproducer: Reproducer) -> deque[_Lease]:
         """Returns those that were stopped."""
-        stopped: deque[_Leased] = deque()
-        for ticket, lost in take_each(waiting):
+        stopped: deque[_Lease] = deque()
+        for lease in take_each(waiting):
+            ticket = lease.ticket
             if ticket.attempt > 1:
                 logger.info("%s: taken again, as attempt %d gave no outcome", _named(ticket), ticket.attempt - 1)
             try:
                 started = time.monotonic()
-                if entry := self._attempt(ticket, reproducer, lost):
-                    done.append((ticket, lost, entry))
+                if entry := self._attempt(ticket, reproducer, lease.lost):
+                    done.append(_Finished(lease, entry))
                     self._pace = self._pace.after(ticket.definition, time.monotonic() - started)
             except _RefusedError as refusal:
                 self._refuse(refusal)
             except StoppedError:
-                stopped.append((ticket, lost))
+                stopped.append(lease)
                 logger.info("%s: stopped", _named(ticket))
         return stopped
 
-    def _settle(self, done: deque[_Held], untried: deque[_Leased]) -> None:
-        tickets, entries = [ticket for ticket, _ in take_each(untried)], list(take_each(done))
+    def _settle(self, done: deque[_Finished], untried: deque[_Lease]) -> None:
+        tickets, finished = [lease.ticket for lease in take_each(untried)], list(take_each(done))
         if tickets:
             # If this fails too, the leases lapse.
             with suppress(StoreUnavailableError), self._store.write() as tx:
                 for ticket in tickets:
                     queue.hand_back(tx, ticket)
-        if entries:
-            self._record_patiently(entries)
+        if finished:
+            self._record_with_retries(finished)
 
     def _attempt(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry | None:
         try:
@@ -238,43 +249,43 @@ class Worker:
         )
         return _Entry(event, (raw, behaviour), image)
 
-    def _record_patiently(self, entries: Sequence[_Held]) -> None:
-        """An outcome in hand outlasts a restart of the database. Recording it twice does nothing."""
-        last_try, (ticket, lost, _) = time.monotonic() + _PATIENCE_SECONDS, entries[0]
+    def _record_with_retries(self, batch: Sequence[_Finished]) -> None:
+        """Keeps trying while the database restarts. Recording an outcome twice does nothing."""
+        # The tickets of a batch all belong to one run.
+        deadline, first = time.monotonic() + _RECORD_RETRY_SECONDS, batch[0].lease
         for tries in count():
             try:
-                self._record(entries)
+                self._record(first.ticket.run, batch)
                 return
             except StoreUnavailableError as error:
                 if not tries:
-                    logger.info("%s: not recorded yet: %s", _named(ticket), error)
-                if not ticket.shared or time.monotonic() > last_try or lost.wait(1):
+                    logger.info("%s: not recorded yet: %s", _named(first.ticket), error)
+                if not first.ticket.shared or time.monotonic() > deadline or first.lost.wait(1):
                     raise
 
-    def _record(self, entries: Sequence[_Held]) -> None:
-        plan = self._plan_of(entries[0][0].run)
+    def _record(self, run: str, batch: Sequence[_Finished]) -> None:
+        plan = self._plan_of(run)
         with appending(self._store) as log:
-            mine, removed = [], {ticket.number for ticket in queue.remove(log.tx, [each[0] for each in entries])}
-            for ticket, _, entry in entries:
-                if ticket.number in removed:
-                    mine.append(entry)
+            removed = {ticket.number for ticket in queue.remove(log.tx, [each.lease.ticket for each in batch])}
+            entries = []
+            for each in batch:
+                if each.lease.ticket.number in removed:
+                    entries.append(each.entry)
                 else:
-                    logger.info("%s: dropped, as the ticket is no longer this worker's", _named(ticket))
-            if not mine:
+                    logger.info("%s: dropped, as the ticket is no longer this worker's", _named(each.lease.ticket))
+            if not entries:
                 return
-            images = {
-                (ticket.run, entry.image.source, entry.image.digest): entry.image for entry in mine if entry.image
-            }
-            for image in (images[key] for key in images.keys() - self._recorded_images):
-                record_image(log, image, plan.source(image.source))
-            blobs.put(log.tx, *(blob for entry in mine for blob in entry.blobs))
-            log.append(*(entry.event for entry in mine))
-            end_if_done(log, ticket.run)
+            images = {(run, each.image.source, each.image.digest): each.image for each in entries if each.image}
+            unrecorded = [image for key, image in images.items() if key not in self._recorded_images]
+            record_images(log, [(plan.source(image.source), image) for image in unrecorded])
+            blobs.put(log.tx, *(blob for entry in entries for blob in entry.blobs))
+            log.append(*(entry.event for entry in entries))
+            end_if_done(log, run)
         self._recorded_images.update(images)
         if logger.isEnabledFor(logging.INFO):
-            for event in (entry.event for entry in mine):
+            for event in (entry.event for entry in entries):
                 ending = f"in {event.seconds} s" if event.behaviour else f"({event.cause})"
-                logger.info("%s: %s %s", _named(replace(ticket, cell=event.cell)), event.status, ending)
+                logger.info("%s: %s %s", _named(event), event.status, ending)
 
     def _read_plan(self, run: str) -> Plan:
         with self._store.read() as tx:
@@ -291,5 +302,5 @@ def _error(ticket: Ticket, reproducer: Reproducer) -> OutcomeRecorded:
     return OutcomeRecorded(ticket.run, ticket.number, ticket.cell, reproducer.script.revision, Status.ERROR)
 
 
-def _named(ticket: Ticket) -> str:
-    return f"run={ticket.run} cell={ticket.cell.key} {ticket.cell.reproducer} on {ticket.cell.target}"
+def _named(item: Ticket | OutcomeRecorded) -> str:
+    return f"run={item.run} cell={item.cell.key} {item.cell.reproducer} on {item.cell.target}"

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from crossver.cli.parts import Parts
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.domain.text.times import format_time
@@ -12,6 +11,7 @@ from crossver.render.exit_codes import ExitCode
 from crossver.store.bundles.exporting import export_bundle
 from crossver.store.bundles.importing import import_bundle
 from crossver.store.events import integrity
+from crossver.wiring import Wiring
 
 
 @click.group()
@@ -22,18 +22,18 @@ def events() -> None:
 @events.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.pass_obj
-def export(parts: Parts, file: Path) -> None:
+def export(wiring: Wiring, file: Path) -> None:
     """Write the whole record to FILE, as a bundle that any store can import."""
-    written = export_bundle(parts.store, file)
+    written = export_bundle(wiring.store, file)
     click.echo(f"exported {counted(written.events, 'event')} and {counted(written.blobs, 'blob')}")
 
 
 @events.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.pass_obj
-def import_(parts: Parts, file: Path) -> None:
+def import_(wiring: Wiring, file: Path) -> None:
     """Merge the bundle FILE into the record: all of it, or if it is not sound, nothing."""
-    merged = import_bundle(parts.store, file)
+    merged = import_bundle(wiring.store, file)
     click.echo(f"imported {counted(merged.new, 'event')}; {merged.known:,} of the bundle's were already here")
     for id in merged.redefined:
         warning = "the bundle has a newer and different script, so outcomes of this store's are stale until it is run"
@@ -45,9 +45,9 @@ def import_(parts: Parts, file: Path) -> None:
 
 @events.command()
 @click.pass_obj
-def verify(parts: Parts) -> ExitCode:
+def verify(wiring: Wiring) -> ExitCode:
     """Check every event, blob and projection. Exits 1 on damage."""
-    found = integrity.verify(parts.store)
+    found = integrity.verify(wiring.store)
     for fault in found.faults:
         click.echo(printable(fault))
     state = counted(len(found.faults), "fault") if found.faults else "all sound"
@@ -57,6 +57,6 @@ def verify(parts: Parts) -> ExitCode:
 
 @events.command()
 @click.pass_obj
-def rebuild(parts: Parts) -> None:
+def rebuild(wiring: Wiring) -> None:
     """Make the projections again from the log."""
-    click.echo(f"rebuilt the projections from {counted(integrity.rebuild(parts.store), 'event')}")
+    click.echo(f"rebuilt the projections from {counted(integrity.rebuild(wiring.store), 'event')}")

@@ -6,11 +6,11 @@ import click
 
 from crossver.app.queries import questions
 from crossver.cli import options
+from crossver.cli.options import known_selector
 from crossver.cli.output import print_answer
-from crossver.cli.parts import Parts
-from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 
 @click.command("list")
@@ -24,7 +24,7 @@ from crossver.render.exit_codes import ExitCode
 @options.format
 @click.pass_obj
 def list_(
-    parts: Parts,
+    wiring: Wiring,
     words: tuple[str, ...],
     subject: str | None,
     tag: str,
@@ -39,11 +39,11 @@ def list_(
     TEXT keeps the rows that have those words in their id, title, tags or parameters.
     """
     if subject:
-        name_check(parts)(subject)
+        wiring.backend.check_subject(subject)
     question = questions.ListRows(
         subject=subject or "", tag=tag, q=" ".join(words), on=on, divergent=divergent, drains=drains, as_of=as_of
     )
-    return print_answer(parts, question, format)
+    return print_answer(wiring, question, format)
 
 
 @click.command()
@@ -52,9 +52,9 @@ def list_(
 @options.as_of
 @options.format
 @click.pass_obj
-def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> ExitCode:
+def drains(wiring: Wiring, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> ExitCode:
     """What drains a node, on which versions, and why."""
-    return print_answer(parts, questions.ListDrains(on=on, tag=tag, as_of=as_of), format)
+    return print_answer(wiring, questions.ListDrains(on=on, tag=tag, as_of=as_of), format)
 
 
 @click.command()
@@ -63,7 +63,7 @@ def drains(parts: Parts, on: list[Selector], tag: str, as_of: datetime | None, f
 @options.as_of
 @options.format
 @click.pass_obj
-def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> ExitCode:
+def diff(wiring: Wiring, a: str, b: str, as_of: datetime | None, format: str) -> ExitCode:
     """What behaves differently between two targets, worst first.
 
     Each selector stands for the highest measured version that it names.
@@ -72,8 +72,8 @@ def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> E
       crossver diff slurm@24.11 slurm@26.05
       crossver diff gnu uutils
     """
-    old, new = known_selector(parts, a), known_selector(parts, b)
-    return print_answer(parts, questions.Diff(from_=old, to=new, as_of=as_of), format)
+    old, new = known_selector(wiring, a), known_selector(wiring, b)
+    return print_answer(wiring, questions.Diff(from_=old, to=new, as_of=as_of), format)
 
 
 @click.command()
@@ -82,12 +82,12 @@ def diff(parts: Parts, a: str, b: str, as_of: datetime | None, format: str) -> E
 @options.as_of
 @options.format
 @click.pass_obj
-def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> ExitCode:
+def search(wiring: Wiring, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> ExitCode:
     """Which versions print this, in which reproducers.
 
     TEXT may be a line from a log, with its own job ids, paths and host names.
     """
-    return print_answer(parts, questions.Search(q=" ".join(words), on=on, as_of=as_of), format)
+    return print_answer(wiring, questions.Search(q=" ".join(words), on=on, as_of=as_of), format)
 
 
 @click.command()
@@ -95,6 +95,6 @@ def search(parts: Parts, words: tuple[str, ...], on: list[Selector], as_of: date
 @options.as_of
 @options.format
 @click.pass_obj
-def changes(parts: Parts, since: datetime | None, as_of: datetime | None, format: str) -> ExitCode:
+def changes(wiring: Wiring, since: datetime | None, as_of: datetime | None, format: str) -> ExitCode:
     """What changed, and the cause. Each change was confirmed by a rerun."""
-    return print_answer(parts, questions.ListChanges(since=since, as_of=as_of), format)
+    return print_answer(wiring, questions.ListChanges(since=since, as_of=as_of), format)

@@ -3,25 +3,25 @@
 import click
 
 from crossver.app.admin import renormalising
-from crossver.cli.parts import Parts
 from crossver.domain.errors import InputError
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 
 @click.command()
 @click.argument("names", nargs=-1, metavar="[PATH|NAME]...")
 @click.pass_obj
-def renormalise(parts: Parts, names: tuple[str, ...]) -> ExitCode:
+def renormalise(wiring: Wiring, names: tuple[str, ...]) -> ExitCode:
     """Apply today's masks to the recorded raw output, running nothing.
 
     Name a file or folder to use the masks that it has now. With no names, every reproducer gets those it last had.
     """
     done, code = [], ExitCode.DONE
-    for reproducer in renormalising.chosen(parts.store, names):
+    for reproducer in renormalising.chosen(wiring.store, names):
         try:
-            done.append(found := renormalising.renormalise(parts.store, reproducer))
+            done.append(found := renormalising.renormalise(wiring.store, reproducer))
         except InputError as slow_mask:
             click.echo(printable(f"{reproducer.id} is left as it was: {slow_mask}"), err=True)
             code = ExitCode.WRONG_CALL

@@ -2,23 +2,20 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from crossver.app.reproducers import loading
-from crossver.app.runs.submissions import Submission, packed, recall
 from crossver.cli import options, run_output, summary_file
-from crossver.cli.parts import Parts
-from crossver.cli.subjects import name_check
+from crossver.cli.backends.interface import RunArguments
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 _Params = dict[str, tuple[str, ...]]
 
@@ -41,7 +38,7 @@ class _Ask(click.Command):
 @options.full
 @click.pass_obj
 def ask(
-    parts: Parts, command: tuple[str, ...], on: list[Selector], repeat: int, jobs: int | None, format: str, full: bool
+    wiring: Wiring, command: tuple[str, ...], on: list[Selector], repeat: int, jobs: int | None, format: str, full: bool
 ) -> ExitCode:
     """Run one command line on each version.
 
@@ -56,17 +53,13 @@ def ask(
         text = command[0] if len(command) == 1 else shlex.join(command)
     if not text.strip():
         raise InputError("there is nothing to ask; give a command line, as in: crossver ask 'ls --garbage'")
-    reproducer = loading.one_off(text, subject_among(on), name_check(parts))
+    reproducer = loading.one_off(text, subject_among(on), wiring.backend.check_subject)
     for note in script_warnings(reproducer.script):
         click.secho(f"note: {note}", err=True, fg="yellow")
-    if parts.settings.url:
-        run = parts.remote.submit(Submission(packed(reproducer, on).text, on=list(map(str, on)), repeat=repeat))
-        run_output.see_through(parts, run, jobs)
-    else:
-        run = run_output.measure(parts, Request([reproducer], on, kept=False, repeat=repeat), jobs)
-    code = run_output.report(parts, run, format, full)
+    run = wiring.backend.ask(reproducer, on, repeat, jobs)
+    code = run_output.print_run(wiring.backend, run, format, full)
     if format == "text":
-        where = f"{parts.settings.url.rstrip('/')}/runs/{run}; " if parts.settings.url else ""
+        where = f"{page}; " if (page := wiring.backend.page_of(run)) else ""
         click.secho(f'{where}"crossver keep {reproducer.id}" would put it in the matrix', err=True, dim=True)
     return code
 
@@ -80,7 +73,7 @@ def ask(
 @click.option("--recorded", is_flag=True, help="Take each NAME from the store, as it was last run.")
 @click.option("--accept", is_flag=True, help="Write what is measured into each file's header, as expectations.")
 @options.repeat
-@run_output.fail_on
+@options.fail_on
 @options.detach
 @options.jobs
 @options.run_format
@@ -88,7 +81,7 @@ def ask(
 @options.full
 @click.pass_obj
 def run(
-    parts: Parts,
+    wiring: Wiring,
     names: tuple[str, ...],
     on: list[Selector],
     params: _Params,
@@ -109,55 +102,19 @@ def run(
     Builds the images that it needs. Exits 1 if an expectation fails, and 3 if something is not measured.
     """
     if detach:
-        run_output.refuse_to_detach(format, fail_on, summary)
+        run_output.check_detachable(format, fail_on, summary)
     if accept and summary:
         raise InputError("--accept makes its own expectations hold, so a summary would check nothing; leave one out")
     summary_file.check(summary)
     if accept:
         from crossver.cli.commands import run_accept
 
-        drafts = run_accept.drafts(parts, names, subject_among(on), detach=detach, recorded=recorded)
+        drafts = run_accept.drafts(wiring, names, subject_among(on), detach=detach, recorded=recorded)
         chosen = loading.tagged([draft.reproducer for draft in drafts], tags, skipped)
         drafts = [draft for draft in drafts if draft.reproducer in chosen]
-        id = run_output.measure(parts, Request(chosen, on, params, repeat=repeat), jobs)
-        return run_accept.report(parts, id, drafts, format, full, fail_on)
-    if parts.settings.url:
-        if tags or skipped:
-            raise InputError("--tag and --skip-tag cannot go through CROSSVER_URL; name the reproducers instead")
-        id = parts.remote.submit(_submission(parts, names, recorded, on, params, repeat))
-        if detach:
-            return run_output.announce(id, format)
-        run_output.see_through(parts, id, jobs)
-    else:
-        request = _request(parts, names, recorded, on, params, repeat)
-        request = replace(request, reproducers=loading.tagged(request.reproducers, tags, skipped))
-        if detach:
-            return run_output.leave(parts, run_output.request_shared(parts, request), format)
-        id = run_output.measure(parts, request, jobs)
-    return run_output.report(parts, id, format, full, fail_on, summary)
-
-
-def _request(
-    parts: Parts, names: Sequence[str], recorded: bool, on: list[Selector], params: _Params, repeat: int
-) -> Request:
-    if not recorded:
-        return Request(loading.load(names, subject_among(on), name_check(parts)), on, params, repeat=repeat)
-    recalled = recall(parts.store, names)
-    return Request(recalled.reproducers, on, params, recalled.kept, repeat)
-
-
-def _submission(
-    parts: Parts, names: Sequence[str], recorded: bool, on: list[Selector], params: _Params, repeat: int
-) -> Submission:
-    """The service's own catalogue is meant, which may be newer than this one."""
-    shipped = [] if recorded else [name for name in names if loading.names_the_catalogue(name)]
-    paths = [] if recorded else [name for name in names if name not in shipped]
-    own = loading.load(paths, subject_among(on), name_check(parts))
-    return Submission(
-        files=[packed(reproducer, on) for reproducer in own],
-        catalogue=[name.rstrip("/").removesuffix(".sh") for name in shipped],
-        recorded=list(names) if recorded else [],
-        on=list(map(str, on)),
-        params={name: list(values) for name, values in params.items()},
-        repeat=repeat,
-    )
+        id = wiring.backend.on_this_machine().measure(Request(chosen, on, params, repeat=repeat), jobs)
+        return run_accept.report(wiring, id, drafts, format, full, fail_on)
+    backend, arguments = wiring.backend, RunArguments(names, recorded, on, params, tags, skipped, repeat)
+    if detach:
+        return run_output.detach(backend, backend.queue(arguments), format)
+    return run_output.print_run(backend, backend.run(arguments, jobs), format, full, fail_on, summary)

@@ -7,31 +7,35 @@ import click
 from crossver.app.queries.questions import RunAnswer
 from crossver.app.reproducers.accepting import Draft, accept, drafts_of
 from crossver.app.runs.reports import report_of
-from crossver.cli.output import show_printed, warn
-from crossver.cli.parts import Parts
-from crossver.cli.subjects import name_check
+from crossver.cli.output import print_rendered, warn
 from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import printable
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS
+from crossver.wiring import Wiring
 
 
-def drafts(parts: Parts, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool) -> list[Draft]:
+def drafts(wiring: Wiring, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool) -> list[Draft]:
     if detach:
         raise InputError("--accept needs the answer, and --detach does not wait for it; leave one out")
     if recorded:
         raise InputError("--accept edits files, and --recorded runs what the store has; give a file's path instead")
-    if parts.settings.url:
-        raise InputError("--accept reads the store itself, and cannot go through CROSSVER_URL; unset that for this run")
-    return drafts_of(names, subject, name_check(parts))
+    wiring.backend.on_this_machine(
+        "--accept reads the store itself, and cannot go through CROSSVER_URL; unset that for this run"
+    )
+    return drafts_of(names, subject, wiring.backend.check_subject)
 
 
-def report(parts: Parts, run: str, drafts: Sequence[Draft], format: str, full: bool, gates: Sequence[str]) -> ExitCode:
+def report(
+    wiring: Wiring, run: str, drafts: Sequence[Draft], format: str, full: bool, fail_on: Sequence[str]
+) -> ExitCode:
     """Edits the files, and prints the run's answer with the verdicts that they now give."""
-    acceptances = list(accept(parts.store, run, drafts, parts.sources))
+    acceptances = list(accept(wiring.store, run, drafts, wiring.sources))
     edited = {acceptance.reproducer.id: acceptance.reproducer for acceptance in acceptances}
     try:
-        code = show_printed(FORMATS[RunAnswer].printed(report_of(parts.store, run, gates, edited=edited), format, full))
+        code = print_rendered(
+            FORMATS[RunAnswer].printed(report_of(wiring.store, run, fail_on, edited=edited), format, full)
+        )
     finally:
         for acceptance in acceptances:
             for remark in acceptance.remarks:

@@ -7,13 +7,13 @@ import click
 
 from crossver.app.worker.heartbeat import is_alive_here
 from crossver.cli import options
-from crossver.cli.parts import Parts
 from crossver.cli.signals import stop_on_signals
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.quoting import printable
 from crossver.logs import log_for_a_service
 from crossver.render.exit_codes import ExitCode
 from crossver.store.work.heartbeats import Role
+from crossver.wiring import Wiring
 
 _check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if one is alive on this host, else 1.")
 
@@ -24,22 +24,22 @@ _check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if on
 @click.option("--schedule", is_flag=True, help="Also do what beat does and, with no broker, measure the cells here.")
 @options.jobs
 @click.pass_obj
-def serve(parts: Parts, host: str, port: int, schedule: bool, jobs: int | None) -> None:
+def serve(wiring: Wiring, host: str, port: int, schedule: bool, jobs: int | None) -> None:
     """Serve the pages and the API.
 
     With CROSSVER_TOKEN set, whoever has it may submit scripts. With no broker, they are measured here.
     """
     log_for_a_service()
-    parts.serve(host, port, jobs, announce, schedule=schedule)
+    wiring.serve(host, port, jobs, announce, schedule=schedule)
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @options.as_of
 @click.pass_obj
-def site(parts: Parts, folder: Path, as_of: datetime | None) -> None:
+def site(wiring: Wiring, folder: Path, as_of: datetime | None) -> None:
     """Write the pages as static files."""
-    click.echo(f"wrote {parts.write_site(folder, as_of):,} files; start at {printable(str(folder / 'index.html'))}")
+    click.echo(f"wrote {wiring.write_site(folder, as_of):,} files; start at {printable(str(folder / 'index.html'))}")
 
 
 def announce(url: str) -> None:
@@ -51,36 +51,36 @@ def announce(url: str) -> None:
 @options.on
 @_check
 @click.pass_obj
-def worker(parts: Parts, concurrency: int | None, on: list[Selector], check: bool) -> ExitCode:
+def worker(wiring: Wiring, concurrency: int | None, on: list[Selector], check: bool) -> ExitCode:
     """Measure the cells that others queue. Needs CROSSVER_BROKER_URL."""
     if check:
-        return _checked(parts, Role.WORKER)
+        return _checked(wiring, Role.WORKER)
     log_for_a_service()
-    parts.work_for_broker(concurrency, on)
+    wiring.work_for_broker(concurrency, on)
     return ExitCode.DONE
 
 
 @click.command()
 @_check
 @click.pass_obj
-def beat(parts: Parts, check: bool) -> ExitCode:
+def beat(wiring: Wiring, check: bool) -> ExitCode:
     """Start scheduled runs, wake workers for what is overdue, and send notifications."""
     if check:
-        return _checked(parts, Role.BEAT)
+        return _checked(wiring, Role.BEAT)
     log_for_a_service()
-    with stop_on_signals() as stop, parts.beating(parts.broker.wake):
+    with stop_on_signals() as stop, wiring.beating(wiring.broker.wake):
         stop.wait()
     return ExitCode.DONE
 
 
 @click.command()
 @click.pass_obj
-def migrate(parts: Parts) -> None:
+def migrate(wiring: Wiring) -> None:
     """Make the store, or bring it up to date. Every other command does so too."""
-    click.echo(f"the store at {parts.store} is up to date")
+    click.echo(f"the store at {wiring.store} is up to date")
 
 
-def _checked(parts: Parts, role: Role) -> ExitCode:
-    alive = is_alive_here(parts.store, role)
+def _checked(wiring: Wiring, role: Role) -> ExitCode:
+    alive = is_alive_here(wiring.store, role)
     click.echo(f"{'a' if alive else 'no'} {role} is alive on this host")
     return ExitCode.DONE if alive else ExitCode.FAILED

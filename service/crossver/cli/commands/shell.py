@@ -1,21 +1,17 @@
 """`shell`."""
 
-import os
 import sys
 from functools import partial
 
 import click
 
-from crossver.app.reproducers import loading
-from crossver.app.runs.submissions import recall
+from crossver.app.reproducers.recalling import load_or_recall
 from crossver.app.targets.images import build_for
 from crossver.app.targets.shells import only_row, only_target, worth_building
 from crossver.cli import options, progress
 from crossver.cli.output import warn
-from crossver.cli.parts import Parts
 from crossver.cli.signals import stop_on_signals
-from crossver.cli.subjects import name_check
-from crossver.domain.errors import BuildError, InputError, UnknownNameError
+from crossver.domain.errors import BuildError, InputError
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.plans import Request
@@ -24,6 +20,7 @@ from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.spans import selector_among
 from crossver.domain.text.quoting import printable, quoted, visible
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "the cluster refused to start"}
 
@@ -35,7 +32,7 @@ _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "th
 )
 @options.param
 @click.pass_obj
-def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[str, ...]]) -> int:
+def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple[str, ...]]) -> int:
     """Open a shell in one cell, after its setup and with its cluster up.
 
     Nothing is recorded. Exits with the shell's code.
@@ -44,17 +41,18 @@ def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[s
       crossver shell job.sh --on slurm@24.11
       echo 'ls --version' | crossver shell ls-garbage --on uutils@latest
     """
-    if parts.settings.url:
-        raise InputError("a shell opens on this machine, and cannot go through CROSSVER_URL; unset that for this call")
+    wiring.backend.on_this_machine(
+        "a shell opens on this machine, and cannot go through CROSSVER_URL; unset that for this call"
+    )
     if not (sys.stdin and sys.stdout and sys.stderr):
         raise InputError("a shell needs standard input and output, and one is closed; redirect it to /dev/null instead")
-    reproducer = _reproducer(parts, name, subject_among(on))
+    reproducer = _reproducer(wiring, name, subject_among(on))
     request = Request([reproducer], on, params)
     row, terminal = only_row(request), sys.stdin.isatty()
     with stop_on_signals() as stop:
-        parts.runner.check()
+        wiring.runner.check()
         with progress.building() as report:
-            offer = build_for(partial(worth_building, request), parts.runner, parts.sources, report, stop)
+            offer = build_for(partial(worth_building, request), wiring.runner, wiring.sources, report, stop)
         target = only_target(request, offer.targets, offer.unbuilt)
         if target.source in offer.failures:
             raise BuildError(offer.failures[target.source])
@@ -63,21 +61,12 @@ def shell(parts: Parts, name: str, on: list[Selector], params: dict[str, tuple[s
             cell = ", ".join(filter(None, [f"{reproducer.id} on {where}", reproducer.label_of(row)]))
             note = f"{cell}. The script is ./{reproducer.file_name}; nothing is kept; exit or Ctrl-D leaves."
             click.secho(printable(note), err=True, dim=True)
-        source = next(source for source in parts.sources if source.name == target.source)
-        return _ending(parts.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
+        source = next(source for source in wiring.sources if source.name == target.source)
+        return _ending(wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
 
 
-def _reproducer(parts: Parts, name: str, subject: str | None) -> Reproducer:
-    """A file or a catalogue entry, as `run` takes them; else what the store knows by that name."""
-    try:
-        found = loading.load([name], subject, name_check(parts))
-    except UnknownNameError as unknown:
-        if os.path.splitext(name)[1] == ".sh":
-            raise
-        try:
-            found = list(recall(parts.store, [name]).reproducers)
-        except UnknownNameError:
-            raise unknown from None
+def _reproducer(wiring: Wiring, name: str, subject: str | None) -> Reproducer:
+    found = load_or_recall(lambda: wiring.store, name, subject, wiring.backend.check_subject).reproducers
     if len(found) != 1:
         raise InputError(f"a shell is for one reproducer, and {quoted(name)} holds {len(found)}; name one of them")
     return found[0]

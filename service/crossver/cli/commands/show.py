@@ -9,11 +9,11 @@ from crossver.app.queries import questions
 from crossver.app.queries.patterns import Stream
 from crossver.app.queries.show import id_of
 from crossver.cli import options
+from crossver.cli.options import known_selector
 from crossver.cli.output import print_answer
-from crossver.cli.parts import Parts
-from crossver.cli.subjects import known_selector, name_check
 from crossver.domain.targets.selectors import Selector
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 
 @click.command()
@@ -29,7 +29,7 @@ from crossver.render.exit_codes import ExitCode
 @options.full
 @click.pass_obj
 def show(
-    parts: Parts,
+    wiring: Wiring,
     name: str | None,
     on: list[Selector],
     params: dict[str, tuple[str, ...]],
@@ -49,14 +49,14 @@ def show(
     views = (against is not None) + (match is not None) + raw
     if views > 1 or (stream and match is None):
         raise click.UsageError("give only one of --against, --match and --raw, and --stream only with --match")
-    answer = partial(print_answer, parts, format=format, full=full)
+    answer = partial(print_answer, wiring, format=format, full=full)
     if name is None:
         if not on or views or params:
             raise click.UsageError('give a reproducer\'s NAME, or only --on; "crossver list" shows the reproducers')
         return answer(questions.ShowTargets(on=on, as_of=as_of))
-    id = id_of(name, name_check(parts))
+    id = id_of(name, wiring.backend.check_subject)
     if against is not None:
-        base = known_selector(parts, against)
+        base = known_selector(wiring, against)
         return answer(questions.Compare(name=id, on=on, param=params, as_of=as_of, against=base))
     if match is not None:
         where = Stream(stream) if stream else None

@@ -7,12 +7,10 @@ import click
 
 from crossver.app.queries import questions, show
 from crossver.cli import options
-from crossver.cli.output import answer_to
-from crossver.cli.parts import Parts
-from crossver.cli.subjects import name_check
 from crossver.domain.targets.selectors import Selector
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import json_text
+from crossver.wiring import Wiring
 
 
 @click.command()
@@ -23,7 +21,7 @@ from crossver.render.formats import json_text
 @options.format
 @click.pass_obj
 def table(
-    parts: Parts,
+    wiring: Wiring,
     names: tuple[str, ...],
     on: list[Selector],
     params: dict[str, tuple[str, ...]],
@@ -38,9 +36,9 @@ def table(
     \b
       crossver table spank-remote --param LAUNCHER=sbatch
     """
-    ids = (show.id_of(name, name_check(parts)) for name in names)
+    ids = (show.id_of(name, wiring.backend.check_subject) for name in names)
     asked = (questions.Tabulate(name=id, on=on, param=params, as_of=as_of) for id in ids)
-    printed = [answer_to(parts, question, format) for question in asked]
+    printed = [wiring.backend.answer(question, format) for question in asked]
     if format == "json":
         documents = [json.loads(each.text) for each in printed]
         text = json_text(documents[0] | {"tables": [found for each in documents for found in each["tables"]]})

@@ -6,16 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from crossver.app.queries.questions import ListTargets
-from crossver.app.targets.images import Offer, build_for, build_into, collect, full_listing, offer_of
+from crossver.app.targets.images import Offer, build_for, build_into, collect, offer_of
 from crossver.cli import options, progress
 from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.commands.targets_add import add
-from crossver.cli.commands.targets_available import list_available, offer_here
-from crossver.cli.output import print_answer
-from crossver.cli.parts import Parts
+from crossver.cli.commands.targets_available import list_available
+from crossver.cli.options import known_selector
+from crossver.cli.output import print_rendered
 from crossver.cli.signals import stop_on_signals
-from crossver.cli.subjects import known_selector
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select
@@ -23,7 +21,7 @@ from crossver.domain.targets.sources import CleanupResult
 from crossver.domain.text.quoting import printable, quoted, visible_lines
 from crossver.domain.text.times import parse_duration
 from crossver.render.exit_codes import ExitCode
-from crossver.render.formats import FORMATS
+from crossver.wiring import Wiring
 
 
 @click.group()
@@ -35,17 +33,13 @@ def targets() -> None:
 @click.argument("selectors", metavar="[SEL]...", nargs=-1)
 @options.format
 @click.pass_obj
-def list_(parts: Parts, selectors: tuple[str, ...], format: str) -> None:
+def list_(wiring: Wiring, selectors: tuple[str, ...], format: str) -> None:
     """List the targets of this machine or, with a broker, those that its workers have measured.
 
     Until its image is built, a target shows only the series that its source expects.
     """
-    on = [known_selector(parts, text) for text in selectors]
-    if parts.settings.url:
-        print_answer(parts, ListTargets(on=on), format)
-        return
-    listing = full_listing(parts.store, offer_here(parts, parts.sources), on)
-    click.echo(FORMATS[ListTargets].printed(listing, format).text, nl=False)
+    on = [known_selector(wiring, text) for text in selectors]
+    print_rendered(wiring.backend.list_targets(on, format))
 
 
 @targets.command()
@@ -54,38 +48,38 @@ def list_(parts: Parts, selectors: tuple[str, ...], format: str) -> None:
 @no_backfill
 @options.jobs
 @click.pass_obj
-def build(parts: Parts, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> ExitCode:
+def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> ExitCode:
     """Build the images of these targets or sources, or of all.
 
     The kept reproducers then run on the targets that are new to them. Runs under way keep the images they have.
     """
-    declared = parts.sources
+    declared = wiring.sources
     sources = {source.name for source in declared}.intersection(names)
-    selectors = [known_selector(parts, name) for name in names if name not in sources]
+    selectors = [known_selector(wiring, name) for name in names if name not in sources]
     namesakes = []
     for name in sources:
         with suppress(InputError):
-            namesakes.append(known_selector(parts, name))
+            namesakes.append(known_selector(wiring, name))
 
     def choose(offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
         selected = select([*selectors, *namesakes], offered, unbuilt=unbuilt)
         return [target for target in offered if not names or target in selected or target.source in sources]
 
-    parts.runner.check()
+    wiring.runner.check()
     with stop_on_signals() as stop, progress.building() as report:
         if refresh:
-            offer = offer_of(parts.runner, declared)
+            offer = offer_of(wiring.runner, declared)
             sources |= {target.source for target in choose(offer.targets, offer.unbuilt)}
             nowhere = _unmatched(selectors, offer)
-            build_into(offer, sources, parts.runner, report, stop, since=datetime.now(UTC))
+            build_into(offer, sources, wiring.runner, report, stop, since=datetime.now(UTC))
         else:
-            offer = build_for(choose, parts.runner, declared, report, stop, ANY_AGE)
+            offer = build_for(choose, wiring.runner, declared, report, stop, ANY_AGE)
             nowhere = _unmatched(selectors, offer)
     chosen = choose(offer.targets, offer.unbuilt)
     print_offer(offer, chosen)
     for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in nowhere)):
         click.echo(visible_lines(failure), err=True)
-    code = backfill(parts, offer, chosen, jobs, skip=no_backfill, named=bool(names))
+    code = backfill(wiring, offer, chosen, jobs, skip=no_backfill, named=bool(names))
     return ExitCode.NOT_MEASURED if offer.failures or nowhere else code
 
 
@@ -110,13 +104,13 @@ def _length(context: click.Context, option: click.Parameter, text: str) -> timed
     help="Keep what was of use since then.",
 )
 @click.pass_obj
-def gc(parts: Parts, dry_run: bool, grace: timedelta) -> ExitCode:
+def gc(wiring: Wiring, dry_run: bool, grace: timedelta) -> ExitCode:
     """Remove the images that no source would use now.
 
     One that a command or a run is using stays, and so does any folder that crossver did not make.
     """
     fates = []
-    for leftover in collect(parts.store, parts.runner, parts.sources, grace, dry_run=dry_run):
+    for leftover in collect(wiring.store, wiring.runner, wiring.sources, grace, dry_run=dry_run):
         fates.append(leftover.fate)
         gone = "would remove" if dry_run else "removed"
         line = (

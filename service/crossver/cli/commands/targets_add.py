@@ -10,12 +10,12 @@ import click
 from crossver.app.targets.images import Offer, build_into
 from crossver.cli import options, progress
 from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
-from crossver.cli.parts import Parts
 from crossver.cli.signals import stop_on_signals
 from crossver.config import add_source, with_source
 from crossver.domain.targets.sources import ARCHIVES
 from crossver.domain.text.quoting import printable, visible_lines
 from crossver.render.exit_codes import ExitCode
+from crossver.wiring import Wiring
 
 _THERE = click.Path(exists=True, readable=True)
 
@@ -41,7 +41,7 @@ _THERE = click.Path(exists=True, readable=True)
 @no_backfill
 @options.jobs
 @click.pass_obj
-def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> ExitCode:
+def add(wiring: Wiring, /, no_backfill: bool, jobs: int | None, **given: Any) -> ExitCode:
     """Build a source, find its targets, declare it in crossver.toml, and run the kept reproducers on it.
 
     \b
@@ -50,17 +50,17 @@ def add(parts: Parts, /, no_backfill: bool, jobs: int | None, **given: Any) -> E
       crossver targets add site --suite bookworm --debs ./debs
     """
     entry = _entry(given)
-    source = with_source(parts.settings, entry)
-    parts.runner.check()
+    source = with_source(wiring.settings, entry)
+    wiring.runner.check()
     with stop_on_signals() as stop, progress.building() as report:
-        build_into(offer := Offer([source], {}), [source.name], parts.runner, report, stop, ANY_AGE)
+        build_into(offer := Offer([source], {}), [source.name], wiring.runner, report, stop, ANY_AGE)
     if failure := offer.failures.get(source.name):
         click.echo(visible_lines(failure), err=True)
         return ExitCode.NOT_MEASURED
-    add_source(parts.settings, entry | {"targets": tuple(map(str, offer.built))})
+    add_source(wiring.settings, entry | {"targets": tuple(map(str, offer.built))})
     print_offer(offer, offer.built)
-    click.secho(printable(f"{source.name} is declared in {parts.settings.config}"), err=True, dim=True)
-    return backfill(parts, offer, offer.built, jobs, skip=no_backfill)
+    click.secho(printable(f"{source.name} is declared in {wiring.settings.config}"), err=True, dim=True)
+    return backfill(wiring, offer, offer.built, jobs, skip=no_backfill)
 
 
 def _check_setup(setup: str, files: tuple[str, ...]) -> None:
