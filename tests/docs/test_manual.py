@@ -167,7 +167,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         int(number.replace(",", "")) << (10 if unit else 0) for number, unit in re.findall(r"(\d[\d,]*)( KiB)?", table)
     ]
     assert stated == [
-        *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown._LINES, markdown._WIDTH),
+        *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
         *(junit._MESSAGE_WIDTH, junit._DETAILS),
         *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
         *(search.LONGEST_QUERY, curation.LONGEST_TEXT),

@@ -7,16 +7,13 @@ from typing import Any, Generic, TypeVar
 
 from crossver.app.queries import questions
 from crossver.app.queries.questions import Question
-from crossver.app.queries.views import Answer
 from crossver.app.runs.reports import Report
 from crossver.domain.outcomes.cells import Gap
 from crossver.render.exit_codes import ExitCode
 from crossver.render.json import documents, query_documents, shapes
 from crossver.render.reports import table
-from crossver.render.text import blocks, layouts
+from crossver.render.text import answer, layouts, markdown, terminal
 from crossver.render.text.blocks import Block, Heading
-from crossver.render.text.markdown import answer_markdown
-from crossver.render.text.terminal import answer_text
 
 View = TypeVar("View")
 
@@ -70,8 +67,8 @@ def laid_out(
 ) -> Formats[View]:
     return Formats(
         document,
-        lambda view, full: blocks.as_text(layout(view), full),
-        lambda view: blocks.as_markdown(layout(view)),
+        lambda view, full: terminal.render(layout(view), full),
+        lambda view: markdown.render(layout(view)),
         lambda view: ExitCode.NOT_MEASURED if gaps(view) else ExitCode.DONE,
         paged=paged,
     )
@@ -82,15 +79,14 @@ def _report_document(report: Report) -> shapes.Answer:
 
 
 def _report_text(report: Report, full: bool) -> str:
-    afterword = list(_afterword(report))
-    return answer_text(report.answer, full) + (f"\n{blocks.as_text(afterword)}" if afterword else "")
+    return terminal.render(_report_layout(report), full)
 
 
 # Every command loads this module, so what few of them need is imported where it is used.
 def _report_markdown(report: Report) -> str:
     from crossver.render.reports.ci_summary import report_markdown
 
-    return report_markdown(report, _afterword(report))
+    return report_markdown(report, _report_layout(report))
 
 
 def _report_junit(report: Report) -> str:
@@ -99,7 +95,8 @@ def _report_junit(report: Report) -> str:
     return report_junit(report)
 
 
-def _afterword(report: Report) -> Iterator[Block]:
+def _report_layout(report: Report) -> Iterator[Block]:
+    yield from answer.layout(report.answer)
     if report.changes:
         yield Heading("Changed since it was last measured")
         yield from layouts.each_change(report.changes)
@@ -110,20 +107,14 @@ def _afterword(report: Report) -> Iterator[Block]:
 
 
 def _report_code(report: Report) -> ExitCode:
-    answer = report.answer
-    if report.ruling.failures or any(result.failures for result in answer.results):
+    found = report.answer
+    if report.ruling.failures or any(result.failures for result in found.results):
         return ExitCode.FAILED
-    unknown = answer.gaps or report.ruling.unknowns or report.status.running or any(r.unanswered for r in answer.rows)
+    unknown = found.gaps or report.ruling.unknowns or report.status.running or any(r.unanswered for r in found.rows)
     return ExitCode.NOT_MEASURED if unknown else ExitCode.DONE
 
 
-_ANSWER: Formats[Answer] = Formats(
-    documents.answer_document,
-    answer_text,
-    answer_markdown,
-    lambda answer: ExitCode.NOT_MEASURED if answer.gaps else ExitCode.DONE,
-    paged="cells",
-)
+_ANSWER = laid_out(documents.answer_document, answer.layout, "cells", lambda v: v.gaps)
 _REPORT: Formats[Report] = Formats(
     _report_document,
     _report_text,
@@ -139,12 +130,7 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ListRows: laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps),
     questions.ListDrains: laid_out(query_documents.drains_document, layouts.drains, "rows", lambda v: v.gaps),
     questions.Show: _ANSWER,
-    questions.Tabulate: Formats(
-        table.document,
-        table.as_text,
-        table.as_markdown,
-        lambda found: ExitCode.NOT_MEASURED if found.gaps else ExitCode.DONE,
-    ),
+    questions.Tabulate: laid_out(table.document, table.layout, gaps=lambda v: v.gaps),
     questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
     questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
     questions.ShowRaw: laid_out(query_documents.dossier_document, layouts.dossier, "cells", lambda v: v.answer.gaps),

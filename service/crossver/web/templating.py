@@ -11,14 +11,17 @@ from jinja2 import StrictUndefined
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
 from crossver.app.queries.views import Answer, Result, letter_of
+from crossver.domain.outcomes.cluster_text import describe_job, describe_node
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selector_among, version_names
+from crossver.domain.text.excerpts import lines_of, more_lines
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened, visible_lines
 from crossver.domain.text.times import format_iso, format_time
 from crossver.render.text import markdown
+from crossver.render.text.answer import layout
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in
 from crossver.web.context import given, service, store
@@ -37,6 +40,8 @@ def install(app: Flask) -> None:
         by_implementation=by_implementation,
         cautions=script_warnings,
         counted=counted,
+        describe_job=describe_job,
+        describe_node=describe_node,
         excerpt=excerpt,
         first_lines=first_lines,
         instant=format_iso,
@@ -84,20 +89,20 @@ def with_args(**changed: Any) -> str:
 
 
 def excerpt(output: str) -> str:
-    lines = output.removesuffix("\n").split("\n")
+    lines = lines_of(output)
     shown = shortened("\n".join(lines[:_EXCERPT_LINES]), _EXCERPT_CHARACTERS)
-    return shown + (f"\n… {counted(len(more), 'more line')}" if (more := lines[_EXCERPT_LINES:]) else "")
+    return shown + (f"\n{more_lines(len(more))}" if (more := lines[_EXCERPT_LINES:]) else "")
 
 
 def first_lines(result: Result) -> str:
     seen = result.behaviour
-    streams = [text.strip().split("\n") for text in (seen.stdout, seen.stderr) if text.strip()] if seen else []
+    streams = [text.strip().split("\n") for text in seen.streams.values() if text.strip()] if seen else []
     return "\n".join(shortened(line, 120) for lines in streams for line in ([*lines[:3], "…"] if lines[4:] else lines))
 
 
 def as_markdown(answer: Answer) -> str:
     where = "" if service().frozen_at else f"\nMeasured by crossver: <{request.url.replace('>', '%3E')}>\n"
-    return markdown.answer_markdown(answer) + where
+    return markdown.render(layout(answer)) + where
 
 
 def by_implementation(targets: Iterable[Target]) -> list[tuple[str, list[Target]]]:

@@ -17,7 +17,7 @@ from crossver.domain.plans import Request
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
 from crossver.render.reports.bisect import layout
-from crossver.render.text import blocks
+from crossver.render.text import markdown
 from crossver.store.schema import open_store
 from tests.support import samples
 
@@ -132,7 +132,7 @@ def test_what_cannot_be_built_or_errs_is_stepped_over_and_named(store):
     assert sides(ladder) == [[3, 6]]
     assert numbers(ladder.boundaries[0].between) == [4, 5]
     assert found.incomplete
-    printed = blocks.as_markdown(layout(found))
+    printed = markdown.render(layout(found))
     assert "(or at gnu 4, 5)" in printed
     assert "gnu 4: stepped over: not measured: cannot build conda-gnu-4: made up" in printed
     assert "gnu 5: stepped over: error: made up" in printed

@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import groupby
 
+from crossver.domain.text.excerpts import more_lines
 from crossver.domain.text.quoting import visible_lines
 
 _WORD = re.compile(r"[\w-]+| +|.", re.DOTALL)
@@ -38,7 +39,7 @@ class Piece:
         lines = _LINE.findall(self.text)
         kept = _CONTEXT if self.edit is Edit.SAME else _MOST_LINES // 2
         if (between := len(lines) - 2 * kept) > 1:
-            return f"{self._signed(lines[:kept])}… {between:,} more lines\n{self._signed(lines[-kept:])}"
+            return f"{self._signed(lines[:kept])}{more_lines(between)}\n{self._signed(lines[-kept:])}"
         return self._signed(lines)
 
     def _signed(self, lines: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.releases import adding
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, gap_documents
+from crossver.render.text.answer import gap_lines
 from crossver.render.text.blocks import Block, Heading, Span, Styled, Table
 
 
@@ -40,7 +41,7 @@ def layout(found: Available) -> Iterator[Block]:
         yield Table(("target", "from", "state", "to add it"), list(map(_row, entries)))
     if any(entry["state"] != "built" for entry in entries):
         yield Heading("Until its image is built, a version is only what its source or registry calls it.", 3)
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
 
 
 def _entry(target: Target, state: str, registry: str | None = None, add: str | None = None) -> Entry:

@@ -9,6 +9,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, row_name
 from crossver.render.json.shapes import Document
+from crossver.render.text.answer import gap_lines
 from crossver.render.text.blocks import Block, Heading, Line, Styled
 
 _Json = Mapping[str, object]
@@ -28,7 +29,7 @@ def layout(found: Bisection) -> Iterator[Block]:
             yield from _ladder(ladder)
     if any(ladder.untried for ladder in found.ladders):
         yield Heading("A version that was not tried may differ from both its neighbours; --all tries every one.", 3)
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
 
 
 def _summary(ladder: BisectedVersions) -> str:

@@ -8,9 +8,8 @@ from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
-from crossver.render.text import blocks
-from crossver.render.text.blocks import Block, Heading, Line, Styled, Table
-from crossver.render.text.markdown import answer_paragraphs
+from crossver.render.text import markdown
+from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
 
 MOST_BYTES = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""
@@ -19,8 +18,8 @@ _WIDTH = 300
 _CUT = "… The rest is left out, to keep this under 1 MiB; `--format json` has every cell.\n"
 
 
-def report_markdown(report: Report, afterword: Iterable[Block]) -> str:
-    paragraphs = chain(_each(_verdict(report)), answer_paragraphs(report.answer), _each(afterword))
+def report_markdown(report: Report, body: Iterable[Block]) -> str:
+    paragraphs = markdown.paragraphs(chain(_verdict(report), body))
     kept, room = list[str](), MOST_BYTES - len(_CUT.encode())
     for paragraph in paragraphs:
         room -= len(paragraph.encode()) + 2
@@ -28,10 +27,6 @@ def report_markdown(report: Report, afterword: Iterable[Block]) -> str:
             return "\n\n".join([*kept, _CUT])
         kept.append(paragraph)
     return "\n\n".join(kept) + "\n"
-
-
-def _each(laid_out: Iterable[Block]) -> Iterator[str]:
-    return (blocks.as_markdown([block]).removesuffix("\n") for block in laid_out)
 
 
 def _verdict(report: Report) -> Iterator[Block]:
@@ -48,6 +43,6 @@ def _verdict(report: Report) -> Iterator[Block]:
         yield Line([f"… and {counted(len(more), 'more cell')}"])
 
 
-def _row(case: Case) -> list[blocks.Span]:
+def _row(case: Case) -> list[Span]:
     name, why = (shortened(words, _WIDTH) for words in (case.name, "; ".join(case.reasons)))
     return [Styled(case.state, bold=True), case.suite if case.result else "", Styled(name, code=True), why]

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
+from crossver.domain.text.excerpts import excerpt
 from crossver.domain.text.quoting import printable, shortened, visible_lines
-from crossver.render.text.markdown import excerpt
+from crossver.render.text.markdown import OUTPUT_LINES, OUTPUT_WIDTH
 
 _TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
 _MESSAGE_WIDTH = 300
@@ -59,9 +60,9 @@ def _details(case: Case) -> Iterator[str]:
         return
     yield from (str(case.result.summary), *case.result.caveats)
     if case.state is not CaseState.PASSED and (seen := case.result.behaviour):
-        for stream, output in (("stdout", seen.stdout), ("stderr", seen.stderr)):
+        for stream, output in seen.streams.items():
             if output:
-                yield from ("", f"{stream}:", *excerpt(output))
+                yield from ("", f"{stream}:", *(line for _, line in excerpt(output, OUTPUT_LINES, OUTPUT_WIDTH)))
 
 
 def _inert(text: str) -> str:

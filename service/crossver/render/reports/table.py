@@ -1,9 +1,6 @@
 """A reproducer's table on a terminal, in Markdown and as JSON."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import zip_longest
 from typing import TypedDict
 
 from crossver.app.queries.table import ParameterTable, TableCell
@@ -11,10 +8,8 @@ from crossver.domain.outcomes.documented import Accord
 from crossver.domain.targets.spans import selectors_for, version_names
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, gap_documents
-from crossver.render.text import blocks, markdown
-from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
-
-_WIDTH = 26
+from crossver.render.text.answer import gap_lines
+from crossver.render.text.blocks import Block, Heading, Line, MultilineTable, Styled
 
 
 class TableEntry(TypedDict):
@@ -86,37 +81,16 @@ def _entry_document(target: str, entry: TableCell, notes: Sequence[str]) -> Tabl
     }
 
 
-def as_text(found: ParameterTable, full: bool) -> str:
-    rows: list[Sequence[Span]] = []
-    for cells in _cells(found):
-        rows += [*zip_longest(*(list(_wrapped(cell)) for cell in cells), fillvalue=""), [""] * len(cells)]
-    table = [Table(_heading(found), rows)] if rows else []
-    return blocks.as_text([*_above(found), *table, *_below(found)])
-
-
-def as_markdown(found: ParameterTable) -> str:
-    """A line of the table is one row, with its cells broken by <br>, which `blocks` would escape."""
-    heading = list(map(markdown.text, _heading(found)))
-    rows = [
-        ["<br>".join(blocks.marked_up(span, in_table=True) for span in cell) for cell in cells]
-        for cells in _cells(found)
-    ]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows]) if rows else ""
-    parts = [blocks.as_markdown(_above(found)), table, blocks.as_markdown(_below(found))]
-    return "\n".join(part for part in parts if part.strip())
-
-
-def _above(found: ParameterTable) -> Iterator[Block]:
+def layout(found: ParameterTable) -> Iterator[Block]:
     yield Heading(found.section.title)
     yield Line([Styled(found.section.reproducer.id, code=True), f": {found.section.summary}."])
-
-
-def _below(found: ParameterTable) -> Iterator[Block]:
+    if found.lines:
+        yield MultilineTable(_heading(found), list(_cells(found)))
     for line in found.common:
         yield Line(["Every script that ran printed ", Styled(line, "cyan", code=True)])
     yield from (Line([remark]) for remark in found.remarks)
     yield from (Line([f"[{number}] {note}"]) for number, note in enumerate(found.notes, 1))
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
 
 
 def _heading(found: ParameterTable) -> list[str]:
@@ -140,9 +114,3 @@ def _said(entry: TableCell) -> Iterator[Styled]:
     yield from (Styled(caution, "yellow", bold=True) for caution in entry.cautions)
     if entry.mark:
         yield Styled(entry.mark, "magenta" if contradicts else None, bold=contradicts)
-
-
-def _wrapped(cell: Sequence[Styled]) -> Iterator[Span]:
-    for span in cell:
-        lines = textwrap.wrap(span.words, _WIDTH, subsequent_indent=" ", break_on_hyphens=False)
-        yield from (replace(span, words=line) for line in lines or [""])

@@ -1,1 +1,1 @@
-"""Answers for a terminal and as Markdown."""
+"""`answer.py` and `layouts.py` lay answers out as blocks, which `terminal.py` and `markdown.py` render."""

@@ -14,6 +14,7 @@ from crossver.app.queries.search import Search
 from crossver.app.queries.views import Row
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
+from crossver.domain.outcomes.cells import NOT_MEASURED
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
@@ -21,7 +22,8 @@ from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_time
 from crossver.domain.text.word_diff import Edit
-from crossver.render.text.blocks import Block, Heading, Line, Output, Span, Styled, Table
+from crossver.render.text.answer import gap_lines, remarks, summary_item
+from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
 
 _LEGEND = (
     "In a row, versions with one letter behave alike. ! drains a node, ~ flaky, x fails an expectation, - not measured."
@@ -40,7 +42,7 @@ def matrix(found: Matrix) -> Iterator[Block]:
         yield Line(['Nothing is measured yet. Start with "crossver demo --no-serve", or "crossver run SCRIPT".'])
     elif not found.gaps:
         yield Line(["No row fits."])
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
 
 
 def _grid(grid: Grid) -> Table:
@@ -71,16 +73,10 @@ def _versions(targets: Iterable[Target], known: Collection[Target]) -> Styled:
 def drains(found: Drains) -> Iterator[Block]:
     for row in found.grid.rows:
         yield Heading(_name(row), 2)
-        for group in row.groups:
-            drained, finding = bool(group.behaviour.drained), group.summary
-            headline = Styled(finding.headline, "red" if drained else None, bold=drained)
-            yield Line(
-                [_versions(group.targets, row.known), ": ", headline, f", {finding.detail}" if finding.detail else ""],
-                1,
-            )
-        yield from _remarks(row)
+        yield from map(summary_item, row.groups)
+        yield from remarks(row)
         if missing := [target for target in found.grid.targets if target not in row.results]:
-            yield Line([_versions(missing, found.grid.known), ": not measured"], 1)
+            yield Item(listed(missing, found.grid.known), Styled(NOT_MEASURED))
     if not found.gaps or found.grid.targets:
         yield Heading(f"{found.summary}.", 2)
     for row in found.unanswered:
@@ -89,12 +85,7 @@ def drains(found: Drains) -> Iterator[Block]:
             Line([_versions(targets, row.known), ": ", Styled(why, "yellow")], 2)
             for why, targets in row.unanswered.items()
         )
-    yield from found.gaps
-
-
-def _remarks(row: Row) -> Iterator[Block]:
-    for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
-        yield Line([_versions(targets, row.known), ": ", Styled(remark, "yellow")], 1)
+    yield from gap_lines(found.gaps)
 
 
 def comparison(found: Comparison) -> Iterator[Block]:
@@ -109,8 +100,8 @@ def comparison(found: Comparison) -> Iterator[Block]:
             if compared.base.summary != group.summary:
                 yield Line([f"{compared.base.summary} → {group.summary}"], 1)
             yield from _words(contrast)
-        yield from _remarks(compared.row)
-    yield from found.gaps
+        yield from remarks(compared.row)
+    yield from gap_lines(found.gaps)
 
 
 def _words(contrast: Contrast) -> Iterator[Block]:
@@ -131,14 +122,14 @@ def matching(found: Matching) -> Iterator[Block]:
             yield Line([f"longest text in every {shared.stream}: ", Styled(shared.text, code=True)], 1)
         elif matched.found:
             yield Line(["no text is common to all"], 1)
-        yield from _remarks(matched.row)
-    yield from found.answer.gaps
+        yield from remarks(matched.row)
+    yield from gap_lines(found.answer.gaps)
 
 
 def dossier(found: AnswerEvidence) -> Iterator[Block]:
     for cell in found.cells:
         yield from evidence(cell)
-    yield from found.answer.gaps
+    yield from gap_lines(found.answer.gaps)
 
 
 def evidence(found: Evidence) -> Iterator[Block]:
@@ -151,7 +142,7 @@ def evidence(found: Evidence) -> Iterator[Block]:
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
         yield Line([Styled(remark, "yellow")], 1)
     for name, raw in found.raw.items():
-        normalised = getattr(result.behaviour, name, raw)
+        normalised = result.behaviour.streams[name] if result.behaviour else raw
         if raw:
             yield Output(f"{name}, raw" if raw != normalised else f"{name}, raw and normalised alike", raw)
         if raw != normalised:
@@ -181,7 +172,7 @@ def diff(found: Diff) -> Iterator[Block]:
             yield Line([Styled(" → ".join(each.sides), code=True)], 2)
             for note in (*each.before.notes, *each.after.notes):
                 yield Line([f"note: {note.event.text} {note.event.link}".rstrip()], 2)
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
     if found.compared:
         yield Heading(found.limits, 3)
 
@@ -196,7 +187,7 @@ def search(found: Search) -> Iterator[Block]:
         if more := hit.places[_PLACES:]:
             yield Line([f"… and {counted(len(more), 'more row')}; --format json lists them"], 1)
     yield Heading(found.summary, 3)
-    yield from found.gaps
+    yield from gap_lines(found.gaps)
 
 
 def changes(found: Changes) -> Iterator[Block]:

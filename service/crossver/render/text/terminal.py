@@ -1,102 +1,146 @@
-"""Answers on a terminal."""
+"""Renders blocks for a terminal."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
+from typing import assert_never
 
 import click
 
-from crossver.app.queries.views import Answer, Group, Row, Section
-from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
-from crossver.domain.outcomes.cluster_text import describe_cluster
-from crossver.domain.outcomes.observations import Status
-from crossver.domain.targets.spans import listed
-from crossver.domain.text.plurals import counted
-from crossver.domain.text.quoting import printable, shortened, visible
+from crossver.domain.text.excerpts import excerpt, lines_of
+from crossver.domain.text.quoting import printable, shortened
+from crossver.render.text.blocks import (
+    BlankLine,
+    Block,
+    Heading,
+    Item,
+    ItemOutput,
+    Line,
+    MarkdownOnly,
+    MultilineTable,
+    Output,
+    Snippet,
+    Span,
+    Styled,
+    Table,
+    Title,
+    plain,
+)
 
-_LINES = 6
-_WIDTH = 160
-_WIDEST_COLUMN = 44
+_OUTPUT_LINES, _OUTPUT_WIDTH = 40, 200
+_ITEM_LINES, _ITEM_WIDTH = 6, 160
+_WIDEST_LABEL = 44
+"""A longer label sticks out of its column, so that it does not push every other item to the right."""
+_CELL_WIDTH = 26
 
 
-def answer_text(answer: Answer, full: bool = False) -> str:
-    lines = [*_sections(answer.sections, full), *map(gap_line, answer.gaps)]
-    if answer.nearby:
-        lines += ["", "The nearest measured versions, which may do otherwise:", "", *_sections(answer.nearby, full)]
+def render(blocks: Iterable[Block], full: bool = False) -> str:
+    """With `full`, no output is shortened or left out."""
+    lines: list[str] = []
+    for section in _split_at_titles(blocks):
+        columns = _item_columns([block for block in section if isinstance(block, Item)])
+        lines += (line for block in section for line in _lines(block, columns, full))
     return "\n".join(lines).strip("\n") + "\n"
 
 
-def _sections(sections: Iterable[Section], full: bool) -> Iterator[str]:
-    for section in sections:
-        yield f"{click.style(printable(section.title), bold=True)}  ({section.summary})"
-        widths = _widths([group for row in section.rows for group in row.groups])
-        for row in section.rows:
-            if row.label:
-                yield from ("", printable(row.label))
-            yield from _row(row, widths, full)
-        yield ""
+def _split_at_titles(blocks: Iterable[Block]) -> list[list[Block]]:
+    sections: list[list[Block]] = [[]]
+    for block in blocks:
+        if isinstance(block, Title):
+            sections.append([])
+        sections[-1].append(block)
+    return sections
 
 
-def gap_line(gap: Gap) -> str:
-    reason = "\n    ".join(map(visible, gap.reason.split("\n")))
-    near = f"; nearest: {gap.nearest}" if gap.neighbours else ""
-    hint = '. "crossver targets list" shows what "crossver run" can measure' if gap.reason == NOT_MEASURED else ""
-    return f"{click.style(printable(gap.selector), fg='yellow')}: {reason}{near}{hint}"
+def _lines(block: Block, columns: tuple[int, int], full: bool) -> Iterable[str]:
+    match block:
+        case Heading(words, level):
+            return "", click.style(printable(words), bold=level == 1 or None)
+        case Title(words, _, summary):
+            return "", f"{click.style(printable(words), bold=True)}  ({printable(summary)})"
+        case Line(spans, indent):
+            return ["  " * indent + "".join(_styled(span, full) for span in spans)]
+        case BlankLine():
+            return [""]
+        case Item():
+            return [_item(block, columns, full)]
+        case ItemOutput():
+            return _item_output(block, full) if full or not block.minor else ()
+        case Output():
+            return _output(block, full)
+        case Table(heading, rows):
+            return _table(heading, rows)
+        case MultilineTable(heading, rows):
+            return _table(heading, [line for row in rows for line in _wrapped_row(row)])
+        case Snippet(lines):
+            return "", *map(printable, lines), ""
+        case MarkdownOnly():
+            return ()
+        case _:
+            assert_never(block)
 
 
-def _widths(groups: Sequence[Group]) -> tuple[int, int]:
-    versions = (len("; ".join(group.ranges)) for group in groups)
+def _item_columns(items: Sequence[Item]) -> tuple[int, int]:
+    """Returns the widths of the label column and the headline column."""
+    labels = (len(plain(item.label)) for item in items)
     return (
-        max((width for width in versions if width <= _WIDEST_COLUMN), default=0),
-        max((len(group.summary.headline) for group in groups), default=0),
+        max((width for width in labels if width <= _WIDEST_LABEL), default=0),
+        max((len(plain(item.headline)) for item in items if item.detail), default=0),
     )
 
 
-def _row(row: Row, widths: tuple[int, int], full: bool) -> Iterator[str]:
-    for group in row.groups:
-        behaviour, finding = group.behaviour, group.summary
-        colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
-        headline = click.style(
-            finding.headline.ljust(widths[1] if finding.detail else 0), fg=colour, bold=behaviour.drained or None
-        )
-        versions = click.style("; ".join(group.ranges).ljust(widths[0]), fg="cyan")
-        detail = printable(finding.detail if full else shortened(finding.detail, _WIDTH))
-        yield f"  {versions}   {headline}   {detail}".rstrip()
-        twins = [other for other in row.groups if other is not group and other.summary == finding]
-        # A failure's telling line is in its finding; the rest is needed only to tell it from another.
-        if full or twins or behaviour.status in (Status.COMPLETED, Status.TIMED_OUT):
-            yield from _output("out", behaviour.stdout, [twin.behaviour.stdout for twin in twins], full)
-            yield from _output("err", behaviour.stderr, [twin.behaviour.stderr for twin in twins], full)
-        if any(
-            twin.behaviour.stdout == behaviour.stdout and twin.behaviour.stderr == behaviour.stderr for twin in twins
-        ):
-            yield f"      {printable(describe_cluster(behaviour.nodes, behaviour.jobs))}"
-    for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
-        colour = "red" if remark.startswith("FAIL") else "yellow"
-        versions = click.style(listed(targets, row.known).ljust(widths[0]), fg="cyan")
-        yield f"  {versions}   {click.style(printable(remark), fg=colour)}"
+def _item(item: Item, columns: tuple[int, int], full: bool) -> str:
+    label, headline = _padded(Styled(item.label, "cyan"), columns[0]), _padded(item.headline, columns[1], full)
+    detail = printable(item.detail if full else shortened(item.detail, _ITEM_WIDTH))
+    return f"  {label}   {headline}   {detail}".rstrip()
 
 
-def _output(stream: str, text: str, rivals: Sequence[str], full: bool) -> Iterator[str]:
-    """Its first lines, and any later line that first sets it apart from a behaviour with the same finding."""
-    if not text:
-        return
-    gutter = "    " + click.style(f"{stream} │", dim=True)
-    lines = text.removesuffix("\n").split("\n")
-    if full or len(lines) <= _LINES + 1:
-        wanted = set(range(len(lines)))
-    else:
-        wanted = {*range(_LINES), *(_first_difference(lines, rival) for rival in rivals)} & set(range(len(lines)))
-    last = -1
-    for number in [*sorted(wanted), len(lines)]:
-        if number > last + 1:
-            yield f"{gutter} " + click.style(f"… {counted(number - last - 1, 'more line')}", dim=True)
-        if number < len(lines):
-            yield f"{gutter} {visible(lines[number], None if full else _WIDTH)}".rstrip(" ")
-        last = number
-    if not text.endswith("\n") and any(rivals):
-        yield f"{gutter} {click.style('(no newline at the end)', dim=True)}"
+def _item_output(output: ItemOutput, full: bool) -> Iterator[str]:
+    gutter = "    " + click.style(f"{printable(output.name.removeprefix('std'))} │", dim=True)
+    # A note about one more line would take as much room as the line itself.
+    whole = full or len(lines_of(output.content)) <= _ITEM_LINES + 1
+    first, width = None if whole else _ITEM_LINES, None if full else _ITEM_WIDTH
+    for number, line in excerpt(output.content, first, width, output.kept):
+        yield f"{gutter} {click.style(line, dim=True) if number is None else line}".rstrip(" ")
+    if output.note:
+        yield f"{gutter} {click.style(f'({printable(output.note)})', dim=True)}"
 
 
-def _first_difference(lines: Sequence[str], rival: str) -> int:
-    pairs = zip_longest(lines, rival.removesuffix("\n").split("\n"))
-    return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)
+def _output(output: Output, full: bool) -> Iterator[str]:
+    yield f"  {click.style(printable(output.name), dim=True)}"
+    first, width = (None, None) if full else (_OUTPUT_LINES, _OUTPUT_WIDTH)
+    for number, line in excerpt(output.content, first, width, output.marked):
+        if number in output.marked:
+            yield click.style(f"    ▶ {line}", fg="red")
+        else:
+            yield f"    {click.style('│', dim=True)} {line}"
+
+
+def _table(heading: Sequence[str], rows: Sequence[Sequence[Span]]) -> Iterator[str]:
+    widths = [max(len(plain(span)) for span in column) for column in zip(heading, *rows, strict=True)]
+    top, *others = ("  ".join(map(_padded, row, widths)).rstrip() for row in (heading, *rows))
+    yield click.style(top, dim=True)
+    yield from others
+
+
+def _wrapped_row(cells: Sequence[Sequence[Styled]]) -> Iterator[Sequence[Span]]:
+    """Turns a row of multi-line cells into rows of single lines, and ends it with an empty one."""
+    yield from zip_longest(*map(_wrapped_cell, cells), fillvalue="")
+    yield [""] * len(cells)
+
+
+def _wrapped_cell(cell: Sequence[Styled]) -> Iterator[Span]:
+    for span in cell:
+        lines = textwrap.wrap(span.words, _CELL_WIDTH, subsequent_indent=" ", break_on_hyphens=False)
+        yield from (replace(span, words=line) for line in lines or [""])
+
+
+def _padded(span: Span, width: int, full: bool = False) -> str:
+    return _styled(span, full) + " " * (width - len(plain(span, full)))
+
+
+def _styled(span: Span, full: bool) -> str:
+    if isinstance(span, str) or not (span.colour or span.bold):
+        return plain(span, full)
+    return click.style(plain(span, full), fg=span.colour, bold=span.bold or None)

@@ -1,0 +1,97 @@
+"""Lays out the main answer, which says what each version did, and the gaps and remarks that every answer has."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from crossver.app.queries.views import Answer, Group, Row, Section
+from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.spans import listed
+from crossver.domain.text.excerpts import lines_of
+from crossver.render.text.blocks import (
+    BlankLine,
+    Block,
+    Heading,
+    Item,
+    ItemOutput,
+    Line,
+    MarkdownOnly,
+    Output,
+    Styled,
+    Title,
+)
+
+
+def layout(answer: Answer) -> Iterator[Block]:
+    yield from _sections(answer.sections)
+    if answer.gaps:
+        yield BlankLine()
+        yield from gap_lines(answer.gaps)
+    if answer.nearby:
+        yield BlankLine()
+        yield Line(["The nearest measured versions, which may do otherwise:"])
+        yield from _sections(answer.nearby)
+
+
+def gap_lines(gaps: Iterable[Gap]) -> Iterator[Block]:
+    for gap in gaps:
+        nearest = f"; nearest: {gap.nearest}" if gap.neighbours else ""
+        hint = '. "crossver targets list" shows what "crossver run" can measure' if gap.reason == NOT_MEASURED else ""
+        first, *rest = f"{gap.reason}{nearest}{hint}".expandtabs().split("\n")
+        yield Line([Styled(gap.selector, "yellow", code=True), f": {first}"])
+        yield from (Line([line], 2) for line in rest)
+
+
+def remarks(row: Row) -> Iterator[Item]:
+    """Says why some versions have no answer, and what a reader should know about the others."""
+    for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
+        yield Item(listed(targets, row.known), Styled(remark, "red" if remark.startswith("FAIL") else "yellow"))
+
+
+def summary_item(group: Group) -> Item:
+    behaviour = group.behaviour
+    colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
+    headline = Styled(group.summary.headline, colour, bold=bool(behaviour.drained))
+    return Item("; ".join(group.ranges), headline, group.summary.detail)
+
+
+def _sections(sections: Sequence[Section]) -> Iterator[Block]:
+    for section in sections:
+        yield Title(section.title, section.reproducer.id, section.summary)
+        if len(sections) == 1:
+            yield MarkdownOnly(Output("script", as_text(section.reproducer.script.body)))
+        for row in section.rows:
+            if row.label:
+                yield Heading(row.label, 2)
+            for group in row.groups:
+                lookalikes = [g.behaviour for g in row.groups if g is not group and g.summary == group.summary]
+                yield summary_item(group)
+                yield from _streams(group.behaviour, lookalikes)
+                yield from _other_differences(group.behaviour, lookalikes)
+            yield from remarks(row)
+
+
+def _streams(behaviour: Behaviour, lookalikes: Sequence[Behaviour]) -> Iterator[Block]:
+    """Lays out the output so that it shows what sets a behaviour apart from others that have the same summary."""
+    # The summary of a failed setup or cluster already quotes the line that matters.
+    minor = not lookalikes and behaviour.status not in (Status.COMPLETED, Status.TIMED_OUT)
+    for name, text in behaviour.streams.items():
+        if text:
+            others = [other.streams[name] for other in lookalikes]
+            note = "no newline at the end" if any(others) and not text.endswith("\n") else ""
+            yield ItemOutput(name, text, {_first_difference(text, other) for other in others}, note, minor)
+
+
+def _first_difference(text: str, other: str) -> int:
+    pairs = zip_longest(lines_of(text), lines_of(other))
+    return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)
+
+
+def _other_differences(behaviour: Behaviour, lookalikes: Sequence[Behaviour]) -> Iterator[Block]:
+    """Describes the parts that differ where neither the summary nor the output tells two behaviours apart."""
+    same_output = [other for other in lookalikes if other.streams == behaviour.streams]
+    for part in behaviour.parts:
+        if any(other.values_of(part) != behaviour.values_of(part) for other in same_output):
+            yield Line([f"{part.name}: {behaviour.describe(part)}"], 3)
