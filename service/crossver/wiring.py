@@ -150,8 +150,9 @@ class Wiring:
         invite: bool = False,
     ) -> None:
         """With `invite`, the address that is announced signs in, and a token is made up if none is set."""
-        from crossver.web.access import invitation, read_policy
+        from crossver.web.access import invitation
         from crossver.web.app import create_app
+        from crossver.web.policy import read_policy
         from crossver.web.server import listen, serve
 
         policy = read_policy(self.settings, host, self.settings.token or (secrets.token_hex(24) if invite else ""))

@@ -1,8 +1,8 @@
 import pytest
 
 from crossver.store.schema import open_store
-from crossver.web.access import Policy
 from crossver.web.app import create_app
+from crossver.web.policy import Policy
 from tests.support import samples
 from tests.support.measured_site import TOKEN
 from tests.support.samples import cluster, prints

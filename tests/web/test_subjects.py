@@ -3,8 +3,8 @@
 import pytest
 
 from crossver.domain.targets.sources import Source, Subject
-from crossver.web.access import Policy
 from crossver.web.app import create_app
+from crossver.web.policy import Policy
 from tests.support import samples
 from tests.support.measured_site import TOKEN
 from tests.support.samples import prints

@@ -2,58 +2,24 @@
 
 import hmac
 import ipaddress
-import logging
-import os
 import secrets
-from dataclasses import dataclass, field
 from datetime import timedelta
-from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, Request, abort, current_app, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from itsdangerous import BadData, URLSafeTimedSerializer
 from werkzeug import Response
 
-from crossver.domain.errors import InputError
 from crossver.domain.text.quoting import quoted
-from crossver.settings import Settings, check_token
 from crossver.web.context import service
+from crossver.web.policy import Policy, host_name
 
-logger = logging.getLogger(__name__)
 access = Blueprint("access", __name__)
 
 READ_ONLY = "this service is read-only, because it was started without CROSSVER_TOKEN"
-_QUEUE_LIMIT = 20_000
-_SHORTEST_SOUND_TOKEN = 16
 _INVITATION_LASTS = timedelta(hours=12)
 _PROBES = ("operations.healthz", "operations.readyz")
 _OPEN_TO_ALL = ("static", "access.sign_in", "access.sign_in_form")
-
-
-@dataclass(frozen=True, slots=True)
-class Policy:
-    token: str = field(default="", repr=False)
-    private: bool = False
-    hosts: frozenset[str] = frozenset({"localhost"})
-    queue_limit: int = _QUEUE_LIMIT
-
-
-def read_policy(settings: Settings, host: str, token: str) -> Policy:
-    if settings.private.lower() not in ("", "0", "false", "no", "1", "true", "yes"):
-        raise InputError(f"CROSSVER_PRIVATE is {quoted(settings.private)}; write 1 or 0")
-    private = settings.private.lower() in ("1", "true", "yes")
-    if private and not token:
-        raise InputError("CROSSVER_PRIVATE puts reading behind CROSSVER_TOKEN, which is not set")
-    check_token(token)
-    if 0 < len(token) < _SHORTEST_SOUND_TOKEN:
-        logger.warning('CROSSVER_TOKEN is short enough to be guessed; "openssl rand -hex 24" makes a sound one')
-    limit = settings.queue_limit or str(_QUEUE_LIMIT)
-    if not (limit.isascii() and limit.isdecimal() and len(limit) < 10):
-        raise InputError(f"CROSSVER_QUEUE_LIMIT is {quoted(limit)}; write a number of cells")
-    named = [_host_name(name) for name in settings.hosts.replace(",", " ").split()]
-    return Policy(
-        token, private, frozenset({"localhost", os.uname().nodename.lower(), host.lower(), *named}), int(limit)
-    )
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -138,16 +104,9 @@ def _admit() -> Response | None:
 
 def _check_host(policy: Policy) -> None:
     """Another site can point its own name at this address, but cannot make a browser send any other."""
-    name = _host_name(request.headers.get("Host", "localhost"))
+    name = host_name(request.headers.get("Host", "localhost"))
     if name not in policy.hosts and not _is_address(name):
         abort(400, f"this service does not answer to the name {quoted(name)}; add it to CROSSVER_HOSTS")
-
-
-def _host_name(text: str) -> str:
-    try:
-        return (urlsplit(text if "://" in text else f"//{text}").hostname or "").removesuffix(".")
-    except ValueError:
-        return text
 
 
 def _is_address(name: str) -> bool:

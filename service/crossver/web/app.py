@@ -12,7 +12,7 @@ from crossver.domain.errors import CrossverError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver.store.database import Database
 from crossver.web import errors, templating
-from crossver.web.access import Policy, guard
+from crossver.web.access import guard
 from crossver.web.actions import actions
 from crossver.web.api import api
 from crossver.web.context import Service
@@ -20,6 +20,7 @@ from crossver.web.exports import exports
 from crossver.web.openapi import description
 from crossver.web.operations import operations
 from crossver.web.pages import pages
+from crossver.web.policy import Policy
 
 _HEADERS = {
     "Content-Security-Policy": f"{templating.CONTENT_POLICY}; frame-ancestors 'none'",

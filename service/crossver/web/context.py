@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from flask import current_app, request
 
@@ -17,15 +16,13 @@ from crossver.app.worker.reconcile import reconcile
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.times import format_iso
 from crossver.store.database import Database
-
-if TYPE_CHECKING:
-    from crossver.web.access import Policy
+from crossver.web.policy import Policy
 
 
 @dataclass(frozen=True, slots=True)
 class Service:
     store: Database
-    policy: "Policy"
+    policy: Policy
     sources: Callable[[], Sequence[Source]]
     wake: Callable[[int], None] | None
     frozen_at: datetime | None
