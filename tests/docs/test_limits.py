@@ -17,18 +17,9 @@ from crossver.domain.config import document, sources
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.domain.reproducers import model
-from crossver.domain.reproducers.header import (
-    MAX_SETUP_BYTES,
-    MAX_TIMEOUT,
-    cluster,
-    framing,
-    includes,
-    packages,
-    patterns,
-    rows,
-)
+from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
 from crossver.domain.reproducers.model import Include
-from crossver.domain.targets import selectors
+from crossver.domain.targets import packages, selectors
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.domain.targets.subjects import unchecked
 from crossver.domain.toml.values import MAX_ENTRIES

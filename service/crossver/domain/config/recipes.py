@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from crossver.domain.reproducers.header.packages import read_packages
+from crossver.domain.targets.packages import read_packages
 from crossver.domain.targets.sources import ARCHIVES, Source
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from crossver.domain.config.recipes import ORIGINS, RECIPE_KEYS, read_recipe
 from crossver.domain.errors import InputError
-from crossver.domain.reproducers.header.packages import read_packages
 from crossver.domain.targets.model import IMPLEMENTATIONS, subject_name_fault
+from crossver.domain.targets.packages import read_packages
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, SUITES, Source, Subject
 from crossver.domain.targets.versions import ANY

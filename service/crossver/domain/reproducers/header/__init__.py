@@ -7,7 +7,6 @@ from crossver.domain.reproducers.header.expect import read_expectation, read_sel
 from crossver.domain.reproducers.header.framing import split
 from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
-from crossver.domain.reproducers.header.packages import read_packages
 from crossver.domain.reproducers.header.patterns import read_mask
 from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
 from crossver.domain.reproducers.model import (
@@ -22,6 +21,7 @@ from crossver.domain.reproducers.model import (
 )
 from crossver.domain.reproducers.shell_calls import calls_slurm
 from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, subject_name_fault, subject_of
+from crossver.domain.targets.packages import read_packages
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value, parse
