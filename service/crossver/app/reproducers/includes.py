@@ -21,7 +21,7 @@ def read_includes(folder: Path, name: str) -> Iterator[Include]:
     while waiting:
         path, above = waiting.pop()
         thing = quoted(str(path)) if above else "it"
-        if fault := path_fault(str(path)):
+        if str(path) != "." and (fault := path_fault(str(path))):
             raise InputError(f"{thing} {fault}")
         real = Path(os.path.realpath(start / path.relative_to(name)))
         if not real.is_relative_to(root):

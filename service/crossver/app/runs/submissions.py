@@ -1,7 +1,6 @@
 """Runs that come over the network: nothing in one may name a file of this machine."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,7 +11,7 @@ from crossver.app.reproducers.recalling import recall
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import MOST_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
-from crossver.domain.reproducers.header.includes import MAX_INCLUDED_FILES, path_fault
+from crossver.domain.reproducers.header.includes import reader_of
 from crossver.domain.reproducers.model import Include, Reproducer, id_fault
 from crossver.domain.targets.selectors import Selector, parse_selector, subject_among
 from crossver.domain.targets.subjects import NameCheck, unchecked
@@ -94,24 +93,7 @@ def _shipped(name: str) -> Sequence[Reproducer]:
 def _read(file: ReproducerFile, subject: str | None, check: NameCheck) -> Reproducer:
     if fault := id_fault(file.id):
         raise InputError(f"the id {quoted(file.id)} {fault}; write one like site/epilog-fails")
-    paths = {include.path for include in file.includes}
-    if len(file.includes) > MAX_INCLUDED_FILES:
-        raise InputError(f"{file.id}: it includes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
-    for path in paths:
-        parts = path.split("/")
-        if not path.isprintable() or any(part in ("", ".", "..") or len(part.encode()) > 255 for part in parts):
-            raise InputError(f"{file.id}: the included path {quoted(path)} is not a plain, relative one")
-        if fault := path_fault(path):
-            raise InputError(f"{file.id}: the included file {quoted(path)} {fault}")
-        if any("/".join(parts[:depth]) in paths for depth in range(1, len(parts))):
-            raise InputError(f"{file.id}: the included path {quoted(path)} lies under another included file")
-    includes = partial(_included, file.includes)
+    includes = reader_of([Include(each.path, each.content, each.executable) for each in file.includes], file.id)
     return read_reproducer(
         loading.content_of(file.text), where=file.id, id=file.id, subject=subject, read_includes=includes, check=check
     )
-
-
-def _included(files: Sequence[IncludedFile], name: str) -> Iterator[Include]:
-    if not (found := [file for file in files if name in (".", file.path) or file.path.startswith(f"{name}/")]):
-        raise InputError('it was not sent; add it to "includes"')
-    return (Include(file.path, file.content, file.executable) for file in found)

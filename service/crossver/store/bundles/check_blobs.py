@@ -1,9 +1,8 @@
 """Whether an imported blob is what its event takes it for. Each fault is an InputError."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Annotated, TypeAlias
 
 import msgspec
@@ -14,7 +13,8 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
-from crossver.domain.reproducers.model import Include, Reproducer, id_fault
+from crossver.domain.reproducers.header.includes import reader_of
+from crossver.domain.reproducers.model import Reproducer, id_fault
 from crossver.domain.targets.model import SUBJECTS, Target, subject_name_fault
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image
@@ -91,17 +91,9 @@ def _check_reproducer(reproducer: Reproducer) -> str:
         where=reproducer.id,
         id=reproducer.id,
         subject=script.subject,
-        read_includes=partial(_included, script.includes),
+        read_includes=reader_of(script.includes, reproducer.id),
     )
     same = replace(read, id=reproducer.id, title=read.title or reproducer.title, text=reproducer.text)
     agrees = replace(same, script=replace(read.script, body=script.body)) == reproducer
     require(agrees and (read.title or is_plain(same.title)), f"the header of {reproducer.id} says something else")
     return reproducer.id
-
-
-def _included(includes: Sequence[Include], name: str) -> Iterator[Include]:
-    for include in includes:
-        if name in (".", include.path) or include.path.startswith(f"{name}/"):
-            plain = is_plain(include.path) and not {"", ".", ".."} & set(include.path.split("/"))
-            require(plain, f"{quoted(include.path)} is not a plain, relative path")
-            yield include

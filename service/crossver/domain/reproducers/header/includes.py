@@ -1,7 +1,7 @@
-"""A header's `include` list."""
+"""Reads a header's `include` list, and holds the rule for an included file's path, wherever the file comes from."""
 
 import codecs
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
@@ -14,6 +14,7 @@ MAX_INCLUDED_FILES = 2000
 MAX_INCLUDED_BYTES = 32 * 2**20
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDE_PATH_BYTES = 1024
+MAX_FILE_NAME_BYTES = 255
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -45,11 +46,35 @@ def path_fault(path: str) -> str | None:
     """Why an included file cannot have this path, as the rest of a sentence that starts with it."""
     if not is_plain(path):
         return "has a name that is not UTF-8, or cannot be printed; rename it"
+    names = path.split("/")
+    if any(name in ("", ".", "..") for name in names):
+        return 'has a path that is not a plain, relative one; write one like "data/input.txt"'
     if path.count("/") >= MAX_INCLUDE_DEPTH:
         return f"lies over {MAX_INCLUDE_DEPTH} levels deep; move it up, or include an archive"
     if len(path.encode()) > MAX_INCLUDE_PATH_BYTES:
         return f"has a path of over {MAX_INCLUDE_PATH_BYTES:,} bytes; shorten it, or include an archive"
+    if any(len(name.encode()) > MAX_FILE_NAME_BYTES for name in names):
+        return f"has a name of over {MAX_FILE_NAME_BYTES} bytes; shorten it"
     return None
+
+
+def reader_of(files: Sequence[Include], where: str) -> IncludeReader:
+    """Checks files that came with their script, in a request or a bundle, and returns a reader for them."""
+    if len(files) > MAX_INCLUDED_FILES:
+        raise InputError(f"{where}: it includes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
+    paths = {file.path for file in files}
+    for path in paths:
+        if fault := path_fault(path):
+            raise InputError(f"{where}: the included file {quoted(path)} {fault}")
+        if any(str(folder) in paths for folder in PurePosixPath(path).parents):
+            raise InputError(f"{where}: the included path {quoted(path)} lies under another included file")
+
+    def read(name: str) -> list[Include]:
+        if not (found := [file for file in files if name in (".", file.path) or file.path.startswith(f"{name}/")]):
+            raise InputError('it was not sent; add it to "includes"')
+        return found
+
+    return read
 
 
 def _check_saving(include: Include) -> None:
