@@ -1,27 +1,14 @@
-"""From the bytes of crossver.toml to values that know their line. No fault echoes a URL: it may be a secret."""
+"""Parses the bytes of crossver.toml. No error message repeats a URL, because a URL may hold a secret."""
 
 import re
-from dataclasses import dataclass
-from typing import NoReturn
 
 from crossver.domain.errors import InputError
-from crossver.domain.reproducers.header.framing import SplitFile
-from crossver.domain.toml.values import Value, parse
+from crossver.domain.toml.values import Document, Value, parse
 
 MAX_CONFIG_BYTES = 2**20
 SECTIONS = ("source", "subject", "schedule", "notify")
 
 _URL = re.compile(r"""(?<=://)[^\s"'][^"']*""")
-
-
-@dataclass(frozen=True, slots=True)
-class _Setting(Value):
-    def refuse(self, message: str) -> NoReturn:
-        Value.refuse(self, _URL.sub("…", message))
-
-    def refuse_if_misplaced(self) -> None:
-        if self.key in SECTIONS and len(self.path) > 1:
-            self.refuse(f'"{self.key}" has fallen into the table "{self.path[0]}"; move it above the first table')
 
 
 def read_document(content: bytes, where: str) -> Value:
@@ -35,12 +22,12 @@ def read_document(content: bytes, where: str) -> Value:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{where}:{line}: a NUL byte, so this is binary or UTF-16; save it as UTF-8 text")
-    parts = SplitFile(text, b"", text.removesuffix("\n") + "\n", opening_line=0)
-    try:
-        document = _Setting(parse(parts, where).raw, (), where, parts)
-    except InputError as error:
-        # The parser speaks of a reproducer's header, whose TOML is itself inside comments.
-        fault = str(error).removeprefix(where).replace("the header", "the file").replace("a second #", "#")
-        raise InputError(where + _URL.sub("…", fault)) from None
-    document.allow(SECTIONS)
-    return document
+    document = Document(
+        text.removesuffix("\n") + "\n",
+        where,
+        noun="the file",
+        keys=SECTIONS,
+        advice_when_full="remove some",
+        hide_secrets=lambda message: _URL.sub("…", message),
+    )
+    return parse(document)

@@ -1,15 +1,13 @@
-"""A header's TOML as values that know their place in the file, so that every fault can name its line."""
+"""Parses TOML into values that know their place in the file, so that every error can name its line."""
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.reproducers.header.framing import SplitFile
-from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.positions import KeyPath, line_of
 
@@ -30,13 +28,34 @@ _ENDLESS_KEY = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
+class Document:
+    """A TOML text, with what its error messages need to know about it."""
+
+    toml: str
+    where: str
+    """The name of the file, with which every message starts."""
+    noun: str
+    """What messages call the document, such as "the file"."""
+    keys: Collection[str]
+    """The keys that belong at the top level."""
+    advice_when_full: str
+    """What to do when an array has more than MAX_ENTRIES tables."""
+    comment_sign: str = "#"
+    line_offset: int = 0
+    """Line n of the TOML is line `line_offset + n` of the file."""
+    hide_secrets: Callable[[str], str] = str
+
+    def refuse(self, line: int, message: str) -> NoReturn:
+        raise InputError(f"{self.where}:{self.line_offset + line}: {self.hide_secrets(message)}") from None
+
+
+@dataclass(frozen=True, slots=True)
 class Value:
-    """What the header has at one path. TOML has no null, so None means that it is absent."""
+    """What a document has at one path. TOML has no null, so None means that the key is absent."""
 
     raw: object
     path: KeyPath
-    where: str
-    parts: SplitFile
+    document: Document
 
     def __bool__(self) -> bool:
         return self.raw is not None
@@ -49,8 +68,7 @@ class Value:
         return next(part for part in reversed(self.path) if isinstance(part, str))
 
     def refuse(self, message: str) -> NoReturn:
-        line = self.parts.opening_line + line_of(self.path, self.parts.toml)
-        raise InputError(f"{self.where}:{line}: {message}") from None
+        self.document.refuse(line_of(self.path, self.document.toml), message)
 
     def members(self) -> Iterator["Value"]:
         return (self[key] for key in self._table())
@@ -62,7 +80,7 @@ class Value:
                 member.refuse(f"unknown key {quoted(member.key)}{suggestion(member.key, keys)}")
 
     def refuse_if_misplaced(self) -> None:
-        if self.key in KEYS and len(self.path) > 1:
+        if self.key in self.document.keys and len(self.path) > 1:
             self.refuse(f'"{self.key}" has fallen into the table "{self.path[0]}"; move it above the first table')
 
     def items(self) -> list["Value"]:
@@ -77,7 +95,8 @@ class Value:
             self._refuse_kind("a list of tables", f"start each with a line [[{self.key}]]")
         entries = self.items()
         if len(entries) > MAX_ENTRIES:
-            entries[MAX_ENTRIES].refuse(f"more than {MAX_ENTRIES} [[{self.key}]] entries; split the reproducer")
+            advice = self.document.advice_when_full
+            entries[MAX_ENTRIES].refuse(f"more than {MAX_ENTRIES} [[{self.key}]] entries; {advice}")
         return entries
 
     def string(self, default: str = "") -> str:
@@ -141,29 +160,31 @@ class Value:
 def suggestion(word: str, known: Collection[str]) -> str:
     """The next step after an unknown word: the nearest known one, or else the choices."""
     if not known:
-        return "; the header declares none"
+        return "; none is declared"
     spelled = next((name for name in known if name.lower() == word.lower()), word[:100])
     choices = [quoted(name) for name in list(known)[:30]] + ["…"] * (len(known) > 30)
     printable = [name for name in known if name.isprintable() and len(name) <= 100]
     return did_you_mean(spelled, printable) or f"; use one of {', '.join(choices)}"
 
 
-def parse(parts: SplitFile, where: str) -> Value:
-    if endless := _ENDLESS_KEY.search(parts.toml):
-        line = parts.opening_line + parts.toml.count("\n", 0, endless.start()) + 1
-        raise InputError(f"{where}:{line}: this key has too many parts; no key of the header has more than three")
+def parse(document: Document) -> Value:
+    """Returns the document's top-level table, after checking that it has only the known keys."""
+    if endless := _ENDLESS_KEY.search(document.toml):
+        line = document.toml.count("\n", 0, endless.start()) + 1
+        document.refuse(line, f"this key has too many parts; no key of {document.noun} has more than three")
     try:
-        return Value(tomllib.loads(parts.toml), (), where, parts)
+        table = Value(tomllib.loads(document.toml), (), document)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{where}:{_explain(str(error), parts)}") from None
+        document.refuse(*_explain(str(error), document))
     except (RecursionError, ValueError):
-        raise InputError(
-            f"{where}:{parts.opening_line}: the header nests too deeply, or holds an endless number; simplify it"
-        ) from None
+        document.refuse(0, f"{document.noun} nests too deeply, or holds an endless number; simplify it")
+    table.allow(document.keys)
+    return table
 
 
-def _explain(error: str, parts: SplitFile) -> str:
-    lines = parts.toml.split("\n")[:-1]
+def _explain(error: str, document: Document) -> tuple[int, str]:
+    """Turns an error of `tomllib` into a line number and a message that says what to do."""
+    lines = document.toml.split("\n")[:-1]
     place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", error)
     number = int(place[1]) if place and place[1] else _start_of_the_unfinished(lines)
     cause = error[: place.start() if place else None][:200]
@@ -179,8 +200,8 @@ def _explain(error: str, parts: SplitFile) -> str:
     elif "overwrite" in cause or "twice" in cause or "Duplicate" in cause:
         step = "give each key and table once"
     else:
-        step = 'write key = "value", close each quote and bracket, and start a remark with a second #'
-    return f"{parts.opening_line + number}: the header is not valid TOML ({cause[:1].lower()}{cause[1:]}); {step}"
+        step = f'write key = "value", close each quote and bracket, and start a comment with {document.comment_sign}'
+    return number, f"{document.noun} is not valid TOML ({cause[:1].lower()}{cause[1:]}); {step}"
 
 
 def _start_of_the_unfinished(lines: list[str]) -> int:

@@ -9,9 +9,9 @@ from crossver.domain.outcomes.expectations import applying, failures_of
 from crossver.domain.outcomes.model import Outcome
 from crossver.domain.reproducers.acceptance.claims import Detail, apart, beyond, claim_of, is_bare
 from crossver.domain.reproducers.acceptance.scopes import Rows, RowSets, named_in, names_of, without
+from crossver.domain.reproducers.header.expect_lines import entry_lines
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.toml.rendering import entry_lines
 from crossver.domain.toml.values import MAX_ENTRIES
 
 _DETAILS = (

@@ -4,7 +4,7 @@ from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.reproducers.header.cluster import read_cluster
 from crossver.domain.reproducers.header.documented import read_claim
 from crossver.domain.reproducers.header.expect import read_expectation, read_selectors
-from crossver.domain.reproducers.header.framing import split
+from crossver.domain.reproducers.header.framing import SplitFile, split
 from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
@@ -24,7 +24,7 @@ from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, subject_na
 from crossver.domain.targets.packages import read_packages
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
-from crossver.domain.toml.values import Value, parse
+from crossver.domain.toml.values import Document, Value, parse
 
 MAX_TIMEOUT = 3600
 MAX_SETUP_BYTES = 100_000
@@ -41,14 +41,13 @@ def read_reproducer(
     check: NameCheck = unchecked,
 ) -> Reproducer:
     """`where` names the file in messages. `subject` is that of `--on`, and yields to the header's."""
-    parts = split(content, where)
-    header = parse(parts, where)
-    header.allow(KEYS)
+    file = split(content, where)
+    header = _parse(file, where)
     params = read_params(header["params"])
-    script = _script(header, _subject(header["subject"], subject, parts.body, check), params, read_includes)
+    script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
     reproducer = Reproducer(
         id=composed(_id(header["name"], id)),
-        text=parts.text,
+        text=file.text,
         script=script,
         title=header["title"].line().strip(),
         label=read_template(header["label"], params),
@@ -70,15 +69,28 @@ def read_reproducer(
 
 def subject_alone(content: bytes) -> str:
     """The subject that a sound file has where no `--on` names one."""
-    parts = split(content, "")
-    return _subject(parse(parts, "")["subject"], None, parts.body, unchecked)
+    file = split(content, "")
+    return _subject(_parse(file, "")["subject"], None, file.body, unchecked)
 
 
-def _script(header: Value, subject: str, params: Choices, read_includes: IncludeReader) -> Script:
+def _parse(file: SplitFile, where: str) -> Value:
+    document = Document(
+        file.toml,
+        where,
+        noun="the header",
+        keys=KEYS,
+        advice_when_full="split the reproducer",
+        comment_sign="a second #",
+        line_offset=file.opening_line,
+    )
+    return parse(document)
+
+
+def _script(header: Value, body: bytes, subject: str, params: Choices, read_includes: IncludeReader) -> Script:
     if len(header["setup"].string().encode()) > MAX_SETUP_BYTES:
         header["setup"].refuse(f'"setup" is over {MAX_SETUP_BYTES:,} bytes; move it to an included file, and call that')
     return Script(
-        body=header.parts.body,
+        body=body,
         subject=subject,
         packages=tuple(sorted(read_packages(header["packages"]))),
         setup=header["setup"].string(),

@@ -4,10 +4,10 @@ import codecs
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from crossver.domain.reproducers.header.expect_lines import entry_lines, key_lines
 from crossver.domain.reproducers.header.framing import SplitFile, has_header, split
 from crossver.domain.reproducers.model import Expectation
 from crossver.domain.toml.positions import Statement, item_lines, statements
-from crossver.domain.toml.rendering import entry_lines, key_lines
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
