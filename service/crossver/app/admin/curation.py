@@ -10,7 +10,7 @@ from crossver.domain.events import NoteAdded, NoteWithdrawn, OutcomeRetracted
 from crossver.domain.reproducers.model import link_fault
 from crossver.store.database import Database
 from crossver.store.events.log import appending
-from crossver.store.reads import records, remarks, renormalisations
+from crossver.store.reads import notes, records, renormalisations, retractions
 
 LONGEST_TEXT = 2000
 
@@ -31,7 +31,7 @@ def is_kept(store: Database, id: str, as_of: datetime | None = None) -> bool:
         return all(entry.kept for entry in records.registrations(tx, [id], as_of=as_of).values())
 
 
-def add_note(store: Database, outcome: UUID, text: str, link: str = "") -> remarks.Note:
+def add_note(store: Database, outcome: UUID, text: str, link: str = "") -> notes.Note:
     """On the behaviour of this outcome, in its row. The same note twice is one."""
     text, link = _one_line(text, "note"), link.strip()
     if fault := link_fault(link) or (len(link) > LONGEST_TEXT and f"the link is over {LONGEST_TEXT:,} characters"):
@@ -41,14 +41,14 @@ def add_note(store: Database, outcome: UUID, text: str, link: str = "") -> remar
         if not event.behaviour:
             raise InputError(f"a note sticks to a behaviour, and this outcome has none: its status is {event.status}")
         note = NoteAdded(event.cell.reproducer, event.cell.params, event.behaviour, text, link)
-        if all(other.event != note for other in remarks.notes(log.tx)):
+        if all(other.event != note for other in notes.current(log.tx)):
             log.append(note)
-        return next(other for other in remarks.notes(log.tx) if other.event == note)
+        return next(other for other in notes.current(log.tx) if other.event == note)
 
 
-def withdraw_note(store: Database, id: UUID) -> remarks.Note:
+def withdraw_note(store: Database, id: UUID) -> notes.Note:
     with appending(store) as log:
-        if not (note := next((note for note in remarks.notes(log.tx) if note.id == id), None)):
+        if not (note := next((note for note in notes.current(log.tx) if note.id == id), None)):
             raise UnknownNameError(f"there is no note {id}, or it is already withdrawn")
         log.append(NoteWithdrawn(note.event.reproducer, id))
     return note
@@ -58,7 +58,7 @@ def retract(store: Database, outcome: UUID, reason: str) -> list[UUID]:
     """With it go its cell's equal outcomes in the same run, one of which would else take its place."""
     reason = _one_line(reason, "reason")
     with appending(store) as log:
-        event, already = records.outcome(log.tx, outcome).event, remarks.retracted(log.tx)
+        event, already = records.outcome(log.tx, outcome).event, retractions.by_outcome(log.tx)
         if outcome in already:
             raise InputError(f"outcome {outcome} is already retracted")
         if not event.behaviour:
@@ -73,9 +73,9 @@ def retract(store: Database, outcome: UUID, reason: str) -> list[UUID]:
     return [each.outcome for each in equal]
 
 
-def retractions_of(store: Database, id: str, as_of: datetime | None = None) -> list[remarks.Retraction]:
+def retractions_of(store: Database, id: str, as_of: datetime | None = None) -> list[retractions.Retraction]:
     with store.read() as tx:
-        return [each for each in remarks.retracted(tx, as_of).values() if each.event.cell.reproducer == id]
+        return [each for each in retractions.by_outcome(tx, as_of).values() if each.event.cell.reproducer == id]
 
 
 def _one_line(text: str, noun: str) -> str:

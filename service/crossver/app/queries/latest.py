@@ -16,7 +16,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.store import blobs
 from crossver.store.database import Transaction
 from crossver.store.events.log import store_id
-from crossver.store.reads import history, records, remarks, renormalisations
+from crossver.store.reads import history, notes, records, renormalisations, retractions
 from crossver.store.reads.records import Record
 
 _CACHED_BYTES = 96 << 20
@@ -80,7 +80,7 @@ class ResultReader:
         self.known = frozenset(records.known_targets(tx, as_of))
         self._behaviours: dict[str, Behaviour] = {}
         self._said: dict[str, list[Hashable]] = defaultdict(list)
-        self._retracted = remarks.retracted(tx, as_of)
+        self._retracted = retractions.by_outcome(tx, as_of)
         for retraction in self._retracted.values():
             self._said[retraction.event.cell.reproducer].append(retraction.id)
         self._lately: dict[Hashable, list[str]] = defaultdict(list)
@@ -90,8 +90,8 @@ class ResultReader:
             self._said[flaky.cell.reproducer].append((cell, flaky.behaviours))
         lineage = renormalisations.Lineage(tx, as_of)
         self.masking = lineage.state
-        self._notes: dict[Hashable, list[remarks.Note]] = defaultdict(list)
-        for note in remarks.notes(tx, as_of):
+        self._notes: dict[Hashable, list[notes.Note]] = defaultdict(list)
+        for note in notes.current(tx, as_of):
             event = note.event
             for behaviour in lineage.in_row(event.reproducer, event.params, event.behaviour):
                 self._notes[(event.reproducer, frozenset(event.params.items())), behaviour].append(note)

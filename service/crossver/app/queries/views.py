@@ -19,8 +19,9 @@ from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
 from crossver.domain.text.plurals import counted
+from crossver.store.reads.notes import Note
 from crossver.store.reads.records import Record
-from crossver.store.reads.remarks import Note, Retraction
+from crossver.store.reads.retractions import Retraction
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.times import format_iso, format_time
 from crossver.render.json import shapes
 from crossver.store.events.envelopes import Envelope
-from crossver.store.reads.remarks import Note
+from crossver.store.reads.notes import Note
 
 SCHEMA = 1
 

@@ -11,7 +11,7 @@ from crossver.domain.events import ChangeConfirmed, DisagreementFound, OutcomeRe
 from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, now
 from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
-from crossver.store.reads import records, remarks, renormalisations
+from crossver.store.reads import records, renormalisations, retractions
 from crossver.store.reads.records import NEWEST_FIRST, Record, not_retracted
 from crossver.store.tables import cells, changes, doubts, outcomes, runs
 
@@ -46,7 +46,7 @@ def disagreements(
     found = [recorded(row, DisagreementFound).event for row in tx.execute(query)]
     if not found:
         return found
-    gone = {(e.event.run, e.event.cell.key, e.event.behaviour) for e in remarks.retracted(tx, then).values()}
+    gone = {(e.event.run, e.event.cell.key, e.event.behaviour) for e in retractions.by_outcome(tx, then).values()}
     lineage = renormalisations.Lineage(tx, as_of)
 
     def left(event: DisagreementFound) -> DisagreementFound:
@@ -73,7 +73,7 @@ def confirmed(
     if as_of:
         query = query.where(changes.c.occurred_at <= as_of)
     found = [recorded(row, ChangeConfirmed) for row in tx.execute(at(query.limit(newest)).order_by(*OLDEST_FIRST))]
-    retracted = remarks.retracted(tx, as_of)
+    retracted = retractions.by_outcome(tx, as_of)
     renormalised = renormalisations.newest(tx, [id for each in found for id in _sides(each.event)], as_of)
 
     def stands(sides: set[UUID]) -> bool:
