@@ -1,11 +1,11 @@
-"""What `doctor` finds."""
+"""The checks that `crossver doctor` makes, and their results."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 RUNTIME = "runtime"
-"""The check whose `runtimes` names the one that would be used."""
+"""The name of the check that says, in its `runtimes`, which sandbox runtime would be used."""
 
 
 class CheckState(StrEnum):
@@ -13,7 +13,7 @@ class CheckState(StrEnum):
     WARNING = "warning"
     FAILED = "failed"
     UNUSED = "unused"
-    """It does not work, and the runtime that would be used does not need it."""
+    """The check failed, but the runtime that would be used does not need what it checks."""
     UNMEASURED = "unmeasured"
 
 
@@ -24,16 +24,16 @@ class Check:
     detail: str
     remedy: str = ""
     runtimes: tuple[str, ...] = ()
-    """Those that need it. With none, all do."""
+    """The runtimes that need this check to pass. If it is empty, all of them do."""
 
 
 @dataclass(frozen=True, slots=True)
 class Probe:
     name: str
     run: Callable[[], Iterable[Check]]
-    """May raise: a CrossverError or an OSError is a failed check of this name."""
+    """Makes the checks. If it raises a CrossverError or an OSError, that counts as one failed check."""
     remedy: str
-    """For a failure that brings none, or no answer."""
+    """The advice to show when `run` times out, or fails without advice of its own."""
     runtimes: tuple[str, ...] = ()
 
     def failed(self, detail: str, remedy: str = "") -> Check:
@@ -41,7 +41,7 @@ class Probe:
 
 
 def in_effect(checks: Iterable[Check]) -> list[Check]:
-    """A fault in what only other runtimes need is no failure. Where none would be used, every fault counts."""
+    """Marks as unused each failed check that only other runtimes need. If no runtime works, every failure counts."""
     found = list(checks)
     used = {name for check in found if check.name == RUNTIME for name in check.runtimes}
 

@@ -7,15 +7,15 @@ from crossver.domain.text.quoting import printable, quoted
 
 
 class CrossverError(Exception):
-    """crossver's own failure, or its machine's."""
+    """A failure of crossver or of its machine, and the base class of the others."""
 
 
 class InputError(CrossverError):
-    """A wrong call or a bad file."""
+    """The user gave a wrong argument or an invalid file."""
 
 
 class UnknownNameError(InputError):
-    """A name that nothing has."""
+    """The user named something that does not exist."""
 
 
 class BusyError(CrossverError):
@@ -35,7 +35,7 @@ class RegistryError(CrossverError):
 
 
 class SandboxError(CrossverError):
-    """An attempt brought nothing back, through no fault of its script."""
+    """An attempt to measure a cell gave no result, and its script was not the cause."""
 
 
 class StoreError(CrossverError):
@@ -62,6 +62,6 @@ def not_a_pattern(pattern: str, error: Exception) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown word; empty where nothing is close."""
+    """Suggests the closest known word, as the end of a message. It is empty if no word is close."""
     close = get_close_matches(word, sorted(known), n=1)
     return f'; did you mean "{close[0]}"?' if close else ""

@@ -29,7 +29,7 @@ class RunState(StrEnum):
 
 
 class Cause(StrEnum):
-    """Of a change. Where several things differ, it is the first of these."""
+    """The cause of a change. If several of these differ, the first in this list is given."""
 
     NEW_VERSION = "new-version"
     NEW_BUILD = "new-build"
@@ -49,11 +49,11 @@ class Host:
 
 @dataclass(frozen=True, slots=True)
 class ReproducerRegistered:
-    """A reproducer is new, was edited, or is now kept."""
+    """A reproducer was seen for the first time, was edited, or is now kept."""
 
     reproducer: str
     definition: Digest
-    """The blob that holds it, includes and all."""
+    """The digest of the blob that holds the reproducer and its included files."""
     kept: bool
 
 
@@ -63,11 +63,11 @@ class ImageRecorded:
     image: Digest
     targets: tuple[Target, ...]
     description: Digest
-    """The blob that holds its package list."""
+    """The digest of the blob that describes the image and lists its packages."""
     layer: bool = False
-    """It has a reproducer's packages, and says nothing of what its source offers."""
+    """Whether the image has a reproducer's packages added. Such an image does not show what its source offers."""
     declaration: Digest = ""
-    """That of its source, then."""
+    """The source's `declaration` when the image was recorded, which shows whether the source was edited since."""
 
 
 @always_encoded("gaps", "deadline", "schedule", "slot")
@@ -77,14 +77,14 @@ class RunRequested:
     trigger: Trigger
     tickets: int
     plan: Digest
-    """The blob that says what to measure."""
+    """The digest of the blob that holds the run's plan."""
     definitions: tuple[Digest, ...]
     gaps: tuple[Gap, ...] = ()
     deadline: datetime | None = None
-    """Only a run that was left to workers has one. Any other lasts as long as the command that measures it."""
+    """It is set only for a run that is left to workers. Any other lasts as long as the command that measures it."""
     schedule: str | None = None
     slot: datetime | None = None
-    """When its schedule wanted it."""
+    """The time at which the schedule wanted this run. It is set only for a scheduled run."""
 
 
 @always_encoded("behaviour", "settled", "limits_hit", "observation", "rules", "image", "host", "seconds", "cause")
@@ -96,17 +96,17 @@ class OutcomeRecorded:
     revision: Digest
     status: Status
     behaviour: Digest | None = None
-    """The blob that holds it; None, like most of what follows, unless the status is a measured one."""
+    """The digest of the behaviour's blob. Like most fields below, it is None unless the cell was measured."""
     settled: bool | None = None
     limits_hit: tuple[Limit, ...] = ()
     observation: Digest | None = None
     rules: Digest | None = None
-    """The masks that made the outcome of the observation."""
+    """The digest of the masks that turned the observation into the behaviour."""
     image: Digest | None = None
     host: Host | None = None
     seconds: float | None = None
     cause: str | None = None
-    """Why it is an error, or was cancelled."""
+    """The reason, if the status is an error or the cell was cancelled."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +116,7 @@ class Side:
     outcome: UUID
     target: Target
     behaviour: Digest
-    """Both sides' are under the same masks."""
+    """The digest of the behaviour. The same masks were applied to both sides."""
     revision: Digest
     image: Digest | None
     host: Host | None
@@ -134,7 +134,7 @@ class ChangeConfirmed:
 
 @dataclass(frozen=True, slots=True)
 class DisagreementFound:
-    """Within one run, a cell did not do the same each time."""
+    """A cell's repeats within one run had different behaviours."""
 
     run: str
     cell: Cell
@@ -149,18 +149,18 @@ class RunEnded:
     run: str
     state: RunState
     errors: int = 0
-    """How many of its cells got no behaviour through a fault of ours."""
+    """The number of cells that got no behaviour because crossver or its machine failed."""
     unconfirmed: tuple[str, ...] = ()
-    """The keys of cells that differed, but not so that it counts. No later run is compared with these outcomes."""
+    """The keys of the cells whose difference was not confirmed. No later run is compared with these outcomes."""
     newly_failed: tuple[int, ...] = ()
-    """The tickets whose expectations fail, and did not at their cell's last measurement."""
+    """The tickets whose expectations fail now, and did not fail when their cell was last measured."""
     gaps: tuple[Gap, ...] = ()
-    """What was asked for, and turned out to be in no image."""
+    """The selectors that were asked for, and that turned out to match no target in any image."""
 
 
 @dataclass(frozen=True, slots=True)
 class OutcomeRetracted:
-    """It stays in its cell's history, but no longer answers for the cell."""
+    """An outcome was retracted. It stays in its cell's history, but answers no longer use it."""
 
     outcome: UUID
     cell: Cell
@@ -172,7 +172,7 @@ class OutcomeRetracted:
 
 @dataclass(frozen=True, slots=True)
 class OutcomeRenormalised:
-    """Under later masks, its observation gives another behaviour. It keeps its id and its time."""
+    """Newer masks turned an outcome's observation into another behaviour. The outcome keeps its id and its time."""
 
     outcome: UUID
     cell: Cell
@@ -180,13 +180,13 @@ class OutcomeRenormalised:
     behaviour: Digest
     rules: Digest
     definition: Digest
-    """The blob that holds the reproducer whose masks these are."""
+    """The digest of the blob that holds the reproducer whose masks were applied."""
 
 
 @always_encoded("link")
 @dataclass(frozen=True, slots=True)
 class NoteAdded:
-    """It is shown wherever this row has this behaviour."""
+    """A note was added. It is shown wherever this row has this behaviour."""
 
     reproducer: str
     params: Params
@@ -222,14 +222,14 @@ class Recorded(Generic[E_co]):
     """An event as the log holds it."""
 
     position: int
-    """Local to one store."""
+    """The event's position in this store's log. It may differ in another store."""
     id: UUID
     origin: UUID
-    """The store that it was born in."""
+    """The id of the store that first recorded the event."""
     occurred_at: datetime
     event: E_co
     imported: bool = False
-    """Local too. The origin cannot tell, since a copy of a store has the same."""
+    """Whether the event came from a bundle. `origin` cannot tell, because a copy of a store has the same id."""
 
 
 def stream_of(event: Event) -> str:

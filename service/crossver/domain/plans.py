@@ -1,4 +1,4 @@
-"""What a run sets out to measure."""
+"""A user's request for a run, and the plan of cells that is made from it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,7 +73,7 @@ class Request:
     def targets_of(
         self, reproducer: Reproducer, offered: Collection[Target], unbuilt: Collection[Target] = ()
     ) -> list[Target]:
-        """Those that both the header and the user name."""
+        """Returns the targets that both the reproducer's header and the user's `--on` select."""
         own = select(own_selectors(reproducer), offered, unbuilt=unbuilt)
         return select(self.on, own, unbuilt=unbuilt) if self.on else own
 
@@ -81,7 +81,7 @@ class Request:
         return {target for targets in self.chosen(offered, unbuilt).values() for target in targets}
 
     def chosen(self, offered: Collection[Target], unbuilt: Collection[Target]) -> dict[str, list[Target]]:
-        """Each reproducer's targets. Too large a run is refused here, before an image is built for it."""
+        """Returns each reproducer's targets. It refuses a run that is too large, before any image is built."""
         chosen = {reproducer.id: self.targets_of(reproducer, offered, unbuilt) for reproducer in self.reproducers}
         tickets = size = 0
         for reproducer in self.reproducers:
@@ -102,7 +102,7 @@ class Request:
 
     @property
     def selectors(self) -> list[Selector]:
-        """What was asked for: each of these that names no target is a gap."""
+        """The selectors that were asked for. Each one that matches no target is reported as a gap."""
         subjects = {reproducer.script.subject for reproducer in self.reproducers}
         asked = self.on or [selector for reproducer in self.reproducers for selector in own_selectors(reproducer)]
         return [selector for selector in dict.fromkeys(asked) if selector.subject in subjects]
@@ -124,7 +124,7 @@ def own_selectors(reproducer: Reproducer) -> list[Selector]:
 
 @dataclass(frozen=True, slots=True)
 class PlanEntry:
-    """One reproducer's share of a run: each row on each target."""
+    """What a run measures of one reproducer: each of these rows on each of these targets."""
 
     reproducer: str
     definition: Digest
@@ -140,17 +140,17 @@ class Plan:
     parts: tuple[PlanEntry, ...]
     sources: tuple[Source, ...]
     on: tuple[str, ...] = ()
-    """The selectors of the request, for a worker whose image holds another version than was planned."""
+    """The request's selectors. A worker needs them if its image holds another version than was planned."""
     repeat: int = 1
     fresh_since: datetime | None = None
-    """Each worker first rebuilds an image that is older."""
+    """If this is set, each worker first rebuilds any image that was built before this time."""
 
     @property
     def size(self) -> int:
         return self.repeat * sum(len(part.rows) * len(part.targets) for part in self.parts)
 
     def cells(self) -> Iterator[tuple[Cell, Digest]]:
-        """Each cell, as often as it is to be measured, with the definition of its reproducer."""
+        """Yields each cell once for every repeat, with the digest of its reproducer's definition."""
         for part in self.parts * self.repeat:
             for row in part.rows:
                 for target in part.targets:

@@ -1,4 +1,4 @@
-"""Schedules, and the moments at which they want a run."""
+"""A schedule, and its slots, which are the times at which it wants a run."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -23,25 +23,25 @@ _MINUTE = timedelta(minutes=1)
 class Schedule:
     name: str
     cron: str
-    """Five fields."""
+    """A cron expression of five fields."""
     timezone: str = "UTC"
     reproducers: tuple[str, ...] = ("catalogue",)
     folder: Path = Path()
-    """What the paths among `reproducers` are relative to."""
+    """The folder at which relative paths in `reproducers` start."""
     tags: tuple[str, ...] = ()
-    """If there are any, a reproducer needs one of them."""
+    """If any tags are given, only reproducers that have one of them are run."""
     targets: tuple[Selector, ...] = ()
     repeat: int = 1
     deadline: timedelta = DEFAULT_DEADLINE
     refresh: timedelta | None = None
-    """An image that is older when the run is requested is rebuilt first."""
+    """If this is set, an image that is older than this when the run is requested is rebuilt first."""
 
     @property
     def timing(self) -> str:
         return f"{self.cron} {self.timezone}"
 
     def slots_after(self, moment: datetime) -> Iterator[datetime]:
-        """In UTC, each later than the one before."""
+        """Yields the slots after this time, in UTC and in strictly ascending order."""
         zone = ZoneInfo(self.timezone)
         local = moment.astimezone(zone)
         if self.cron.split()[1] == "*":
@@ -55,7 +55,7 @@ class Schedule:
                 yield (moment := slot.astimezone(UTC))
 
     def last_slot(self, after: datetime, until: datetime) -> datetime | None:
-        """Looks back in growing steps, so that a long absence costs no more than a short one."""
+        """Returns the last slot in this period. It looks back in growing steps, so a long period costs little."""
         reach = _MINUTE
         while True:
             start = max(after, until - reach)
@@ -66,12 +66,12 @@ class Schedule:
             reach *= 60
 
     def run_id(self, store: UUID, slot: datetime) -> str:
-        """Every beat comes to the same id, and a store holds an id once."""
+        """Derives the id of a slot's run. Every beat derives the same id, so the store accepts only one such run."""
         return digest_of(canonical([str(store), self.name, slot.astimezone(UTC).isoformat()]))[:16]
 
 
 def _first_reached(wall: datetime, zone: ZoneInfo) -> datetime:
-    """When the zone's clocks first show this time, or jump over it."""
+    """Returns the instant at which the zone's clocks first show this time, or jump over it."""
     local = wall.replace(tzinfo=zone, fold=0)
     while local.astimezone(UTC).astimezone(zone) != local:
         local += _MINUTE

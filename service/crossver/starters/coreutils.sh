@@ -1,6 +1,6 @@
 #!/bin/sh
 # /// crossver
-# # This header is TOML. Every key is optional; a second # starts a remark.
+# # This header is TOML. Every key is optional; a second # starts a comment.
 # title = "What does ls say of a file that is missing?"
 # subject = "coreutils"
 # # tags = ["ls"]

@@ -1,6 +1,6 @@
 #!/bin/sh
 # /// crossver
-# # This header is TOML. Every key but the subject is optional; a second # starts a remark.
+# # This header is TOML. Every key but the subject is optional; a second # starts a comment.
 # title = "What does SUBJECT do?"
 # subject = "SUBJECT"
 # # tags = ["upgrade"]

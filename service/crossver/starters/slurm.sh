@@ -1,6 +1,6 @@
 #!/bin/sh
 # /// crossver
-# # This header is TOML. Every key is optional; a second # starts a remark.
+# # This header is TOML. Every key is optional; a second # starts a comment.
 # title = "Does a failing epilog drain the node?"
 # label = "the epilog exits ${CODE}"
 # subject = "slurm"
@@ -23,7 +23,7 @@
 # # Each cell has a cluster of its own.
 # [slurm]
 # nodes = 1
-# conf = { Epilog = "/case/epilog" }  # Over the default slurm.conf.
+# conf = { Epilog = "/case/epilog" }  # These override the default slurm.conf.
 # # plugstack = ["required /case/plugin.so"]
 #
 # # Expectations make it a test. Write them, or let "crossver run --accept" add what it measures.

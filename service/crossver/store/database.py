@@ -45,7 +45,7 @@ _CLOCKS = {
 
 class Database:
     def __init__(self, place: str | Path) -> None:
-        """A database URL, or a SQLite file."""
+        """`place` is a database URL, or the path of a SQLite file."""
         self._url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _parsed(place)
         self.file = Path(self._url.database or "") if self._url.get_backend_name() == "sqlite" else None
         self._engine = _sqlite_engine(self._url) if self.file else _postgres_engine(self._url)
@@ -65,7 +65,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        """A snapshot: what others commit meanwhile is not seen."""
+        """Opens a snapshot, which does not see what others commit in the meantime."""
         with self.connect() as connection:
             if self.file:
                 connection.exec_driver_sql("BEGIN")
@@ -75,7 +75,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """Committed, durably, if the block ends without an exception."""
+        """Opens a transaction, which is committed durably if the block ends without an exception."""
         with self._one_writer, self.connect() as connection:
             if self.file:
                 # A reader that turns into a writer fails at once if another wrote first; this waits its turn instead.
@@ -96,7 +96,7 @@ class Database:
 
 
 def clock(tx: Transaction) -> ColumnElement[float]:
-    """Seconds since 1970 by the database, the one clock that all machines share."""
+    """The database's time in seconds since 1970. It is the only clock that all machines share."""
     return _CLOCKS[tx.dialect.name]
 
 
@@ -105,7 +105,7 @@ def now(tx: Transaction) -> datetime:
 
 
 def upsert(dialect: str, table: Table) -> "sqlite.Insert | postgresql.Insert":
-    """An INSERT that has `on_conflict_…`. Only the dialect in use is loaded, since start-up time counts."""
+    """Returns an INSERT that has `on_conflict_…`. Only the dialect in use is imported, to keep start-up fast."""
     if dialect == "sqlite":
         from sqlalchemy.dialects import sqlite
 
@@ -116,7 +116,7 @@ def upsert(dialect: str, table: Table) -> "sqlite.Insert | postgresql.Insert":
 
 
 def without_patience_limit(tx: Transaction) -> None:
-    """For a transaction that works for long between its statements. A frozen one still lets go in the end."""
+    """Lets this transaction be idle for 10 minutes between statements, instead of the usual 15 seconds."""
     if tx.dialect.name == "postgresql":
         tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10min'")
 

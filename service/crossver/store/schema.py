@@ -1,4 +1,4 @@
-"""Opening a store: its migrations apply themselves."""
+"""Opens a store, and applies any migrations that it lacks."""
 
 import re
 from pathlib import Path
@@ -62,7 +62,10 @@ def _migrate(database: Database) -> None:
 
 
 def _use_write_ahead_log(database: Database, file: Path) -> None:
-    """It lets pages be read while a run writes, but needs shared memory, which hosts that share a home do not have."""
+    """Turns on SQLite's write-ahead log, so that pages can be read while a run writes.
+
+    It stays off on a network file system, because it needs memory that all readers share.
+    """
     from filelock import FileLock
 
     if not is_on_a_network(file_system_of(file.parent)):

@@ -1,4 +1,4 @@
-"""The schema. The migrations create it, and a test holds the two together."""
+"""The database's tables. The migrations create them, and a test checks that the two agree."""
 
 from datetime import UTC, datetime
 
@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 
 class Moment(TypeDecorator[datetime]):
-    """UTC on both databases. SQLite keeps no zone, and PostgreSQL would answer in the session's."""
+    """A time that is UTC in both databases. SQLite keeps no zone, and PostgreSQL would use the session's."""
 
     impl = DateTime
     cache_ok = True
@@ -39,7 +39,7 @@ Position = BigInteger().with_variant(Integer(), "sqlite")
 
 metadata = MetaData()
 
-# The truth
+# The record, from which every projection can be rebuilt
 
 head = Table(
     "head",
@@ -47,7 +47,7 @@ head = Table(
     Column("store", Uuid, primary_key=True),
     Column("position", BigInteger, nullable=False),
     Column("occurred_at", Moment, nullable=False),  # of the last event that was appended here
-    Column("imported_until", Moment),  # the time of the newest that was imported, by another's clock
+    Column("imported_until", Moment),  # of the newest imported event, by its own store's clock
 )
 
 events = Table(
@@ -233,7 +233,7 @@ queue = Table(
     Column("implementation", Text, nullable=False),
     Column("version", Text, nullable=False),
     Column("source", Text, nullable=False),
-    Column("pinned", Boolean, nullable=False),  # else the version is only what the source was last known to hold
+    Column("pinned", Boolean, nullable=False),  # if false, the version is the last one known for the source
     Column("rank", BigInteger),  # workers take the lowest first; null where the run's own command measures
     Column("claims", Integer, nullable=False),
     Column("attempts", Integer, nullable=False),  # the claims that were not handed back
@@ -252,7 +252,7 @@ refusals = Table(
     Column("source", Text, primary_key=True),
     Column("worker", Text, primary_key=True),
     Column("reason", Text, nullable=False),
-    Column("failed", Boolean, nullable=False),  # it would have, but could not build the image
+    Column("failed", Boolean, nullable=False),  # true if it was willing, but could not build the image
     Column("since", Double, nullable=False),
 )
 
@@ -274,7 +274,7 @@ schedules = Table(
     Column("since", Moment, nullable=False),  # when it was first seen with this timing
 )
 
-# Runs whose digest some receiver is still owed.
+# The runs whose message has not reached every receiver yet.
 outbox = Table(
     "outbox",
     metadata,

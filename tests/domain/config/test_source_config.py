@@ -94,7 +94,7 @@ def test_a_subject_with_packages_gets_a_source_on_each_suite(read):
     [
         ('[[source]]\nsuite = "sid"', '1: this source has no "name"'),
         ('[[source]]\nname = "../up"', '2: "../up" cannot name a source'),
-        (SITE, "2: site says nothing to build from"),
+        (SITE, "2: site has nothing to build from"),
         ('[[source]]\nname = "site"\nsuite = "sid"', '2: site has no "targets"'),
         (f'{SITE}suite = "sid"\n{SITE}', '6: two sources are called "site"'),
         (f'{SITE}suite = "sid"\nimage = "x"', '5: a source has one origin, and this has "suite" and "image"'),
@@ -102,15 +102,15 @@ def test_a_subject_with_packages_gets_a_source_on_each_suite(read):
         (f'{SITE}base = "bokworm"', '4: there is no source "bokworm" to build on; did you mean "bookworm"?'),
         (f'{SITE}base = "site"', "4: site builds on site"),
         (f'{SITE}base = ""', '4: "base" is empty'),
-        (f'{SITE}image = "--privileged"', '4: "--privileged" will not do for "image"'),
-        (f'{SITE}conda = ["other::slurm"]', '4: "other::slurm" will not do for "conda"'),
-        (f'{SITE}pypi = ["--index-url=x"]', '4: "--index-url=x" will not do for "pypi"'),
-        (f'{SITE}prefix = "/opt/../etc"', '4: "/opt/../etc" will not do for "prefix"'),
-        (f'{SITE}suite = "sid"\nmirror = "http://me:secret@near/"', '5: "http://…" will not do for "mirror"'),
+        (f'{SITE}image = "--privileged"', '4: "--privileged" is not valid for "image"'),
+        (f'{SITE}conda = ["other::slurm"]', '4: "other::slurm" is not valid for "conda"'),
+        (f'{SITE}pypi = ["--index-url=x"]', '4: "--index-url=x" is not valid for "pypi"'),
+        (f'{SITE}prefix = "/opt/../etc"', '4: "/opt/../etc" is not valid for "prefix"'),
+        (f'{SITE}suite = "sid"\nmirror = "http://me:secret@near/"', '5: "http://…" is not valid for "mirror"'),
         (f'{SITE}mirror = "http://near/"', '4: a "mirror" belongs to a "suite"'),
         (f'{SITE}files = ["x"]', '4: "files" are only there while "setup" runs'),
         (f'{SITE}files = ["a/x", "b/x"]\nsetup = ":"', '4: two of "files" are called "x"'),
-        ('[[source]]\nname = "a"\npypi = "x"\ntargets = "bash"', '4: "bash" is no implementation'),
+        ('[[source]]\nname = "a"\npypi = "x"\ntargets = "bash"', '4: "bash" is not built in'),
         ('[[source]]\nname = "a"\npypi = "x"\ntargets = "gnu@9.."', '4: "gnu@9.." names no series'),
         ('[[source]]\nname = "a"\npypi = "x"\ntargets = ["gnu@8", "gnu@9"]', "4: an image holds one version of gnu"),
         ('[[subject]]\nname = "gnu"', '2: the name "gnu" is built in'),
@@ -137,7 +137,7 @@ def test_adding_a_source_keeps_the_file_and_the_users_text(settings, before):
 def test_a_source_cannot_be_added_twice_nor_with_a_fault(settings):
     with pytest.raises(InputError, match="there is a source trixie already"):
         with_source(settings, {"name": "trixie", "suite": "sid"})
-    with pytest.raises(InputError, match=r'^"-x" will not do for "suite"'):
+    with pytest.raises(InputError, match=r'^"-x" is not valid for "suite"'):
         with_source(settings, {"name": "site", "suite": "-x"})
     assert not settings.config.exists()
 

@@ -1,4 +1,4 @@
-"""`run --accept`: what a run measured is written into its files."""
+"""Carries out `run --accept`, which writes what a run measured into the reproducers' files as expectations."""
 
 import os
 from collections import defaultdict
@@ -38,7 +38,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A file, as it was when the run began."""
+    """A reproducer's file as it was when the run began, kept so that an edit during the run is noticed."""
 
     path: Path
     content: bytes
@@ -47,10 +47,10 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Acceptance:
-    """What became of one file."""
+    """The result of accepting a run's outcomes into one file."""
 
     reproducer: Reproducer
-    """As it is now."""
+    """The reproducer as its file reads after the edit."""
     summary: str
     remarks: Sequence[str] = ()
     skipped: int = 0
@@ -58,7 +58,7 @@ class Acceptance:
 
 
 def drafts_of(arguments: Sequence[str], subject: str | None, check: NameCheck = unchecked) -> list[Draft]:
-    """Refuses, before anything runs, what could not be written afterwards."""
+    """Reads the files before the run, and refuses at once any that could not be written afterwards."""
     located = loading.locate(arguments, subject, check)
     for name in filter(loading.names_the_catalogue, arguments):
         raise InputError(f"--accept edits files, and {quoted(name)} is a name in the catalogue; give a file's path")
@@ -82,7 +82,7 @@ def drafts_of(arguments: Sequence[str], subject: str | None, check: NameCheck = 
 
 
 def accept(store: Database, run: str, drafts: Sequence[Draft], sources: Sequence[Source]) -> Iterator[Acceptance]:
-    """A file that is refused does not hold up the others."""
+    """Writes the run's outcomes into each file. A file that is refused does not hold up the others."""
     sections = {section.reproducer.id: section for section in show.answer_of_run(store, run).sections}
     with store.read() as tx:
         on_record = {s.reproducer.id: s for s in latest_sections(tx, [draft.reproducer for draft in drafts], None)}
@@ -131,7 +131,7 @@ def _accept(
 
 
 def _sorted_out(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str, list[tuple[Params, Target]]]]:
-    """The cells to accept; and the others, by why not."""
+    """Returns the cells that can be accepted, and the other cells grouped by the reason to skip them."""
     cells, skipped = [], defaultdict(list)
     for result in results:
         event = result.record.event
@@ -146,11 +146,11 @@ def _sorted_out(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str,
 def amended(
     content: bytes, old: Reproducer, amendment: Amendment, cells: Sequence[Measured]
 ) -> tuple[bytes, Reproducer]:
-    """The new file and what it reads as, once that is seen to be what was meant."""
+    """Returns the edited file and its reproducer, after checking that it reads back as intended."""
     new = old
     if amendment.entries != old.expectations:
         subject = old.script.subject
-        # One that only --on chose must be written down, or the next run would refuse the new selectors.
+        # A subject that only --on chose must be written down, or the next run would refuse the new selectors.
         missing = None if subject_alone(content) == subject else subject
         content = rewrite(content, old.expectations, amendment.successors, amendment.added, missing)
         new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=lambda name: ())
@@ -182,7 +182,7 @@ def _named(reproducer: Reproducer, cells: Sequence[tuple[Params, Target]], known
 
 
 def _check_unedited(draft: Draft) -> None:
-    """Its includes too."""
+    """Raises an error if the file, or anything that it includes, has changed since the run began."""
     with suppress(InputError):
         now = loading.load_file(draft.path, draft.reproducer.script.subject)
         if now == draft.reproducer and _content(draft.path) == draft.content:
@@ -212,7 +212,7 @@ def _write(draft: Draft, content: bytes) -> None:
         atomic_write(draft.path, content, unedited)
     except OSError as error:
         raise InputError(
-            f"{printable(str(draft.path))}: cannot be written ({error.strerror}); it is as it was"
+            f"{printable(str(draft.path))}: cannot be written ({error.strerror}); it was left unchanged"
         ) from None
 
 

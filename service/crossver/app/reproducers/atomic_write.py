@@ -1,4 +1,4 @@
-"""Changing a user's file, so that it is never seen half written."""
+"""Replaces a user's file in one step, so that it is never seen half written."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def atomic_write(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
-    """Through any link. It keeps its owner and mode, or is made if it is not there."""
+    """Writes the file, following symbolic links. An existing file keeps its owner and its mode."""
     real = path.resolve()
     if real.exists() and not real.is_file():
         raise OSError(errno.EINVAL, "it is not a regular file")

@@ -13,7 +13,7 @@ from crossver.domain.text.quoting import quoted
 
 
 def read_includes(folder: Path, name: str) -> Iterator[Include]:
-    """The file of that name in the folder, or the files below it. Lazy, so that the caller's limits end it early."""
+    """Yields the named file, or the files in the named folder. It is lazy, so a limit can stop it early."""
     root = Path(os.path.realpath(folder))
     start = root / as_on_disk(root, name)
     waiting: list[tuple[PurePosixPath, tuple[Path, ...]]] = [(PurePosixPath(name), ())]
@@ -48,7 +48,10 @@ def read_includes(folder: Path, name: str) -> Iterator[Include]:
 
 
 def as_on_disk(folder: Path | str, name: str) -> str:
-    """A file from macOS may have its accents apart from their letters, and then looks the same as the name typed."""
+    """Returns the spelling of this name that exists on disk.
+
+    macOS stores accents apart from their letters, so two names can look the same and still differ.
+    """
     spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
     return next((each for each in spellings if os.path.lexists(os.path.join(folder, each))), name)
 

@@ -1,4 +1,4 @@
-"""From what the user names or types to reproducers."""
+"""Loads reproducers from the files, folders and catalogue entries that a user names, or from typed text."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _TITLE_WIDTH = 72
 
 
 def load(arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked) -> list[Reproducer]:
-    """The reproducers in these files, folders and catalogue entries. One error reports every fault, a line each."""
+    """Loads these files, folders and catalogue entries. One error reports every fault, on a line each."""
     return list(locate(arguments, subject, check).values())
 
 
@@ -43,7 +43,10 @@ def locate(
 def load_sound(
     arguments: Sequence[str], base: Path | str = "", subject: str | None = None, check: NameCheck = unchecked
 ) -> tuple[list[Reproducer], list[tuple[str, InputError]]]:
-    """Those that can be read, with paths taken from `base`; and each fault once, with the name of what has it."""
+    """Returns the reproducers that are valid, and the name and error of each that is not.
+
+    Relative paths start at `base`.
+    """
     located, faults = _locate_sound(arguments, base, subject, check)
     return list(located.values()), faults
 
@@ -81,7 +84,7 @@ def catalogue() -> list[Reproducer]:
 
 
 def tagged(reproducers: Sequence[Reproducer], tags: Sequence[str], skipped: Sequence[str]) -> list[Reproducer]:
-    """Those with any of `tags`, if some are given, and with none of `skipped`."""
+    """Keeps the reproducers that have one of `tags`, if any are given, and none of `skipped`."""
     known = sorted({tag for reproducer in reproducers for tag in reproducer.tags if tag.isprintable()})
     for tag in tags:
         if tag not in known:
@@ -95,7 +98,7 @@ def tagged(reproducers: Sequence[Reproducer], tags: Sequence[str], skipped: Sequ
 
 
 def names_the_catalogue(argument: str) -> bool:
-    """Whether it is a name, and not a path of this machine."""
+    """Tells whether the argument would be looked up in the catalogue, because it is not a path on this machine."""
     argument = as_on_disk("", argument)
     path = Path(argument)
     if os.path.lexists(argument) and (not os.path.isdir(argument) or _scripts(path) or catalogue_files.scripts(path)):
@@ -108,7 +111,7 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
         content = _content(path)
     except OSError as error:
         raise _unreadable(path, error) from None
-    # The file's own folder, not a link's: for /dev/stdin, that would lay /dev open to includes.
+    # Links are resolved first, or a script given as /dev/stdin could include anything in /dev.
     includes = partial(read_includes, path.resolve().parent)
     collection = CATALOGUE if catalogue_files.is_topic(path.parent) else path.parent.resolve().name or "root"
     default_id = f"{collection}/{path.stem}"
@@ -142,7 +145,10 @@ def _content(path: Path) -> bytes:
 
 
 def one_off(text: str, subject: str | None, check: NameCheck = unchecked) -> Reproducer:
-    """What was typed into `ask` or the browser. Its id comes from its content alone, so it cannot take another's."""
+    """Reads a script that was typed into `ask` or the browser.
+
+    Its id is a hash of its content, so it cannot take the id of another reproducer.
+    """
     read = read_reproducer(
         content_of(text), where="script", id=f"{ONE_OFFS}/-", subject=subject, read_includes=_no_includes, check=check
     )
@@ -168,7 +174,7 @@ def _first_command(body: bytes) -> str:
 
 
 def _files(argument: str, base: Path | str) -> list[Path]:
-    """A path wins over a name in the catalogue, unless it is a folder without scripts."""
+    """Lists the scripts that an argument names. A path wins over a catalogue entry, unless it has no scripts."""
     place = os.path.join(base, argument)
     path = Path(place)
     is_folder = os.path.isdir(place)
@@ -191,7 +197,7 @@ def _files(argument: str, base: Path | str) -> list[Path]:
 
 
 def _nearest(argument: str, names: Iterable[str]) -> str:
-    """Compares only the last parts: a long folder in common would make any two names look alike."""
+    """Suggests a similar name. It compares only file names, since a long shared folder makes any two look alike."""
     folder, slash, last = argument.rpartition("/")
     prefix = folder + slash
     hint = did_you_mean(last[:200], [name.removeprefix(prefix) for name in names if name.startswith(prefix)])
@@ -200,7 +206,7 @@ def _nearest(argument: str, names: Iterable[str]) -> str:
 
 def _scripts(folder: Path) -> list[Path]:
     try:
-        # Hidden files are editors' locks and macOS's `._` twins.
+        # Hidden files are editors' locks and macOS's `._` metadata files.
         named = [path for path in folder.iterdir() if path.suffix.lower() == ".sh" and not path.name.startswith(".")]
         return sorted(path for path in named if os.path.isfile(path) or not os.path.exists(path))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Reproducers to start from."""
+"""Writes the example reproducers that `crossver new` creates."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +10,7 @@ from crossver.domain.text.quoting import printable, quoted
 
 
 def write_starter(path: Path, subject: str) -> None:
-    """Never over a file, nor through a link."""
+    """Creates the file. It never overwrites one, and never follows a symbolic link."""
     content = _starter(subject)
     shown = printable(str(path))
     try:

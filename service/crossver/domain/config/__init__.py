@@ -1,1 +1,1 @@
-"""crossver.toml. Each section has a reader of its own, so that a command needs only the ones it uses to be sound."""
+"""Reads crossver.toml. Each section has its own reader, so a mistake breaks only the commands that use it."""

@@ -1,4 +1,4 @@
-"""All that crossver.toml says."""
+"""The whole of crossver.toml, once it has been read."""
 
 from dataclasses import dataclass
 

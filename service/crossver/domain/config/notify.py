@@ -1,4 +1,4 @@
-"""The `[notify]` table of crossver.toml."""
+"""Reads the `[notify]` table of crossver.toml."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -14,7 +14,7 @@ _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 @dataclass(frozen=True, slots=True)
 class Notify:
     urls: tuple[str, ...] = field(default=(), repr=False)
-    """Apprise's, with their secrets."""
+    """The Apprise URLs to which messages are sent. They may hold secrets."""
     site: str = ""
     """The public address of the pages, with no slash at its end."""
 
@@ -40,7 +40,7 @@ def _url(item: Value, number: int, environ: Mapping[str, str], usable: Callable[
 
 def _site(value: Value, environ: Mapping[str, str]) -> str:
     site = _expanded(value, environ)
-    # Every digest carries it, so it may hold no password.
+    # Every message links to this address, so it must not hold a password.
     plain = re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", site, re.IGNORECASE) and site.isprintable()
     if value and not (plain and len(site) <= MAX_SITE_LENGTH):
         value.refuse(

@@ -1,4 +1,4 @@
-"""The keys of a `[[source]]` that say what goes into its image."""
+"""Reads the keys of a `[[source]]` that say what goes into its image."""
 
 import os
 import re
@@ -15,7 +15,7 @@ RECIPE_KEYS = (*ORIGINS, "mirror", "packages", "debs", "conda", "pypi", "files",
 
 _FORMS = {
     "suite": (r"[a-z][a-z0-9-]{0,63}", 'write a code name, such as "bookworm" or "noble"'),
-    # A source is kept in the store, for all who can read that.
+    # Sources are saved in the store, where every reader would see a password.
     "mirror": (r"https?://[^\s@'\"\\\[\]]+", "write an http or https URL with no password"),
     "image": (r"[A-Za-z0-9][A-Za-z0-9._:/@+-]*", 'write one like "ubuntu:25.10" or "oci-archive:image.tar"'),
     "conda": (r"[A-Za-z0-9_][A-Za-z0-9_.*=<>!~,| -]*", 'write one like "coreutils=9.3"; the channel is conda-forge'),
@@ -25,7 +25,7 @@ _FORMS = {
 
 
 def read_recipe(entry: Value, source: Source, folder: Path) -> Source:
-    """Over what `source` has. Packages and files add to its own."""
+    """Applies the entry's keys to `source`. Its `packages` and `conda` are added to those that the source has."""
     for key in ORIGINS:
         _filled(entry[key])
     read = replace(
@@ -60,9 +60,9 @@ def _filled(value: Value) -> str:
 
 
 def _formed(value: Value) -> str:
-    form, step = _FORMS[value.key]
+    form, advice = _FORMS[value.key]
     if value and not re.fullmatch(form, value.line()):
-        value.refuse(f'{quoted(value.line())} will not do for "{value.key}"; {step}')
+        value.refuse(f'{quoted(value.line())} is not valid for "{value.key}"; {advice}')
     return value.line()
 
 

@@ -1,4 +1,4 @@
-"""The `[[schedule]]` entries of crossver.toml."""
+"""Reads the `[[schedule]]` entries of crossver.toml."""
 
 import re
 from collections.abc import Collection
@@ -26,7 +26,7 @@ _OLDEST_IMAGE = timedelta(days=3650)
 
 
 def read_schedules(document: Value, folder: Path, subjects: Collection[str] = ()) -> tuple[Schedule, ...]:
-    """`subjects` are those that the sources declare."""
+    """Returns the schedules, or a nightly one if there are none. `subjects` are those that the sources declare."""
     if not document["schedule"]:
         return (Schedule("nightly", "0 2 * * *", folder=folder),)
     schedules: dict[str, Schedule] = {}
@@ -76,7 +76,7 @@ def _cron(value: Value) -> str:
     except CronSimError as error:
         value.refuse(f"the cron expression {quoted(text)} has a {str(error).lower()}; {_CRON_FORM}")
     except (ValueError, TypeError, AssertionError):
-        # cronsim fails so on some steps and numbers, such as "1#2/2".
+        # cronsim raises these on some steps and numbers, such as "1#2/2".
         value.refuse(f"the cron expression {quoted(text)} cannot be read; {_CRON_FORM}")
     if first is None:
         value.refuse(f"the cron expression {quoted(text)} names a day that never comes; check its days and months")
@@ -133,5 +133,5 @@ def _refresh(value: Value) -> timedelta | None:
     if not value or isinstance(value.raw, bool):
         return timedelta() if value.raw else None
     if (age := parse_duration(value.raw) if isinstance(value.raw, str) else None) is None or age > _OLDEST_IMAGE:
-        value.refuse('"refresh" will not do; write true, or the age at which an image is rebuilt, as in "7d"')
+        value.refuse('"refresh" is not valid; write true, or the age at which an image is rebuilt, as in "7d"')
     return age

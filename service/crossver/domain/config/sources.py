@@ -1,4 +1,4 @@
-"""The `[[source]]` and `[[subject]]` entries of crossver.toml, over the default sources."""
+"""Reads the `[[source]]` and `[[subject]]` entries of crossver.toml, and merges them with the default sources."""
 
 import os
 import re
@@ -30,7 +30,10 @@ class _Draft:
 
 
 def read_sources(document: Value, folder: Path, detecting: str = "") -> tuple[Source, ...]:
-    """Those on offer. The one that is named in `detecting` may leave its targets for a build to find."""
+    """Returns the sources that are not retired.
+
+    The source named by `detecting` need not declare its targets, because a build will find them.
+    """
     subjects = _subjects(document)
     drafts = {each.name: _Draft(each, each.base.name if each.base else "") for each in DEFAULT_SOURCES}
     for entry in document["subject"].entries():
@@ -88,7 +91,7 @@ def _draft(entry: Value, known: _Draft | None, subjects: Mapping[str, Subject], 
         entry[origins[1]].refuse(f'a source has one origin, and this has "{origins[0]}" and "{origins[1]}"; keep one')
     if origins or not known:
         if not any(entry[key] for key in RECIPE_KEYS):
-            entry["name"].refuse(f"{name} says nothing to build from; give one of {', '.join(ORIGINS)}, conda or pypi")
+            entry["name"].refuse(f"{name} has nothing to build from; give one of {', '.join(ORIGINS)}, conda or pypi")
         known = _Draft(Source(name), entry["base"].string() if origins else DEFAULT_BASE)
     source = read_recipe(entry, known.source, folder)
     series = _series(entry["targets"], subjects) or source.series
@@ -110,7 +113,7 @@ def _series(value: Value, subjects: Mapping[str, Subject]) -> dict[str, str]:
         except InputError as error:
             item.refuse(str(error))
         if (name := selector.name) not in known:
-            item.refuse(f"{quoted(name)} is no implementation, and no [[subject]] declares it{suggestion(name, known)}")
+            item.refuse(f"{quoted(name)} is not built in, and no [[subject]] declares it{suggestion(name, known)}")
         if name in series:
             item.refuse(f"an image holds one version of {name}; give the other a source of its own")
         if selector.low != selector.high or selector.latest or selector.source:
@@ -124,7 +127,7 @@ def _resolved(name: str, drafts: Mapping[str, _Draft], above: tuple[str, ...]) -
     if not draft.base:
         return replace(draft.source, base=None)
     if draft.base not in drafts or draft.base in chain or len(chain) > MAX_BASES:
-        # A default is on such a chain only below an entry.
+        # The default sources are valid, so some source on this chain has an entry in the file to point at.
         place = next(entry for each in reversed(chain) if (entry := drafts[each].entry) is not None)
         if draft.base in chain:
             place.refuse(f"{' builds on '.join((*chain, draft.base))}; give one of them another origin")

@@ -1,4 +1,4 @@
-"""Masks for the first thing that varies between some texts, anchored by what stands beside it."""
+"""Proposes masks for the first value that varies between some texts, anchored by the text around it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ _PADDED = re.compile(f"( *)({VALUE})")
 _FLOAT = r"\d+(?:\.\d+)?(?:e[-+]\d+)?"
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _WORD = re.compile(r"(?<![<A-Za-z0-9])[A-Za-z]{2,}")
-"""An anchor. A placeholder is none: it may stand anywhere."""
+"""A word that can anchor a mask. A mask's placeholder cannot, because it may appear anywhere."""
 _WIDEST = 60
 _LAST_COUNTED_LINE = 100
 
@@ -21,13 +21,13 @@ class _Part:
     name: str
     pattern: str
     before: str
-    """All the text up to it."""
+    """All the text before the value."""
     rests: Sequence[str]
-    """What follows it on its line, in each text."""
+    """The rest of the value's line, in each text."""
 
 
 def masks_for(texts: Sequence[str], *, by_place: bool) -> Iterator[Mask]:
-    """The least anchored first. Without `by_place`, no pattern leans on another line."""
+    """Yields candidate masks, the loosest first. Only with `by_place` may one depend on other lines."""
     if not (part := _first_part(texts)):
         return
     *above, left = part.before.split("\n")
@@ -73,7 +73,7 @@ def _rests(texts: Sequence[str], starts: Sequence[int]) -> list[str]:
 
 
 def _kind(values: Sequence[str]) -> tuple[str, str, str, str] | None:
-    """A name; and the pattern for such values, between the letters that open and close them all."""
+    """Returns a mask's name for these values, their shared prefix, a pattern, and their shared suffix."""
 
     def all_are(pattern: str | re.Pattern[str]) -> bool:
         return all(re.fullmatch(pattern, value) for value in values)
@@ -102,7 +102,7 @@ def _kind(values: Sequence[str]) -> tuple[str, str, str, str] | None:
 
 
 def _next_words(rests: Sequence[str]) -> str:
-    """Up to the first word. A number before it is left out, since it too may vary, though it has not yet."""
+    """Returns the shared text up to and including the next word. It stops at a number, which may vary later."""
     taken = ""
     for token in TOKEN.findall(shared_start([rest[:_WIDEST] for rest in rests])):
         if re.search("[0-9<]", token) or (taken.endswith(" ") and token == " "):
@@ -120,6 +120,6 @@ def _ahead(rests: Sequence[str]) -> str:
 
 
 def _literal(text: str) -> str:
-    """Easier to read than `re.escape` makes it, and all printable."""
+    """Escapes text for a pattern. The result is printable, and easier to read than that of `re.escape`."""
     escaped = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in escaped)

@@ -1,4 +1,4 @@
-"""What a header could add so that its flaky cells are steady."""
+"""Suggests the masks, and the `unordered` key, that would make a reproducer's flaky cells steady."""
 
 import re
 from collections import Counter
@@ -18,16 +18,16 @@ from crossver.domain.toml.rendering import table_text
 
 MOST_MASKS = 16
 MOST_BYTES = 256 << 10
-"""Of one cell's output, over all its repeats."""
+"""A cell gets no suggestion if the outputs of its repeats add up to more than this."""
 
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
     masks: tuple[Mask, ...] = ()
     unordered: bool = False
-    """Both are in addition to what the header has."""
+    """Whether to add `unordered = true`. Like `masks`, it is in addition to what the header has."""
     steadied: frozenset[int] = frozenset()
-    """The places, among the cells that were given, of those whose outcomes it makes equal."""
+    """The indexes of the given cells whose repeats all have one behaviour once the suggestion is applied."""
 
     @property
     def mask_lines(self) -> list[str]:
@@ -61,7 +61,7 @@ def suggest_masks(reproducer: Reproducer, cells: Sequence[Sequence[Observation]]
 
 
 def _masks(behaviours: Sequence[Behaviour], sort: bool, most: int) -> tuple[int, list[Mask]] | None:
-    """Those that make the texts equal, with the number of places that they hide."""
+    """Returns how many values must be hidden to make the texts equal, and the masks that hide them."""
     places = list(texts_of(list(dict.fromkeys(behaviours))).values())
     if any(len({text.count("\n") for text in texts}) > 1 for texts in places):
         return None
@@ -83,12 +83,12 @@ def _masks(behaviours: Sequence[Behaviour], sort: bool, most: int) -> tuple[int,
 
 
 def _all_vary(taken: Sequence[Sequence[object]]) -> bool:
-    """Of what a mask took from each text. One that takes what was steady could hide a finding."""
+    """Tells whether every value that a mask replaced varies. Masking a steady value could hide a finding."""
     return len(set(map(len, taken))) == 1 and all(len(set(values)) > 1 for values in zip(*taken, strict=True))
 
 
 def _paired(texts: Sequence[str]) -> list[str]:
-    """With the lines that all have first, and the others so that lines of one form face each other."""
+    """Reorders each text's lines: the shared ones first, and then the others so that similar lines align."""
     counts = [Counter(text.split("\n")) for text in texts]
     shared = reduce(and_, counts)
     return ["\n".join([*sorted(shared.elements()), *sorted((own - shared).elements(), key=_form)]) for own in counts]

@@ -1,4 +1,4 @@
-"""What varies between the behaviours of one flaky cell."""
+"""Finds what varies between the behaviours of one flaky cell."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,18 +9,18 @@ from crossver.domain.outcomes.model import Behaviour
 
 UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 VALUE = f"{UUID}|[A-Za-z0-9]+(?:(?:(?<=[0-9])[.:,-]|(?<=[0-9]e)[-+])(?=[0-9])[A-Za-z0-9]+)*"
-"""What varies as a whole. Two repeats differ in a time's last digits, but the next may differ in any."""
+"""A value that is treated as one token. Two repeats may differ in a time's last digit, and the next in any."""
 TOKEN = re.compile(f"{VALUE}|.", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class Variation:
     where: str
-    """As in "exit code", or "stdout line 2"."""
+    """The place that varies, such as "exit code" or "stdout line 2"."""
     values: tuple[str, ...]
     before: str = ""
     after: str = ""
-    """The text that they share."""
+    """`before` and `after` are the text that all repeats share on either side of the values."""
 
 
 def beyond_masks(behaviours: Sequence[Behaviour]) -> list[Variation]:
@@ -36,7 +36,7 @@ def _without_reasons(seen: Behaviour) -> Behaviour:
 
 
 def texts_of(behaviours: Sequence[Behaviour]) -> dict[str, list[str]]:
-    """By place, each behaviour's text there. They have the same nodes."""
+    """Maps each place, such as "stdout", to every behaviour's text there. All must have the same nodes."""
     each = [seen.texts for seen in behaviours]
     return {where: [texts[where] for texts in each] for where in each[0]}
 
@@ -57,7 +57,7 @@ def _between(where: str, lines: Sequence[str]) -> Variation:
 
 
 def shared_start(texts: Sequence[str]) -> str:
-    """In whole tokens."""
+    """Returns the longest run of whole tokens with which all the texts start."""
     return "".join(_shared([TOKEN.findall(text) for text in texts]))
 
 

@@ -35,10 +35,10 @@ class Registration(StrEnum):
 @always_encoded("executable")
 @dataclass(frozen=True, slots=True)
 class Include:
-    """One file for the work directory. An included folder is the files in it."""
+    """A file to copy into the work directory. An included folder becomes one of these for each file in it."""
 
     path: str
-    """Relative, with no `..`."""
+    """The path from the script's folder. It has no `..`."""
     content: bytes
     executable: bool = False
 
@@ -50,7 +50,7 @@ class ClusterSpec:
 
     nodes: int = 1
     started: int | None = None
-    """None: all of them."""
+    """The number of nodes whose slurmd is started. None means all of them."""
     node_options: str = ""
     conf: Mapping[str, str] = field(default_factory=dict)
     conf_lines: tuple[str, ...] = ()
@@ -61,10 +61,10 @@ class ClusterSpec:
 @always_encoded("includes", "packages", "setup", "user", "timeout", "slurm")
 @dataclass(frozen=True)
 class Script:
-    """All of a reproducer that runs."""
+    """Everything in a reproducer that affects how it runs. Its hash is the reproducer's revision."""
 
     body: bytes
-    """The file without its header, so that an edit to a title moves no line number in a shell's message."""
+    """The file without its header, so that editing the header changes no line number in a shell's message."""
     subject: str
     includes: tuple[Include, ...] = ()
     packages: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ class Script:
 
 
 def _beyond_defaults(value: object) -> object:
-    """Leaves out every field that has its default, and stands a digest in for each file's content."""
+    """Leaves out every field that has its default, and replaces each file's content by its digest."""
     if is_dataclass(value):
         return {name: _beyond_defaults(item) for name, item in set_fields(value).items()}
     if isinstance(value, tuple):
@@ -138,7 +138,7 @@ class Claim:
     expectation: Expectation = Expectation()
     job_fails: bool | None = None
     silent: bool = False
-    """It checks nothing, and only records that the manual does not say."""
+    """Whether the entry checks nothing, and only records that the manual does not say what happens."""
 
 
 @always_encoded(
@@ -159,17 +159,17 @@ class Claim:
 @dataclass(frozen=True)
 class Reproducer:
     id: str
-    """`collection/stem`."""
+    """The id has the form `collection/stem`."""
     text: str
-    """The whole file, for people."""
+    """The whole file with its header, as it is shown to people."""
     script: Script
     title: str = ""
     label: str = ""
-    """What a row is called, with `${NAME}` for its parameters."""
+    """The template for a row's name, in which `${NAME}` stands for a parameter."""
     link: str = ""
     tags: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
-    """Selectors."""
+    """The selectors of the targets to run on. If there are none, it runs on every target of its subject."""
     setup_timeout: int = DEFAULT_SETUP_TIMEOUT
     params: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     exclude: tuple[Mapping[str, tuple[str, ...]], ...] = ()
@@ -177,18 +177,18 @@ class Reproducer:
     unordered: bool = False
     expectations: tuple[Expectation, ...] = ()
     race: str = ""
-    """Why the subject itself may not do the same each time."""
+    """The author's explanation of a race in the subject that may make cells flaky. It is usually empty."""
     claims: tuple[Claim, ...] = ()
 
     @cached_property
     def rows(self) -> Sequence[Params]:
-        """Each combination of its parameters that is not excluded, in the header's order."""
+        """Every combination of parameter values that is not excluded, in the header's order."""
         every = (dict(zip(self.params, values, strict=True)) for values in product(*self.params.values()))
         return [row for row in every if not any(fits(row, excluded) for excluded in self.exclude)]
 
     @property
     def file_name(self) -> str:
-        """A name for its script that no include has."""
+        """A file name for the script, chosen so that no included file has it."""
         taken = {include.path.partition("/")[0] for include in self.script.includes}
         name = f"{self.id.partition('/')[2][:60]}.sh"
         while name in taken:
@@ -202,12 +202,15 @@ class Reproducer:
 
 
 def composed(name: str) -> str:
-    """macOS stores accents apart from their letters; the same name must be the same id everywhere."""
+    """Normalises a name to Unicode's NFC.
+
+    macOS stores accents apart from their letters, and a file must have the same id everywhere.
+    """
     return unicodedata.normalize("NFC", name)
 
 
 def id_fault(id: str) -> str | None:
-    """Why this cannot be a reproducer's id, which appears in URLs and terminals."""
+    """Says why this cannot be a reproducer's id, or returns None. An id must be safe in URLs and terminals."""
     parts = id.split("/")
     if len(parts) != 2:
         return "has more than one slash" if parts[2:] else "has no collection"
@@ -221,7 +224,7 @@ def id_fault(id: str) -> str | None:
 
 
 def link_fault(link: str) -> str | None:
-    """Pages make it an anchor, where any other scheme could run code."""
+    """Says why this is not a web address, or returns None. Pages link to it, and another scheme could run code."""
     if link and not (is_plain(link) and re.fullmatch(r"https?://[^\s/]\S*", link, re.IGNORECASE | re.ASCII)):
         return f"the link {quoted(link)} is not a web address; start it with https:// or http://"
     return None

@@ -1,4 +1,4 @@
-"""Rows of parameters, folded where one parameter makes no difference."""
+"""Merges rows of parameters where one parameter makes no difference to the answer."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
@@ -28,5 +28,5 @@ def fold(looks: Mapping[Values, Hashable]) -> list[list[Values]]:
 
 
 def columns(group: Sequence[Values]) -> list[tuple[str, ...]]:
-    """The values that each parameter takes in these rows."""
+    """Returns the values that each parameter takes in these rows."""
     return [tuple(dict.fromkeys(values)) for values in zip(*group, strict=True)]

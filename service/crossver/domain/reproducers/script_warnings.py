@@ -1,4 +1,4 @@
-"""What someone who typed a script may have overlooked."""
+"""Warns about a typed script that would not measure what its author probably meant."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What a script calls, as far as reading it can tell."""
+"""Works out which commands a script calls, as far as its text shows."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import dropwhile
 from crossver.domain.reproducers.shell_syntax import outline
 
 _SHADOWED = frozenset({"printf", "echo", "test", "[", "pwd", "true", "false", "kill"})
-"""The coreutils names that a shell answers itself."""
+"""The coreutils commands for which a shell runs a builtin of its own."""
 _SHELLS_OWN = frozenset(
     {
         *(":", "[[", "alias", "bg", "break", "builtin", "cd", "command", "continue", "declare", "exit", "export"),
@@ -29,18 +29,18 @@ _SHELLS = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh"})
 
 
 def calls_slurm(body: bytes) -> bool:
-    """Whether it has `#SBATCH` lines, or calls a Slurm command."""
+    """Tells whether the script has `#SBATCH` lines or calls a Slurm command."""
     text = _text(body)
     return bool(re.search(r"^#SBATCH\b", text, re.MULTILINE)) or not _SLURM.isdisjoint(_programs(text))
 
 
 def builtins_called(body: bytes) -> list[str]:
-    """The coreutils names that it calls and that the shell would answer itself, in the order of their first use."""
+    """Lists the coreutils commands that the script would run as shell builtins, in order of first use."""
     return list(dict.fromkeys(name for name in _called_by_the_shell(body) if name in _SHADOWED))
 
 
 def only_builtins(body: bytes) -> bool:
-    """Whether it calls such a name and no program at all, so that the whole answer would be the shell's."""
+    """Tells whether the script calls only builtins, one of which has the name of a coreutils command."""
     names = set(_called_by_the_shell(body))
     return bool(names & _SHADOWED) and names <= _SHADOWED | _SHELLS_OWN
 
@@ -63,7 +63,7 @@ def _commands(text: str) -> Iterator[list[str]]:
 
 
 def _programs(text: str, depth: int = 3) -> Iterator[str]:
-    """The base name of what each command ends up starting: `srun`, for `timeout 5 /usr/bin/srun true`."""
+    """Yields the program that each command finally starts, such as `srun` for `timeout 5 /usr/bin/srun true`."""
     for words in _commands(text):
         name, *arguments = dropwhile(_only_wraps, [*words, ""])
         name = name.rpartition("/")[2]

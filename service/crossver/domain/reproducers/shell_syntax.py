@@ -22,7 +22,7 @@ _ENDS_A_BLOCK = frozenset({"fi", "done", "esac", "}"})
 @dataclass(slots=True)
 class Outline:
     commands: list[list[str]] = field(default_factory=list)
-    """Each one's words, unquoted, without assignments or redirections. An expansion leaves a `$`."""
+    """The words of each command, unquoted and without assignments or redirections. An expansion becomes `$`."""
     functions: set[str] = field(default_factory=set)
 
 

@@ -10,13 +10,16 @@ from typing import TypeVar
 V = TypeVar("V", bound=Hashable)
 
 _PARTS = 4
-"""While all agree, no stretch of untried versions is left longer than one of so many parts of the whole."""
+"""While all tried versions agree, the search splits any untried stretch longer than the whole divided by this."""
 _STEPS = 3
-"""After so many failures at one end it halves, since a registry may hold dozens that are too old to build."""
+"""After this many failures at one end, the search halves instead of stepping.
+
+A registry may hold dozens of versions that are too old to build.
+"""
 
 
 def next_tries(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list[V]:
-    """Untried versions that can be tried side by side. None once the search is over."""
+    """Returns the versions to try next, which can run in parallel. The list is empty once the search is over."""
     if ends := list(dict.fromkeys([*_outermost(versions, seen), *_outermost(versions[::-1], seen)])):
         return ends
     if found := boundaries(versions, seen):
@@ -29,7 +32,7 @@ def next_tries(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list
 
 
 def _outermost(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list[V]:
-    """The next try, if any, in the search for the first version that has a behaviour."""
+    """Returns the next version to try, if any, in the search for the first one that has a behaviour."""
     outside = list(takewhile(lambda version: seen.get(version) is None, versions))
     untried = [version for version in outside if version not in seen]
     if len(outside) - len(untried) < _STEPS:
@@ -41,7 +44,7 @@ def _outermost(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list
 
 
 def boundaries(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list[tuple[V, V]]:
-    """The pairs that differ, and have no version with a known behaviour between them."""
+    """Returns the pairs of versions that differ and have no version with a known behaviour between them."""
     answered = [version for version in versions if seen.get(version) is not None]
     return [(before, after) for before, after in pairwise(answered) if seen[before] != seen[after]]
 

@@ -13,7 +13,7 @@ SUBJECTS: Mapping[str, tuple[str, ...]] = {SLURM: ("slurm",), COREUTILS: ("gnu",
 """Each built-in subject's implementations, in the order that answers list them."""
 
 NAME = r"[a-z][a-z0-9_]*(?:-(?!v?[0-9])[a-z0-9_]+)*"
-"""Of a subject. A dash before a number starts a version, as in `slurm-24.11`."""
+"""The pattern of a subject's name. A dash before a number starts a version, as in `slurm-24.11`."""
 _LONGEST_NAME = 40
 
 IMPLEMENTATIONS = tuple(name for names in SUBJECTS.values() for name in names)
@@ -22,17 +22,17 @@ _SUBJECT_OF = {name: subject for subject, names in SUBJECTS.items() for name in 
 
 
 def subject_of(name: str) -> str:
-    """The subject of an implementation. A subject is its own."""
+    """Returns the subject of an implementation. Given a subject, it returns that subject."""
     return _SUBJECT_OF.get(name, name)
 
 
 def implementations_of(name: str) -> tuple[str, ...]:
-    """Those of a subject. A user's subject is its own only one, as an implementation is."""
+    """Returns the implementations of a built-in subject. Any other name is its own only implementation."""
     return SUBJECTS.get(name, (name,))
 
 
 def subject_name_fault(name: str) -> str | None:
-    """Why a user's subject cannot be called this, as the rest of a sentence that starts with the name."""
+    """Says why a user's subject cannot have this name, as the rest of a sentence that starts with the name."""
     if name in SUBJECTS or name in IMPLEMENTATIONS:
         return "is built in; choose another"
     if len(name) > _LONGEST_NAME:
@@ -58,7 +58,7 @@ class Target:
 
     @property
     def undeclared(self) -> bool:
-        """It is not built, and its source does not say which version to expect."""
+        """Whether the version is unknown, because the image is not built and its source declares no version."""
         return str(self.version) == ANY
 
     @property

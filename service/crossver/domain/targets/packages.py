@@ -1,4 +1,4 @@
-"""Packages of an image's distribution."""
+"""Reads a list of distribution packages, from a header or from crossver.toml."""
 
 import re
 

@@ -19,7 +19,7 @@ _IMPLEMENTATION_OF = {"coreutils": "gnu", "uutils-coreutils": "uutils"}
 
 
 class Registry(StrEnum):
-    """Each is also a field of a source, and an option of `targets add`."""
+    """A package registry. Each value is also a field of a source and an option of `targets add`."""
 
     CONDA = "conda"
     PYPI = "pypi"
@@ -45,7 +45,7 @@ class Package:
 
 @dataclass(frozen=True, slots=True)
 class SourceTemplate:
-    """A source whose target comes from a package. With another version of that, it is another source."""
+    """A source whose target comes from a registry's package. Sources for other versions are copied from it."""
 
     source: Source
     spec: str
@@ -55,7 +55,7 @@ class SourceTemplate:
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    """A version in a registry. That is only a label, until a binary reports it."""
+    """A version that a registry lists, with a source that would build it. The built binary may report another."""
 
     package: Package
     source: Source
@@ -66,7 +66,10 @@ class Release:
 
 
 def templates_of(sources: Sequence[Source], targets: Collection[Target]) -> dict[Package, list[SourceTemplate]]:
-    """`targets` are those of the sources: as built, or else as expected."""
+    """Groups the sources by the package that provides their target.
+
+    `targets` are the sources' targets, as built or else as declared.
+    """
     models: dict[Package, list[SourceTemplate]] = {}
     for source in sources:
         for target in sorted(target for target in targets if target.source == source.name):
@@ -84,7 +87,7 @@ def templates_of(sources: Sequence[Source], targets: Collection[Target]) -> dict
 def releases_of(
     package: Package, models: Sequence[SourceTemplate], labels: Collection[str], taken: set[str]
 ) -> list[Release]:
-    """Those that no model builds already. Each gets a name that is not `taken`, and takes it."""
+    """Returns the releases that no template builds already. Each gets a name that is then added to `taken`."""
     versions, releases = sorted(set(_versions(labels))), []
     in_order = sorted(models, key=lambda model: model.version)
     for version in versions:
@@ -106,7 +109,7 @@ def releases_of(
 
 
 def adding(source: Source) -> list[str]:
-    """The command line that declares it."""
+    """Returns the `crossver targets add` command that declares this source."""
     base = source.base.name if source.base and source.base.name != DEFAULT_BASE else ""
     options: Mapping[str, Sequence[str]] = {
         "suite": [source.suite],
@@ -133,7 +136,7 @@ def _specs(source: Source) -> dict[Registry, tuple[str, ...]]:
 
 
 def _package_giving(target: Target, source: Source) -> tuple[Package, SourceTemplate] | None:
-    """The one of the target's name, or else the one that is pinned to its version."""
+    """Finds the package that has the target's name, or else the one that is pinned to the target's version."""
     named, pinned = [], []
     for registry, specs in _specs(source).items():
         for spec in specs:
@@ -159,7 +162,7 @@ def _pinned(package: Package, spec: str, version: Version, among: Collection[Ver
 
 
 def _versions(labels: Collection[str]) -> Iterator[Version]:
-    """A label that no selector could name, such as one with an epoch, is left out."""
+    """Parses a registry's version labels. It skips any that no selector could name, such as one with an epoch."""
     for label in labels:
         with suppress(ValueError):
             if label != ANY:

@@ -1,4 +1,4 @@
-"""Selectors: the ways to name some targets."""
+"""Parses selectors, such as `slurm@24.11..`, and picks the targets that they name."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -31,17 +31,17 @@ _SLIPS = (
     (rf"(?<=[0-9])\s*-\s*(?={_RELEASE}\.[0-9]+$)", ".."),
     (r"(?<=[0-9])\+$", ".."),
 )
-"""How other tools, and word processors, write a selector; each with what to suggest."""
+"""Spellings that come from other tools or from word processors, each with the correction to suggest."""
 
 
 @dataclass(frozen=True, slots=True)
 class Selector:
     text: str = field(compare=False)
     name: str
-    """An implementation, or a whole subject."""
+    """The name of an implementation, or of a whole subject."""
     low: Version | None = None
     high: Version | None = None
-    """Both ends are series, and inside the range unless it is `strict`."""
+    """`low` and `high` are series. They are inside the range, unless it is `strict`."""
     strict: bool = False
     latest: bool = False
     source: str | None = None
@@ -54,7 +54,7 @@ class Selector:
         return self.text
 
     def select(self, targets: Iterable[Target], *, unbuilt: Collection[Target] = ()) -> list[Target]:
-        """Those of the targets that it names. One that is `unbuilt` has only a series, and is taken if it may fit."""
+        """Returns the targets that it names. An `unbuilt` target has only a series, and is picked if it may match."""
         named = [target for target in targets if self._names(target) and self._spans(target.version, target in unbuilt)]
         if self.latest:
             newest = {target.implementation: target.version for target in sorted(named)}
@@ -67,7 +67,7 @@ class Selector:
         return sorted(named)
 
     def neighbours(self, targets: Iterable[Target]) -> list[Target]:
-        """Other sources' builds of what it names; else those of the nearest version below, and the nearest above."""
+        """Returns other sources' builds of the versions that it names, or else the nearest versions below and above."""
         kin = sorted(target for target in targets if self.name == target.implementation and not target.undeclared)
         if not self.low and not self.high:
             return []
@@ -93,7 +93,7 @@ class Selector:
 
 
 def parse_selector(text: str) -> Selector:
-    """Only its form is checked: which subjects there are depends on the sources and the store."""
+    """Parses a selector without checking its name, since the known subjects depend on the sources and the store."""
     text = text.strip()
     if len(text) > MAX_SELECTOR_LENGTH:
         raise InputError(f"{quoted(text)} is over {MAX_SELECTOR_LENGTH} characters; write a selector like {_FORMS}")
@@ -160,7 +160,7 @@ def _ends(sign: str, versions: str) -> tuple[Version | None, Version | None]:
 
 
 def subject_among(selectors: Iterable[Selector]) -> str | None:
-    """The one subject that they all name."""
+    """Returns the subject that all the selectors name, or None if there is not exactly one."""
     subjects = {selector.subject for selector in selectors}
     return subjects.pop() if len(subjects) == 1 else None
 
@@ -168,5 +168,5 @@ def subject_among(selectors: Iterable[Selector]) -> str | None:
 def select(
     selectors: Iterable[Selector], targets: Collection[Target], *, unbuilt: Collection[Target] = ()
 ) -> list[Target]:
-    """The union of what the selectors name."""
+    """Returns every target that any of the selectors names."""
     return sorted({target for selector in selectors for target in selector.select(targets, unbuilt=unbuilt)})

@@ -11,20 +11,20 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.versions import Version
 
 ARCHIVES = ("oci-archive:", "docker-archive:", "oci:")
-"""How an `image` starts that is a file or folder of this machine."""
+"""The prefixes of an `image` that is a file or folder on this machine."""
 ENGINES = ("podman:", "docker:")
-"""How an `image` starts that a local engine holds. Any other is in a registry."""
+"""The prefixes of an `image` that a local engine holds. An image with no prefix is in a registry."""
 
 _NOT_THE_RECIPE = ("name", "series", "subjects", "base")
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """One that a user defines. It has one implementation, of the same name."""
+    """A subject that a user declares. It has one implementation, of the same name."""
 
     name: str
     version: str
-    """A command for sh. The first thing in its output that looks like a version is the target's."""
+    """A shell command that prints the version. The first thing in its output that looks like one is used."""
 
 
 @always_encoded(
@@ -46,35 +46,40 @@ class Subject:
 )
 @dataclass(frozen=True, slots=True)
 class Source:
-    """One origin (`suite`, `image`, `rootfs`, `containerfile` or `base`) and its additions. Paths are absolute."""
+    """The recipe of an image: one origin, and what is added to it.
+
+    The origin is `suite`, `image`, `rootfs`, `containerfile` or `base`. All paths are absolute.
+    """
 
     name: str
     suite: str = ""
-    """Of Debian or Ubuntu."""
+    """The code name of a Debian or Ubuntu release."""
     packages: tuple[str, ...] = ()
-    """From the image's own distribution."""
+    """The packages to install from the image's own distribution."""
     series: Mapping[str, str] = field(default_factory=dict)
-    """By implementation, the series that it expects. This only chooses what to build; it is never an answer.
+    """The series that the source is expected to hold, by implementation.
 
-    With none, a build finds out what the image holds."""
+    It only decides what to build, and is never shown as an answer. If it is empty, a build finds out what the image
+    holds.
+    """
     mirror: str = ""
     image: str = ""
     rootfs: str = ""
-    """A folder or a tar."""
+    """The path of a root file system, as a folder or a tar archive."""
     containerfile: str = ""
     base: "Source | None" = None
     debs: str = ""
-    """A folder."""
+    """The path of a folder of .deb files to install."""
     conda: tuple[str, ...] = ()
-    """From conda-forge."""
+    """The packages to install from conda-forge."""
     pypi: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
-    """Files and folders for `setup`, which finds them in its work directory."""
+    """The files and folders that are copied into the work directory of `setup`."""
     setup: str = ""
     prefix: str = ""
-    """Where the image has its targets, if not in the usual places."""
+    """The folder under which the targets are installed, if they are not in the usual places."""
     subjects: tuple[Subject, ...] = ()
-    """The users' subjects to look for."""
+    """The user-declared subjects to look for in the image."""
 
     @property
     def digest(self) -> Digest:
@@ -84,7 +89,7 @@ class Source:
 
     @property
     def declaration(self) -> Digest:
-        """Of the recipe and the series: after an edit of either, an earlier image says nothing of what it holds."""
+        """Hashes the recipe and the series. Once either is edited, an earlier image no longer shows what it holds."""
         return digest_of(canonical([self.digest, dict(self.series)]))
 
     @property
@@ -93,7 +98,7 @@ class Source:
 
     @property
     def chain(self) -> tuple["Source", ...]:
-        """Itself, and all that it builds on."""
+        """This source, followed by all the sources that it builds on."""
         return (self, *self.base.chain) if self.base else (self,)
 
     @property
@@ -112,13 +117,13 @@ class Image:
     """What is known of a built root file system."""
 
     digest: Digest
-    """Equal for two builds of one source with the same packages and the same changes by `setup`, on any machine."""
+    """Two builds of one source have the same digest, on any machine, if their packages and `setup`'s changes match."""
     source: str
     architecture: str
     targets: tuple[Target, ...]
-    """With the versions that their binaries report."""
+    """The targets in the image, with the versions that their binaries report."""
     packages: Mapping[str, str]
-    """Name to version."""
+    """The version of each installed package, by its name."""
     layer: bool = False
     """Whether it is its source's image with a reproducer's packages added."""
 
@@ -128,7 +133,7 @@ class Image:
 
 @dataclass(frozen=True, slots=True)
 class Pin:
-    """A run's claim on the generations that it first used on a worker's machine, so that it never mixes two."""
+    """Ties a run to the builds of images that it first used on a machine, so that it never mixes two builds."""
 
     run: str
     until: datetime
@@ -147,7 +152,7 @@ class CleanupResult(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Leftover:
-    """Something in the cache that no source would use now, and what a collection makes of it."""
+    """Something in the cache that no source would use now, and what `targets gc` did with it."""
 
     path: str
     fate: CleanupResult

@@ -19,7 +19,11 @@ class Span:
 
 
 def spans(measured: Mapping[Target, Digest]) -> list[Span]:
-    """A range ends at a version of which no build has its behaviour: sources have no order."""
+    """Groups the targets into ranges.
+
+    A range continues while some build of the next version has its behaviour, because the builds of one version have no
+    order.
+    """
     found: list[tuple[list[Target], Digest]] = []
     reaching: dict[tuple[str, Digest], list[Target]] = {}
     for _, builds in groupby(sorted(measured), key=lambda target: (target.implementation, target.version)):
@@ -33,7 +37,7 @@ def spans(measured: Mapping[Target, Digest]) -> list[Span]:
 
 
 def version_names(targets: Collection[Target], among: Iterable[Target] = ()) -> dict[Target, str]:
-    """Each target's version, with its source only where the version alone would name another source's build too."""
+    """Names each target by its version, and adds its source only if another source has that version too."""
     ambiguous = _ambiguous(frozenset(among).union(targets))
     return {target: f"{target.version}{f'+{target.source}' if target in ambiguous else ''}" for target in targets}
 
@@ -49,7 +53,7 @@ def _ambiguous(targets: frozenset[Target]) -> frozenset[Target]:
 
 
 def selectors_for(targets: Collection[Target], among: Iterable[Target] = ()) -> dict[Target, str]:
-    """The shortest that tells each from the others, and from those of `among`."""
+    """Returns the shortest selector that tells each target from the others, and from those in `among`."""
     ambiguous = _ambiguous(frozenset(among).union(targets))
     return {target: target.selector if target in ambiguous else str(target) for target in targets}
 
@@ -59,7 +63,7 @@ def selector_among(target: Target, among: Iterable[Target]) -> str:
 
 
 def listed(targets: Iterable[Target], among: Iterable[Target] = ()) -> str:
-    """As in "gnu 9.1, 9.7; uutils 0.0.30"."""
+    """Lists targets for a sentence, as in "gnu 9.1, 9.7; uutils 0.0.30"."""
     in_order = sorted(set(targets))
     names = version_names(in_order, among)
     kinds = groupby(in_order, key=lambda target: target.implementation)

@@ -1,4 +1,4 @@
-"""Telling a subject from a typo. Which subjects there are is for the caller to know."""
+"""Checks the name of a subject or an implementation against those that the caller knows."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
@@ -15,11 +15,11 @@ BUILT_IN = tuple(dict.fromkeys([*SUBJECTS, *IMPLEMENTATIONS]))
 
 
 def unchecked(name: str) -> None:
-    """For what has been checked before."""
+    """A NameCheck that accepts every name, for input that has been checked before."""
 
 
 def check_name(name: str, subjects: Iterable[str]) -> None:
-    """`subjects` are those that are known beside the built-in ones."""
+    """Raises UnknownNameError unless the name is built in or is one of `subjects`."""
     known = dict.fromkeys([*BUILT_IN, *in_order(subjects)])
     if name not in known:
         hint = did_you_mean(name[:100], known) or f"; there are {', '.join(known)}."
@@ -39,6 +39,6 @@ def declared_in(sources: Iterable[Source]) -> set[str]:
 
 
 def in_order(subjects: Iterable[str]) -> list[str]:
-    """As answers list them: the built-in ones first."""
+    """Sorts subjects as answers list them, with the built-in ones first."""
     given = set(subjects)
     return [*(name for name in SUBJECTS if name in given), *sorted(given.difference(SUBJECTS))]

@@ -31,7 +31,7 @@ _BY_CONTEXT = (
 
 
 def chat_escape(text: str, width: int) -> str:
-    """One line, with no mention, markup or link."""
+    """Returns the text as one line that can hold no mention, markup or link."""
     line = printable(shortened(text, width)).translate(_LOOK_ALIKES)
     for pattern, replacement in _BY_CONTEXT:
         line = pattern.sub(replacement, line)

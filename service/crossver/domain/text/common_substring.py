@@ -1,16 +1,16 @@
-"""The longest text that several outputs share."""
+"""Finds the longest text that several outputs share."""
 
 import re
 from collections.abc import Collection
 
 _BREAK = re.compile(r"\n|<[a-z_-]{1,80}>")
-"""A mask's name stands for text that varies, so nothing shared runs across one."""
+"""Shared text ends at a line end, and at a mask's placeholder, which stands for text that varies."""
 _MOST_WORK = 200_000_000
-"""Characters scanned. Past this, only the start of the shortest text has been tried."""
+"""The most characters to scan. When the limit is reached, the best match so far is returned."""
 
 
 def longest_common_substring(texts: Collection[str]) -> str:
-    """Within one line, and with no white space at its ends."""
+    """The result lies within one line, and has no white space at its ends."""
     if not texts:
         return ""
     shortest, *others = sorted(set(texts), key=lambda text: (len(text), text))

@@ -1,4 +1,4 @@
-"""Whether two lines are one message, printed at another site: with other ids, paths, hosts and times."""
+"""Tells whether two lines are the same message, apart from ids, paths, hosts and times."""
 
 import re
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ _TOKEN = re.compile(r"""<[a-z_-]+>|[^\s=:;,()\[\]{}<>'"`‘’“”|*!?]+""")
 _VARIES = re.compile(r"[\d/<@]|\w\.\w")
 _FOLDER_OF_PROGRAM = re.compile(r"^\S*/(?=[\w.-]+: )")
 _OPERAND = re.compile(r"""(?<!\S)['"`‘“][^\s'"`’”]*['"`’”]""")
-"""One quoted word: the user's own file or option."""
+"""A single quoted word, which is usually the user's own file or option."""
 _LONGEST = 1000
 _MOSTLY = 0.7
 _PARTLY = 0.4
 
 
 def words_of(line: str) -> tuple[str, ...]:
-    """Those that would be the same anywhere."""
+    """Returns the words of the line that would be the same on any machine."""
     plain = _OPERAND.sub(" ", _FOLDER_OF_PROGRAM.sub("", line[:_LONGEST].casefold()))
     tokens = (token.strip(".") for token in _TOKEN.findall(plain) if not _VARIES.search(token))
     return tuple(token for token in tokens if token.strip("-_"))
@@ -41,7 +41,10 @@ class FuzzyLine:
         return frozenset(self.words)
 
     def likeness(self, words: tuple[str, ...]) -> float:
-        """Between 0, for another message, and 1. Either line may have more around it, as a syslog's prefix."""
+        """Scores a line from 0, for a different message, to 1.
+
+        Either line may have extra text, such as a log's prefix.
+        """
         if self._distinct.isdisjoint(words) or not self._enough(sum(w in self._distinct for w in words), len(words)):
             return 0.0
         matcher = SequenceMatcher(None, self.words, words, autojunk=False)

@@ -1,4 +1,4 @@
-"""Other people's text, made safe for one line of a message."""
+"""Makes untrusted text safe to print in a message or a terminal."""
 
 import unicodedata
 
@@ -22,7 +22,7 @@ def quoted(text: str, width: int = 80) -> str:
 
 
 def visible(line: str, width: int | None = None) -> str:
-    """A line of output: its tabs stay, and whatever else would steer a terminal or hide is spelled out."""
+    """Escapes every control or invisible character in a line of output, except tabs."""
     return "\t".join(map(printable, (shortened(line, width) if width else line).split("\t")))
 
 
@@ -31,7 +31,10 @@ def visible_lines(text: str) -> str:
 
 
 def is_plain(text: str) -> bool:
-    """As `isprintable`, for what is stored: a character that only a later Python knows must not bar a bundle."""
+    """Works like `isprintable`, but allows characters that Unicode has not assigned yet.
+
+    A bundle that a newer Python wrote must not be refused because of them.
+    """
     return text.isprintable() or all(each.isprintable() or _may_be_assigned(each) for each in text)
 
 

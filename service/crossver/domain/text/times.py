@@ -1,4 +1,4 @@
-"""Times as people type them. One that names no zone is in UTC, as every time that crossver prints is."""
+"""Parses and formats times and durations. A time without a zone is in UTC, like every time that crossver prints."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -9,7 +9,7 @@ from crossver.domain.text.quoting import quoted
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _INSTANT = timedelta(microseconds=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
-"""Nothing is older, and queries that look back from the year 1 would overflow."""
+"""Earlier times are raised to this one, because a query that looks back from the year 1 would overflow."""
 
 
 def format_time(when: datetime) -> str:
@@ -17,12 +17,12 @@ def format_time(when: datetime) -> str:
 
 
 def format_iso(when: datetime) -> str:
-    """To the microsecond, so that `parse_moment` gives it back."""
+    """Formats a time to the microsecond, so that `parse_time` returns exactly the same time."""
     return f"{when.replace(tzinfo=None).isoformat(timespec='microseconds')}Z"
 
 
 def parse_duration(text: str) -> timedelta | None:
-    """As in 90s, 12h or 2d. None if it is none."""
+    """Parses a duration such as 90s, 12h or 2d. It returns None for any other text."""
     found = re.fullmatch(r"([0-9]{1,7}) ?([smhdw])|0", text)
     return timedelta(**({_UNITS[found[2]]: int(found[1])} if found[1] else {})) if found else None
 

@@ -1,4 +1,4 @@
-"""Two texts, word against word."""
+"""Compares two texts word by word."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,10 +14,10 @@ from crossver.domain.text.quoting import visible_lines
 _WORD = re.compile(r"[\w-]+| +|.", re.DOTALL)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _MOST_PAIRS = 250_000
-"""Matching is quadratic or worse. Parts larger than this are shown as replaced whole."""
+"""Matching takes quadratic time or worse, so a stretch with more pairs than this is shown as replaced whole."""
 _CONTEXT, _MOST_LINES, _WIDTH = 3, 60, 1000
 _EASILY_MISSED = re.compile(r"[\t\n]|(?<!\S) | (?!\S)")
-"""All white space but a single space between two words."""
+"""Matches all white space except a single space between two words."""
 _SHORT = 8000
 _SIGNS = {" ": "·", "\t": "→", "\n": "⏎\n"}
 
@@ -35,7 +35,7 @@ class Piece:
 
     @cached_property
     def shown(self) -> str:
-        """Where it differs, its white space can be seen. The middle of a long piece is left out."""
+        """The text to display. White space is made visible where it differs, and a long piece loses its middle."""
         lines = _LINE.findall(self.text)
         kept = _CONTEXT if self.edit is Edit.SAME else _MOST_LINES // 2
         if (between := len(lines) - 2 * kept) > 1:
@@ -52,7 +52,7 @@ class Piece:
 
 
 def word_diff(before: str, after: str) -> Sequence[Piece]:
-    """Without what is added the pieces make `before`, and without what is removed, `after`."""
+    """Returns pieces that make `before` if the added ones are left out, and `after` if the removed ones are."""
     return (_remembered if len(before) + len(after) < _SHORT else _difference)(before, after)
 
 
@@ -70,7 +70,7 @@ _remembered = lru_cache(maxsize=2048)(_difference)
 
 
 def _of_lines(before: str, after: str) -> Iterator[Piece]:
-    """A space or a sign between two edits is taken into them, so that a reworded phrase reads as one."""
+    """Compares changed lines by word. A short gap between two edits joins them, so a phrase reads as one edit."""
     parts = list(_aligned(_WORD.findall(before), _WORD.findall(after)))
     removed = added = ""
     for place, (same, old, new) in enumerate(parts):

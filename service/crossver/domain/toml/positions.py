@@ -1,4 +1,4 @@
-"""The line of each key and item in a TOML document, which `tomllib` does not keep."""
+"""Finds the line of each key and item in a TOML document, which `tomllib` does not keep."""
 
 import re
 import tomllib
@@ -28,7 +28,7 @@ class Statement:
     first: int
     last: int
     comments: tuple[str, ...]
-    """Those on its lines."""
+    """The comments on the statement's lines."""
 
 
 def statements(toml: str) -> list[Statement]:
@@ -42,7 +42,7 @@ def item_lines(path: KeyPath, toml: str) -> list[int]:
 
 
 def line_of(path: KeyPath, toml: str) -> int:
-    """Where valid TOML first names this path, or else the nearest table around it; 0 for the document itself."""
+    """Returns the line that first names this path, or else the nearest table around it, or else 0."""
     lines = _Walk(toml).document()
     while path and path not in lines:
         path = path[:-1]

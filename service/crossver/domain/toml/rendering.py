@@ -6,7 +6,7 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 
 def table_text(name: str, keys: Mapping[str, str | tuple[str, ...]]) -> str:
-    """An entry of an array of tables."""
+    """Writes one entry of an array of tables."""
     values = (string(value) if isinstance(value, str) else array(value) for value in keys.values())
     return f"[[{name}]]\n" + "".join(f"{key} = {value}\n" for key, value in zip(keys, values, strict=True))
 

@@ -84,13 +84,13 @@ class Value:
             self.refuse(f'"{self.key}" has fallen into the table "{self.path[0]}"; move it above the first table')
 
     def items(self) -> list["Value"]:
-        """The items of a list. One value on its own will do for a list of one."""
+        """Returns the items of a list. A single value counts as a list of one."""
         if isinstance(self.raw, list):
             return [replace(self, raw=item, path=(*self.path, index)) for index, item in enumerate(self.raw)]
         return [self] if self else []
 
     def entries(self) -> list["Value"]:
-        """The tables of an array of tables."""
+        """Returns the tables of an array of tables."""
         if self and not isinstance(self.raw, list):
             self._refuse_kind("a list of tables", f"start each with a line [[{self.key}]]")
         entries = self.items()
@@ -109,7 +109,7 @@ class Value:
         return self.raw
 
     def line(self) -> str:
-        """A string that is safe in a terminal, or as one line of a configuration file."""
+        """Returns a string that is safe to print in a terminal, or to write as one line of a configuration file."""
         if found := re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", self.string()):
             self.refuse(f"{quoted(self.key)} holds the control character {quoted(found[0])}; write one plain line")
         return self.string()
@@ -158,7 +158,7 @@ class Value:
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
-    """The next step after an unknown word: the nearest known one, or else the choices."""
+    """Ends a message about an unknown word, with the nearest known word or else with all the choices."""
     if not known:
         return "; none is declared"
     spelled = next((name for name in known if name.lower() == word.lower()), word[:100])
@@ -205,7 +205,10 @@ def _explain(error: str, document: Document) -> tuple[int, str]:
 
 
 def _start_of_the_unfinished(lines: list[str]) -> int:
-    """A quote or bracket left open is only noticed at the end; it was opened just after the last valid prefix."""
+    """Finds the line on which an unclosed quote or bracket was opened.
+
+    `tomllib` only notices it at the end of the text, so this looks for the longest prefix that is valid.
+    """
     if sum(map(len, lines)) * len(lines) < 5_000_000:
         for count in reversed(range(len(lines))):
             with suppress(tomllib.TOMLDecodeError):

@@ -1,4 +1,4 @@
-"""Whether an imported blob is what its event takes it for. Each fault is an InputError."""
+"""Checks that an imported blob is a valid value of the type that its event expects, or raises an InputError."""
 
 import re
 from dataclasses import replace
@@ -28,7 +28,7 @@ _Entries: TypeAlias = Annotated[list[msgspec.Raw], msgspec.Meta(max_length=MAX_E
 
 
 class _ReproducerOutline(msgspec.Struct):
-    """An entry of one byte unpacks to hundreds, so these are counted first."""
+    """Limits the number of entries before they are decoded, since one byte can unpack to hundreds."""
 
     exclude: _Entries = []
     expectations: _Entries = []
@@ -36,7 +36,7 @@ class _ReproducerOutline(msgspec.Struct):
 
 
 class _PlanOutline(msgspec.Struct):
-    """Nothing reads the plan of an imported run."""
+    """Checks only the outline of a plan, because nothing reads the plan of an imported run."""
 
     parts: msgspec.Raw
     sources: msgspec.Raw
@@ -48,7 +48,7 @@ def require(truth: object, otherwise: str) -> None:
 
 
 def check_content(content: bytes, kind: type) -> str:
-    """Returns the id of a reproducer, and "" for the rest."""
+    """Checks a blob of this type. It returns the id if the blob is a reproducer, and "" otherwise."""
     if kind is Reproducer:
         codec.unpack(content, _ReproducerOutline)
         return _check_reproducer(blobs.decode(content, Reproducer))
@@ -65,10 +65,10 @@ def check_content(content: bytes, kind: type) -> str:
 
 @lru_cache(maxsize=1024)
 def check_target(target: Target) -> None:
-    """Links and commands name it by its selector."""
+    """Checks that the target's selector names it, because links and commands depend on that."""
     selector = parse_selector(target.selector)
     named = selector.source == target.source and re.fullmatch(r"[a-z][a-z0-9_-]*", target.implementation)
-    require(named and (target.undeclared or selector.select([target])), f"{quoted(target.selector)} is no target")
+    require(named and (target.undeclared or selector.select([target])), f"{quoted(target.selector)} is a bad target")
 
 
 def _check_observation(observation: Observation) -> None:
@@ -77,11 +77,11 @@ def _check_observation(observation: Observation) -> None:
     if timeline := observation.timeline:
         times = timeline.seconds, *(change.seconds for changes in timeline.nodes.values() for change in changes)
         require(all(timeline.nodes.values()), "its timeline has a node without a state")
-        require(all(abs(each) < LONGEST_SECONDS for each in times), "its timeline has a time that is none")
+        require(all(abs(each) < LONGEST_SECONDS for each in times), "its timeline has an impossible time")
 
 
 def _check_reproducer(reproducer: Reproducer) -> str:
-    """It may be run here, so its header must pass as a file's would, and say just what the blob says."""
+    """Checks that the header is valid and agrees with the rest of the blob, since it may be run here."""
     script = reproducer.script
     require(not id_fault(reproducer.id), f"{quoted(reproducer.id)} cannot be a reproducer's id")
     require(script.subject in SUBJECTS or not subject_name_fault(script.subject), "its reproducer has no subject")
@@ -95,5 +95,5 @@ def _check_reproducer(reproducer: Reproducer) -> str:
     )
     same = replace(read, id=reproducer.id, title=read.title or reproducer.title, text=reproducer.text)
     agrees = replace(same, script=replace(read.script, body=script.body)) == reproducer
-    require(agrees and (read.title or is_plain(same.title)), f"the header of {reproducer.id} says something else")
+    require(agrees and (read.title or is_plain(same.title)), f"the header of {reproducer.id} contradicts its blob")
     return reproducer.id

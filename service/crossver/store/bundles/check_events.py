@@ -1,4 +1,7 @@
-"""A bundle is anyone's file, and the log is for ever. So an event gets in only with all that its readers rely on."""
+"""Checks the events of a bundle before they are imported.
+
+A bundle is untrusted, and nothing can be removed from the log, so an event must have all that its readers rely on.
+"""
 
 import re
 from collections.abc import Sequence
@@ -49,7 +52,7 @@ _NAME = re.compile(r"\w[\w.-]{0,199}")
 
 
 class EventChecker:
-    """What an event names must be in the store, or earlier in its batch."""
+    """Checks that everything an event refers to is in the store already, or comes earlier in its batch."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
@@ -67,7 +70,7 @@ class EventChecker:
         self._stored_run.cache_clear()
         for envelope, event in batch:
             try:
-                require(envelope.stream == stream_of(event), "it is in another's stream")
+                require(envelope.stream == stream_of(event), "it is in the wrong stream")
                 self._vet(envelope.id, event)
             except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise BadBundleError(f"event {envelope.id} is not as crossver writes it: {said(error)}") from None
@@ -102,8 +105,9 @@ class EventChecker:
                     self._blob(digest, Behaviour)
             case RunEnded():
                 self._reproducers_of(event.run)
-                require(event.state is not RunState.RUNNING and 0 <= event.errors < 1 << 30, "it is no ending")
-                require(all(map(_NAME.fullmatch, event.unconfirmed)), "it names no cell")
+                require(event.state is not RunState.RUNNING, "it ends a run with the state running")
+                require(0 <= event.errors < 1 << 30, "its count of errors is impossible")
+                require(all(map(_NAME.fullmatch, event.unconfirmed)), "it has an invalid cell key")
                 require(len(set(event.unconfirmed)) == len(event.unconfirmed), "it names a cell twice")
             case OutcomeRetracted():
                 self._in_run(event.run, event.cell, may_be_open=True)
@@ -117,12 +121,13 @@ class EventChecker:
                 require(not fault and is_plain(event.text), fault or "its text cannot be printed")
                 self._blob(event.behaviour, Behaviour)
             case NoteWithdrawn():
-                require(not id_fault(event.reproducer), "it names no reproducer")
+                require(not id_fault(event.reproducer), "its reproducer's id is invalid")
 
     def _request(self, event: RunRequested) -> None:
         require(_NAME.fullmatch(event.run), "its run has no id")
-        require(event.schedule is None or (is_plain(event.schedule) and len(event.schedule) <= 500), "no schedule")
-        require(all(map(_is_a_moment, filter(None, (event.deadline, event.slot)))), "one of its times is none")
+        schedule = event.schedule or ""
+        require(is_plain(schedule) and len(schedule) <= 500, "its schedule's name is invalid")
+        require(all(map(_is_a_moment, filter(None, (event.deadline, event.slot)))), "one of its times is invalid")
         self._blob(event.plan, Plan)
         ids = frozenset(self._blob(digest, Reproducer) for digest in event.definitions)
         require(len(ids) == len(event.definitions), "it defines a reproducer twice")
@@ -139,7 +144,7 @@ class EventChecker:
     def _outcome(self, event: OutcomeRecorded) -> None:
         self._in_run(event.run, event.cell)
         require(event.status.measured == (event.behaviour is not None), "its status does not fit its behaviour")
-        require(0 <= (event.seconds or 0) < LONGEST_SECONDS, "it took no possible time")
+        require(0 <= (event.seconds or 0) < LONGEST_SECONDS, "its duration is impossible")
         require(event.image is None or _DIGEST.fullmatch(event.image), "its image has no digest")
         if event.behaviour is not None:
             self._blob(event.behaviour, Behaviour)
@@ -167,7 +172,10 @@ class EventChecker:
         return frozenset(self._blob(digest, Reproducer) for digest in records.run(self._tx, run).request.definitions)
 
     def _read_blob(self, digest: Digest, kind: type) -> str:
-        """Returns a reproducer's id. Not through `blobs.get`, whose cache also has what other stores hold."""
+        """Checks a blob, and returns its id if it is a reproducer.
+
+        It avoids `blobs.get`, whose cache also holds the blobs of other stores.
+        """
         compressed = self._tx.scalar(_COMPRESSED, {"digest": digest}) if _DIGEST.fullmatch(digest) else None
         if compressed is None:
             raise InputError(f"its blob {quoted(digest)} is missing")

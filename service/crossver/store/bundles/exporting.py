@@ -1,4 +1,4 @@
-"""Writing a store's bundle, from a snapshot, so that runs go on meanwhile."""
+"""Exports a store as a bundle. It reads a snapshot, so runs can go on in the meantime."""
 
 import os
 import secrets
@@ -24,7 +24,7 @@ _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
 
 
 def export_bundle(database: Database, path: Path) -> Verification:
-    """The file is there whole, or stays as it was."""
+    """Writes the bundle. If anything fails, the file stays as it was."""
     found, shown = Verification(), printable(str(path))
     try:
         real = Path(os.path.realpath(path))
@@ -34,7 +34,7 @@ def export_bundle(database: Database, path: Path) -> Verification:
             without_patience_limit(tx)
             file_format.write(file, _lines(tx, found))
     except BadBundleError as flaw:
-        raise StoreError(f"{shown} was not written, as no import would take it: {flaw}") from None
+        raise StoreError(f"{shown} was not written, because it could not be imported: {flaw}") from None
     except OSError as error:
         kind = InputError if isinstance(error, _WRONG_PLACE) else CrossverError
         raise kind(f"{shown} cannot be written ({error.strerror}); name another place, or make room there") from None
@@ -78,7 +78,7 @@ def _replacing(real: Path) -> Iterator[BinaryIO]:
     folder = os.open(real.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
         try:
-            # With no name until it is whole, not even a kill leaves a part behind.
+            # The file has no name until it is complete, so even a kill leaves no partial file behind.
             descriptor, nameless = os.open(".", os.O_WRONLY | os.O_TMPFILE, 0o666, dir_fd=folder), True
         except (OSError, AttributeError):
             descriptor, nameless = os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), False

@@ -1,4 +1,7 @@
-"""A bundle's bytes: a label, zstd-compressed JSON lines, and a seal. `zstdcat` skips the first and the last."""
+"""Reads and writes a bundle's bytes: a label, JSON lines compressed with zstd, and a checksum.
+
+`zstdcat` skips the label and the checksum.
+"""
 
 import hashlib
 import io
@@ -25,7 +28,7 @@ MAX_EVENT_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 FREE_BYTES = 256 << 20
 MAX_EXPANSION = 100
-"""The lines may take FREE_BYTES, and beyond that so many times the size of the file. Real ones take under ten."""
+"""The lines may unpack to FREE_BYTES plus this many times the file's size. Real bundles stay under ten times."""
 
 _CHUNK = 1 << 20
 _MAX_WINDOW_LOG = 25
@@ -37,7 +40,7 @@ _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1, lt=1 << 30)]
 
 
 class BadBundleError(Exception):
-    """What is wrong with a bundle, as a clause."""
+    """A bundle is invalid. The message is a clause, which the caller puts after the file's name."""
 
 
 class BlobLine(msgspec.Struct, tag="blob", tag_field="line"):
@@ -64,7 +67,7 @@ _decoder = msgspec.json.Decoder(Line)
 
 
 def format_of(file: BinaryIO) -> int | None:
-    """None if it does not start as a bundle does."""
+    """Returns the number of the file's format, or None if it does not start like a bundle."""
     file.seek(0)
     label = _LABEL.match(file.read(_LONGEST_LABEL))
     return int(label[1]) if label else None
@@ -88,7 +91,7 @@ def write(file: BinaryIO, lines: Iterable[Line]) -> None:
 
 
 def check_seal(file: BinaryIO) -> None:
-    """Reads the file through, without unpacking it."""
+    """Checks the file's label and its checksum, without unpacking it."""
     if not (format := format_of(file)):
         raise BadBundleError('it is not a bundle; "crossver events export" makes one')
     if format > FORMAT:
@@ -104,7 +107,7 @@ def check_seal(file: BinaryIO) -> None:
 
 
 def read(file: BinaryIO) -> Iterator[tuple[Line, int]]:
-    """Each line, with its length."""
+    """Yields each line with its length in bytes."""
     size, unpacked, number = file.seek(0, io.SEEK_END), 0, 0
     file.seek(0)
     try:
@@ -122,7 +125,7 @@ def read(file: BinaryIO) -> Iterator[tuple[Line, int]]:
 
 
 def said(error: Exception) -> str:
-    """It may quote the bundle."""
+    """Returns an error's text, shortened and escaped, because it may quote the untrusted bundle."""
     return printable(shortened(str(error), 300))
 
 

@@ -1,4 +1,4 @@
-"""Merging a bundle into a store, in one transaction, with a batch in memory at a time."""
+"""Imports a bundle into a store, in one transaction, holding one batch in memory at a time."""
 
 import os
 import stat
@@ -29,7 +29,10 @@ from crossver.store.events.projections import Projector
 from crossver.store.reads import records
 
 MOST_AHEAD = timedelta(days=1)
-"""Nothing can be taken out of the log, and an event from the future outranks all that is measured before then."""
+"""How far in the future an event may be dated.
+
+Until that time it would hide every newer measurement, and it could never be removed.
+"""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _BATCH_LINES = 1000
@@ -41,9 +44,9 @@ class Merged:
     new: int = 0
     known: int = 0
     redefined: list[str] = field(default_factory=list)
-    """The reproducers that were here, and now have another revision."""
+    """The ids of the reproducers that this store already had, and whose revision the import changed."""
     ahead: datetime | None = None
-    """The time of the newest event, if that is yet to come."""
+    """The time of the newest imported event, if that lies in the future."""
 
 
 def import_bundle(database: Database, path: Path) -> Merged:

@@ -1,4 +1,4 @@
-"""Events as rows, with the checksum that shows a row was altered."""
+"""Converts between events and database rows. Each row has a checksum, which shows whether it was altered."""
 
 import hashlib
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ E = TypeVar("E", bound=Event)
 
 @dataclass(frozen=True, slots=True)
 class Envelope:
-    """All of a row that is the same in every store."""
+    """The columns of an event's row that are the same in every store."""
 
     id: UUID
     origin: UUID
@@ -61,7 +61,7 @@ class Envelope:
 
 
 def at(positions: Select[Any] | CompoundSelect[Any]) -> Select[Any]:
-    """The events at these positions. Given a join instead, SQLite may read the whole log to find a few."""
+    """Selects the events at these positions. With a join instead, SQLite may read the whole log to find a few."""
     return RECORDED.where(events.c.position.in_(positions))
 
 

@@ -1,4 +1,4 @@
-"""Checking the log, and making the projections again from it."""
+"""Verifies the log, and rebuilds the projections from it."""
 
 import hashlib
 import tempfile
@@ -34,7 +34,7 @@ class Verification:
 
 
 def rebuild(database: Database) -> int:
-    """All or nothing, in one transaction. Returns the number of events."""
+    """Rebuilds every projection in one transaction, and returns the number of events."""
     with log.appending(database) as held:
         tx = held.tx
         without_patience_limit(tx)
@@ -49,7 +49,7 @@ def rebuild(database: Database) -> int:
 
 
 def verify(database: Database) -> Verification:
-    """Works on a snapshot and projects into a scratch file, so that runs go on meanwhile."""
+    """Checks the events, blobs and projections. It uses a snapshot and a scratch file, so runs can go on."""
     found = Verification()
     with database.read() as tx, tempfile.TemporaryDirectory(prefix="crossver-verify-") as folder:
         without_patience_limit(tx)
@@ -92,7 +92,7 @@ def sound_events(tx: Transaction, found: Verification) -> _History:
 
 
 def _rows(tx: Transaction) -> Iterator[tuple[int, "AnyRow | None"]]:
-    """None for a row that cannot be read."""
+    """Yields each position with its row, or with None if the row cannot be read."""
     place, after = tables.events.c.position, 0
     while True:
         with _unless_mistyped():
@@ -108,7 +108,7 @@ def _rows(tx: Transaction) -> Iterator[tuple[int, "AnyRow | None"]]:
 
 @contextmanager
 def _unless_mistyped() -> Iterator[None]:
-    """SQLite lets a column hold a value of any type, and text that is not UTF-8."""
+    """Ignores the errors of a damaged row. SQLite lets a column hold any type, and text that is not UTF-8."""
     try:
         yield
     except (ValueError, TypeError, AttributeError):
@@ -150,7 +150,7 @@ def with_their_blobs(tx: Transaction, history: _History, found: Verification) ->
 
 
 def sound_blobs(tx: Transaction, found: Verification) -> Iterator[tuple[Digest, bytes, int]]:
-    """Each compressed, with the size of its content."""
+    """Yields each intact blob's digest, compressed bytes and full size, and notes the damaged ones in `found`."""
     for digest, compressed in blobs.every(tx):
         found.blobs += 1
         try:
@@ -160,7 +160,7 @@ def sound_blobs(tx: Transaction, found: Verification) -> Iterator[tuple[Digest, 
 
 
 def _fingerprint(tx: Transaction, table: Table) -> int | None:
-    """A sum, because two databases need not sort text alike."""
+    """Hashes a table's rows in any order, because two databases may sort text differently."""
     every = tx.execute(select(table), execution_options={"yield_per": _BATCH})
     with every, _unless_mistyped():
         return sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in every)

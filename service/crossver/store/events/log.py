@@ -1,4 +1,4 @@
-"""The event log."""
+"""Appends events to the log, and reads them back in order."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ def _take_head(now: ColumnElement[float]) -> Executable:
 
 
 class Log:
-    """The log while this transaction alone may append to it. What is appended is projected at once."""
+    """The log, locked so that only this transaction can append to it. Appended events are projected at once."""
 
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
@@ -45,7 +45,7 @@ class Log:
 
     @property
     def position(self) -> int:
-        """That of the last event."""
+        """The position of the last event."""
         return self._position
 
     def append(self, *new: Event) -> None:
@@ -62,7 +62,7 @@ class Log:
         projector.finish()
 
     def merge(self, born_elsewhere: Sequence[tuple[Envelope, Event]], projector: Projector) -> None:
-        """They keep their times, which do not move this store's clock. The caller finishes the projector."""
+        """Appends imported events, which keep their own times. The caller must finish the projector."""
         if not born_elsewhere:
             return
         numbered = list(enumerate(born_elsewhere, start=self._position + 1))
@@ -77,7 +77,7 @@ class Log:
         stream = stream_of(event)
         # An outcome opens its ticket's stream, so a second one for that ticket breaks a unique constraint.
         version = 1 if isinstance(event, OutcomeRecorded) else self._next_version(stream)
-        # No two events that are born here share a time, so "newest" keeps to the order in which they came.
+        # No two events of this store share a time, so sorting by time keeps the order of appending.
         self._newest = max(self.now, self._newest + _TICK)
         return Envelope(
             uuid4(), self.store, stream, version, type(event).__name__, SCHEMA, self._newest, codec.to_json(event)
@@ -97,7 +97,7 @@ def appending(database: Database) -> Iterator[Log]:
 
 
 def rows(tx: Transaction, after: int = 0) -> Iterator[AnyRow]:
-    """In order of position, a page in memory at a time."""
+    """Yields the rows in order of position, holding one page in memory at a time."""
     while some := tx.execute(
         select(events).where(events.c.position > after).order_by(events.c.position).limit(_PAGE)
     ).all():
@@ -111,7 +111,7 @@ def page(tx: Transaction, after: int, limit: int) -> list[tuple[int, Envelope]]:
 
 
 def last_moment(tx: Transaction) -> datetime:
-    """No event is newer."""
+    """Returns the time of the newest event, whether it was recorded here or imported."""
     when: datetime = max(filter(None, tx.execute(select(head.c.occurred_at, head.c.imported_until)).one()))
     return when
 

@@ -56,7 +56,7 @@ _NEWEST_MEASURED = _NEWEST.where(outcomes.c.status != Status.ERROR.value)
 
 @cache
 def _set_cell(dialect: str) -> Executable:
-    """From the cell's history, not from the event in hand, which need not be the newest."""
+    """Updates a cell's row from its whole history, because an imported event need not be the newest."""
     measured = _NEWEST_MEASURED.scalar_subquery()
     new = upsert(dialect, cells).values(measured=measured, erred=func.nullif(_NEWEST.scalar_subquery(), measured))
     return new.on_conflict_do_update(
@@ -75,7 +75,10 @@ def _add_target(dialect: str) -> Executable:
 
 @cache
 def _add_first(dialect: str, table: Table, moment: str, *kept: str) -> Executable:
-    """Two copies of one store may each have said it. The earlier stands, in whichever order they were merged."""
+    """Inserts a row, or keeps the earlier of two with one key.
+
+    Two copies of a store may both have recorded it, and the result must not depend on the order of import.
+    """
     new = upsert(dialect, table)
     replaced = {
         each.name: each for each in new.excluded if not table.c[each.name].primary_key and each.name not in kept
@@ -100,7 +103,7 @@ def _run_row(event: RunRequested, recorded: Recorded[Event]) -> dict[str, object
 
 
 class Projector:
-    """Applies events in the log's order. The tables are right again after `finish`."""
+    """Applies events to the projections, in the log's order. The tables are complete only after `finish`."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx

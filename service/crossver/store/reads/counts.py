@@ -15,26 +15,26 @@ from crossver.store.events.log import last_position
 from crossver.store.tables import events, outbox, outcomes, queue, runs, schedules
 
 BOUNDS = (0.05, 0.25, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, float("inf"))
-"""Seconds, from a coreutils cell to a `setup` that takes all its time."""
+"""The histogram's upper bounds in seconds, from a coreutils cell to a `setup` that uses its whole timeout."""
 
 _BOUND = case(*((outcomes.c.seconds <= bound, index) for index, bound in enumerate(BOUNDS))).label("bound")
 
 
 @dataclass(frozen=True, slots=True)
 class OutcomeCounts:
-    """Of the outcomes that were measured here, up to one event of the log."""
+    """Counts of the outcomes that were measured here, up to one event of the log."""
 
     position: int = 0
     event: UUID | None = None
     statuses: Mapping[Status, int] = field(default_factory=dict)
     timed: Mapping[float, int] = field(default_factory=dict)
-    """By the lowest of BOUNDS that their time is within. An outcome with no time is in none."""
+    """The number of outcomes in each bucket of BOUNDS. An outcome that has no duration is not counted."""
     microseconds: int = 0
-    """Whole ones, so that the sum does not depend on the steps in which it was made."""
+    """The total duration. It is an integer, so that it does not depend on the order in which it was summed."""
 
 
 def count_outcomes(tx: Transaction, earlier: OutcomeCounts) -> OutcomeCounts:
-    """Reads only what was recorded after `earlier`: positions commit in order, so nothing can turn up below it."""
+    """Adds the outcomes recorded since `earlier`. Positions commit in order, so none can appear before it."""
     if _event_at(tx, earlier.position) != earlier.event:
         # The store was restored from a backup.
         earlier = OutcomeCounts()
@@ -51,7 +51,7 @@ def count_outcomes(tx: Transaction, earlier: OutcomeCounts) -> OutcomeCounts:
 
 
 def tickets(tx: Transaction) -> tuple[int, int]:
-    """How many wait for a worker, and how many are being measured, by a worker or by a command."""
+    """Counts the tickets that wait for a worker, and those that a worker or a command is measuring."""
     leased = queue.c.holder.is_not(None) & (queue.c.due > clock(tx))
     waiting = queue.c.rank.is_not(None) & ~leased
     row = tx.execute(select(func.count(case((waiting, 1))), func.count(case((leased, 1))))).one()
@@ -63,7 +63,10 @@ def undelivered(tx: Transaction) -> int:
 
 
 def last_complete_nights(tx: Transaction) -> dict[str, datetime]:
-    """When each schedule's ended. One that has had none counts from when it was set, so that it too grows old."""
+    """Returns when each schedule's last complete run ended.
+
+    For a schedule that has had none, it returns when the schedule was set up, so that an alert on its age still fires.
+    """
     complete = runs.c.state == RunState.FINISHED.value, runs.c.errors == 0, runs.c.gaps == 0, ~runs.c.imported
     newest = select(runs.c.ended_at).where(runs.c.schedule == schedules.c.name, *complete).order_by(runs.c.slot.desc())
     rows = tx.execute(select(schedules.c.name, newest.limit(1).scalar_subquery(), schedules.c.since))

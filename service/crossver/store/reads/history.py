@@ -1,4 +1,4 @@
-"""What cells did before: their baselines, their disagreements and their changes."""
+"""Reads the history of cells: their baselines, their disagreements and their changes."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -19,9 +19,10 @@ FLAKY_FOR = timedelta(days=14)
 
 
 def baselines(tx: Transaction, reproducers: Collection[str]) -> list[Record]:
-    """What each cell is compared with: its newest behaviour from a run that has ended, and left it in no doubt.
+    """Returns the outcome with which each cell's next one is compared.
 
-    An imported one counts only where the cell has none of this site's, or each import would bring "changes".
+    That is its newest behaviour from a run that has ended and left it in no doubt. An imported outcome counts only if
+    the cell has none from this site, since otherwise every import would look like a change.
     """
     counted = select(outcomes.c.position).where(
         outcomes.c.cell == cells.c.key,
@@ -39,7 +40,10 @@ def baselines(tx: Transaction, reproducers: Collection[str]) -> list[Record]:
 def disagreements(
     tx: Transaction, as_of: datetime | None = None, flaky_at: datetime | None = None
 ) -> list[DisagreementFound]:
-    """Those that make their cell flaky at that time, or else at `as_of`, and that no better mask has settled."""
+    """Returns the disagreements that make a cell flaky at `flaky_at`, or else at `as_of`.
+
+    One that a retraction or a better mask has resolved is left out.
+    """
     when, then = doubts.c.occurred_at, flaky_at or as_of
     lately = when.between(then - FLAKY_FOR, then) if then else when >= now(tx) - FLAKY_FOR
     query = at(select(doubts.c.disagreement).where(lately)).order_by(*OLDEST_FIRST)
@@ -64,7 +68,10 @@ def confirmed(
     as_of: datetime | None = None,
     newest: int | None = None,
 ) -> list[Recorded[ChangeConfirmed]]:
-    """Oldest first. A change goes when either of its outcomes is retracted, or when better masks make them equal."""
+    """Returns the confirmed changes, oldest first.
+
+    A change is left out if one of its outcomes was retracted, or if better masks have made the two equal.
+    """
     query = select(changes.c.position).order_by(changes.c.occurred_at.desc())
     if run:
         query = query.where(changes.c.run == run)

@@ -1,4 +1,4 @@
-"""Reading the record, through the projections."""
+"""Reads reproducers, images, runs and outcomes from the log, through the projections."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -32,7 +32,7 @@ from crossver.store.work.queue import target_of
 Record: TypeAlias = Recorded[OutcomeRecorded]
 
 NEWEST_FIRST = outcomes.c.occurred_at.desc(), outcomes.c.id.desc()
-"""The same order in every store that has the same outcomes."""
+"""The id breaks ties, so every store that has the same outcomes puts them in the same order."""
 
 # Only an outer join makes SQLite start from `runs`.
 _RUNS = RECORDED.add_columns(runs.c.state, runs.c.ended_at, runs.c.errors, runs.c.imported).select_from(
@@ -47,7 +47,7 @@ class Run:
     state: RunState
     ended_at: datetime | None
     errors: int | None
-    """Known once it has ended."""
+    """The number of cells that ended in an error. It is None until the run has ended."""
     imported: bool = False
 
     @property
@@ -60,18 +60,18 @@ def until(moment: ColumnElement[datetime], as_of: datetime | None) -> ColumnElem
 
 
 def not_retracted(as_of: datetime | None = None) -> ColumnElement[bool]:
-    """Of a row of `outcomes`."""
+    """A condition that is true for the rows of `outcomes` that have not been retracted."""
     return ~exists().where(retractions.c.outcome == outcomes.c.id, until(retractions.c.occurred_at, as_of))
 
 
 def registrations(
     tx: Transaction, ids: Collection[str] | None = None, *, as_of: datetime | None = None, kept_only: bool = False
 ) -> dict[str, ReproducerRegistered]:
-    """Each reproducer's newest definition, by its id."""
+    """Returns each reproducer's newest definition, by its id."""
     other = definitions.alias()
     same = other.c.reproducer == definitions.c.reproducer, until(other.c.occurred_at, as_of)
     newest = select(func.max(other.c.occurred_at)).where(*same)
-    # Another site that only asks the same question does not undo a keeping.
+    # A reproducer stays kept even if another site later asks the same script as a one-off.
     kept = definitions.c.kept | exists().where(*same, other.c.kept)
     query = select(definitions.c.reproducer, definitions.c.definition, kept)
     query = query.where(definitions.c.occurred_at == newest.scalar_subquery())
@@ -98,29 +98,32 @@ def own_records_of(tx: Transaction, image: Digest) -> list[ImageRecorded]:
 
 
 def known_targets(tx: Transaction, as_of: datetime | None = None) -> list[Target]:
-    """Those of every image that has been recorded."""
+    """Returns the targets of every image that has been recorded."""
     return sorted(map(target_of, tx.execute(select(targets).where(until(targets.c.occurred_at, as_of)))))
 
 
 def own_targets(tx: Transaction, as_of: datetime | None = None) -> set[Target]:
-    """Those that this site has had an image of."""
+    """Returns the targets of which this site has had an image."""
     return {target for each in all_images(tx, as_of) if not each.imported for target in each.event.targets}
 
 
 def newest_images(tx: Transaction) -> dict[str, ImageRecorded]:
-    """This site's, by source."""
+    """Returns this site's newest image of each source, by the source's name."""
     return {target.source: each.event for each in all_images(tx) if not each.imported for target in each.event.targets}
 
 
 def all_images(tx: Transaction, as_of: datetime | None = None) -> list[Recorded[ImageRecorded]]:
-    """Oldest first, and without layers."""
+    """Returns the recorded images, oldest first, without those that only add a reproducer's packages."""
     query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
     found = (recorded(row, ImageRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST)))
     return [each for each in found if not each.event.layer]
 
 
 def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Target]:
-    """Those that the newest image of their source no longer holds: here, or else at each site that had them."""
+    """Returns the targets that the newest image of their source no longer holds.
+
+    If this site never had a target, it is retired only once every site that had it has dropped it.
+    """
     newest: dict[tuple[UUID | None, str], Collection[Target]] = {}
     holders: dict[Target, set[UUID | None]] = defaultdict(set)
     for each in all_images(tx, as_of):
@@ -142,11 +145,12 @@ def run(tx: Transaction, id: str) -> Run:
 
 
 def own_run(tx: Transaction, id: str) -> Run:
-    """To act on. An imported plan names sources, and so paths and commands, that this site never declared."""
+    """Returns a run that is to be cancelled or retried, and refuses an imported one.
+
+    An imported plan names sources, and so paths and commands, that this site never declared.
+    """
     if (found := run(tx, id)).imported:
-        raise InputError(
-            f'run {id} was imported, and is its own site\'s to cancel or retry; "crossver run" measures here'
-        )
+        raise InputError(f'run {id} was imported, so only its own site can cancel or retry it; use "crossver run" here')
     return found
 
 
@@ -162,7 +166,7 @@ def newest_runs(
 
 
 def open_runs(tx: Transaction) -> list[Run]:
-    """This site's: an imported one goes on where it was requested."""
+    """Returns this site's unfinished runs. An imported run continues at the site that requested it."""
     return _runs(tx, _RUNS.where(runs.c.state == RunState.RUNNING.value, ~runs.c.imported))
 
 
@@ -187,13 +191,16 @@ def ending(tx: Transaction, run: str) -> RunEnded | None:
 
 
 def of_run(tx: Transaction, run: str) -> list[Record]:
-    """Oldest first, and under the masks of that run. The other readers give each as it was last renormalised."""
+    """Returns a run's outcomes, oldest first, as that run masked them.
+
+    Unlike the other readers, it does not apply later renormalisations.
+    """
     query = at(select(outcomes.c.position).where(outcomes.c.run == run))
     return [recorded(row, OutcomeRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST))]
 
 
 def latest_outcomes(tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None) -> list[Record]:
-    """Each cell's newest outcome that has a behaviour, and the newest error after that. Oldest first."""
+    """Returns each cell's newest outcome that has a behaviour, and the newest error after it, oldest first."""
     found = _standing(reproducers, as_of).subquery()
     positions = select(found.c[1]).union(select(found.c[2]))
     rows = tx.execute(at(positions)).all()
@@ -204,7 +211,7 @@ def latest_outcomes(tx: Transaction, reproducers: Collection[str], as_of: dateti
 def latest_positions(
     tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None
 ) -> dict[str, tuple[int, ...]]:
-    """Where `standing` would find its records: by reproducer, in order."""
+    """Returns the sorted log positions of the records that `latest_outcomes` would return, by reproducer."""
     positions: dict[str, set[Any]] = defaultdict(set)
     for reproducer, measured, erred in tx.execute(_standing(reproducers, as_of)).all():
         positions[reproducer].update((measured, erred))
@@ -241,7 +248,7 @@ def as_measured(tx: Transaction, id: UUID) -> Record:
 
 
 def of_cell(tx: Transaction, key: str, limit: int, as_of: datetime | None = None) -> list[Record]:
-    """Newest first."""
+    """Returns a cell's outcomes, newest first."""
     newest = select(outcomes.c.position).where(outcomes.c.cell == key, until(outcomes.c.occurred_at, as_of))
     positions = newest.order_by(*NEWEST_FIRST).limit(limit)
     rows = tx.execute(at(positions).order_by(*OLDEST_FIRST)).all()
@@ -249,7 +256,7 @@ def of_cell(tx: Transaction, key: str, limit: int, as_of: datetime | None = None
 
 
 def histories(tx: Transaction, reproducer: str) -> Iterator[list[Record]]:
-    """All the outcomes of each of its cells."""
+    """Yields the list of all outcomes for each cell of the reproducer."""
     for key in tx.scalars(select(cells.c.key).where(cells.c.reproducer == reproducer).order_by(cells.c.key)).all():
         rows = tx.execute(at(select(outcomes.c.position).where(outcomes.c.cell == key)).order_by(*OLDEST_FIRST))
         yield renormalisations.applied(tx, [recorded(row, OutcomeRecorded) for row in rows])

@@ -1,4 +1,4 @@
-"""Outcomes under later masks. Most stores have none, and learn that from one look at an index."""
+"""Reads the behaviours that outcomes have under newer masks. In most stores one index lookup finds none."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -24,7 +24,7 @@ _AT_ONCE = 500
 _LAST = select(func.max(table.c.position))
 
 _Heirs: TypeAlias = Mapping[Digest, set[tuple[str, Digest]]]
-"""By a behaviour that outcomes have had: the key of each one's cell, and its behaviour now."""
+"""Maps a behaviour to the cell key and the present behaviour of each outcome that once had it."""
 
 
 def row_key(reproducer: str, params: Params) -> str:
@@ -48,7 +48,10 @@ def newest(
 def applied(
     tx: Transaction, records: Sequence[Recorded[OutcomeRecorded]], as_of: datetime | None = None
 ) -> list[Recorded[OutcomeRecorded]]:
-    """Only their behaviours differ. `rules` stays that of their run, by which they are tied to its disagreements."""
+    """Returns the records with their present behaviours.
+
+    `rules` keeps its original value, because that links an outcome to the disagreements of its run.
+    """
     later = newest(tx, [record.id for record in records], as_of)
     return [
         replace(each, event=replace(each.event, behaviour=later[each.id].event.behaviour)) if each.id in later else each
@@ -57,12 +60,12 @@ def applied(
 
 
 class Lineage:
-    """What has become of a behaviour that a note or a disagreement names."""
+    """Follows a behaviour that a note or a disagreement names to the behaviours that newer masks made of it."""
 
     def __init__(self, tx: Transaction, as_of: datetime | None) -> None:
         self._tx, self._as_of = tx, as_of
         self.state: Hashable = None
-        """Equal only where the same renormalisations apply, in any store."""
+        """A cache key. Two are equal only if the same renormalisations apply, even across stores."""
         if moment := tx.scalar(select(func.max(table.c.occurred_at)).where(_by(as_of))):
             last = select(events.c.origin, events.c.id, events.c.position).where(
                 events.c.position == _LAST.scalar_subquery()
@@ -70,7 +73,7 @@ class Lineage:
             self.state = moment, tuple(tx.execute(last).one())
 
     def in_row(self, reproducer: str, params: Params, behaviour: Digest) -> set[Digest]:
-        """Itself too, which other outcomes may still have."""
+        """Returns what the behaviour has become in this row, and the behaviour itself, which others may still have."""
         heirs = self._heirs(row_key(reproducer, params)).get(behaviour, ()) if self.state else ()
         return {behaviour, *(now for _, now in heirs)}
 

@@ -1,4 +1,4 @@
-"""Who is alive. Each long-lived process says so every few seconds."""
+"""Records which workers, beats and commands are alive. Each writes a heartbeat every few seconds."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -17,7 +17,7 @@ class Role(StrEnum):
     WORKER = "worker"
     BEAT = "beat"
     COMMAND = "command"
-    """One that measures its own run, whose id is its name."""
+    """A command that measures its own run. The heartbeat's name is the run's id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def beat(tx: Transaction, heart: Heartbeat) -> None:
 
 
 def leave(tx: Transaction, heart: Heartbeat) -> None:
-    """Those who died long ago without leaving go too."""
+    """Deletes this heartbeat, and those of processes that died long ago without deleting their own."""
     gone = (heartbeats.c.name == heart.name) | (heartbeats.c.seen < clock(tx) - _KEPT_SECONDS)
     tx.execute(delete(heartbeats).where(gone))
 

@@ -1,4 +1,4 @@
-"""The digests that receivers are still owed."""
+"""The outbox, which lists the runs whose message has not reached every receiver yet."""
 
 import json
 from collections.abc import Collection
@@ -14,12 +14,12 @@ from crossver.store.tables import outbox
 class OutboxEntry:
     run: str
     attempt: int
-    """Tells this claim from a later one."""
+    """The number of this attempt, which tells this claim from a later one."""
     delivered: frozenset[str]
 
 
 def add(tx: Transaction, run: str) -> None:
-    """Call it in the transaction that ends the run, so that no crash can come between the news and the debt."""
+    """Queues a run's message. Call it in the transaction that ends the run, so that a crash cannot lose the message."""
     entry = upsert(tx.dialect.name, outbox).values(run=run, attempts=0, due=clock(tx), delivered="[]")
     tx.execute(entry.on_conflict_do_nothing())
 
@@ -29,7 +29,7 @@ def due(tx: Transaction) -> list[str]:
 
 
 def claim(tx: Transaction, run: str, seconds: float) -> OutboxEntry | None:
-    """No one else gets it for so long. None if someone else was first."""
+    """Reserves a run's message for this many seconds. It returns None if another process has it."""
     free = update(outbox).where(outbox.c.run == run, outbox.c.due <= clock(tx))
     if not tx.execute(free.values(attempts=outbox.c.attempts + 1, due=clock(tx) + seconds)).rowcount:
         return None
@@ -38,7 +38,10 @@ def claim(tx: Transaction, run: str, seconds: float) -> OutboxEntry | None:
 
 
 def postpone(tx: Transaction, entry: OutboxEntry, delivered: Collection[str], seconds: float) -> bool:
-    """Notes who has it by now. False, and no change, if the entry has passed to a later claim."""
+    """Records which receivers have the message, and when to try the others again.
+
+    If a later claim has taken the entry, it changes nothing and returns False.
+    """
     held = update(outbox).where(outbox.c.run == entry.run, outbox.c.attempts == entry.attempt)
     return bool(tx.execute(held.values(delivered=json.dumps(sorted(delivered)), due=clock(tx) + seconds)).rowcount)
 

@@ -1,4 +1,4 @@
-"""The queue of record: a ticket for each measurement that a run still owes."""
+"""The work queue. It holds one ticket for each measurement that a run has not recorded yet."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ LEASE_SECONDS = 20.0
 
 _PRIORITY = {Trigger.ONE_OFF: 0, Trigger.COMMAND: 1, Trigger.BISECT: 1, Trigger.SCHEDULE: 2}
 _THIS = (queue.c.run == bindparam("of_run")) & (queue.c.number == bindparam("of_number"))
-# The count of claims fences off a holder whose lease lapsed and went to another.
+# Comparing the count of claims shuts out a holder whose lease has lapsed and gone to another.
 _STILL_MINE = _THIS & (queue.c.claims == bindparam("of_claim"))
 _THESE = (queue.c.run == bindparam("run")) & queue.c.number.in_(bindparam("numbers", expanding=True))
 _CLAIMS = select(queue.c.number, queue.c.claims).where(_THESE).order_by(queue.c.number).with_for_update()
@@ -50,12 +50,12 @@ class Ticket:
     cell: Cell
     definition: Digest
     attempt: int
-    """Counted from 1; 0 before the first."""
+    """The number of this attempt, counted from 1. It is 0 for a ticket that was never claimed."""
     claim: int
     pinned: bool
-    """If not, the first worker to take it says which version its source holds."""
+    """Whether the target's version is fixed. If it is not, the first worker to claim the ticket fixes it."""
     shared: bool
-    """Whether it is left to workers."""
+    """Whether any worker may claim it, and not only the command that requested the run."""
 
     @property
     def _identity(self) -> dict[str, object]:
@@ -63,14 +63,14 @@ class Ticket:
 
 
 def rank_of(trigger: Trigger, position: int) -> int:
-    """A question goes ahead of a run, and a run ahead of a night; among equals, the older first."""
+    """Ranks one-offs first, then other commands' runs, then scheduled runs. Within each kind, older runs go first."""
     return _PRIORITY[trigger] << 48 | position
 
 
 def add(
     tx: Transaction, run: str, cells: Iterable[tuple[Cell, Digest]], *, first: int, rank: int | None, pinned: bool
 ) -> None:
-    """With a rank, any worker may take them; with none, only those who name the run."""
+    """Adds a ticket for each cell. With a rank any worker may claim them, and without one only a claim for this run."""
     alike = {"run": run, "rank": rank, "pinned": pinned, "claims": 0, "attempts": 0, "due": 0}
     rows = [
         {
@@ -104,10 +104,10 @@ def claim(
     seconds: float = LEASE_SECONDS,
     batch_of: Callable[[Digest], int] = lambda definition: 1,
 ) -> list[Ticket]:
-    """Lease the first ticket that is new, due for a retry, or whose lease has lapsed, and some like it that follow.
+    """Leases the first ticket that is new, due for a retry or abandoned, with a batch of similar ones after it.
 
-    With no run, it is the first that is left to workers, and that this one has not refused. A retry goes alone,
-    so that a cell that kills its workers uses up no attempts but its own.
+    If `run` is None, it takes the first shared ticket that this worker has not refused. A retry is leased alone, so
+    that a cell that kills its worker uses up only its own attempts.
     """
     first, following, lease = _claiming(clock(tx), run is None)
     if not (row := tx.execute(first, {"run": run, "worker": holder}).first()):
@@ -125,7 +125,7 @@ def claim(
 
 
 def renew(tx: Transaction, tickets: Collection[Ticket]) -> list[Ticket]:
-    """Extend the leases, and return the tickets that are no longer their holder's."""
+    """Extends the leases, and returns the tickets that their holder has lost."""
     columns = queue.c.run, queue.c.number, queue.c.claims
     named = tuple_(*columns).in_([(ticket.run, ticket.number, ticket.claim) for ticket in tickets])
     mine = named & queue.c.holder.is_not(None)
@@ -136,12 +136,12 @@ def renew(tx: Transaction, tickets: Collection[Ticket]) -> list[Ticket]:
 
 
 def release(tx: Transaction, ticket: Ticket, after: float) -> None:
-    """The attempt failed: there may be another in some seconds."""
+    """Releases a ticket whose attempt failed, so that it can be retried in `after` seconds."""
     tx.execute(update(queue).where(_STILL_MINE).values(holder=None, due=clock(tx) + after), ticket._identity)
 
 
 def hand_back(tx: Transaction, ticket: Ticket) -> None:
-    """As if it had not been tried."""
+    """Releases a ticket without counting the attempt."""
     tx.execute(
         update(queue).where(_STILL_MINE).values(holder=None, due=0, attempts=ticket.attempt - 1), ticket._identity
     )
@@ -150,11 +150,11 @@ def hand_back(tx: Transaction, ticket: Ticket) -> None:
 def pin(
     tx: Transaction, ticket: Ticket, version: Version, definitions: Collection[Digest], *, refreshed: bool
 ) -> Target | None:
-    """Settle for the whole run which version the ticket's source holds, unless that is settled.
+    """Fixes, for the whole run, which version the ticket's source holds, unless that is fixed already.
 
-    Only the tickets of these definitions move to it. Any other is dropped if it was planned on no more than the chance
-    that the source would fit, or if the run refreshes its images, so that no worker will have the old version.
-    Returns this ticket's target, if it is still owed.
+    Only the tickets of these definitions move to that version. Any other is dropped if it was planned without a known
+    version, or if the run refreshes its images, so that no worker will have the old version. It returns this ticket's
+    target, or None if the ticket is gone.
     """
     target = ticket.cell.target
     unpinned = (
@@ -172,7 +172,10 @@ def pin(
 
 
 def remove(tx: Transaction, tickets: Sequence[Ticket]) -> list[Ticket]:
-    """Of one run. Returns those that were still their holder's, whose outcomes this transaction may record."""
+    """Removes tickets of one run, and returns those that their holder still had.
+
+    Only their outcomes may be recorded.
+    """
     among = {"run": tickets[0].run, "numbers": [ticket.number for ticket in tickets]}
     claims = {row.number: row.claims for row in tx.execute(_CLAIMS, among)}
     if mine := [ticket for ticket in tickets if claims.get(ticket.number) == ticket.claim]:
@@ -202,7 +205,7 @@ def owed(tx: Transaction, run: str, limit: int) -> list[Cell]:
 
 
 def asked_for(tx: Transaction) -> int:
-    """How many tickets wait for workers, beside those of schedules."""
+    """Counts the tickets that are left to workers, apart from those of scheduled runs."""
     return tx.execute(select(func.count()).where(queue.c.rank < rank_of(Trigger.SCHEDULE, 0))).scalar_one()
 
 

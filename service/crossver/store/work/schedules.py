@@ -1,4 +1,4 @@
-"""How far each schedule has got."""
+"""Records since when each schedule has had its timing, and reads which of its slots have had a run."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,13 +11,13 @@ from crossver.store.tables import events, head, runs, schedules
 
 # An imported log brings another site's "nightly", which says nothing about ours.
 _SAME_ORIGIN = runs.join(events, events.c.position == runs.c.position).join(head, head.c.store == events.c.origin)
-# Nor does that of a copy of this store; but as it gives a slot's run the same id, it settles the slot.
+# A run imported from a copy of this store is not ours either. It still uses up its slot, as it has the same id.
 _OWN_RUNS = select(runs.c.id).select_from(_SAME_ORIGIN).where(~runs.c.imported)
 
 
 @dataclass(frozen=True, slots=True)
 class ScheduleStart:
-    """Since when a schedule has had this timing. Nothing is owed for earlier slots."""
+    """The time since which a schedule has had this timing. Earlier slots get no run."""
 
     timing: str
     since: datetime
@@ -28,7 +28,7 @@ def watches(tx: Transaction) -> dict[str, ScheduleStart]:
 
 
 def start_watching(tx: Transaction, name: str, watch: ScheduleStart) -> None:
-    """Of two beats that see a timing at once, the first one's time stands."""
+    """Records a new timing. If two beats see it at once, the time of the first is kept."""
     values = {"fingerprint": watch.timing, "since": watch.since}
     new = upsert(tx.dialect.name, schedules).values(name=name, **values)
     differs = schedules.c.fingerprint != watch.timing

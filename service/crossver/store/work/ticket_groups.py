@@ -1,4 +1,4 @@
-"""The queue as the reconciler sees it. A lane is the tickets of one run on one target."""
+"""The queue as the reconciler sees it, in groups. A group is the tickets of one run on one target."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,9 +16,9 @@ from crossver.store.work.queue import Ticket, target_columns, target_of
 class Refusal:
     reason: str
     failed: bool
-    """The worker would have taken the lane, but could not build its image."""
+    """Whether the worker was willing to take the group, but could not build its image."""
     age: float
-    """In seconds."""
+    """The seconds since the worker refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +29,11 @@ class TicketGroup:
     due: int
     """How many of them may be claimed now."""
     refusals: Mapping[str, Refusal]
-    """By worker."""
+    """The refusals, by the worker's name."""
 
 
 def refuse(tx: Transaction, ticket: Ticket, worker: str, reason: str, *, failed: bool) -> None:
-    """From now on, the worker's claims pass over the ticket's lane."""
+    """Records that the worker does not take this ticket's group, so that its later claims skip the group."""
     row = {"run": ticket.run, "worker": worker, "reason": reason, "failed": failed}
     new = upsert(tx.dialect.name, refusals).values(since=clock(tx)).on_conflict_do_nothing()
     tx.execute(new, row | target_columns(ticket.cell.target))
@@ -44,7 +44,7 @@ def forget_refusals(tx: Transaction, run: str) -> None:
 
 
 def ticket_groups(tx: Transaction) -> list[TicketGroup]:
-    """Those that are left to workers."""
+    """Returns the groups whose tickets are left to workers."""
     refused: dict[tuple[str, Target], dict[str, Refusal]] = defaultdict(dict)
     for row in tx.execute(select(refusals, (clock(tx) - refusals.c.since).label("age"))):
         refused[row.run, target_of(row)][row.worker] = Refusal(row.reason, row.failed, row.age)
@@ -57,6 +57,6 @@ def ticket_groups(tx: Transaction) -> list[TicketGroup]:
 
 
 def leases(tx: Transaction) -> dict[str, int]:
-    """How many each worker holds."""
+    """Counts the tickets that each worker holds."""
     held = select(queue.c.holder, func.count()).where(queue.c.holder.is_not(None), queue.c.due > clock(tx))
     return {row[0]: row[1] for row in tx.execute(held.group_by(queue.c.holder))}

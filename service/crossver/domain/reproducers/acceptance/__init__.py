@@ -1,4 +1,4 @@
-"""From what was measured to the `[[expect]]` entries that say so."""
+"""Works out how a header's `[[expect]]` entries must change to describe what was measured."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -21,7 +21,7 @@ _DETAILS = (
     (Detail.SHARED, Detail.NONE),
     (Detail.NONE, Detail.NONE),
 )
-"""Of stdout and stderr. The first that fits in a header is taken."""
+"""How much of stdout and of stderr to write down. The first pair that fits in a header is used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +36,13 @@ class Contradiction:
     entry: int
     cells: Sequence[Measured]
     failure: str
-    """That of the first cell."""
+    """How the first of the cells fails the entry."""
 
 
 @dataclass(frozen=True, slots=True)
 class Amendment:
     successors: Sequence[Sequence[Expectation]]
-    """For each entry of the header, those that take its place. They differ from it only in `on` and `params`."""
+    """For each existing entry, the entries that replace it. They differ from it only in `on` and `params`."""
     added: Sequence[Expectation]
     contradictions: Sequence[Contradiction]
     abridged: bool
@@ -59,7 +59,11 @@ def amend(
     measured: Collection[Target] = (),
     offered: Collection[Target] = (),
 ) -> Amendment:
-    """`measured` has the reproducer's other targets on record, and `offered` all that a range may have meant."""
+    """Narrows the entries that the cells contradict, and adds entries for what no entry says yet.
+
+    `measured` holds the other targets on which the reproducer has outcomes. `offered` holds every target that a version
+    range may have meant.
+    """
     table = RowSets(reproducer)
     seen = {*measured, *(cell.target for cell in cells)}
     spelled = [text for entry in reproducer.expectations for text in entry.on]
@@ -75,7 +79,7 @@ def amend(
         entry = reproducer.expectations[found.entry]
         successors[found.entry] = _narrowed(entry, found.cells, table, reproducer.script.subject, known | unheard_of)
     amendment = Amendment(successors, [], contradictions, abridged=False)
-    # Until nothing more fits, so that accepting again changes nothing.
+    # Entries are added until no more fit, so that accepting again changes nothing.
     while True:
         added, abridged = _additions(
             replace(reproducer, expectations=amendment.entries), cells, table, seen | twins | unheard_of
@@ -125,7 +129,7 @@ def _additions(
         ]
         together = _entries(claims, table, known)
         split = _entries(((cell, part) for cell, claim in claims for part in apart(claim)), table, known)
-        # An entry that tells all of a cell reads better, and is worth some length.
+        # One entry for a whole cell is easier to read, so entries are split only if that saves a third.
         ways = (split, together) if 3 * _length(split) < 2 * _length(together) else (together, split)
         for entries in ways:
             if len(entries) <= room:
@@ -148,7 +152,7 @@ def _entries(
 
 
 def _joined(amendment: Amendment, new: Iterable[Expectation]) -> Amendment:
-    """An entry that already says the same of the same rows takes in the new series."""
+    """Adds the new entries. If an existing one says the same of the same rows, its `on` is extended instead."""
     groups = [list(entries) for entries in (*amendment.successors, amendment.added)]
     places = {_saying(entry): (group, at) for group in groups for at, entry in enumerate(group) if entry.on}
     for entry in new:

@@ -1,4 +1,4 @@
-"""What an `[[expect]]` entry should say of one behaviour."""
+"""Decides what an `[[expect]]` entry should say about one behaviour."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -23,14 +23,14 @@ class Detail(Enum):
     """How much of an output is written."""
 
     WHOLE = auto()
-    """All of it, if it is short."""
+    """The whole output is written if it is short, and one line of it otherwise."""
     SHARED = auto()
-    """A piece without the row's parameters, which other rows may have too."""
+    """Only text without the row's parameter values is written, so that several rows can share the entry."""
     NONE = auto()
 
 
 def claim_of(outcome: Outcome, row: Params, script: Script, out: Detail, err: Detail) -> Expectation:
-    """With no `on` and no `params`. It leaves out what a header cannot say."""
+    """Describes an outcome as an entry with no `on` and no `params`. It omits what a header cannot express."""
     seen = outcome.behaviour
     stdout, stdout_has = _text(seen.stdout, seen.status, row, out)
     stderr, stderr_has = _text(seen.stderr, seen.status, row, err)
@@ -49,7 +49,7 @@ def claim_of(outcome: Outcome, row: Params, script: Script, out: Detail, err: De
 
 
 def beyond(claim: Expectation, entries: Collection[Expectation]) -> Expectation:
-    """Without what these entries speak of: a piece that someone chose is not buried under the whole text."""
+    """Drops from the claim what these entries already check, so that a handwritten check is not repeated."""
     if any(e.stdout is not None or e.stdout_has or e.stdout_matches for e in entries):
         claim = replace(claim, stdout=None, stdout_has=())
     if any(e.stderr is not None or e.stderr_has or e.stderr_matches for e in entries):
@@ -64,7 +64,7 @@ def beyond(claim: Expectation, entries: Collection[Expectation]) -> Expectation:
 
 
 def apart(claim: Expectation) -> list[Expectation]:
-    """The same claim as several: of its end, of its stdout and of its stderr."""
+    """Splits a claim into up to three: how the script ended, its stdout, and its stderr."""
     parts = (
         replace(claim, stdout=None, stderr=None, stdout_has=(), stderr_has=()),
         Expectation(status=claim.status, stdout=claim.stdout, stdout_has=claim.stdout_has),
@@ -78,7 +78,7 @@ def is_bare(claim: Expectation) -> bool:
 
 
 def _nodes(seen: Behaviour, script: Script) -> Mapping[str, str]:
-    """Nothing where `drained` says it all."""
+    """Returns the node states to expect, or none if `drained` alone already describes them."""
     states = {node.name: node.state for node in seen.nodes or ()}
     if set(states.values()) == {"idle"} or list(states.values()) == ["drained"]:
         return {}
@@ -87,7 +87,7 @@ def _nodes(seen: Behaviour, script: Script) -> Mapping[str, str]:
 
 
 def _text(text: str, status: Status, row: Params, detail: Detail) -> tuple[str | None, tuple[str, ...]]:
-    """The whole of it, or a piece."""
+    """Returns the values for `stdout` and `stdout_has`, or for those of stderr. At most one of the two is set."""
     ended = status is Status.COMPLETED
     if detail is Detail.NONE or not (text or ended):
         return None, ()

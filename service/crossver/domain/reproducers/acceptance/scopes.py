@@ -1,4 +1,4 @@
-"""The `on` and `params` that name some cells and no others, in few entries."""
+"""Finds the `on` and `params` that select exactly some given cells, in as few entries as it can."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,13 @@ from crossver.domain.targets.model import Target, implementations_of
 from crossver.domain.targets.selectors import parse_selector
 
 Rows: TypeAlias = int
-"""A set of a reproducer's rows, as bits: a table has thousands, and each is tried many times."""
+"""A set of a reproducer's rows, with one bit for each. There can be thousands, and each is tested many times."""
 
 _MOST_ORDERS = 6
 
 
 class RowSets:
-    """A reproducer's rows. What `[[exclude]]` leaves out is no row, so an entry may span it."""
+    """Does set arithmetic on a reproducer's rows. An excluded combination is not a row, so an entry may span it."""
 
     def __init__(self, reproducer: Reproducer) -> None:
         self.rows = reproducer.rows
@@ -38,7 +38,7 @@ class RowSets:
         return reduce(and_, each, self.all)
 
     def cover(self, wanted: Rows) -> Iterator[Choices]:
-        """Few `params` tables that together pick exactly these rows."""
+        """Yields a small number of `params` tables that together pick exactly these rows."""
         names, left = list(self._with), wanted
         orders = [names[turn:] + names[:turn] for turn in range(min(len(names), _MOST_ORDERS) or 1)]
         while left:
@@ -57,7 +57,7 @@ class RowSets:
         return box
 
     def _tidy(self, box: Mapping[str, Sequence[str]]) -> Choices:
-        """Without the names that narrow nothing."""
+        """Drops the parameters whose removal would not change which rows are picked."""
         rows, kept = self.picked(box), {name: tuple(values) for name, values in box.items()}
         for name in sorted(box, key=lambda name: -len(box[name])):
             without = {other: values for other, values in kept.items() if other != name}
@@ -66,7 +66,7 @@ class RowSets:
         return kept
 
     def scopes(self, cells: Mapping[Target, Rows]) -> list[tuple[frozenset[Target], Choices]]:
-        """Few pairs of targets and `params` that together name exactly these cells."""
+        """Returns a small number of pairs of targets and `params` that together select exactly these cells."""
         by_target: dict[Rows, set[Target]] = defaultdict(set)
         for target, rows in cells.items():
             by_target[rows].add(target)
@@ -74,7 +74,7 @@ class RowSets:
         return min(([(targets, box) for targets, rows in way for box in self.cover(rows)] for way in ways), key=len)
 
     def by_row(self, cells: Mapping[Target, Rows]) -> dict[frozenset[Target], Rows]:
-        """The rows of these cells, by the targets that each has."""
+        """Groups the rows of these cells by the set of targets that each row has."""
         parts = {frozenset[Target](): reduce(or_, cells.values(), 0)}
         for target, rows in cells.items():
             halves = (((key | {target}, part & rows), (key, part & ~rows)) for key, part in parts.items())
@@ -83,7 +83,7 @@ class RowSets:
 
 
 def names_of(targets: Iterable[Target], others: Collection[Target]) -> tuple[str, ...]:
-    """Each target's series, or a closer name where that would take in one of the others."""
+    """Returns a selector for each target: its series, or a more exact one if that would also match one of `others`."""
     found = (
         next((name for name in _names(target) if not parse_selector(name).select(others)), None)
         for target in sorted(targets)
@@ -102,7 +102,7 @@ def _names(target: Target) -> list[str]:
 
 
 def named_in(selectors: Iterable[str], known: Collection[Target]) -> set[Target]:
-    """The versions that these selectors spell out and that no known target has."""
+    """Returns the versions that these selectors spell out and that no known target has."""
     return {
         Target(selector.name, end, selector.source or "")
         for selector in map(parse_selector, selectors)
@@ -113,7 +113,7 @@ def named_in(selectors: Iterable[str], known: Collection[Target]) -> set[Target]
 
 
 def without(on: Sequence[str], unwanted: Collection[Target], known: Collection[Target]) -> tuple[str, ...]:
-    """A selector that names one of the unwanted gives way to the other known series that it names."""
+    """Replaces each selector that matches an unwanted target by the other known series that it matches."""
     kept: list[str] = []
     for text in on:
         selector = parse_selector(text)

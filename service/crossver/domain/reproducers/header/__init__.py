@@ -28,7 +28,7 @@ from crossver.domain.toml.values import Document, Value, parse
 
 MAX_TIMEOUT = 3600
 MAX_SETUP_BYTES = 100_000
-"""Under the 128 KiB that Linux allows one argument."""
+"""`setup` is passed as one argument, which Linux limits to 128 KiB."""
 
 
 def read_reproducer(
@@ -40,7 +40,10 @@ def read_reproducer(
     read_includes: IncludeReader,
     check: NameCheck = unchecked,
 ) -> Reproducer:
-    """`where` names the file in messages. `subject` is that of `--on`, and yields to the header's."""
+    """Parses and checks a reproducer.
+
+    `where` names the file in messages. `subject` comes from `--on`, and is used only if the header names none.
+    """
     file = split(content, where)
     header = _parse(file, where)
     params = read_params(header["params"])
@@ -68,7 +71,7 @@ def read_reproducer(
 
 
 def subject_alone(content: bytes) -> str:
-    """The subject that a sound file has where no `--on` names one."""
+    """Returns the subject that a valid file has when no `--on` names one."""
     file = split(content, "")
     return _subject(_parse(file, "")["subject"], None, file.body, unchecked)
 

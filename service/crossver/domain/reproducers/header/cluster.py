@@ -1,4 +1,4 @@
-"""A header's `[slurm]` table."""
+"""Reads a header's `[slurm]` table."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A header's `[[documented]]` entries."""
+"""Reads a header's `[[documented]]` entries."""
 
 from crossver.domain.reproducers.header.cluster import require_slurm
 from crossver.domain.reproducers.header.expect import read_expectation

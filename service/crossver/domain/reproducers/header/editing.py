@@ -20,7 +20,7 @@ class _File:
     mark: str
     separator: str
     lines: Sequence[str]
-    """Numbered as `framing` numbers them. Under CRLF, each keeps its CR."""
+    """The file's lines, numbered as `framing` numbers them. In a CRLF file, each keeps its CR."""
 
     @classmethod
     def of(cls, content: bytes) -> "_File":
@@ -46,7 +46,10 @@ def rewrite(
     added: Sequence[Expectation],
     subject: str | None = None,
 ) -> bytes:
-    """Each old entry gives way to its successors, which differ from it only in scope. `subject` is a key to add."""
+    """Replaces each old entry by its successors, and appends the added ones.
+
+    A successor differs from its old entry only in `on` and `params`. If `subject` is given, that key is added too.
+    """
     content = _with_header(content)
     file, parts = _File.of(content), split(content, "")
     header = _Header(file, parts)
@@ -66,7 +69,7 @@ def rewrite(
 
 
 def entry_places(content: bytes) -> list[int]:
-    """The line of the file at which each entry starts."""
+    """Returns the line of the file at which each entry starts."""
     parts = split(content, "")
     return [parts.opening_line + line for line in item_lines(("expect",), parts.toml)]
 
@@ -81,7 +84,7 @@ def _with_header(content: bytes) -> bytes:
 
 
 class _Header:
-    """The lines between the fences, each of which may give way to others."""
+    """The lines between a header's opening and closing lines, each of which can be replaced by others."""
 
     def __init__(self, file: _File, parts: SplitFile) -> None:
         toml = parts.toml.split("\n")[:-1]
@@ -124,7 +127,7 @@ class _Header:
     ) -> Iterator[tuple[Statement, list[str]]]:
         changed = [key for key in _SCOPE if getattr(old, key) != getattr(new, key)]
         opening, *rest = own
-        # Above any [expect.nodes], which would take the keys for its own.
+        # These keys must come before any [expect.nodes], or TOML would put them in that table.
         scope = self.commented([line for key in _SCOPE if changed for line in key_lines(new, key)])
         yield opening, [*self._text(opening), *scope]
         for statement in rest:
@@ -134,7 +137,7 @@ class _Header:
                 yield statement, self._text(statement)
 
     def _close_gap(self, start: int, end: int) -> None:
-        """An entry that has gone without a trace takes the empty line above it along."""
+        """Removes the empty line above an entry that was deleted and left no comment behind."""
         if start and not any(self._slots[start:end]) and self._own[start - 1].strip() in ("", "#"):
             self._slots[start - 1] = []
 

@@ -1,4 +1,4 @@
-"""A header's `[[expect]]` entries, and the selectors in it."""
+"""Reads a header's `[[expect]]` entries and its selectors."""
 
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.observations import Status

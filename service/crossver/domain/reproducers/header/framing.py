@@ -1,4 +1,4 @@
-"""From a file's bytes, however they were saved, to its header's TOML and the script around it."""
+"""Splits a file into its header's TOML and its script, whatever its encoding and line ends."""
 
 import codecs
 import re

@@ -19,7 +19,7 @@ MAX_FILE_NAME_BYTES = 255
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 IncludeReader: TypeAlias = Callable[[str], Iterable[Include]]
-"""Gives the files at a tidy relative path. Its InputError holds a cause and a next step, and gains the line here."""
+"""Returns the files at a normalised relative path. `gather` adds the file and line to any InputError it raises."""
 
 
 def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
@@ -43,7 +43,7 @@ def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
 
 
 def path_fault(path: str) -> str | None:
-    """Why an included file cannot have this path, as the rest of a sentence that starts with it."""
+    """Says why an included file cannot have this path, as the rest of a sentence that starts with the path."""
     if not is_plain(path):
         return "has a name that is not UTF-8, or cannot be printed; rename it"
     names = path.split("/")
@@ -78,7 +78,11 @@ def reader_of(files: Sequence[Include], where: str) -> IncludeReader:
 
 
 def _check_saving(include: Include) -> None:
-    """Such a script fails everywhere, and as an epilog drains the node. Mending it could hide the bug under test."""
+    """Refuses an included script that has CRLF line ends or a byte order mark.
+
+    Such a script fails on every version, and as an epilog it drains the node. Repairing it silently could hide the bug
+    under test.
+    """
     line = include.content[:4096].partition(b"\n")[0]
     mark = next((mark for mark in _MARKS if line.startswith(mark)), b"")
     is_script = include.path.lower().endswith(".sh") or line[len(mark) :].replace(b"\0", b"").startswith(b"#!")

@@ -1,4 +1,4 @@
-"""The regular expressions of a header, and its `[[mask]]` entries."""
+"""Reads a header's regular expressions and its `[[mask]]` entries."""
 
 import re
 from math import prod
@@ -32,7 +32,7 @@ def read_pattern(value: Value) -> str:
 
 
 def _repeats(pattern: str) -> int:
-    """At most how often compiling would copy one piece: `regex` unrolls counts, with no timeout and no cap."""
+    """Estimates how often compiling would copy one piece. `regex` unrolls counted repeats, with no limit."""
     counts = re.findall(r"(\)?)\{([0-9]+)[,}]", re.sub(r"\\[pPNx]\{[^}]*\}|\s", "", pattern))
     of_groups = prod(max(int(count), 1) for group, count in counts if group)
     return of_groups * max([1, *(int(count) for group, count in counts if not group)])

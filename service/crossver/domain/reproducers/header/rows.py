@@ -1,4 +1,4 @@
-"""The parts of a header that make and name its rows: `[params]`, `[[exclude]]` and `label`."""
+"""Reads the keys of a header that make and name its rows: `[params]`, `[[exclude]]` and `label`."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ MAX_VALUE_LENGTH = 16_384
 Choices: TypeAlias = Mapping[str, tuple[str, ...]]
 
 _LISTS_OF_THE_HEADER = ("targets", "include", "tags", "packages")
-"""Written below `[params]` by mistake, these would pass for parameters."""
+"""If one of these keys is written below `[params]` by mistake, it looks like a parameter."""
 
 _SHELLS_OWN = frozenset(
     {
@@ -57,7 +57,7 @@ def _values(member: Value) -> tuple[str, ...]:
 
 
 def read_choices(table: Value, params: Choices) -> Choices:
-    """A table that picks rows by their values."""
+    """Reads a table that picks rows by their parameters' values."""
     for member in table.members():
         if member.key not in params:
             member.refuse_if_misplaced()
@@ -71,7 +71,7 @@ def read_choices(table: Value, params: Choices) -> Choices:
 
 
 def read_template(value: Value, params: Choices) -> str:
-    """A line in which `${NAME}` stands for a parameter."""
+    """Reads a line in which `${NAME}` stands for a parameter."""
     for name, closed in re.findall(r"\$\{([^}]*)(\}?)", value.line()):
         if not closed:
             value.refuse('"${" is never closed; write ${NAME}')

@@ -1,4 +1,7 @@
-"""Lines that were meant for a header. Taken for comments, they would answer another question, with no sign of it."""
+"""Finds lines that were meant for a header but lie outside one.
+
+If they were ignored as comments, the script would silently answer another question.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +32,7 @@ _OUTSIDE = (
 
 
 def strays(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, str]]:
-    """Each one's index and fault. The header, if there is one, is `lines[start:end]`."""
+    """Yields the index of each misplaced line, with a message. The header, if any, is `lines[start:end]`."""
     for first, last in ((0, start), (end, len(lines))):
         for is_comment, run in groupby(range(first, last), key=lambda number: says_nothing(lines[number])):
             numbers = list(run)
@@ -57,7 +60,10 @@ def _nearly_opens(line: str) -> bool:
 
 
 def _header_lines(comment: Sequence[str], *, at_the_top: bool, beside_the_header: bool) -> Iterator[int]:
-    """The more that a comment is placed or fenced as a header is, the less a line of it must look like a header's."""
+    """Yields the index of each line of a comment that looks like a header's.
+
+    The test is looser for a comment that is placed or fenced like a header.
+    """
     marked = any(CLOSING.fullmatch(line) or _NAME_ALONE.fullmatch(line) for line in comment)
     if not (marked or at_the_top or beside_the_header):
         return
