@@ -21,7 +21,7 @@ from crossver.domain.targets.sources import Image
 from crossver.domain.targets.versions import Version
 from crossver.store import blobs, codec, tables
 from crossver.store.blobs import Blob
-from crossver.store.database import Database, without_patience_limit
+from crossver.store.database import Database, allow_long_idle
 from crossver.store.events import log
 from crossver.store.events.envelopes import SCHEMA, Envelope
 from crossver.store.events.projections import Projector
@@ -69,7 +69,7 @@ def fill(store: Database, nights: int) -> int:
     when = datetime.now(UTC) - timedelta(days=nights)
     versions: dict[str, int] = {}
     with store.write() as tx:
-        without_patience_limit(tx)
+        allow_long_idle(tx)
         blobs.put(tx, *stored, *definitions.values(), description, plan)
         origin, position, projector = log.store_id(tx), log.last_position(tx), Projector(tx)
         for night in range(nights):

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crossver.domain.errors import InputError
-from crossver.store.events.log import last_moment
+from crossver.store.events.log import last_event_time
 from crossver.web.static_site import write_site
 from tests.support import samples
 from tests.support.samples import prints
@@ -38,7 +38,7 @@ def test_a_one_off_is_not_published(filled, tmp_path):
 
 def test_writing_again_removes_only_its_own_old_pages(filled, tmp_path):
     with filled.read() as tx:
-        then = last_moment(tx)
+        then = last_event_time(tx)
     write_site(filled, first := tmp_path / "first", then)
     samples.run(filled, {"gnu@9.1": prints("a")}, of=samples.reproducer(id="sample/later"))
     write_site(filled, again := tmp_path / "again", None)

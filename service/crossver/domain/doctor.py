@@ -45,7 +45,9 @@ def in_effect(checks: Iterable[Check]) -> list[Check]:
     found = list(checks)
     used = {name for check in found if check.name == RUNTIME for name in check.runtimes}
 
-    def is_spared(check: Check) -> bool:
+    def is_unneeded(check: Check) -> bool:
         return bool(used and check.runtimes and used.isdisjoint(check.runtimes))
 
-    return [replace(c, state=CheckState.UNUSED) if c.state is CheckState.FAILED and is_spared(c) else c for c in found]
+    return [
+        replace(c, state=CheckState.UNUSED) if c.state is CheckState.FAILED and is_unneeded(c) else c for c in found
+    ]

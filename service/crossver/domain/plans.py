@@ -147,14 +147,14 @@ class Plan:
 
     @property
     def size(self) -> int:
-        return self.repeat * sum(len(part.rows) * len(part.targets) for part in self.parts)
+        return self.repeat * sum(len(entry.rows) * len(entry.targets) for entry in self.parts)
 
     def cells(self) -> Iterator[tuple[Cell, Digest]]:
         """Yields each cell once for every repeat, with the digest of its reproducer's definition."""
-        for part in self.parts * self.repeat:
-            for row in part.rows:
-                for target in part.targets:
-                    yield Cell(part.reproducer, row, target), part.definition
+        for entry in self.parts * self.repeat:
+            for row in entry.rows:
+                for target in entry.targets:
+                    yield Cell(entry.reproducer, row, target), entry.definition
 
     def accepts(self, reproducer: Reproducer, target: Target) -> bool:
         return bool(Request([], list(map(parse_selector, self.on))).targets_of(reproducer, [target]))

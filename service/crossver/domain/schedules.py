@@ -40,10 +40,10 @@ class Schedule:
     def timing(self) -> str:
         return f"{self.cron} {self.timezone}"
 
-    def slots_after(self, moment: datetime) -> Iterator[datetime]:
+    def slots_after(self, after: datetime) -> Iterator[datetime]:
         """Yields the slots after this time, in UTC and in strictly ascending order."""
         zone = ZoneInfo(self.timezone)
-        local = moment.astimezone(zone)
+        local = after.astimezone(zone)
         if self.cron.split()[1] == "*":
             found: Iterator[datetime] = CronSim(self.cron, local)
         else:
@@ -51,8 +51,8 @@ class Schedule:
             found = (_first_reached(wall, zone) for wall in CronSim(self.cron, local.replace(tzinfo=None)))
         for slot in found:
             # Two times of one zone compare by their wall clocks, which go back in autumn.
-            if slot.astimezone(UTC) > moment:
-                yield (moment := slot.astimezone(UTC))
+            if slot.astimezone(UTC) > after:
+                yield (after := slot.astimezone(UTC))
 
     def last_slot(self, after: datetime, until: datetime) -> datetime | None:
         """Returns the last slot in this period. It looks back in growing steps, so a long period costs little."""

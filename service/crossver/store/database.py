@@ -91,8 +91,8 @@ class Database:
         message = f"the store at {self} cannot be used: {cause}"
         if cause.startswith(("no such table", "relation ")):
             return StoreError(f'{message}; "crossver events rebuild" makes lost projections again')
-        passing = error.connection_invalidated or isinstance(error, exc.OperationalError)
-        return StoreUnavailableError(message) if passing else StoreError(message)
+        temporary = error.connection_invalidated or isinstance(error, exc.OperationalError)
+        return StoreUnavailableError(message) if temporary else StoreError(message)
 
 
 def clock(tx: Transaction) -> ColumnElement[float]:
@@ -115,7 +115,7 @@ def upsert(dialect: str, table: Table) -> "sqlite.Insert | postgresql.Insert":
     return postgresql.insert(table)
 
 
-def without_patience_limit(tx: Transaction) -> None:
+def allow_long_idle(tx: Transaction) -> None:
     """Lets this transaction be idle for 10 minutes between statements, instead of the usual 15 seconds."""
     if tx.dialect.name == "postgresql":
         tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10min'")

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import inspect
 
 from crossver.domain.errors import StoreError
-from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver_migrations import REVISIONS
 
 _MIGRATION_LOCK = int.from_bytes(b"crossver")
@@ -51,7 +51,7 @@ def _migrate(database: Database) -> None:
     if database.file:
         _use_write_ahead_log(database, database.file)
     with database.write() as tx:
-        without_patience_limit(tx)
+        allow_long_idle(tx)
         if not database.file:
             tx.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
         # Another process may have migrated while this one waited.

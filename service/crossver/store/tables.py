@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcTime(TypeDecorator[datetime]):
     """A time that is UTC in both databases. SQLite keeps no zone, and PostgreSQL would use the session's."""
 
     impl = DateTime
@@ -46,8 +46,8 @@ head = Table(
     metadata,
     Column("store", Uuid, primary_key=True),
     Column("position", BigInteger, nullable=False),
-    Column("occurred_at", Moment, nullable=False),  # of the last event that was appended here
-    Column("imported_until", Moment),  # of the newest imported event, by its own store's clock
+    Column("occurred_at", UtcTime, nullable=False),  # of the last event that was appended here
+    Column("imported_until", UtcTime),  # of the newest imported event, by its own store's clock
 )
 
 events = Table(
@@ -60,7 +60,7 @@ events = Table(
     Column("version", Integer, nullable=False),
     Column("type", Text, nullable=False),
     Column("schema", Integer, nullable=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("payload", Text, nullable=False),
     Column("checksum", LargeBinary, nullable=False),
     # 0 if it was appended here. An imported event has its position, as copies of one store number their streams alike.
@@ -83,7 +83,7 @@ definitions = Table(
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
     Column("reproducer", Text, nullable=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("definition", Text, nullable=False),
     Column("kept", Boolean, nullable=False),
     Index("definitions_history", "reproducer", "occurred_at"),
@@ -94,7 +94,7 @@ images = Table(
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
     Column("digest", Text, nullable=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Index("images_digest", "digest"),
 )
 
@@ -104,7 +104,7 @@ targets = Table(
     Column("implementation", Text, primary_key=True),
     Column("version", Text, primary_key=True),
     Column("source", Text, primary_key=True),
-    Column("occurred_at", Moment, nullable=False),  # when an image first held it
+    Column("occurred_at", UtcTime, nullable=False),  # when an image first held it
 )
 
 runs = Table(
@@ -112,13 +112,13 @@ runs = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("position", BigInteger, nullable=False),
-    Column("requested_at", Moment, nullable=False),
+    Column("requested_at", UtcTime, nullable=False),
     Column("state", Text, nullable=False),
-    Column("ended_at", Moment),
+    Column("ended_at", UtcTime),
     Column("trigger", Text, nullable=False),
-    Column("deadline", Moment),
+    Column("deadline", UtcTime),
     Column("schedule", Text),
-    Column("slot", Moment),
+    Column("slot", UtcTime),
     Column("gaps", Integer, nullable=False),
     Column("errors", Integer),
     Column("imported", Boolean, nullable=False),
@@ -132,7 +132,7 @@ outcomes = Table(
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
     Column("cell", Text, nullable=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("run", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("seconds", Double),
@@ -156,7 +156,7 @@ changes = Table(
     "changes",
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("run", Text, nullable=False),
     Index("changes_time", "occurred_at"),
     Index("changes_run", "run"),
@@ -168,7 +168,7 @@ doubts = Table(
     metadata,
     Column("cell", Text, primary_key=True),
     Column("run", Text, primary_key=True),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("disagreement", BigInteger),  # position of the event, if the cell disagreed with itself
     Index("doubts_time", "occurred_at"),
 )
@@ -177,7 +177,7 @@ retractions = Table(
     "retractions",
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("outcome", Uuid, nullable=False),
     Index("retractions_outcome", "outcome"),
 )
@@ -186,7 +186,7 @@ renormalisations = Table(
     "renormalisations",
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("outcome", Uuid, nullable=False),
     Column("cell", Text, nullable=False),
     Column("row_key", Text, nullable=False),
@@ -202,7 +202,7 @@ notes = Table(
     "notes",
     metadata,
     Column("position", Position, primary_key=True, autoincrement=False),
-    Column("occurred_at", Moment, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
     Column("withdraws", Uuid),
 )
 
@@ -271,7 +271,7 @@ schedules = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("fingerprint", Text, nullable=False),
-    Column("since", Moment, nullable=False),  # when it was first seen with this timing
+    Column("since", UtcTime, nullable=False),  # when it was first seen with this timing
 )
 
 # The runs whose message has not reached every receiver yet.

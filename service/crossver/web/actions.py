@@ -12,7 +12,7 @@ from crossver.app.runs.submissions import Submission
 from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.plans import read_params
-from crossver.domain.reproducers.header import subject_alone
+from crossver.domain.reproducers.header import default_subject
 from crossver.web.context import service, store
 from crossver.web.errors import status_of
 
@@ -26,7 +26,7 @@ def ask_form() -> str:
     [section] = questions.Show(name=like).answer(store()).sections
     text, subject = section.reproducer.text, section.reproducer.script.subject
     # A subject that only the ticked versions chose would otherwise be lost.
-    return _ask_page(text, None, None if subject_alone(content_of(text)) == subject else subject)
+    return _ask_page(text, None, None if default_subject(content_of(text)) == subject else subject)
 
 
 @actions.post("/ask")

@@ -23,7 +23,7 @@ from crossver.domain.text.times import format_iso
 from crossver.render.formats import FORMATS, Formats
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, note_document
-from crossver.store.events.log import last_moment
+from crossver.store.events.log import last_event_time
 from crossver.web.context import asked, given, service, store
 
 PREFIX = "/api/v1"
@@ -56,7 +56,7 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
         raise InputError(f"only a run's answer comes as {format}; this route has {', '.join(form.formats)}")
     # Read before the answer, so that the later pages are of the same record.
     with store().read() as tx:
-        newest = last_moment(tx)
+        newest = last_event_time(tx)
     view = question.answer(store())
     if format == "json":
         pinned = min(getattr(question, "as_of", None) or newest, newest)

@@ -17,7 +17,7 @@ from crossver.domain.events import Trigger
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import printable
 from crossver.store.database import Database
-from crossver.store.events.log import last_moment
+from crossver.store.events.log import last_event_time
 from crossver.web.app import create_app
 from crossver.web.templating import upgrades
 
@@ -31,7 +31,7 @@ _PLAIN = re.compile(r"[a-z0-9][a-z0-9@+_.-]{0,80}")
 def write_site(store: Database, folder: Path, as_of: datetime | None) -> int:
     """Returns how many files it wrote. Of what is in the folder, it replaces only what it wrote before."""
     with store.read() as tx:
-        as_of = as_of or last_moment(tx)
+        as_of = as_of or last_event_time(tx)
     app = create_app(store, frozen_at=as_of)
     with app.test_request_context():
         files = {address: _file_of(address) for address in _addresses(store, as_of, Path(app.static_folder or ""))}

@@ -6,7 +6,7 @@ from crossver.app.queries.changes import changes_since
 from crossver.app.queries.matrix import matrix
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.store.events import integrity
-from crossver.store.events.log import last_moment
+from crossver.store.events.log import last_event_time
 from tests.support import samples
 from tests.support.samples import prints
 
@@ -26,7 +26,7 @@ def notes(store, as_of=None):
 
 def present(store):
     with store.read() as tx:
-        return last_moment(tx)
+        return last_event_time(tx)
 
 
 def test_a_one_off_joins_the_matrix_when_it_is_kept_and_stays_when_asked_again(store):

@@ -57,7 +57,7 @@ def notes(store):
 
 def head(store):
     with store.read() as tx:
-        return log.last_position(tx), log.last_moment(tx)
+        return log.last_position(tx), log.last_event_time(tx)
 
 
 def test_outcomes_get_the_new_masks_once_and_the_past_keeps_the_old(store):

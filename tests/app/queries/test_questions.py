@@ -10,7 +10,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.formats import FORMATS
-from crossver.store.events.log import last_moment
+from crossver.store.events.log import last_event_time
 from crossver.store.schema import open_store
 from tests.support import samples
 from tests.support.samples import cluster, prints
@@ -224,7 +224,7 @@ def every_question(store):
 
 def test_as_of_gives_each_answer_as_it_was(mixed):
     with mixed.read() as tx:
-        then = last_moment(tx)
+        then = last_event_time(tx)
     dated = [question for question in every_question(mixed) if hasattr(question, "as_of")]
 
     def documents(**as_of):
@@ -242,7 +242,7 @@ def test_as_of_gives_each_answer_as_it_was(mixed):
 
 def test_a_question_survives_being_written_as_a_url(mixed):
     with mixed.read() as tx:
-        extra = {"as_of": last_moment(tx), "on": (parse_selector("gnu>=9.1"),), "param": {"A": ("x=y", "")}}
+        extra = {"as_of": last_event_time(tx), "on": (parse_selector("gnu>=9.1"),), "param": {"A": ("x=y", "")}}
     for question in every_question(mixed):
         question = replace(question, **{name: value for name, value in extra.items() if hasattr(question, name)})
         assert read_question(type(question), written(question)) == question
@@ -252,7 +252,7 @@ def test_no_question_reads_the_whole_history(tmp_path):
     store, plans = open_store(tmp_path / "store.db"), []
     measure(store, "apart", {"gnu@9.1": prints("a"), "gnu@9.7": prints("b")})
     with store.read() as tx:
-        then = last_moment(tx)
+        then = last_event_time(tx)
 
         @event.listens_for(tx.engine, "before_cursor_execute")
         def explain(connection, cursor, statement, parameters, context, many):

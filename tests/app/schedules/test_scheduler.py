@@ -148,7 +148,7 @@ def test_a_rebuild_does_not_repeat_a_night(store, nightly):
 def test_nothing_is_written_or_loaded_while_nothing_is_due(store, nightly, monkeypatch):
     beat(store, nightly, "01T12:00")
     monkeypatch.setattr(store, "write", None)
-    monkeypatch.setattr(scheduler, "load_sound", None)
+    monkeypatch.setattr(scheduler, "load_valid", None)
     assert beat(store, nightly, "01T12:01") == []
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from crossver.domain.targets.releases import Package, Registry, adding, releases_of, templates_of
+from crossver.domain.targets.releases import Package, Registry, add_command, releases_of, templates_of
 from crossver.domain.targets.sources import Source
 
 BASE = Source("base", "bookworm")
@@ -41,7 +41,7 @@ def test_another_version_keeps_the_rest_of_the_recipe_below_it():
         "5.2.0": (("easybuild==5.2.0",), ""),
     }
     command = "crossver targets add pypi-easybuild-5.2.0 --base base --pypi easybuild==5.2.0 --target easybuild"
-    assert adding(found["5.2.0"]) == command.split()
+    assert add_command(found["5.2.0"]) == command.split()
 
 
 def test_a_conda_spec_means_one_version_only():

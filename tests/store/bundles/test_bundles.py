@@ -81,7 +81,7 @@ def test_a_cut_at_any_byte_or_a_change_to_any_is_refused(bundle, sites, tmp_path
     flipped = (whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(len(whole)))
     for content in (*(whole[:at] for at in range(len(whole))), *flipped, whole + b"\n", whole + whole):
         with pytest.raises(file_format.BadBundleError):
-            file_format.check_seal(io.BytesIO(content))
+            file_format.check_checksum(io.BytesIO(content))
     bad.write_bytes(whole[:-1])
     assert "cut short or was altered" in refusal(store, bad)
 

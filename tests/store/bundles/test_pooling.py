@@ -91,7 +91,7 @@ def test_a_clock_that_is_ahead_does_not_stamp_what_happens_here(store, sites, tm
     theirs, ours = (result.record.occurred_at for result in show.show(store, "one").results)
     assert ours < theirs - timedelta(hours=4)
     with store.read() as tx:
-        assert log.last_moment(tx) == merged.ahead
+        assert log.last_event_time(tx) == merged.ahead
 
 
 def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, tmp_path):
@@ -101,7 +101,7 @@ def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, 
     samples.run(other, {GNU: prints("b")}, terms=night)
     late = samples.request(other, GNU, terms=replace(night, run="late", deadline=timedelta(hours=-1)))
     with store.write() as tx:
-        schedules.start_watching(tx, "nightly", schedules.ScheduleStart("", since := slot - timedelta(days=3)))
+        schedules.record_start(tx, "nightly", schedules.ScheduleStart("", since := slot - timedelta(days=3)))
     send(other, store, tmp_path)
 
     reconcile.end_lost_runs(store)
@@ -111,7 +111,7 @@ def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, 
         request.retry_run(store, late, request.RunOptions())
     with store.read() as tx:
         assert records.run(tx, late).state is RunState.RUNNING
-        assert counts.last_complete_nights(tx) == {"nightly": since}
+        assert counts.last_complete_runs(tx) == {"nightly": since}
         assert not any(
             ask(tx, "nightly") for ask in (schedules.last_slot, schedules.last_ended_run, schedules.has_open_run)
         )

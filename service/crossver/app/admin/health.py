@@ -65,7 +65,7 @@ class Monitor:
                 outcomes={status: tally.statuses.get(status, 0) for status in Status},
                 within=dict(zip(counts.BOUNDS, within, strict=True)),
                 seconds=tally.microseconds / 1e6,
-                night_ages={name: present - ended for name, ended in counts.last_complete_nights(tx).items()},
+                night_ages={name: present - ended for name, ended in counts.last_complete_runs(tx).items()},
                 undelivered=counts.undelivered(tx),
             )
 

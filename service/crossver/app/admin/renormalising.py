@@ -16,7 +16,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.text.quoting import quoted
 from crossver.store import blobs
 from crossver.store.blobs import Blob
-from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.log import appending
 from crossver.store.reads import records, renormalisations
 
@@ -67,12 +67,12 @@ def renormalise(store: Database, reproducer: Reproducer) -> Renormalised:
     """All of its outcomes or none, so that no row is left half under the old masks."""
     definition = Blob(reproducer)
     with store.read() as tx:
-        without_patience_limit(tx)
+        allow_long_idle(tx)
         before = records.registrations(tx, [reproducer.id])[reproducer.id]
         edited = blobs.get(tx, before.definition, Reproducer).script.revision != reproducer.script.revision
         count, due, behaviours = _worked_out(tx, reproducer, definition.digest)
     with appending(store) as log:
-        without_patience_limit(log.tx)
+        allow_long_idle(log.tx)
         # Another command may have done the same meanwhile.
         done = renormalisations.newest(log.tx, [event.outcome for event in due])
         due = [each for each in due if each.outcome not in done or done[each.outcome].event.behaviour != each.behaviour]

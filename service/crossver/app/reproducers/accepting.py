@@ -18,7 +18,7 @@ from crossver.domain.events import ReproducerRegistered
 from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Outcome
 from crossver.domain.reproducers.acceptance import Amendment, Measured, amend
-from crossver.domain.reproducers.header import read_reproducer, subject_alone
+from crossver.domain.reproducers.header import default_subject, read_reproducer
 from crossver.domain.reproducers.header.editing import entry_places, rewrite
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
@@ -52,7 +52,7 @@ class Acceptance:
     reproducer: Reproducer
     """The reproducer as its file reads after the edit."""
     summary: str
-    remarks: Sequence[str] = ()
+    messages: Sequence[str] = ()
     skipped: int = 0
     refused: bool = False
 
@@ -110,8 +110,8 @@ def _accept(
     draft: Draft, results: Sequence[Result], measured: Collection[Target], offered: Collection[Target]
 ) -> Acceptance:
     where, old = printable(str(draft.path)), draft.reproducer
-    cells, skipped = _sorted_out(results)
-    remarks = [f"{where}: skipped {_named(old, some, offered)}: {why}" for why, some in skipped.items()]
+    cells, skipped = _acceptable(results)
+    messages = [f"{where}: skipped {_describe_cells(old, some, offered)}: {why}" for why, some in skipped.items()]
     _check_unedited(draft)
     try:
         amendment = amend(old, cells, measured, offered)
@@ -126,11 +126,11 @@ def _accept(
         summary = (
             f"accepted {counted(len(cells), 'cell')}; it has {entries} [[expect]] entr{'y' if entries == 1 else 'ies'}"
         )
-    remarks += _changes(draft, amendment, where, offered)
-    return Acceptance(new, f"{where}: {summary}", remarks, sum(map(len, skipped.values())))
+    messages += _describe_changes(draft, amendment, where, offered)
+    return Acceptance(new, f"{where}: {summary}", messages, sum(map(len, skipped.values())))
 
 
-def _sorted_out(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str, list[tuple[Params, Target]]]]:
+def _acceptable(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str, list[tuple[Params, Target]]]]:
     """Returns the cells that can be accepted, and the other cells grouped by the reason to skip them."""
     cells, skipped = [], defaultdict(list)
     for result in results:
@@ -151,7 +151,7 @@ def amended(
     if amendment.entries != old.expectations:
         subject = old.script.subject
         # A subject that only --on chose must be written down, or the next run would refuse the new selectors.
-        missing = None if subject_alone(content) == subject else subject
+        missing = None if default_subject(content) == subject else subject
         content = rewrite(content, old.expectations, amendment.successors, amendment.added, missing)
         new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=lambda name: ())
         new = replace(new, script=replace(new.script, includes=old.script.includes))
@@ -164,17 +164,17 @@ def amended(
     return content, new
 
 
-def _changes(draft: Draft, amendment: Amendment, where: str, known: Collection[Target]) -> Iterator[str]:
+def _describe_changes(draft: Draft, amendment: Amendment, where: str, known: Collection[Target]) -> Iterator[str]:
     places = entry_places(draft.content)
     for found in amendment.contradictions:
-        fate = "narrowed to leave out" if amendment.successors[found.entry] else "replaced, for"
-        cells = _named(draft.reproducer, [(cell.row, cell.target) for cell in found.cells], known)
-        yield f"{where}:{places[found.entry]}: this entry is {fate} {cells}: {found.failure}"
+        action = "narrowed to leave out" if amendment.successors[found.entry] else "replaced, for"
+        cells = _describe_cells(draft.reproducer, [(cell.row, cell.target) for cell in found.cells], known)
+        yield f"{where}:{places[found.entry]}: this entry is {action} {cells}: {found.failure}"
     if amendment.abridged:
         yield f"{where}: outputs are cut short or left out, as a header holds only {MAX_ENTRIES} entries"
 
 
-def _named(reproducer: Reproducer, cells: Sequence[tuple[Params, Target]], known: Collection[Target]) -> str:
+def _describe_cells(reproducer: Reproducer, cells: Sequence[tuple[Params, Target]], known: Collection[Target]) -> str:
     rows = list(dict.fromkeys(filter(None, (reproducer.label_of(row) for row, _ in cells))))
     more = [f"{len(rows) - _MOST_NAMED} more"] if rows[_MOST_NAMED:] else []
     which = f" ({'; '.join([*rows[:_MOST_NAMED], *more])})" if rows else ""
@@ -187,10 +187,10 @@ def _check_unedited(draft: Draft) -> None:
         now = loading.load_file(draft.path, draft.reproducer.script.subject)
         if now == draft.reproducer and _content(draft.path) == draft.content:
             return
-    raise _edited(draft)
+    raise _edited_error(draft)
 
 
-def _edited(draft: Draft) -> InputError:
+def _edited_error(draft: Draft) -> InputError:
     return InputError(
         f"{printable(str(draft.path))}: nothing is accepted: it was edited since the run began; run it again"
     )
@@ -206,7 +206,7 @@ def _content(path: Path) -> bytes:
 def _write(draft: Draft, content: bytes) -> None:
     def unedited() -> None:
         if draft.path.read_bytes() != draft.content:
-            raise _edited(draft)
+            raise _edited_error(draft)
 
     try:
         atomic_write(draft.path, content, unedited)

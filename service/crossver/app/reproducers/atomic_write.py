@@ -14,20 +14,20 @@ def atomic_write(path: Path, content: bytes, last_check: Callable[[], None] = la
     real = path.resolve()
     if real.exists() and not real.is_file():
         raise OSError(errno.EINVAL, "it is not a regular file")
-    aside = real.with_name(f".crossver-{secrets.token_hex(8)}")
+    temporary = real.with_name(f".crossver-{secrets.token_hex(8)}")
     try:
         with open(
-            os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if real.exists() else 0o666), "wb"
+            os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if real.exists() else 0o666), "wb"
         ) as file:
             with suppress(FileNotFoundError):
                 owner = real.stat()
                 with suppress(PermissionError):
                     os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
-                shutil.copystat(real, aside)
+                shutil.copystat(real, temporary)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         last_check()
-        os.replace(aside, real)
+        os.replace(temporary, real)
     finally:
-        aside.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -33,33 +33,33 @@ def load(arguments: Sequence[str], subject: str | None = None, check: NameCheck 
 def locate(
     arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked
 ) -> dict[Path, Reproducer]:
-    reproducers, named_faults = _locate_sound(arguments, "", subject, check)
+    reproducers, named_faults = _locate_valid(arguments, "", subject, check)
     if faults := [fault for _, fault in named_faults]:
         kind = UnknownNameError if all(isinstance(fault, UnknownNameError) for fault in faults) else InputError
         raise kind("\n".join(map(str, faults)))
     return reproducers
 
 
-def load_sound(
+def load_valid(
     arguments: Sequence[str], base: Path | str = "", subject: str | None = None, check: NameCheck = unchecked
 ) -> tuple[list[Reproducer], list[tuple[str, InputError]]]:
     """Returns the reproducers that are valid, and the name and error of each that is not.
 
     Relative paths start at `base`.
     """
-    located, faults = _locate_sound(arguments, base, subject, check)
+    located, faults = _locate_valid(arguments, base, subject, check)
     return list(located.values()), faults
 
 
-def _locate_sound(
+def _locate_valid(
     arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck
 ) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
     faults: list[tuple[str, InputError]] = []
     by_id: dict[str, tuple[Path, Reproducer]] = {}
-    tally = RunSize()
+    size = RunSize()
     for argument in (as_on_disk(base, each) for each in arguments):
         try:
-            results = _load_each(_files(argument, base), subject, check, tally, named=Path(base, argument))
+            results = _load_each(_files(argument, base), subject, check, size, named=Path(base, argument))
         except InputError as fault:
             faults.append((argument, fault))
             continue
@@ -214,10 +214,10 @@ def _scripts(folder: Path) -> list[Path]:
 
 
 def _load_each(
-    paths: list[Path], subject: str | None, check: NameCheck, tally: RunSize, named: Path
+    paths: list[Path], subject: str | None, check: NameCheck, size: RunSize, named: Path
 ) -> dict[Path, Reproducer | InputError]:
     """Loads the scripts that one argument names, leaving out those that another of them includes."""
-    tally.check()
+    size.check()
     results: dict[Path, Reproducer | InputError] = {}
     includes: dict[str, set[str]] = {}
     for path in paths:
@@ -228,7 +228,7 @@ def _load_each(
         except InputError as fault:
             results[path] = fault
         else:
-            tally.add(reproducer)
+            size.add(reproducer)
             includes[composed(str(path))] = {
                 composed(str(path.parent / each.path)) for each in reproducer.script.includes
             }

@@ -12,7 +12,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.versions import ANY
 from crossver.store import blobs
-from crossver.store.database import Database, without_patience_limit
+from crossver.store.database import Database, allow_long_idle
 from crossver.store.events.log import Log, appending
 from crossver.store.reads import records
 from crossver.store.work import outbox, queue, ticket_groups
@@ -49,14 +49,14 @@ def cut_short(log: Log, run: str, state: RunState, cause: str) -> int:
 
 
 def give_up(log: Log, owed: Sequence[Ticket], status: Status, cause: str) -> None:
-    without_patience_limit(log.tx)
+    allow_long_idle(log.tx)
     definitions = blobs.get_all(log.tx, (ticket.definition for ticket in owed), Reproducer)
     revisions = {digest: reproducer.script.revision for digest, reproducer in definitions.items()}
     log.append(*(OutcomeRecorded(t.run, t.number, t.cell, revisions[t.definition], status, cause=cause) for t in owed))
 
 
 def _reviewed(log: Log, run: str) -> tuple[RunRequested, DetectedChanges]:
-    without_patience_limit(log.tx)
+    allow_long_idle(log.tx)
     request = records.run(log.tx, run).request
     return request, detect_changes(log.tx, request)
 

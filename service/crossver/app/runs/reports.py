@@ -67,7 +67,7 @@ def report_of(
     # Read first, so that a run that is said to have ended has all its outcomes.
     status = overview_of(store, run, as_of)
     with store.read() as tx:
-        awaited = {(cell.row, cell.target) for cell in queue.owed(tx, run, _MOST_AWAITED)}
+        awaited = {(cell.row, cell.target) for cell in queue.remaining_cells(tx, run, _MOST_AWAITED)}
         answer = run_answer(tx, status.progress.run, as_of, {row for row, _ in awaited}, edited)
     changes = [] if status.running else changes_of(store, run)
     targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}

@@ -16,7 +16,7 @@ from crossver.domain.plans import Plan, PlanEntry, Request
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
-from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.log import Log, appending
 from crossver.store.reads import records
 from crossver.store.work import queue
@@ -103,7 +103,7 @@ def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, .
 
 
 def _open(log: Log, plan: Plan, terms: RunOptions, *, pinned: bool) -> None:
-    without_patience_limit(log.tx)
+    allow_long_idle(log.tx)
     if terms.queue_limit is not None:
         _check_room(log.tx, plan.size, terms.queue_limit)
     stored = blobs.Blob(plan)
@@ -124,7 +124,7 @@ def _check_room(tx: Transaction, cells: int, limit: int) -> None:
         raise InputError(
             f"this run has {cells:,} cells, and the service takes {limit:,} (CROSSVER_QUEUE_LIMIT); split it"
         )
-    if (waiting := queue.asked_for(tx)) + cells > limit:
+    if (waiting := queue.count_unscheduled(tx)) + cells > limit:
         raise BusyError(f"{waiting:,} cells are queued, and the service takes {limit:,}; try again when some are done")
 
 

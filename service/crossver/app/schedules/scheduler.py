@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from crossver.app.reproducers.loading import load_sound
+from crossver.app.reproducers.loading import load_valid
 from crossver.app.runs.request import RunOptions, request_run
 from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import InputError, did_you_mean
@@ -19,7 +19,7 @@ from crossver.domain.text.quoting import printable, quoted
 from crossver.store import database
 from crossver.store.database import Database, Transaction
 from crossver.store.events import log
-from crossver.store.work.schedules import ScheduleStart, has_open_run, last_slot, start_watching, watches
+from crossver.store.work.schedules import ScheduleStart, has_open_run, last_slot, record_start, starts
 
 logger = logging.getLogger(__name__)
 
@@ -33,13 +33,13 @@ def request_due(
     """Returns the ids of the runs that were due. When none is, it neither writes nor reads a reproducer."""
     with store.read() as tx:
         now = now or database.now(tx)
-        known = watches(tx)
+        known = starts(tx)
         current = {schedule.name: _watch(schedule, known.get(schedule.name), now) for schedule in schedules}
         due = [(each, terms) for each in schedules if (terms := _owed(tx, each, current[each.name].since, now))]
     for name, watch in current.items():
         if watch != known.get(name):
             with store.write() as tx:
-                start_watching(tx, name, watch)
+                record_start(tx, name, watch)
     return [_request(store, schedule, sources, terms) for schedule, terms in due]
 
 
@@ -50,7 +50,7 @@ def next_due(schedule: Schedule, now: datetime) -> datetime:
 
 def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Request, list[Gap]]:
     """What it would run with its files as they are now, and what it names in vain."""
-    loaded, faults = load_sound(
+    loaded, faults = load_valid(
         schedule.reproducers, schedule.folder, check=lambda name: check_name(name, declared_in(sources))
     )
     gaps = [_gap(thing, fault) for thing, fault in faults]

@@ -38,7 +38,7 @@ def report(
         )
     finally:
         for acceptance in acceptances:
-            for remark in acceptance.remarks:
+            for remark in acceptance.messages:
                 warn(remark)
             click.secho(printable(acceptance.summary), err=True, fg="red" if acceptance.refused else None)
     if any(acceptance.refused for acceptance in acceptances):

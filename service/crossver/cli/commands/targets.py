@@ -111,12 +111,12 @@ def gc(wiring: Wiring, dry_run: bool, grace: timedelta) -> ExitCode:
     """
     fates = []
     for leftover in collect(wiring.store, wiring.runner, wiring.sources, grace, dry_run=dry_run):
-        fates.append(leftover.fate)
+        fates.append(leftover.result)
         gone = "would remove" if dry_run else "removed"
         line = (
             f"{gone} {leftover.path}"
-            if leftover.fate is CleanupResult.REMOVED
-            else f"kept {leftover.path}: {leftover.fate}"
+            if leftover.result is CleanupResult.REMOVED
+            else f"kept {leftover.path}: {leftover.result}"
         )
         click.echo(printable(f"{line} ({leftover.cause})" if leftover.cause else line))
     if not fates:

@@ -27,21 +27,21 @@ _FORMS = {
 def read_recipe(entry: Value, source: Source, folder: Path) -> Source:
     """Applies the entry's keys to `source`. Its `packages` and `conda` are added to those that the source has."""
     for key in ORIGINS:
-        _filled(entry[key])
+        _not_empty(entry[key])
     read = replace(
         source,
-        suite=_formed(entry["suite"]) or source.suite,
-        mirror=_formed(entry["mirror"]) or source.mirror,
+        suite=_well_formed(entry["suite"]) or source.suite,
+        mirror=_well_formed(entry["mirror"]) or source.mirror,
         image=_image(entry["image"], folder),
         rootfs=_path(entry["rootfs"], folder),
         containerfile=_path(entry["containerfile"], folder),
         packages=tuple(dict.fromkeys((*source.packages, *read_packages(entry["packages"])))),
         debs=_path(entry["debs"], folder),
-        conda=(*source.conda, *map(_formed, entry["conda"].distinct())),
-        pypi=tuple(map(_formed, entry["pypi"].distinct())),
+        conda=(*source.conda, *map(_well_formed, entry["conda"].distinct())),
+        pypi=tuple(map(_well_formed, entry["pypi"].distinct())),
         files=tuple(_path(item, folder) for item in entry["files"].distinct()),
         setup=entry["setup"].string(),
-        prefix=_formed(entry["prefix"]).rstrip("/"),
+        prefix=_well_formed(entry["prefix"]).rstrip("/"),
     )
     if read.mirror and not read.suite:
         entry["mirror"].refuse('a "mirror" belongs to a "suite"; add that, or remove this')
@@ -53,13 +53,13 @@ def read_recipe(entry: Value, source: Source, folder: Path) -> Source:
     return read
 
 
-def _filled(value: Value) -> str:
+def _not_empty(value: Value) -> str:
     if value and not value.line().strip():
         value.refuse(f'"{value.key}" is empty; fill it in, or remove it')
     return value.line()
 
 
-def _formed(value: Value) -> str:
+def _well_formed(value: Value) -> str:
     form, advice = _FORMS[value.key]
     if value and not re.fullmatch(form, value.line()):
         value.refuse(f'{quoted(value.line())} is not valid for "{value.key}"; {advice}')
@@ -68,10 +68,10 @@ def _formed(value: Value) -> str:
 
 def _image(value: Value, folder: Path) -> str:
     if not value.line().startswith(ARCHIVES):
-        return _formed(value)
+        return _well_formed(value)
     kind, _, path = value.line().partition(":")
     return f"{kind}:{_path(replace(value, raw=path), folder)}"
 
 
 def _path(value: Value, folder: Path) -> str:
-    return os.path.normpath(folder / os.path.expanduser(_filled(value))) if value else ""
+    return os.path.normpath(folder / os.path.expanduser(_not_empty(value))) if value else ""

@@ -43,10 +43,11 @@ def _schedule(entry: Value, folder: Path, subjects: Collection[str]) -> Schedule
         name=_name(entry["name"]),
         cron=_cron(entry["cron"]),
         timezone=_timezone(entry["timezone"]),
-        reproducers=tuple(item.line() for item in _some(entry["reproducers"], "the catalogue")) or ("catalogue",),
+        reproducers=tuple(item.line() for item in _nonempty_list(entry["reproducers"], "the catalogue"))
+        or ("catalogue",),
         folder=folder,
-        tags=tuple(item.line() for item in _some(entry["tags"], "any")),
-        targets=tuple(_selector(item, subjects) for item in _some(entry["targets"], "all")),
+        tags=tuple(item.line() for item in _nonempty_list(entry["tags"], "any")),
+        targets=tuple(_selector(item, subjects) for item in _nonempty_list(entry["targets"], "all")),
         repeat=entry["repeat"].integer(1, MOST_REPEATS, 1),
         deadline=_deadline(entry["deadline"]),
         refresh=_refresh(entry["refresh"]),
@@ -100,7 +101,7 @@ def _zones() -> set[str]:
     return available_timezones() - {"localtime"}
 
 
-def _some(value: Value, default: str) -> list[Value]:
+def _nonempty_list(value: Value, default: str) -> list[Value]:
     if value and not value.items():
         value.refuse(f'an empty "{value.key}" names nothing; list some, or remove the key to mean {default}')
     for item in value.distinct():

@@ -17,7 +17,7 @@ _LAST_COUNTED_LINE = 100
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _VaryingValue:
     name: str
     pattern: str
     before: str
@@ -28,26 +28,26 @@ class _Part:
 
 def masks_for(texts: Sequence[str], *, by_place: bool) -> Iterator[Mask]:
     """Yields candidate masks, the loosest first. Only with `by_place` may one depend on other lines."""
-    if not (part := _first_part(texts)):
+    if not (varying := _first_varying(texts)):
         return
-    *above, left = part.before.split("\n")
-    rest = part.pattern + _ahead(part.rests)
+    *above, left = varying.before.split("\n")
+    rest = varying.pattern + _lookahead(varying.rests)
     near = [found.start() for found in _WORD.finditer(left) if len(left) - found.start() <= _WIDEST]
     for start in reversed(near):
-        yield Mask(part.name, f"(?<={'^' if start == 0 else ''}{_literal(left[start:])}){rest}")
+        yield Mask(varying.name, f"(?<={'^' if start == 0 else ''}{_literal(left[start:])}){rest}")
     if len(left) > _WIDEST:
-        yield Mask(part.name, f"(?<={_literal(left[-_WIDEST:])}){rest}")
+        yield Mask(varying.name, f"(?<={_literal(left[-_WIDEST:])}){rest}")
         return
-    if _WORD.search(left + _next_words(part.rests)) or not by_place:
-        yield Mask(part.name, f"(?<=^{_literal(left)}){rest}" if left else f"^{rest}")
+    if _WORD.search(left + _next_words(varying.rests)) or not by_place:
+        yield Mask(varying.name, f"(?<=^{_literal(left)}){rest}" if left else f"^{rest}")
     if by_place and above and _WORD.search(above[-1][-_WIDEST:]):
-        yield Mask(part.name, f"(?<={_literal(above[-1][-_WIDEST:])}\\n{_literal(left)}){rest}")
+        yield Mask(varying.name, f"(?<={_literal(above[-1][-_WIDEST:])}\\n{_literal(left)}){rest}")
     if by_place and len(above) < _LAST_COUNTED_LINE:
         skipped = rf"(?:.*\n){{{len(above)}}}" if above else ""
-        yield Mask(part.name, rf"\A{skipped}{_literal(left)}\K{rest}" if part.before else rf"\A{rest}")
+        yield Mask(varying.name, rf"\A{skipped}{_literal(left)}\K{rest}" if varying.before else rf"\A{rest}")
 
 
-def _first_part(texts: Sequence[str]) -> _Part | None:
+def _first_varying(texts: Sequence[str]) -> _VaryingValue | None:
     before = shared_start(texts)
     bare = before.rstrip(" ")
     found = [match for text in texts if (match := _PADDED.match(text, len(bare)))]
@@ -55,17 +55,21 @@ def _first_part(texts: Sequence[str]) -> _Part | None:
         return None
     gaps, values = {len(match[1]) for match in found}, [match[2] for match in found]
     if len(set(values)) == 1:
-        return _Part("padding", " +", bare, _rests(texts, [match.end(1) for match in found])) if min(gaps) else None
+        return (
+            _VaryingValue("padding", " +", bare, _rests(texts, [match.end(1) for match in found]))
+            if min(gaps)
+            else None
+        )
     rests = _rests(texts, [match.end() for match in found])
     if not (kind := _kind(values)):
         return None
     name, prefix, pattern, suffix = kind
     rests = [suffix + rest for rest in rests]
     if prefix or gaps in ({0}, {1}):
-        return _Part(name, pattern, before + prefix, rests)
+        return _VaryingValue(name, pattern, before + prefix, rests)
     # A column's padding shrinks as its number grows.
     starts_its_line = not bare.rpartition("\n")[2]
-    return _Part(name, f" *{pattern}", bare if starts_its_line or not min(gaps) else f"{bare} ", rests)
+    return _VaryingValue(name, f" *{pattern}", bare if starts_its_line or not min(gaps) else f"{bare} ", rests)
 
 
 def _rests(texts: Sequence[str], starts: Sequence[int]) -> list[str]:
@@ -113,7 +117,7 @@ def _next_words(rests: Sequence[str]) -> str:
     return taken
 
 
-def _ahead(rests: Sequence[str]) -> str:
+def _lookahead(rests: Sequence[str]) -> str:
     words = _next_words(rests)
     end = "$" if set(rests) == {words} else ""
     return f"(?={_literal(words)}{end})" if words else end

@@ -211,10 +211,10 @@ def composed(name: str) -> str:
 
 def id_fault(id: str) -> str | None:
     """Says why this cannot be a reproducer's id, or returns None. An id must be safe in URLs and terminals."""
-    parts = id.split("/")
-    if len(parts) != 2:
-        return "has more than one slash" if parts[2:] else "has no collection"
-    if any(part.strip() in ("", ".", "..") for part in parts):
+    names = id.split("/")
+    if len(names) != 2:
+        return "has more than one slash" if names[2:] else "has no collection"
+    if any(name.strip() in ("", ".", "..") for name in names):
         return "has a part that is empty, or only dots"
     if re.search("[\udc80-\udcff]", id):
         return "is not UTF-8"

@@ -6,9 +6,9 @@ from itertools import dropwhile
 
 from crossver.domain.reproducers.shell_syntax import outline
 
-_SHADOWED = frozenset({"printf", "echo", "test", "[", "pwd", "true", "false", "kill"})
+_COREUTILS_BUILTINS = frozenset({"printf", "echo", "test", "[", "pwd", "true", "false", "kill"})
 """The coreutils commands for which a shell runs a builtin of its own."""
-_SHELLS_OWN = frozenset(
+_OTHER_BUILTINS = frozenset(
     {
         *(":", "[[", "alias", "bg", "break", "builtin", "cd", "command", "continue", "declare", "exit", "export"),
         *("fg", "for", "getopts", "hash", "jobs", "let", "local", "mapfile", "popd", "pushd", "read", "readarray"),
@@ -36,13 +36,13 @@ def calls_slurm(body: bytes) -> bool:
 
 def builtins_called(body: bytes) -> list[str]:
     """Lists the coreutils commands that the script would run as shell builtins, in order of first use."""
-    return list(dict.fromkeys(name for name in _called_by_the_shell(body) if name in _SHADOWED))
+    return list(dict.fromkeys(name for name in _called_by_the_shell(body) if name in _COREUTILS_BUILTINS))
 
 
 def only_builtins(body: bytes) -> bool:
     """Tells whether the script calls only builtins, one of which has the name of a coreutils command."""
     names = set(_called_by_the_shell(body))
-    return bool(names & _SHADOWED) and names <= _SHADOWED | _SHELLS_OWN
+    return bool(names & _COREUTILS_BUILTINS) and names <= _COREUTILS_BUILTINS | _OTHER_BUILTINS
 
 
 def _called_by_the_shell(body: bytes) -> list[str]:

@@ -87,28 +87,28 @@ class _Scanner:
         return False
 
     def _word(self) -> str:
-        parts = []
+        pieces = []
         while self._at < len(self._text):
             if literal := self._take(_LITERAL):
-                parts.append(literal[0])
+                pieces.append(literal[0])
             elif quoted := self._take(_SINGLE_QUOTED):
-                parts.append(quoted[1] or quoted[2] or "")
+                pieces.append(quoted[1] or quoted[2] or "")
             elif self._text[self._at] == '"':
                 self._at += 1
-                parts.append(self._double_quoted())
+                pieces.append(self._double_quoted())
             elif self._text.startswith(("\\", "$", "`", "<(", ">("), self._at):
-                parts.append(self._expansion())
+                pieces.append(self._expansion())
             else:
                 break
-        return "".join(parts)
+        return "".join(pieces)
 
     def _double_quoted(self) -> str:
-        parts = []
+        pieces = []
         while self._at < len(self._text) and self._text[self._at] != '"':
             literal = self._take(_QUOTED_LITERAL)
-            parts.append(literal[0] if literal else self._expansion())
+            pieces.append(literal[0] if literal else self._expansion())
         self._at += 1
-        return "".join(parts)
+        return "".join(pieces)
 
     def _expansion(self) -> str:
         if self._take(_ARITHMETIC) or self._take(_PARAMETER):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 V = TypeVar("V", bound=Hashable)
 
-_PARTS = 4
+_DIVISIONS = 4
 """While all tried versions agree, the search splits any untried stretch longer than the whole divided by this."""
 _STEPS = 3
 """After this many failures at one end, the search halves instead of stepping.
@@ -27,7 +27,7 @@ def next_tries(versions: Sequence[V], seen: Mapping[V, Hashable | None]) -> list
     else:
         # Equal ends prove nothing, and whoever bisects expects a difference: look inside before giving up.
         untried = (list(stretch) for tried, stretch in groupby(versions, key=seen.__contains__) if not tried)
-        stretches = [stretch for stretch in untried if len(stretch) * _PARTS > len(versions)]
+        stretches = [stretch for stretch in untried if len(stretch) * _DIVISIONS > len(versions)]
     return [stretch[len(stretch) // 2] for stretch in stretches if stretch]
 
 

@@ -70,45 +70,45 @@ def templates_of(sources: Sequence[Source], targets: Collection[Target]) -> dict
 
     `targets` are the sources' targets, as built or else as declared.
     """
-    models: dict[Package, list[SourceTemplate]] = {}
+    templates: dict[Package, list[SourceTemplate]] = {}
     for source in sources:
         for target in sorted(target for target in targets if target.source == source.name):
             if found := _package_giving(target, source):
-                models.setdefault(found[0], []).append(found[1])
+                templates.setdefault(found[0], []).append(found[1])
     for name in ("coreutils", "slurm"):
         package = Package(Registry.CONDA, name, _IMPLEMENTATION_OF.get(name, name))
         base = next(source for source in (*sources, *DEFAULT_SOURCES) if source.name == DEFAULT_BASE)
-        models.setdefault(
+        templates.setdefault(
             package, [SourceTemplate(Source("", base=base, conda=(name,)), name, Version(ANY), declared=False)]
         )
-    return models
+    return templates
 
 
 def releases_of(
-    package: Package, models: Sequence[SourceTemplate], labels: Collection[str], taken: set[str]
+    package: Package, templates: Sequence[SourceTemplate], labels: Collection[str], taken: set[str]
 ) -> list[Release]:
     """Returns the releases that no template builds already. Each gets a name that is then added to `taken`."""
     versions, releases = sorted(set(_versions(labels))), []
-    in_order = sorted(models, key=lambda model: model.version)
+    in_order = sorted(templates, key=lambda template: template.version)
     for version in versions:
-        if any(model.declared and model.version == version for model in models):
+        if any(template.declared and template.version == version for template in templates):
             continue
         # What a version needs beside its package is likeliest to be what the one below it needs.
-        model = next((model for model in reversed(in_order) if model.version < version), in_order[0])
+        template = next((template for template in reversed(in_order) if template.version < version), in_order[0])
         name = f"{package.registry}-{package.implementation}-{str(version).replace('~', '-')}".lower()
         while name in taken:
             name += "-other"
         taken.add(name)
-        spec = _pinned(package, model.spec, version, versions)
-        source = replace(model.source, name=name, series={package.implementation: str(version)})
-        specs = tuple(spec if each == model.spec else each for each in _specs(source)[package.registry])
+        spec = _pinned(package, template.spec, version, versions)
+        source = replace(template.source, name=name, series={package.implementation: str(version)})
+        specs = tuple(spec if each == template.spec else each for each in _specs(source)[package.registry])
         conda, pypi = (_specs(source) | {package.registry: specs}).values()
         subjects = tuple(subject for subject in source.subjects if subject.name == package.implementation)
         releases.append(Release(package, replace(source, conda=conda, pypi=pypi, subjects=subjects)))
     return releases
 
 
-def adding(source: Source) -> list[str]:
+def add_command(source: Source) -> list[str]:
     """Returns the `crossver targets add` command that declares this source."""
     base = source.base.name if source.base and source.base.name != DEFAULT_BASE else ""
     options: Mapping[str, Sequence[str]] = {

@@ -19,7 +19,7 @@ _FORMS = "slurm, slurm@24.11, slurm@25.05.., gnu@9.2..9.4, uutils@latest or slur
 _RELEASE = r"v?[0-9]+(?:\.[0-9]+)*"
 _NO_RELEASE = re.compile(r"\.x\b|[0-9]\.[0-9]+-v?[0-9]+\.[0-9]+(?:\.[0-9]+)?$")
 """`24.11.x` and `9.1-9.7` have the form of versions, so an expectation on one would silently never apply."""
-_SLIPS = (
+_CORRECTIONS = (
     (r"^[\"'“‘]|[\"'”’]$|\.[x*](?![a-z])|(?<=[0-9])\.$", ""),
     (r"[\u2010-\u2014]", "-"),
     (r"≥|=>|@>=", ">="),
@@ -68,14 +68,18 @@ class Selector:
 
     def neighbours(self, targets: Iterable[Target]) -> list[Target]:
         """Returns other sources' builds of the versions that it names, or else the nearest versions below and above."""
-        kin = sorted(target for target in targets if self.name == target.implementation and not target.undeclared)
+        same_implementation = sorted(
+            target for target in targets if self.name == target.implementation and not target.undeclared
+        )
         if not self.low and not self.high:
             return []
-        if others := [target for target in replace(self, source=None).select(kin) if not self._names(target)]:
+        if others := [
+            target for target in replace(self, source=None).select(same_implementation) if not self._names(target)
+        ]:
             return others
-        below = [target.version for target in kin if not self._reaches_low(target.version)]
-        above = [target.version for target in kin if not self._within_high(target.version)]
-        return [target for target in kin if target.version in below[-1:] + above[:1]]
+        below = [target.version for target in same_implementation if not self._reaches_low(target.version)]
+        above = [target.version for target in same_implementation if not self._within_high(target.version)]
+        return [target for target in same_implementation if target.version in below[-1:] + above[:1]]
 
     def _names(self, target: Target) -> bool:
         return self.name in (target.implementation, target.subject) and self.source in (None, target.source.lower())
@@ -100,17 +104,17 @@ def parse_selector(text: str) -> Selector:
     try:
         return _parse(text)
     except InputError:
-        if meant := _meant(text):
+        if meant := _corrected(text):
             raise InputError(
                 f"{quoted(text)} is not a selector; did you mean {quoted(meant, MAX_SELECTOR_LENGTH)}?"
             ) from None
         raise
 
 
-def _meant(text: str) -> str | None:
+def _corrected(text: str) -> str | None:
     text = text.lower()
-    for slip, mended in _SLIPS:
-        text = re.sub(slip, mended, text)
+    for mistake, correction in _CORRECTIONS:
+        text = re.sub(mistake, correction, text)
     with suppress(InputError):
         return _parse(text).text
     return None

@@ -102,7 +102,7 @@ class Source:
         return (self, *self.base.chain) if self.base else (self,)
 
     @property
-    def questions(self) -> dict[str, str]:
+    def version_commands(self) -> dict[str, str]:
         return {subject.name: subject.version for subject in self.subjects}
 
     @property
@@ -155,7 +155,7 @@ class Leftover:
     """Something in the cache that no source would use now, and what `targets gc` did with it."""
 
     path: str
-    fate: CleanupResult
+    result: CleanupResult
     cause: str = ""
 
 

@@ -44,10 +44,10 @@ def version_names(targets: Collection[Target], among: Iterable[Target] = ()) -> 
 
 @lru_cache(maxsize=256)
 def _ambiguous(targets: frozenset[Target]) -> frozenset[Target]:
-    kin = defaultdict(list)
+    by_implementation = defaultdict(list)
     for target in targets:
-        kin[target.implementation].append(target)
-    pairs = (pair for same in kin.values() for pair in permutations(same, 2))
+        by_implementation[target.implementation].append(target)
+    pairs = (pair for same in by_implementation.values() for pair in permutations(same, 2))
     shared = (one for one, other in pairs if one.source != other.source and other.version.within(one.version))
     return frozenset([*shared, *(target for target in targets if target.undeclared)])
 

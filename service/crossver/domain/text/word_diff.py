@@ -53,7 +53,7 @@ class Piece:
 
 def word_diff(before: str, after: str) -> Sequence[Piece]:
     """Returns pieces that make `before` if the added ones are left out, and `after` if the removed ones are."""
-    return (_remembered if len(before) + len(after) < _SHORT else _difference)(before, after)
+    return (_cached_difference if len(before) + len(after) < _SHORT else _difference)(before, after)
 
 
 def _difference(before: str, after: str) -> Sequence[Piece]:
@@ -66,7 +66,7 @@ def _difference(before: str, after: str) -> Sequence[Piece]:
     return tuple(_joined(pieces))
 
 
-_remembered = lru_cache(maxsize=2048)(_difference)
+_cached_difference = lru_cache(maxsize=2048)(_difference)
 
 
 def _of_lines(before: str, after: str) -> Iterator[Piece]:

@@ -152,9 +152,9 @@ class Value:
             self._refuse_kind("a table", "write { key = value }, or a [table] in single brackets")
         return self.raw
 
-    def _refuse_kind(self, wanted: str, step: str) -> NoReturn:
+    def _refuse_kind(self, wanted: str, advice: str) -> NoReturn:
         thing = f"each item of {quoted(self.key)}" if isinstance(self.path[-1], int) else quoted(self.key)
-        self.refuse(f"{thing} must be {wanted}, not {_KINDS.get(type(self.raw), 'a date or time')}; {step}")
+        self.refuse(f"{thing} must be {wanted}, not {_KINDS.get(type(self.raw), 'a date or time')}; {advice}")
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
@@ -190,18 +190,18 @@ def _explain(error: str, document: Document) -> tuple[int, str]:
     cause = error[: place.start() if place else None][:200]
     line = "".join(lines[number - 1 : number])
     if re.search("[“”„‘’«»]", line):
-        step = 'replace the curly quotes with straight ones (")'
+        advice = 'replace the curly quotes with straight ones (")'
     elif odd := re.search("[\xa0\u2000-\u200f\u202f\u3000\ufeff]", line):
-        step = f"replace the invisible character U+{ord(odd[0]):04X} with a plain space"
+        advice = f"replace the invisible character U+{ord(odd[0]):04X} with a plain space"
     elif line.lstrip().startswith("```"):
-        step = "remove the Markdown fences"
+        advice = "remove the Markdown fences"
     elif "escaped" in cause.lower() or "hex" in cause:
-        step = "double the backslash, or put the string in 'single quotes'"
+        advice = "double the backslash, or put the string in 'single quotes'"
     elif "overwrite" in cause or "twice" in cause or "Duplicate" in cause:
-        step = "give each key and table once"
+        advice = "give each key and table once"
     else:
-        step = f'write key = "value", close each quote and bracket, and start a comment with {document.comment_sign}'
-    return number, f"{document.noun} is not valid TOML ({cause[:1].lower()}{cause[1:]}); {step}"
+        advice = f'write key = "value", close each quote and bracket, and start a comment with {document.comment_sign}'
+    return number, f"{document.noun} is not valid TOML ({cause[:1].lower()}{cause[1:]}); {advice}"
 
 
 def _start_of_the_unfinished(lines: list[str]) -> int:

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from crossver.app.targets.available import Available
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.releases import adding
+from crossver.domain.targets.releases import add_command
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, gap_documents
 from crossver.render.text.answer import gap_lines
@@ -30,7 +30,7 @@ class AvailableDocument(shapes.Document):
 def document(found: Available) -> AvailableDocument:
     entries = {t: _entry(t, "built" if image else "not built") for t, image in found.declared.images.items()}
     for release in found.releases:
-        command = _command_line(adding(release.source))
+        command = _command_line(add_command(release.source))
         entries[release.target] = _entry(release.target, "not declared", release.package.registry.words, command)
     targets = [entries[target] for target in sorted(entries)]
     return {"schema": SCHEMA, "targets": targets, "gaps": gap_documents(found.gaps)}

@@ -40,12 +40,12 @@ from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import is_plain, quoted
 from crossver.store import blobs, tables
 from crossver.store.bundles.check_blobs import LONGEST_SECONDS, check_content, check_target, require
-from crossver.store.bundles.file_format import BadBundleError, said
+from crossver.store.bundles.file_format import BadBundleError, error_text
 from crossver.store.database import Transaction
 from crossver.store.events.envelopes import Envelope
 from crossver.store.reads import records
 
-_REMEMBERED = 20_000
+_CACHED_BLOBS = 20_000
 _COMPRESSED = select(tables.blobs.c.compressed).where(tables.blobs.c.digest == bindparam("digest"))
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 _NAME = re.compile(r"\w[\w.-]{0,199}")
@@ -57,13 +57,13 @@ class EventChecker:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
         self._open = {run.id for run in records.open_runs(tx)}
-        self._blob = lru_cache(_REMEMBERED)(self._read_blob)
+        self._blob = lru_cache(_CACHED_BLOBS)(self._read_blob)
         self._stored_run = lru_cache(64)(self._read_run)
         self._runs: dict[str, frozenset[str]] = {}
         self._registered: set[str] = set()
         self._outcomes: dict[UUID, OutcomeRecorded] = {}
 
-    def vet(self, batch: Sequence[tuple[Envelope, Event]]) -> None:
+    def check(self, batch: Sequence[tuple[Envelope, Event]]) -> None:
         self._runs.clear()
         self._registered.clear()
         self._outcomes.clear()
@@ -71,11 +71,11 @@ class EventChecker:
         for envelope, event in batch:
             try:
                 require(envelope.stream == stream_of(event), "it is in the wrong stream")
-                self._vet(envelope.id, event)
+                self._check(envelope.id, event)
             except (InputError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                raise BadBundleError(f"event {envelope.id} is not as crossver writes it: {said(error)}") from None
+                raise BadBundleError(f"event {envelope.id} is not as crossver writes it: {error_text(error)}") from None
 
-    def _vet(self, id: UUID, event: Event) -> None:
+    def _check(self, id: UUID, event: Event) -> None:
         match event:
             case ReproducerRegistered():
                 self._defines(event.definition, event.reproducer)
@@ -127,7 +127,7 @@ class EventChecker:
         require(_NAME.fullmatch(event.run), "its run has no id")
         schedule = event.schedule or ""
         require(is_plain(schedule) and len(schedule) <= 500, "its schedule's name is invalid")
-        require(all(map(_is_a_moment, filter(None, (event.deadline, event.slot)))), "one of its times is invalid")
+        require(all(map(_is_valid_time, filter(None, (event.deadline, event.slot)))), "one of its times is invalid")
         self._blob(event.plan, Plan)
         ids = frozenset(self._blob(digest, Reproducer) for digest in event.definitions)
         require(len(ids) == len(event.definitions), "it defines a reproducer twice")
@@ -182,5 +182,5 @@ class EventChecker:
         return check_content(blobs.content_of(digest, compressed), kind)
 
 
-def _is_a_moment(when: datetime) -> bool:
+def _is_valid_time(when: datetime) -> bool:
     return when.tzinfo is not None and 1970 <= when.year < 9999

@@ -14,12 +14,12 @@ from crossver.domain.text.quoting import printable
 from crossver.store import blobs
 from crossver.store.bundles import file_format
 from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line
-from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events import integrity
 from crossver.store.events.envelopes import Envelope
 from crossver.store.events.integrity import Verification
 
-_BESIDE_A_STORE = ("", "-wal", "-shm", "-journal", ".lock")
+_STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".lock")
 _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
 
 
@@ -28,13 +28,13 @@ def export_bundle(database: Database, path: Path) -> Verification:
     found, shown = Verification(), printable(str(path))
     try:
         real = Path(os.path.realpath(path))
-        if fault := _why_not_there(database, real):
+        if fault := _destination_fault(database, real):
             raise InputError(f"{shown} {fault}; name another file")
         with database.read() as tx, _replacing(real) as file:
-            without_patience_limit(tx)
+            allow_long_idle(tx)
             file_format.write(file, _lines(tx, found))
-    except BadBundleError as flaw:
-        raise StoreError(f"{shown} was not written, because it could not be imported: {flaw}") from None
+    except BadBundleError as error:
+        raise StoreError(f"{shown} was not written, because it could not be imported: {error}") from None
     except OSError as error:
         kind = InputError if isinstance(error, _WRONG_PLACE) else CrossverError
         raise kind(f"{shown} cannot be written ({error.strerror}); name another place, or make room there") from None
@@ -48,11 +48,11 @@ def line_of(envelope: Envelope) -> EventLine:
 
 
 def _lines(tx: Transaction, found: Verification) -> Iterator[Line]:
-    for digest, compressed, size in integrity.sound_blobs(tx, found):
+    for digest, compressed, size in integrity.intact_blobs(tx, found):
         if size > blobs.MAX_BLOB_BYTES:
             raise BadBundleError(f"blob {digest} is over {blobs.MAX_BLOB_BYTES >> 20} MiB")
         yield BlobLine(digest, compressed)
-    for envelope, _ in integrity.with_their_blobs(tx, integrity.sound_events(tx, found), found):
+    for envelope, _ in integrity.with_their_blobs(tx, integrity.intact_events(tx, found), found):
         line = line_of(envelope)
         if len(line.payload) > file_format.MAX_EVENT_BYTES:
             raise BadBundleError(f"event {envelope.id} is over {file_format.MAX_EVENT_BYTES >> 20} MiB")
@@ -61,8 +61,8 @@ def _lines(tx: Transaction, found: Verification) -> Iterator[Line]:
         raise BadBundleError(f'{found.faults[0]}; "crossver events verify" lists the damage')
 
 
-def _why_not_there(database: Database, real: Path) -> str | None:
-    if database.file and str(real) in (os.path.realpath(database.file) + end for end in _BESIDE_A_STORE):
+def _destination_fault(database: Database, real: Path) -> str | None:
+    if database.file and str(real) in (os.path.realpath(database.file) + end for end in _STORE_SUFFIXES):
         return "is one of the store's own files"
     if not real.exists():
         return None
@@ -74,14 +74,14 @@ def _why_not_there(database: Database, real: Path) -> str | None:
 
 @contextmanager
 def _replacing(real: Path) -> Iterator[BinaryIO]:
-    aside = f".crossver-{secrets.token_hex(8)}"
+    temporary = f".crossver-{secrets.token_hex(8)}"
     folder = os.open(real.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
         try:
             # The file has no name until it is complete, so even a kill leaves no partial file behind.
             descriptor, nameless = os.open(".", os.O_WRONLY | os.O_TMPFILE, 0o666, dir_fd=folder), True
         except (OSError, AttributeError):
-            descriptor, nameless = os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), False
+            descriptor, nameless = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), False
         with open(descriptor, "wb") as file:
             if real.exists():
                 os.fchmod(descriptor, real.stat().st_mode & 0o777)
@@ -89,10 +89,10 @@ def _replacing(real: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(descriptor)
             if nameless:
-                os.link(f"/proc/self/fd/{descriptor}", aside, dst_dir_fd=folder)
-        os.replace(real.with_name(aside), real)
+                os.link(f"/proc/self/fd/{descriptor}", temporary, dst_dir_fd=folder)
+        os.replace(real.with_name(temporary), real)
         os.fsync(folder)
     finally:
         os.close(folder)
-        if os.path.lexists(real.with_name(aside)):
-            real.with_name(aside).unlink()
+        if os.path.lexists(real.with_name(temporary)):
+            real.with_name(temporary).unlink()

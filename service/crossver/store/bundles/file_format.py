@@ -74,10 +74,10 @@ def format_of(file: BinaryIO) -> int | None:
 
 
 def write(file: BinaryIO, lines: Iterable[Line]) -> None:
-    seal, packer, size, unpacked = hashlib.sha256(), zstd.ZstdCompressor(), 0, 0
+    checksum, packer, size, unpacked = hashlib.sha256(), zstd.ZstdCompressor(), 0, 0
 
     def put(content: bytes) -> int:
-        seal.update(content)
+        checksum.update(content)
         return file.write(content)
 
     size += put(_skippable(b"crossver bundle %d\n" % FORMAT))
@@ -87,22 +87,22 @@ def write(file: BinaryIO, lines: Iterable[Line]) -> None:
         size += put(packer.compress(text))
     size += put(packer.flush())
     _check_expansion(unpacked, size)
-    file.write(_skippable(seal.digest()))
+    file.write(_skippable(checksum.digest()))
 
 
-def check_seal(file: BinaryIO) -> None:
+def check_checksum(file: BinaryIO) -> None:
     """Checks the file's label and its checksum, without unpacking it."""
     if not (format := format_of(file)):
         raise BadBundleError('it is not a bundle; "crossver events export" makes one')
     if format > FORMAT:
         raise BadBundleError(f"it has format {format}, and this crossver reads up to {FORMAT}; upgrade crossver")
-    seal = hashlib.sha256()
-    left = file.seek(0, io.SEEK_END) - len(_skippable(seal.digest()))
+    checksum = hashlib.sha256()
+    left = file.seek(0, io.SEEK_END) - len(_skippable(checksum.digest()))
     file.seek(0)
     while left > 0 and (chunk := file.read(min(left, _CHUNK))):
-        seal.update(chunk)
+        checksum.update(chunk)
         left -= len(chunk)
-    if file.read() != _skippable(seal.digest()):
+    if file.read() != _skippable(checksum.digest()):
         raise BadBundleError("it is cut short or was altered; copy or export it again")
 
 
@@ -121,10 +121,10 @@ def read(file: BinaryIO) -> Iterator[tuple[Line, int]]:
     except (zstd.ZstdError, EOFError) as error:
         raise BadBundleError(f"it cannot be unpacked ({error}); export it again") from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise BadBundleError(f"line {number:,} cannot be read ({said(error)}); export it again") from None
+        raise BadBundleError(f"line {number:,} cannot be read ({error_text(error)}); export it again") from None
 
 
-def said(error: Exception) -> str:
+def error_text(error: Exception) -> str:
     """Returns an error's text, shortened and escaped, because it may quote the untrusted bundle."""
     return printable(shortened(str(error), 300))
 

@@ -21,8 +21,8 @@ from crossver.domain.text.times import format_time
 from crossver.store import blobs, codec, tables
 from crossver.store.bundles import file_format
 from crossver.store.bundles.check_events import EventChecker
-from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line, said
-from crossver.store.database import Database, Transaction, without_patience_limit
+from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line, error_text
+from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.envelopes import SCHEMA, TYPES, Envelope
 from crossver.store.events.log import Log, appending
 from crossver.store.events.projections import Projector
@@ -58,24 +58,24 @@ def import_bundle(database: Database, path: Path) -> Merged:
             os.close(descriptor)
             raise BadBundleError("it is a folder, a pipe or a device; save the bundle as a file, and name that")
         with open(descriptor, "rb") as file:
-            file_format.check_seal(file)
+            file_format.check_checksum(file)
             with appending(database) as log:
                 return _merge(log, file)
-    except BadBundleError as flaw:
-        raise InputError(f"{shown}: nothing was imported: {flaw}") from None
+    except BadBundleError as error:
+        raise InputError(f"{shown}: nothing was imported: {error}") from None
     except OSError as error:
         raise InputError(f"{shown}: cannot be read ({error.strerror}); check its path and permissions") from None
 
 
 def _merge(log: Log, file: BinaryIO) -> Merged:
-    without_patience_limit(log.tx)
-    merged, vetter, before = Merged(), EventChecker(log.tx), records.registrations(log.tx)
+    allow_long_idle(log.tx)
+    merged, checker, before = Merged(), EventChecker(log.tx), records.registrations(log.tx)
     projector = Projector(log.tx)
     for batch in _batches(file_format.read(file)):
         blobs.put_compressed(log.tx, dict(_blob(line) for line in batch if isinstance(line, BlobLine)))
         envelopes = [_envelope(line, log.now) for line in batch if isinstance(line, EventLine)]
         new = [(envelope, _event(envelope)) for envelope in _unknown(log.tx, envelopes)]
-        vetter.vet(new)
+        checker.check(new)
         log.merge(new, projector)
         merged.new, merged.known = merged.new + len(new), merged.known + len(envelopes) - len(new)
         for envelope, _ in new:
@@ -149,7 +149,9 @@ def _event(envelope: Envelope) -> Event:
     try:
         return codec.from_json(envelope.payload, TYPES[envelope.type])
     except (msgspec.DecodeError, RecursionError) as error:
-        raise BadBundleError(f"event {envelope.id} cannot be read ({said(error)}); export the bundle again") from None
+        raise BadBundleError(
+            f"event {envelope.id} cannot be read ({error_text(error)}); export the bundle again"
+        ) from None
 
 
 def _redefined(tx: Transaction, before: Mapping[str, ReproducerRegistered]) -> Iterator[str]:

@@ -43,8 +43,8 @@ class Envelope:
     @property
     def checksum(self) -> bytes:
         when = self.occurred_at.isoformat(timespec="microseconds")
-        parts = [self.id.hex, self.origin.hex, self.stream, self.version, self.type, self.schema, when, self.payload]
-        return hashlib.sha256(canonical(parts)).digest()
+        columns = [self.id.hex, self.origin.hex, self.stream, self.version, self.type, self.schema, when, self.payload]
+        return hashlib.sha256(canonical(columns)).digest()
 
     def row(self, position: int, *, imported: bool = False) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__slots__} | {

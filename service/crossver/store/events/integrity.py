@@ -16,7 +16,7 @@ from crossver.domain.digests import Digest
 from crossver.domain.errors import StoreError
 from crossver.domain.events import Event, Recorded, blobs_of
 from crossver.store import blobs, tables
-from crossver.store.database import AnyRow, Database, Transaction, without_patience_limit
+from crossver.store.database import AnyRow, Database, Transaction, allow_long_idle
 from crossver.store.events import log
 from crossver.store.events.envelopes import Envelope, envelope_of
 from crossver.store.events.projections import Projector
@@ -37,12 +37,12 @@ def rebuild(database: Database) -> int:
     """Rebuilds every projection in one transaction, and returns the number of events."""
     with log.appending(database) as held:
         tx = held.tx
-        without_patience_limit(tx)
+        allow_long_idle(tx)
         for table in tables.PROJECTIONS:
             table.create(tx, checkfirst=True)
             tx.execute(table.delete())
         found = Verification()
-        _project(sound_events(tx, found), tx)
+        _project(intact_events(tx, found), tx)
         if found.faults:
             raise StoreError(f"the log is damaged, so the projections were left as they were: {found.faults[0]}")
     return found.events
@@ -52,13 +52,13 @@ def verify(database: Database) -> Verification:
     """Checks the events, blobs and projections. It uses a snapshot and a scratch file, so runs can go on."""
     found = Verification()
     with database.read() as tx, tempfile.TemporaryDirectory(prefix="crossver-verify-") as folder:
-        without_patience_limit(tx)
-        for _ in sound_blobs(tx, found):
+        allow_long_idle(tx)
+        for _ in intact_blobs(tx, found):
             pass
         scratch = Database(Path(folder, "projections.db"))
         with scratch.write() as again:
             tables.metadata.create_all(again)
-            _project(with_their_blobs(tx, sound_events(tx, found), found), again)
+            _project(with_their_blobs(tx, intact_events(tx, found), found), again)
             for table in tables.PROJECTIONS:
                 if not inspect(tx).has_table(table.name) or _fingerprint(tx, table) != _fingerprint(again, table):
                     found.faults.append(f'projection {table.name} differs from the log; run "crossver events rebuild"')
@@ -73,7 +73,7 @@ def _project(history: _History, tx: Transaction) -> None:
     projector.finish()
 
 
-def sound_events(tx: Transaction, found: Verification) -> _History:
+def intact_events(tx: Transaction, found: Verification) -> _History:
     expected = 1
     for position, row in _rows(tx):
         _note_missing(expected, position - 1, found)
@@ -95,19 +95,19 @@ def _rows(tx: Transaction) -> Iterator[tuple[int, "AnyRow | None"]]:
     """Yields each position with its row, or with None if the row cannot be read."""
     place, after = tables.events.c.position, 0
     while True:
-        with _unless_mistyped():
+        with _ignoring_damage():
             for row in log.rows(tx, after):
                 yield (after := row.position), row
             return
         for position in tx.scalars(select(place).where(place > after).order_by(place).limit(_BATCH)).all():
             one = None
-            with _unless_mistyped():
+            with _ignoring_damage():
                 one = tx.execute(select(tables.events).where(place == position)).one()
             yield (after := position), one
 
 
 @contextmanager
-def _unless_mistyped() -> Iterator[None]:
+def _ignoring_damage() -> Iterator[None]:
     """Ignores the errors of a damaged row. SQLite lets a column hold any type, and text that is not UTF-8."""
     try:
         yield
@@ -119,7 +119,7 @@ def _unless_mistyped() -> Iterator[None]:
 
 
 def _if_unaltered(row: AnyRow) -> Envelope | None:
-    with _unless_mistyped():
+    with _ignoring_damage():
         envelope = envelope_of(row)
         return envelope if envelope.checksum == row.checksum else None
     return None
@@ -149,7 +149,7 @@ def with_their_blobs(tx: Transaction, history: _History, found: Verification) ->
     look()
 
 
-def sound_blobs(tx: Transaction, found: Verification) -> Iterator[tuple[Digest, bytes, int]]:
+def intact_blobs(tx: Transaction, found: Verification) -> Iterator[tuple[Digest, bytes, int]]:
     """Yields each intact blob's digest, compressed bytes and full size, and notes the damaged ones in `found`."""
     for digest, compressed in blobs.every(tx):
         found.blobs += 1
@@ -162,6 +162,6 @@ def sound_blobs(tx: Transaction, found: Verification) -> Iterator[tuple[Digest, 
 def _fingerprint(tx: Transaction, table: Table) -> int | None:
     """Hashes a table's rows in any order, because two databases may sort text differently."""
     every = tx.execute(select(table), execution_options={"yield_per": _BATCH})
-    with every, _unless_mistyped():
+    with every, _ignoring_damage():
         return sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in every)
     return None

@@ -49,11 +49,11 @@ class Log:
         return self._position
 
     def append(self, *new: Event) -> None:
-        sealed = [self._seal(event) for event in new]
-        if not sealed:
+        envelopes = [self._envelope(event) for event in new]
+        if not envelopes:
             return
-        numbered = list(enumerate(sealed, start=self._position + 1))
-        self._position += len(sealed)
+        numbered = list(enumerate(envelopes, start=self._position + 1))
+        self._position += len(envelopes)
         self.tx.execute(_INSERT, [envelope.row(position) for position, envelope in numbered])
         self.tx.execute(_ADVANCE, {"position": self._position, "occurred_at": self._newest})
         projector = Projector(self.tx)
@@ -61,19 +61,19 @@ class Log:
             projector.apply(Recorded(position, envelope.id, self.store, envelope.occurred_at, event))
         projector.finish()
 
-    def merge(self, born_elsewhere: Sequence[tuple[Envelope, Event]], projector: Projector) -> None:
+    def merge(self, imported: Sequence[tuple[Envelope, Event]], projector: Projector) -> None:
         """Appends imported events, which keep their own times. The caller must finish the projector."""
-        if not born_elsewhere:
+        if not imported:
             return
-        numbered = list(enumerate(born_elsewhere, start=self._position + 1))
+        numbered = list(enumerate(imported, start=self._position + 1))
         self._position += len(numbered)
         self.tx.execute(_INSERT, [envelope.row(position, imported=True) for position, (envelope, _) in numbered])
-        times = self.tx.scalar(select(head.c.imported_until)), *(each.occurred_at for each, _ in born_elsewhere)
+        times = self.tx.scalar(select(head.c.imported_until)), *(each.occurred_at for each, _ in imported)
         self.tx.execute(_ADVANCE, {"position": self._position, "imported_until": max(filter(None, times))})
         for position, (envelope, event) in numbered:
             projector.apply(Recorded(position, envelope.id, envelope.origin, envelope.occurred_at, event, True))
 
-    def _seal(self, event: Event) -> Envelope:
+    def _envelope(self, event: Event) -> Envelope:
         stream = stream_of(event)
         # An outcome opens its ticket's stream, so a second one for that ticket breaks a unique constraint.
         version = 1 if isinstance(event, OutcomeRecorded) else self._next_version(stream)
@@ -110,7 +110,7 @@ def page(tx: Transaction, after: int, limit: int) -> list[tuple[int, Envelope]]:
     return [(row.position, envelope_of(row)) for row in tx.execute(query)]
 
 
-def last_moment(tx: Transaction) -> datetime:
+def last_event_time(tx: Transaction) -> datetime:
     """Returns the time of the newest event, whether it was recorded here or imported."""
     when: datetime = max(filter(None, tx.execute(select(head.c.occurred_at, head.c.imported_until)).one()))
     return when

@@ -74,7 +74,7 @@ def _add_target(dialect: str) -> Executable:
 
 
 @cache
-def _add_first(dialect: str, table: Table, moment: str, *kept: str) -> Executable:
+def _add_first(dialect: str, table: Table, time_column: str, *kept: str) -> Executable:
     """Inserts a row, or keeps the earlier of two with one key.
 
     Two copies of a store may both have recorded it, and the result must not depend on the order of import.
@@ -83,7 +83,7 @@ def _add_first(dialect: str, table: Table, moment: str, *kept: str) -> Executabl
     replaced = {
         each.name: each for each in new.excluded if not table.c[each.name].primary_key and each.name not in kept
     }
-    earlier = new.excluded[moment] < table.c[moment]
+    earlier = new.excluded[time_column] < table.c[time_column]
     return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=replaced, where=earlier)
 
 

@@ -62,7 +62,7 @@ def undelivered(tx: Transaction) -> int:
     return tx.execute(select(func.count()).select_from(outbox)).scalar_one()
 
 
-def last_complete_nights(tx: Transaction) -> dict[str, datetime]:
+def last_complete_runs(tx: Transaction) -> dict[str, datetime]:
     """Returns when each schedule's last complete run ended.
 
     For a schedule that has had none, it returns when the schedule was set up, so that an alert on its age still fires.

@@ -55,8 +55,8 @@ class Run:
         return self.request.run
 
 
-def until(moment: ColumnElement[datetime], as_of: datetime | None) -> ColumnElement[bool]:
-    return moment <= as_of if as_of else true()
+def until(column: ColumnElement[datetime], as_of: datetime | None) -> ColumnElement[bool]:
+    return column <= as_of if as_of else true()
 
 
 def not_retracted(as_of: datetime | None = None) -> ColumnElement[bool]:
@@ -201,7 +201,7 @@ def of_run(tx: Transaction, run: str) -> list[Record]:
 
 def latest_outcomes(tx: Transaction, reproducers: Collection[str], as_of: datetime | None = None) -> list[Record]:
     """Returns each cell's newest outcome that has a behaviour, and the newest error after it, oldest first."""
-    found = _standing(reproducers, as_of).subquery()
+    found = _latest_query(reproducers, as_of).subquery()
     positions = select(found.c[1]).union(select(found.c[2]))
     rows = tx.execute(at(positions)).all()
     each = renormalisations.applied(tx, [recorded(row, OutcomeRecorded) for row in rows], as_of)
@@ -213,7 +213,7 @@ def latest_positions(
 ) -> dict[str, tuple[int, ...]]:
     """Returns the sorted log positions of the records that `latest_outcomes` would return, by reproducer."""
     positions: dict[str, set[Any]] = defaultdict(set)
-    for reproducer, measured, erred in tx.execute(_standing(reproducers, as_of)).all():
+    for reproducer, measured, erred in tx.execute(_latest_query(reproducers, as_of)).all():
         positions[reproducer].update((measured, erred))
     return {reproducer: own for reproducer, found in positions.items() if (own := tuple(sorted(found - {None})))}
 
@@ -223,7 +223,7 @@ def ids_at(tx: Transaction, positions: Collection[int]) -> dict[int, UUID]:
     return {row.position: row.id for row in rows}
 
 
-def _standing(reproducers: Collection[str], as_of: datetime | None) -> "Select[*tuple[Any, ...]]":
+def _latest_query(reproducers: Collection[str], as_of: datetime | None) -> "Select[*tuple[Any, ...]]":
     query: Select[*tuple[Any, ...]] = select(cells.c.reproducer, cells.c.measured, cells.c.erred)
     if as_of:
         measured = outcomes.c.status.not_in([Status.ERROR.value, Status.CANCELLED.value])

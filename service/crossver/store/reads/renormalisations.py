@@ -23,7 +23,7 @@ from crossver.store.tables import renormalisations as table
 _AT_ONCE = 500
 _LAST = select(func.max(table.c.position))
 
-_Heirs: TypeAlias = Mapping[Digest, set[tuple[str, Digest]]]
+_Successors: TypeAlias = Mapping[Digest, set[tuple[str, Digest]]]
 """Maps a behaviour to the cell key and the present behaviour of each outcome that once had it."""
 
 
@@ -38,7 +38,9 @@ def newest(
         return {}
     found = {}
     for start in range(0, len(outcomes), _AT_ONCE):
-        positions = select(table.c.position).where(table.c.outcome.in_(outcomes[start : start + _AT_ONCE]), _by(as_of))
+        positions = select(table.c.position).where(
+            table.c.outcome.in_(outcomes[start : start + _AT_ONCE]), _until(as_of)
+        )
         for row in tx.execute(at(positions).order_by(*OLDEST_FIRST)):
             each = recorded(row, OutcomeRenormalised)
             found[each.event.outcome] = each
@@ -66,40 +68,42 @@ class Lineage:
         self._tx, self._as_of = tx, as_of
         self.state: Hashable = None
         """A cache key. Two are equal only if the same renormalisations apply, even across stores."""
-        if moment := tx.scalar(select(func.max(table.c.occurred_at)).where(_by(as_of))):
+        if last_time := tx.scalar(select(func.max(table.c.occurred_at)).where(_until(as_of))):
             last = select(events.c.origin, events.c.id, events.c.position).where(
                 events.c.position == _LAST.scalar_subquery()
             )
-            self.state = moment, tuple(tx.execute(last).one())
+            self.state = last_time, tuple(tx.execute(last).one())
 
     def in_row(self, reproducer: str, params: Params, behaviour: Digest) -> set[Digest]:
         """Returns what the behaviour has become in this row, and the behaviour itself, which others may still have."""
-        heirs = self._heirs(row_key(reproducer, params)).get(behaviour, ()) if self.state else ()
-        return {behaviour, *(now for _, now in heirs)}
+        successors = self._successors(row_key(reproducer, params)).get(behaviour, ()) if self.state else ()
+        return {behaviour, *(now for _, now in successors)}
 
     def in_cell(self, cell: Cell, behaviours: Sequence[Digest]) -> tuple[Digest, ...]:
         if not self.state:
             return tuple(behaviours)
-        heirs, key = self._heirs(row_key(cell.reproducer, cell.params)), cell.key
-        each = (sorted(now for of, now in heirs.get(digest, ()) if of == key) or [digest] for digest in behaviours)
+        successors, key = self._successors(row_key(cell.reproducer, cell.params)), cell.key
+        each = (sorted(now for of, now in successors.get(digest, ()) if of == key) or [digest] for digest in behaviours)
         return tuple(dict.fromkeys(digest for several in each for digest in several))
 
     @cached(
-        LRUCache(200_000, getsizeof=lambda heirs: len(heirs) + 1), key=lambda self, row: (self.state, row), lock=Lock()
+        LRUCache(200_000, getsizeof=lambda successors: len(successors) + 1),
+        key=lambda self, row: (self.state, row),
+        lock=Lock(),
     )
-    def _heirs(self, row: str) -> _Heirs:
+    def _successors(self, row: str) -> _Successors:
         query = select(table).join(events, events.c.position == table.c.position, isouter=True)
         had: dict[UUID, set[Digest]] = defaultdict(set)
         now: dict[UUID, tuple[str, Digest]] = {}
-        for each in self._tx.execute(query.where(table.c.row_key == row, _by(self._as_of)).order_by(*OLDEST_FIRST)):
+        for each in self._tx.execute(query.where(table.c.row_key == row, _until(self._as_of)).order_by(*OLDEST_FIRST)):
             had[each.outcome] |= {each.was, each.behaviour}
             now[each.outcome] = each.cell, each.behaviour
-        heirs = defaultdict(set)
+        successors = defaultdict(set)
         for outcome, behaviours in had.items():
             for behaviour in behaviours:
-                heirs[behaviour].add(now[outcome])
-        return heirs
+                successors[behaviour].add(now[outcome])
+        return successors
 
 
-def _by(as_of: datetime | None) -> ColumnElement[bool]:
+def _until(as_of: datetime | None) -> ColumnElement[bool]:
     return table.c.occurred_at <= as_of if as_of else true()

@@ -29,14 +29,16 @@ class Heartbeat:
     """How many cells it measures at once."""
 
 
-def beat(tx: Transaction, heart: Heartbeat) -> None:
-    new = upsert(tx.dialect.name, heartbeats).values(seen=clock(tx), **asdict(heart) | {"role": heart.role.value})
+def beat(tx: Transaction, heartbeat: Heartbeat) -> None:
+    new = upsert(tx.dialect.name, heartbeats).values(
+        seen=clock(tx), **asdict(heartbeat) | {"role": heartbeat.role.value}
+    )
     tx.execute(new.on_conflict_do_update(index_elements=["name"], set_={"seen": clock(tx)}))
 
 
-def leave(tx: Transaction, heart: Heartbeat) -> None:
+def leave(tx: Transaction, heartbeat: Heartbeat) -> None:
     """Deletes this heartbeat, and those of processes that died long ago without deleting their own."""
-    gone = (heartbeats.c.name == heart.name) | (heartbeats.c.seen < clock(tx) - _KEPT_SECONDS)
+    gone = (heartbeats.c.name == heartbeat.name) | (heartbeats.c.seen < clock(tx) - _KEPT_SECONDS)
     tx.execute(delete(heartbeats).where(gone))
 
 

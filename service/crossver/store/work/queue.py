@@ -163,10 +163,10 @@ def pin(
         queue.c.implementation == target.implementation,
         ~queue.c.pinned,
     )
-    lane = update(queue).where(*unpinned)
-    tx.execute(lane.where(queue.c.definition.in_(definitions)).values(pinned=True, version=str(version)))
+    group = update(queue).where(*unpinned)
+    tx.execute(group.where(queue.c.definition.in_(definitions)).values(pinned=True, version=str(version)))
     tx.execute(delete(queue).where(*unpinned, *([] if refreshed else [queue.c.version == ANY])))
-    tx.execute(lane.values(pinned=True))
+    tx.execute(group.values(pinned=True))
     row = tx.execute(select(queue).where(_STILL_MINE), ticket._identity).first()
     return target_of(row) if row else None
 
@@ -199,12 +199,12 @@ def left(tx: Transaction, run: str) -> int:
     return tx.execute(select(func.count()).where(queue.c.run == run)).scalar_one()
 
 
-def owed(tx: Transaction, run: str, limit: int) -> list[Cell]:
+def remaining_cells(tx: Transaction, run: str, limit: int) -> list[Cell]:
     rows = tx.execute(select(queue).where(queue.c.run == run).order_by(queue.c.number).limit(limit))
     return [_ticket(row, 0).cell for row in rows]
 
 
-def asked_for(tx: Transaction) -> int:
+def count_unscheduled(tx: Transaction) -> int:
     """Counts the tickets that are left to workers, apart from those of scheduled runs."""
     return tx.execute(select(func.count()).where(queue.c.rank < rank_of(Trigger.SCHEDULE, 0))).scalar_one()
 

@@ -23,15 +23,15 @@ class ScheduleStart:
     since: datetime
 
 
-def watches(tx: Transaction) -> dict[str, ScheduleStart]:
+def starts(tx: Transaction) -> dict[str, ScheduleStart]:
     return {row.name: ScheduleStart(row.fingerprint, row.since) for row in tx.execute(select(schedules))}
 
 
-def start_watching(tx: Transaction, name: str, watch: ScheduleStart) -> None:
+def record_start(tx: Transaction, name: str, start: ScheduleStart) -> None:
     """Records a new timing. If two beats see it at once, the time of the first is kept."""
-    values = {"fingerprint": watch.timing, "since": watch.since}
+    values = {"fingerprint": start.timing, "since": start.since}
     new = upsert(tx.dialect.name, schedules).values(name=name, **values)
-    differs = schedules.c.fingerprint != watch.timing
+    differs = schedules.c.fingerprint != start.timing
     tx.execute(new.on_conflict_do_update(index_elements=["name"], set_=values, where=differs))
 
 

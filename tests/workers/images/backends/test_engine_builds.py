@@ -54,7 +54,7 @@ def site(request, engines, tmp_path):
     runtime, before = runtimes.named(request.param), contents()
     with closing(runtime.sandbox):
         yield (made := Site(runtime, tmp_path / "cache"))
-        assert [left for left in made.collect() if left.fate is not CleanupResult.REMOVED] == []
+        assert [left for left in made.collect() if left.result is not CleanupResult.REMOVED] == []
     assert contents() == before
 
 

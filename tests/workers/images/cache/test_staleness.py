@@ -108,7 +108,7 @@ def test_a_copy_of_a_shelf_is_not_collected(cache, tiny, copy, mark):
         (shelf / "made-by-crossver").write_text(mark)
     copied = shutil.copytree(shelf, shelf.with_name(copy.format(shelf.name)), symlinks=True)
 
-    fates = {left.path: left.fate for left in collect(cache)}
+    fates = {left.path: left.result for left in collect(cache)}
     assert fates == {str(shelf / "1"): CleanupResult.REMOVED, str(copied): CleanupResult.FOREIGN}
     assert (copied / "1/image.json").exists()
 

@@ -121,7 +121,7 @@ def _roots(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, 
 
 
 def _version(name: str, root: Root, job: BuildContext) -> Version:
-    if not (command := job.source.questions.get(name)):
+    if not (command := job.source.version_commands.get(name)):
         return reported_version(name, root, job.probe)
     version, said = answer_to(command, root, job.probe)
     if not version:

@@ -145,7 +145,9 @@ class ImageCache:
 
     def _usable(self, source: Source, shelf: Path) -> Iterator[Built]:
         for built in generations.all_on(shelf):
-            if source.series and (built.roots.keys() != source.series.keys() or built.questions != source.questions):
+            if source.series and (
+                built.roots.keys() != source.series.keys() or built.questions != source.version_commands
+            ):
                 continue
             if all(map(self._storage.holds, {built.whole, *built.roots.values()})):
                 yield built
@@ -177,7 +179,7 @@ class ImageCache:
                 moved = ", ".join(str(each) for each in built.image.targets if each not in order.under.image.targets)
                 raise BuildError(f"the packages brought {moved}; run: crossver targets build --refresh {source.name}")
             report("publishing")
-            questions = {name: asked for name, asked in source.questions.items() if name in built.roots}
+            questions = {name: asked for name, asked in source.version_commands.items() if name in built.roots}
             described = replace(
                 built,
                 image=replace(built.image, layer=bool(order.under)),

@@ -25,7 +25,7 @@ def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -
             f"it changes none of the targets of {base.image.source} ({', '.join(found)}), and adds none; "
             "give it a prefix if its programs are not on PATH, or name its targets"
         )
-    sought = ", ".join([SLURM, *SUBJECTS[COREUTILS], *source.questions])
+    sought = ", ".join([SLURM, *SUBJECTS[COREUTILS], *source.version_commands])
     raise BuildError(f"it holds none of {sought}; give it a prefix if its programs are not on PATH")
 
 
@@ -38,7 +38,7 @@ def _marks(root: Root, survey: Survey, environment: Environment, steps: Steps) -
     marks = {SLURM: mark("slurmctld")}
     for name in SUBJECTS[COREUTILS]:
         marks[name] = mark(each.tools["ls"]) if (each := survey.first(name)) else []
-    for name, command in steps.job.source.questions.items():
+    for name, command in steps.job.source.version_commands.items():
         version, _ = answer_to(command, root, steps.job.probe)
         marks[name] = [str(version), *mark(command.split()[0])] if version else []
     return {name: lines for name, lines in marks.items() if lines}

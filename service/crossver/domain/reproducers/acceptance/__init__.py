@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.expectations import applying, failures_of
 from crossver.domain.outcomes.model import Outcome
-from crossver.domain.reproducers.acceptance.claims import Detail, apart, beyond, claim_of, is_bare
+from crossver.domain.reproducers.acceptance.claims import Detail, checks_only_status, claim_of, not_covered, split_claim
 from crossver.domain.reproducers.acceptance.scopes import Rows, RowSets, named_in, names_of, without
 from crossver.domain.reproducers.header.expect_lines import entry_lines
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer
@@ -69,20 +69,22 @@ def amend(
     spelled = [text for entry in reproducer.expectations for text in entry.on]
     sources = {(target.implementation, target.source) for target in seen}
     known = seen | {target for target in offered if (target.implementation, target.source) not in sources}
-    unheard_of = named_in(spelled, known)
+    only_in_header = named_in(spelled, known)
     # What one build was seen to do says nothing of another of the same version.
     versions = {(target.implementation, target.version) for target in seen}
-    twins = {target for target in offered if (target.implementation, target.version) in versions}
+    other_builds = {target for target in offered if (target.implementation, target.version) in versions}
     contradictions = _contradictions(reproducer, cells)
     successors = [[entry] for entry in reproducer.expectations]
     for found in contradictions:
         entry = reproducer.expectations[found.entry]
-        successors[found.entry] = _narrowed(entry, found.cells, table, reproducer.script.subject, known | unheard_of)
+        successors[found.entry] = _narrowed(
+            entry, found.cells, table, reproducer.script.subject, known | only_in_header
+        )
     amendment = Amendment(successors, [], contradictions, abridged=False)
     # Entries are added until no more fit, so that accepting again changes nothing.
     while True:
         added, abridged = _additions(
-            replace(reproducer, expectations=amendment.entries), cells, table, seen | twins | unheard_of
+            replace(reproducer, expectations=amendment.entries), cells, table, seen | other_builds | only_in_header
         )
         amendment = replace(_joined(amendment, added), abridged=amendment.abridged or abridged)
         if not (added and abridged):
@@ -119,16 +121,16 @@ def _additions(
     reproducer: Reproducer, cells: Sequence[Measured], table: RowSets, known: Collection[Target]
 ) -> tuple[list[Expectation], bool]:
     room = MAX_ENTRIES - len(reproducer.expectations)
-    standing = [(cell, applying(reproducer, cell.row, cell.target)) for cell in cells]
+    applicable = [(cell, applying(reproducer, cell.row, cell.target)) for cell in cells]
     for details in _DETAILS:
         claims = [
             (cell, claim)
-            for cell, entries in standing
-            for claim in [beyond(claim_of(cell.outcome, cell.row, reproducer.script, *details), entries)]
-            if not (entries and is_bare(claim))
+            for cell, entries in applicable
+            for claim in [not_covered(claim_of(cell.outcome, cell.row, reproducer.script, *details), entries)]
+            if not (entries and checks_only_status(claim))
         ]
         together = _entries(claims, table, known)
-        split = _entries(((cell, part) for cell, claim in claims for part in apart(claim)), table, known)
+        split = _entries(((cell, piece) for cell, claim in claims for piece in split_claim(claim)), table, known)
         # One entry for a whole cell is easier to read, so entries are split only if that saves a third.
         ways = (split, together) if 3 * _length(split) < 2 * _length(together) else (together, split)
         for entries in ways:
@@ -154,9 +156,11 @@ def _entries(
 def _joined(amendment: Amendment, new: Iterable[Expectation]) -> Amendment:
     """Adds the new entries. If an existing one says the same of the same rows, its `on` is extended instead."""
     groups = [list(entries) for entries in (*amendment.successors, amendment.added)]
-    places = {_saying(entry): (group, at) for group in groups for at, entry in enumerate(group) if entry.on}
+    places = {
+        _key_without_targets(entry): (group, at) for group in groups for at, entry in enumerate(group) if entry.on
+    }
     for entry in new:
-        if place := places.get(_saying(entry)):
+        if place := places.get(_key_without_targets(entry)):
             group, at = place
             group[at] = replace(group[at], on=tuple(dict.fromkeys((*group[at].on, *entry.on))))
         else:
@@ -164,7 +168,7 @@ def _joined(amendment: Amendment, new: Iterable[Expectation]) -> Amendment:
     return replace(amendment, successors=groups[:-1], added=groups[-1])
 
 
-def _saying(entry: Expectation) -> str:
+def _key_without_targets(entry: Expectation) -> str:
     return repr(
         replace(entry, on=(), params={name: tuple(sorted(entry.params[name])) for name in sorted(entry.params)})
     )

@@ -16,7 +16,7 @@ PIECE_CHARACTERS = 80
 
 # Lines and columns move with each edit, and what follows a bracket or a semicolon differs between compilers.
 _COMPILERS = re.compile(r"^(?:\S+:\d+:\d+|<command-line>): ((?:fatal )?error|warning): ([^\n\0(;\[]+)", re.MULTILINE)
-_COMPLAINT = re.compile(r"\b(?:error|fatal)\b|undefined reference")
+_ERROR_WORDS = re.compile(r"\b(?:error|fatal)\b|undefined reference")
 
 
 class Detail(Enum):
@@ -48,7 +48,7 @@ def claim_of(outcome: Outcome, row: Params, script: Script, out: Detail, err: De
     )
 
 
-def beyond(claim: Expectation, entries: Collection[Expectation]) -> Expectation:
+def not_covered(claim: Expectation, entries: Collection[Expectation]) -> Expectation:
     """Drops from the claim what these entries already check, so that a handwritten check is not repeated."""
     if any(e.stdout is not None or e.stdout_has or e.stdout_matches for e in entries):
         claim = replace(claim, stdout=None, stdout_has=())
@@ -63,17 +63,17 @@ def beyond(claim: Expectation, entries: Collection[Expectation]) -> Expectation:
     )
 
 
-def apart(claim: Expectation) -> list[Expectation]:
+def split_claim(claim: Expectation) -> list[Expectation]:
     """Splits a claim into up to three: how the script ended, its stdout, and its stderr."""
-    parts = (
+    pieces = (
         replace(claim, stdout=None, stderr=None, stdout_has=(), stderr_has=()),
         Expectation(status=claim.status, stdout=claim.stdout, stdout_has=claim.stdout_has),
         Expectation(status=claim.status, stderr=claim.stderr, stderr_has=claim.stderr_has),
     )
-    return [part for part in parts if not is_bare(part)] or [claim]
+    return [piece for piece in pieces if not checks_only_status(piece)] or [claim]
 
 
-def is_bare(claim: Expectation) -> bool:
+def checks_only_status(claim: Expectation) -> bool:
     return claim == Expectation(status=claim.status)
 
 
@@ -95,15 +95,15 @@ def _text(text: str, status: Status, row: Params, detail: Detail) -> tuple[str |
     short = len(text) <= WHOLE_CHARACTERS and text.count("\n") <= WHOLE_LINES
     if ended and short and not values and "\0" not in text and not _COMPILERS.search(text):
         return text, ()
-    line = _telling_line(text)
+    line = _most_relevant_line(text)
     if values:
         line = max(re.split("|".join(map(re.escape, sorted(values, key=len, reverse=True))), line), key=len)
     piece = line.strip()[:PIECE_CHARACTERS].rstrip()
     return None, (piece,) if piece else ()
 
 
-def _telling_line(text: str) -> str:
+def _most_relevant_line(text: str) -> str:
     if diagnostics := _COMPILERS.findall(text):
         return str(min(diagnostics, key=lambda found: found[0] == "warning")[1])
     lines = [line for line in re.split("[\n\0]", text) if line.strip()]
-    return next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
+    return next(filter(_ERROR_WORDS.search, lines), lines[0] if lines else "")

@@ -75,11 +75,11 @@ class RowSets:
 
     def by_row(self, cells: Mapping[Target, Rows]) -> dict[frozenset[Target], Rows]:
         """Groups the rows of these cells by the set of targets that each row has."""
-        parts = {frozenset[Target](): reduce(or_, cells.values(), 0)}
+        groups = {frozenset[Target](): reduce(or_, cells.values(), 0)}
         for target, rows in cells.items():
-            halves = (((key | {target}, part & rows), (key, part & ~rows)) for key, part in parts.items())
-            parts = {key: part for pair in halves for key, part in pair if part}
-        return parts
+            halves = (((key | {target}, group & rows), (key, group & ~rows)) for key, group in groups.items())
+            groups = {key: group for pair in halves for key, group in pair if group}
+        return groups
 
 
 def names_of(targets: Iterable[Target], others: Collection[Target]) -> tuple[str, ...]:

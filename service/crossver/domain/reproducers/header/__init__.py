@@ -70,7 +70,7 @@ def read_reproducer(
     return reproducer
 
 
-def subject_alone(content: bytes) -> str:
+def default_subject(content: bytes) -> str:
     """Returns the subject that a valid file has when no `--on` names one."""
     file = split(content, "")
     return _subject(_parse(file, "")["subject"], None, file.body, unchecked)

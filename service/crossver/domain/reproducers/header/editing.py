@@ -51,11 +51,11 @@ def rewrite(
     A successor differs from its old entry only in `on` and `params`. If `subject` is given, that key is added too.
     """
     content = _with_header(content)
-    file, parts = _File.of(content), split(content, "")
-    header = _Header(file, parts)
+    file, framed = _File.of(content), split(content, "")
+    header = _Header(file, framed)
     if inline := [statement for statement in header.statements if statement.path == ("expect",)]:
         # TOML lets no [[expect]] follow `expect = [...]`.
-        header.put(inline[0], header.remarks(inline[0]))
+        header.put(inline[0], header.comments_of(inline[0]))
         added = [*(entry for entries in successors for entry in entries), *added]
     else:
         for number, entry in enumerate(old):
@@ -65,13 +65,13 @@ def rewrite(
     for entry in added:
         gap = [""] if lines and lines[-1].strip() not in ("", "#") else []
         lines += header.commented([*gap, *entry_lines(entry)])
-    return file.spliced(parts.opening_line, parts.opening_line + parts.toml.count("\n"), lines)
+    return file.spliced(framed.opening_line, framed.opening_line + framed.toml.count("\n"), lines)
 
 
 def entry_places(content: bytes) -> list[int]:
     """Returns the line of the file at which each entry starts."""
-    parts = split(content, "")
-    return [parts.opening_line + line for line in item_lines(("expect",), parts.toml)]
+    framed = split(content, "")
+    return [framed.opening_line + line for line in item_lines(("expect",), framed.toml)]
 
 
 def _with_header(content: bytes) -> bytes:
@@ -86,12 +86,12 @@ def _with_header(content: bytes) -> bytes:
 class _Header:
     """The lines between a header's opening and closing lines, each of which can be replaced by others."""
 
-    def __init__(self, file: _File, parts: SplitFile) -> None:
-        toml = parts.toml.split("\n")[:-1]
-        self.statements = statements(parts.toml)
-        self._own = file.lines[parts.opening_line : parts.opening_line + len(toml)]
+    def __init__(self, file: _File, framed: SplitFile) -> None:
+        toml = framed.toml.split("\n")[:-1]
+        self.statements = statements(framed.toml)
+        self._own = file.lines[framed.opening_line : framed.opening_line + len(toml)]
         self._slots = [[line] for line in self._own]
-        self._ending = file.ending(parts.opening_line - 1)
+        self._ending = file.ending(framed.opening_line - 1)
         # The margin that all lines share is not part of a multi-line string, so a new line must share it too.
         margins = (own.rstrip().removesuffix(line) for own, line in zip(self._own, toml, strict=True) if line)
         margin = next(margins, "#")
@@ -103,7 +103,7 @@ class _Header:
     def commented(self, toml: Sequence[str]) -> list[str]:
         return [(self._margin + line).rstrip() + self._ending for line in toml]
 
-    def remarks(self, statement: Statement) -> list[str]:
+    def comments_of(self, statement: Statement) -> list[str]:
         return self.commented(statement.comments)
 
     def put(self, statement: Statement, lines: list[str]) -> None:
@@ -113,17 +113,17 @@ class _Header:
         own = [statement for statement in self.statements if statement.path[:2] == ("expect", number)]
         if not successors:
             for statement in own:
-                self.put(statement, self.remarks(statement))
+                self.put(statement, self.comments_of(statement))
             self._close_gap(own[0].first - 1, own[-1].last)
             return
-        for statement, lines in self._rescoped(own, old, successors[0], remarks=True):
+        for statement, lines in self._rescoped(own, old, successors[0], keep_comments=True):
             self.put(statement, lines)
         for entry in successors[1:]:
-            copy = [line for _, lines in self._rescoped(own, old, entry, remarks=False) for line in lines]
+            copy = [line for _, lines in self._rescoped(own, old, entry, keep_comments=False) for line in lines]
             self._slots[own[-1].last - 1] += [*self.commented([""]), *copy]
 
     def _rescoped(
-        self, own: Sequence[Statement], old: Expectation, new: Expectation, *, remarks: bool
+        self, own: Sequence[Statement], old: Expectation, new: Expectation, *, keep_comments: bool
     ) -> Iterator[tuple[Statement, list[str]]]:
         changed = [key for key in _SCOPE if getattr(old, key) != getattr(new, key)]
         opening, *rest = own
@@ -132,7 +132,7 @@ class _Header:
         yield opening, [*self._text(opening), *scope]
         for statement in rest:
             if changed and statement.path[2] in _SCOPE:
-                yield statement, self.remarks(statement) if remarks else []
+                yield statement, self.comments_of(statement) if keep_comments else []
             else:
                 yield statement, self._text(statement)
 

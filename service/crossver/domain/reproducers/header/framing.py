@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from crossver.domain.errors import InputError
-from crossver.domain.reproducers.header.strays import CLOSING, says_nothing, strays
+from crossver.domain.reproducers.header.misplaced_lines import CLOSING, is_blank_or_comment, misplaced_lines
 
 MAX_SCRIPT_BYTES = 2**20
 
@@ -32,13 +32,13 @@ class SplitFile:
 def split(content: bytes, where: str) -> SplitFile:
     lines = _lines(content, where)
     start, end = _header_span(lines, where)
-    for number, fault in strays(lines, start, end):
+    for number, fault in misplaced_lines(lines, start, end):
         raise InputError(f"{where}:{number + 1}: {fault}")
     for number in range(start, end):
         if _NOT_UTF8.search(lines[number]):
             raise InputError(f"{where}:{number + 1}: the header is not UTF-8; save the file as UTF-8")
     script = lines[:start] + lines[end:]
-    if all(map(says_nothing, script)):
+    if all(map(is_blank_or_comment, script)):
         raise InputError(f"{where}:{max(end, 1)}: the script is empty; add the commands to run")
     toml = dedent("".join(re.sub(r"^#[ \t]?", "", line.strip()) + "\n" for line in lines[start:end][1:-1]))
     return SplitFile(_encode("\n".join(lines) + "\n").decode(errors="backslashreplace"), _body(script), toml, start + 1)

@@ -16,7 +16,7 @@ MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDE_PATH_BYTES = 1024
 MAX_FILE_NAME_BYTES = 255
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 IncludeReader: TypeAlias = Callable[[str], Iterable[Include]]
 """Returns the files at a normalised relative path. `gather` adds the file and line to any InputError it raises."""
@@ -28,8 +28,8 @@ def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
     for item in value.distinct():
         name = item.line()
         try:
-            for include in read(_tidy(name)):
-                _check_saving(include)
+            for include in read(_normalised(name)):
+                _check_script_encoding(include)
                 found[include.path] = include
                 files, size = files + 1, size + len(include.content)
                 if files > MAX_INCLUDED_FILES:
@@ -77,14 +77,14 @@ def reader_of(files: Sequence[Include], where: str) -> IncludeReader:
     return read
 
 
-def _check_saving(include: Include) -> None:
+def _check_script_encoding(include: Include) -> None:
     """Refuses an included script that has CRLF line ends or a byte order mark.
 
     Such a script fails on every version, and as an epilog it drains the node. Repairing it silently could hide the bug
     under test.
     """
     line = include.content[:4096].partition(b"\n")[0]
-    mark = next((mark for mark in _MARKS if line.startswith(mark)), b"")
+    mark = next((mark for mark in _BYTE_ORDER_MARKS if line.startswith(mark)), b"")
     is_script = include.path.lower().endswith(".sh") or line[len(mark) :].replace(b"\0", b"").startswith(b"#!")
     if is_script and (mark or b"\r" in line):
         raise InputError(
@@ -93,7 +93,7 @@ def _check_saving(include: Include) -> None:
         )
 
 
-def _tidy(name: str) -> str:
+def _normalised(name: str) -> str:
     path = PurePosixPath(name)
     if not name:
         raise InputError("the name is empty; name a file or folder beside the script")

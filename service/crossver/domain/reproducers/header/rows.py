@@ -17,7 +17,7 @@ Choices: TypeAlias = Mapping[str, tuple[str, ...]]
 _LISTS_OF_THE_HEADER = ("targets", "include", "tags", "packages")
 """If one of these keys is written below `[params]` by mistake, it looks like a parameter."""
 
-_SHELLS_OWN = frozenset(
+_SET_BY_THE_SHELL = frozenset(
     {
         *("OPTIND", "IFS", "PWD", "OLDPWD", "PPID", "PS1", "PS2", "LINENO", "RANDOM", "SRANDOM", "SECONDS", "SHLVL"),
         *("SHELLOPTS", "BASHOPTS", "BASHPID", "EPOCHSECONDS", "EPOCHREALTIME"),
@@ -43,7 +43,7 @@ def _values(member: Value) -> tuple[str, ...]:
     name = quoted(member.key)
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,127}", member.key):
         member.refuse(f"{name} cannot name an environment variable; use letters, digits and _, with no digit first")
-    if member.key in _SHELLS_OWN:
+    if member.key in _SET_BY_THE_SHELL:
         member.refuse(f"the shell sets {name} itself, so the script would not see this value; choose another name")
     if member.key in _LISTS_OF_THE_HEADER or not isinstance(member.raw, list):
         member.refuse_if_misplaced()
@@ -87,7 +87,7 @@ def check_rows(header: Value, reproducer: Reproducer) -> None:
     shown = [name for name in reproducer.params if not reproducer.label or f"${{{name}}}" in reproducer.label]
     first_with: dict[tuple[str, ...], Params] = {}
     for row in rows:
-        twin = first_with.setdefault(tuple(row[name] for name in shown), row)
-        if twin is not row:
-            missing = next(name for name in row if row[name] != twin[name])
+        first = first_with.setdefault(tuple(row[name] for name in shown), row)
+        if first is not row:
+            missing = next(name for name in row if row[name] != first[name])
             header["label"].refuse(f"this gives several rows one label; add ${{{missing}}} to it")

@@ -20,7 +20,7 @@ _TABLE = re.compile(rf"#\s*\[\[?(?:{'|'.join(TABLES)})(?:\.\w+)?\]\]?\s*(?:#|$)"
 _PAIR = re.compile(r"#\s*(?P<key>\w+)(?:\.\w+)*(?P<sign>\s*[=:])\s*(?P<value>.+)")
 _TOML_VALUE = re.compile(r"[\"'“‘\[{]")
 _TOML_WORD = re.compile(r"(?:[0-9]+|true|false)\s*(?:#|$)")
-_TAKE_A_WORD = ("timeout", "setup_timeout", "unordered", "slurm")
+_KEYS_WITH_BARE_VALUES = ("timeout", "setup_timeout", "unordered", "slurm")
 _INNER_KEYS = (*CLUSTER_KEYS, *EXPECT_KEYS)
 _WIDTH = 80
 
@@ -31,10 +31,10 @@ _OUTSIDE = (
 )
 
 
-def strays(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, str]]:
+def misplaced_lines(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, str]]:
     """Yields the index of each misplaced line, with a message. The header, if any, is `lines[start:end]`."""
     for first, last in ((0, start), (end, len(lines))):
-        for is_comment, run in groupby(range(first, last), key=lambda number: says_nothing(lines[number])):
+        for is_comment, run in groupby(range(first, last), key=lambda number: is_blank_or_comment(lines[number])):
             numbers = list(run)
             yield from ((number, _OPENS_NOTHING) for number in numbers if _nearly_opens(lines[number].strip()))
             if is_comment:
@@ -44,7 +44,7 @@ def strays(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, st
                 yield from ((numbers[index], _OUTSIDE) for index in found)
 
 
-def says_nothing(line: str) -> bool:
+def is_blank_or_comment(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
 
 
@@ -79,7 +79,7 @@ def _header_lines(comment: Sequence[str], *, at_the_top: bool, beside_the_header
                 meant = key in KEYS or (is_toml and (ours or key in _INNER_KEYS))
             elif key in KEYS:
                 # Without spaces, `# title="x"` is more likely shell that was commented out.
-                meant = is_toml and sign != "=" and (not is_word or key in _TAKE_A_WORD)
+                meant = is_toml and sign != "=" and (not is_word or key in _KEYS_WITH_BARE_VALUES)
             else:
                 meant = is_toml and sign != "=" and beside_the_header and key in _INNER_KEYS
             if meant:
