@@ -116,7 +116,7 @@ FORGERIES = {
     "needs a newer crossver": another("RunEnded", type="RunRenamed"),
     "of schema 2": another("RunEnded", schema=2),
     "cannot be read": another("RunEnded", {"state": 7}),
-    "another's stream": another("RunEnded", stream="run/other"),
+    "in the wrong stream": another("RunEnded", stream="run/other"),
     "is not a web address": another("NoteAdded", {"link": "javascript:alert(1)"}),
     "does not fit its behaviour": another("OutcomeRecorded", {"status": "cancelled", "behaviour": A}),
     'its run "lost" is missing': another("RunEnded", {"run": "lost"}, stream="run/lost"),
@@ -131,7 +131,7 @@ FORGERIES = {
     "JSON is malformed": lambda lines: with_blob(lines, A, b"no behaviour"),
     "is over 64 MiB": lambda lines: [*lines, blob_line(bytes(MAX_BLOB_BYTES + 1))],
     "is over 16 MiB": another("NoteAdded", {"text": "a" * file_format.MAX_EVENT_BYTES}),
-    "says something else": defined(link="javascript:alert(1)"),
+    "contradicts its blob": defined(link="javascript:alert(1)"),
     "length <= 500": defined(expectations=[{}] * 100_000),
 }
 
