@@ -1,4 +1,4 @@
-"""Names for content. Stores hold these digests, so the encoding must never change."""
+"""Computes the SHA-256 digests that identify content. Stores hold them, so the encoding must never change."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Content that events name by its SHA-256, stored once and compressed."""
+"""Stores the content that events refer to by digest. Each blob is compressed, and stored only once."""
 
 import threading
 import zlib
@@ -24,13 +24,13 @@ Storable = Behaviour | Observation | Reproducer | Image | Plan
 S = TypeVar("S", bound=Storable)
 
 MAX_BLOB_BYTES = 64 << 20
-"""A bundle takes none larger."""
+"""Importing a bundle refuses any blob that is larger than this."""
 
 _CACHED_BYTES = 48 << 20
-_AT_ONCE = 500
-_SOME = select(blobs).where(blobs.c.digest.in_(bindparam("digests", expanding=True)))
+_BATCH_SIZE = 500
+_SELECT_BY_DIGESTS = select(blobs).where(blobs.c.digest.in_(bindparam("digests", expanding=True)))
 
-# A digest names one value for ever and in any store, so nothing here can go stale.
+# A digest always identifies the same value, in any store, so this cache cannot go stale.
 _decoded: LRUCache[tuple[Digest, type], tuple[Any, int]] = LRUCache(_CACHED_BYTES, getsizeof=lambda entry: entry[1])
 _decoded_lock = threading.Lock()
 
@@ -68,8 +68,8 @@ def get_all(tx: Transaction, digests: Iterable[Digest], kind: type[S]) -> dict[D
     with _decoded_lock:
         found: dict[Digest, S] = {digest: _decoded[digest, kind][0] for digest in wanted if (digest, kind) in _decoded}
     missing = list(wanted - found.keys())
-    for start in range(0, len(missing), _AT_ONCE):
-        for digest, compressed in tx.execute(_SOME, {"digests": missing[start : start + _AT_ONCE]}):
+    for start in range(0, len(missing), _BATCH_SIZE):
+        for digest, compressed in tx.execute(_SELECT_BY_DIGESTS, {"digests": missing[start : start + _BATCH_SIZE]}):
             content = content_of(digest, compressed)
             found[digest] = decode(content, kind)
             if len(content) < _CACHED_BYTES:
@@ -85,7 +85,7 @@ def decode(content: bytes, kind: type[S]) -> S:
 
 
 def every(tx: Transaction) -> Iterator[tuple[Digest, bytes]]:
-    """Compressed, and a few in memory at a time."""
+    """Yields the digest and compressed content of every blob, holding only a few in memory at a time."""
     for row in tx.execute(select(blobs).order_by(blobs.c.digest), execution_options={"yield_per": 20}):
         yield row.digest, row.compressed
 

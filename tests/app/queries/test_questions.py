@@ -59,11 +59,11 @@ def test_filters_narrow_the_matrix(mixed, filters, rows):
 
 def test_drains_counts_the_rows_that_it_leaves_out(mixed):
     found = ask(mixed, questions.ListDrains)
-    assert (stems(found.grid.rows), found.spared) == (["drain"], 1)
-    assert ask(mixed, questions.ListDrains, on="slurm@24.11").spared == 2
+    assert (stems(found.grid.rows), found.not_draining) == (["drain"], 1)
+    assert ask(mixed, questions.ListDrains, on="slurm@24.11").not_draining == 2
 
 
-def test_drains_on_a_version_never_measured_is_no_all_clear(mixed):
+def test_drains_on_a_version_never_measured_reports_a_gap(mixed):
     [gap] = ask(mixed, questions.ListDrains, on="slurm@25.05").gaps
     assert list(map(str, gap.neighbours)) == ["slurm@24.11", "slurm@26.05"]
 
@@ -153,7 +153,7 @@ def test_a_diff_needs_two_versions_of_one_subject(mixed, a, b, cause):
         ask(mixed, questions.Diff, from_=a, to=b)
 
 
-def test_search_puts_the_very_text_before_one_like_it(store):
+def test_search_puts_an_exact_match_before_a_similar_line(store):
     measure(store, "like", {"gnu@9.1": prints("", 2, "ls: cannot access 'x': No such file\n"), "gnu@9.7": prints("")})
     measure(store, "very", {"gnu@9.1": prints("ls: cannot access 'y': No such file\n")})
     very, like = ask(store, questions.Search, q="ls: cannot  access 'y': no such file").hits
@@ -207,7 +207,7 @@ def test_a_cells_history_letters_its_behaviours_from_the_oldest(store):
 
 
 def every_question(store):
-    """With what each needs."""
+    """Returns one question of each kind, with the parameters that it requires."""
     [result, *_] = questions.Show(name="apart").answer(store).results
     needed = {
         "name": "apart",

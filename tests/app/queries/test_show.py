@@ -29,7 +29,7 @@ def test_an_error_does_not_hide_the_last_measurement(store):
     samples.run(store, {"gnu@9.1": None})
     [result] = show.show(store, "one").results
     assert result.behaviour == prints("a")
-    assert result.caveats == ["a later run erred: made up"]
+    assert result.caveats == ["a later run ended in an error: made up"]
 
 
 def test_a_declared_race_takes_the_place_of_the_flaky_warning_and_leaves_outcomes_fresh(store):
@@ -96,7 +96,7 @@ def test_a_one_off_has_an_answer_but_stays_out_of_the_matrix(store):
     assert matrix(store).rows == []
 
 
-def test_a_stem_will_do_only_where_one_reproducer_has_it(store):
+def test_a_stem_is_accepted_only_if_one_reproducer_has_it(store):
     for id in ("a/same", "b/same"):
         samples.run(store, {"gnu@9.1": prints(id)}, of=samples.reproducer(id=id))
     assert shown(store, name="b/same")["cells"][0]["stdout"] == "b/same"

@@ -1,1 +1,1 @@
-"""The questions that the record answers, and their view models. Nothing here runs a script."""
+"""Answers questions from the store, and returns the answers as view models. Nothing here runs a script."""

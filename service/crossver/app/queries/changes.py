@@ -1,4 +1,4 @@
-"""What changed, and why; and all that is news in a run."""
+"""Lists confirmed changes with their causes, and collects what is worth reporting about a run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,25 +20,25 @@ from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 from crossver.store.reads import history, records
 
-_PACKAGES_NAMED = 6
+_MAX_PACKAGES_NAMED = 6
 
 Versions = tuple[str | None, str | None]
-"""Before and after; None where it is absent."""
+"""These are a version before and after a change. Either is None if the item was absent on that side."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """The targets of one row that changed alike in one run."""
+    """One change of behaviour in one row and one run, with all the targets that changed in the same way."""
 
     reproducer: Reproducer
     events: Sequence[Recorded[ChangeConfirmed]]
     before: Behaviour
     after: Behaviour
     packages: Mapping[str, Versions]
-    """Those that differ, where the cause is the image."""
+    """These are the packages whose versions differ. It is empty unless the cause is the image."""
     why: str
     known: Collection[Target] = ()
-    """All the targets on record, from which a name must tell a build."""
+    """These are all the targets on record. They decide whether a target's name needs to include its source."""
 
     @property
     def run(self) -> str:
@@ -79,7 +79,7 @@ class News:
     changes: Sequence[Change]
     newly_failed: Sequence[Result]
     errors: Mapping[str, int]
-    """By cause, how many cells."""
+    """This maps each cause of an error to the number of cells that had it."""
 
     @property
     def unfinished(self) -> bool:
@@ -94,14 +94,14 @@ def is_unfinished_night(trigger: Trigger, state: RunState, missing: int) -> bool
 def changes_since(
     store: Database, since: datetime | None, as_of: datetime | None = None, newest: int | None = None
 ) -> list[Change]:
-    """The newest run's first, and within a run the worst first. `newest` limits the cells that are read."""
+    """Returns the newest run's changes first, and within a run the worst first. `newest` caps the cells read."""
     with store.read() as tx:
-        return _grouped(tx, history.confirmed(tx, since=since, as_of=as_of, newest=newest))
+        return _group_into_changes(tx, history.confirmed(tx, since=since, as_of=as_of, newest=newest))
 
 
 def changes_of(store: Database, run: str) -> list[Change]:
     with store.read() as tx:
-        return _grouped(tx, history.confirmed(tx, run=run))
+        return _group_into_changes(tx, history.confirmed(tx, run=run))
 
 
 def news_of(store: Database, run: str) -> News:
@@ -109,18 +109,18 @@ def news_of(store: Database, run: str) -> News:
         found, ending = records.run(tx, run), records.ending(tx, run)
     results = list(answer_of_run(store, run).results)
     tickets = set(ending.newly_failed if ending else ())
-    erred = (result.record.event for result in results if result.record.event.status is Status.ERROR)
+    errors = (result.record.event for result in results if result.record.event.status is Status.ERROR)
     failed = [result for result in results if result.record.event.ticket in tickets]
-    return News(found, changes_of(store, run), failed, Counter(event.cause or "" for event in erred))
+    return News(found, changes_of(store, run), failed, Counter(event.cause or "" for event in errors))
 
 
-def _grouped(tx: Transaction, found: Sequence[Recorded[ChangeConfirmed]]) -> list[Change]:
+def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirmed]]) -> list[Change]:
     alike, known = defaultdict(list), frozenset(records.known_targets(tx))
     for recorded in found:
         event = recorded.event
-        packages = _packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
+        packages = _changed_packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
         same = event.run, event.cell.row, event.before.behaviour, event.after.behaviour
-        alike[same, _why(event, packages, known)].append((recorded, packages))
+        alike[same, _describe_cause(event, packages, known)].append((recorded, packages))
     changes = []
     for (_, why), group in alike.items():
         event, packages = group[0][0].event, group[0][1]
@@ -131,7 +131,7 @@ def _grouped(tx: Transaction, found: Sequence[Recorded[ChangeConfirmed]]) -> lis
     return sorted(changes, key=lambda change: (-order[change.run], change.kind.rank, change.reproducer.id))
 
 
-def _packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:
+def _changed_packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:
     def installed(side: Side) -> Mapping[str, str]:
         image = records.image(tx, side.image) if side.image else None
         return blobs.get(tx, image.description, Image).packages if image else {}
@@ -140,7 +140,7 @@ def _packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]
     return {name: (old.get(name), new.get(name)) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
 
 
-def _why(event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]) -> str:
+def _describe_cause(event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]) -> str:
     match event.cause:
         case Cause.NEW_VERSION:
             return f"a new version, compared with {selector_among(event.before.target, known)}"
@@ -149,21 +149,23 @@ def _why(event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collec
         case Cause.EDITED:
             return "the reproducer was edited"
         case Cause.IMAGE:
-            named = [_step(name, versions) for name, versions in packages.items()]
-            more = f" and {len(named) - _PACKAGES_NAMED} more" if named[_PACKAGES_NAMED:] else ""
-            return f"the image changed: {', '.join(named[:_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
+            named = [_describe_update(name, versions) for name, versions in packages.items()]
+            more = f" and {len(named) - _MAX_PACKAGES_NAMED} more" if named[_MAX_PACKAGES_NAMED:] else ""
+            return (
+                f"the image changed: {', '.join(named[:_MAX_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
+            )
         case Cause.HOST:
-            return f"the host changed: {', '.join(_host_steps(event.before.host, event.after.host))}"
+            return f"the host changed: {', '.join(_host_updates(event.before.host, event.after.host))}"
         case Cause.NOTHING:
             return "nothing that crossver records has changed"
 
 
-def _host_steps(before: Host | None, after: Host | None) -> Iterator[str]:
+def _host_updates(before: Host | None, after: Host | None) -> Iterator[str]:
     for item in fields(Host):
         old, new = getattr(before, item.name, None), getattr(after, item.name, None)
         if old != new:
-            yield _step(item.name, (old, new))
+            yield _describe_update(item.name, (old, new))
 
 
-def _step(name: str, versions: Versions) -> str:
+def _describe_update(name: str, versions: Versions) -> str:
     return f"{name} {versions[0] or 'none'} → {versions[1] or 'none'}"

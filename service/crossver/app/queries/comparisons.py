@@ -1,4 +1,4 @@
-"""How the behaviours of one reproducer differ, word by word."""
+"""Compares the behaviours of one reproducer, word by word."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Contrast:
 
     @cached_property
     def texts(self) -> Mapping[str, Sequence[Piece]]:
-        """The word diff of each part that differs, by its name. Streams come first."""
+        """Returns the word diff of each part that differs, by the part's name. Streams come first."""
         old, new = self.before, self.after
         parts = [part for part in differing_parts(old, new) if not part.in_summary]
         # A cluster that was never read has no words to compare, and the summary says so.
@@ -42,7 +42,7 @@ class Contrast:
 class ComparedRow:
     row: Row
     base: Group | None
-    """None where the version to compare with is not measured."""
+    """The other groups are compared with this one. It is None if the version to compare with is not measured."""
 
     def contrast(self, group: Group) -> Contrast | None:
         return Contrast(self.base.behaviour, group.behaviour) if self.base and group is not self.base else None
@@ -60,7 +60,7 @@ class Comparison:
 
 
 def compare(answer: Answer, against: Selector | None) -> Comparison:
-    """Each row's behaviours against that of the highest version that `against` names, else against its first."""
+    """Compares each row's behaviours with the highest version that `against` names, or by default the first."""
     rows = [ComparedRow(row, _base(row, against)) for row in answer.rows]
     gaps = list(answer.gaps)
     if against and str(against) not in (gap.selector for gap in gaps):

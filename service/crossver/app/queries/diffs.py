@@ -1,4 +1,4 @@
-"""What changes from one target to another."""
+"""Lists what changes from one target to another, across all kept reproducers."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Difference:
     before: Result
     after: Result
     contrast: Contrast
-    """Of a flaky cell, it has the behaviour that matters most, which need not be its last."""
+    """For a flaky cell, this uses a behaviour that differs, preferring a drain. That need not be the latest one."""
 
     @property
     def kind(self) -> Kind:
@@ -52,14 +52,14 @@ class Diff:
     subject: str
     before: Target | None
     after: Target | None
-    """None where nothing that was asked for is measured."""
+    """`before` or `after` is None if its selector names no measured target."""
     differences: Sequence[Difference] = ()
-    """Worst first."""
+    """The worst difference comes first."""
     compared: int = 0
     only_before: Sequence[Row] = ()
     only_after: Sequence[Row] = ()
     neither: int = 0
-    """How many rows are stale, erred or not measured on both sides."""
+    """This counts the rows that have no usable result on either target."""
     gaps: Sequence[Gap] = ()
     known: Collection[Target] = ()
 
@@ -86,11 +86,11 @@ class Diff:
     @property
     def limits(self) -> str:
         untested = _UNTESTED.get(self.subject, _UNTESTED[COREUTILS])
-        return f"This is no all-clear: only these reproducers were measured. {untested}"
+        return f"Only these reproducers were measured, so other things may differ too. {untested}"
 
 
 def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None = None) -> Diff:
-    """A selector stands for the highest measured version that it names."""
+    """Compares two targets. Each selector stands for the highest measured version that it names."""
     if old.subject != new.subject:
         raise InputError(f"{old} is {old.subject} and {new} is {new.subject}; no reproducer runs on both")
     with store.read() as tx:
@@ -99,7 +99,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
         )
         known = records.known_targets(tx, as_of)
     measured = answered(sections)
-    before, after = _one(old, measured), _one(new, measured)
+    before, after = _highest_target(old, measured), _highest_target(new, measured)
     if not before or not after:
         return Diff(old.subject, before, after, gaps=gaps_among([old, new], measured), known=known)
     if before == after:
@@ -126,7 +126,7 @@ def _contrast(one: Result, other: Result) -> Contrast | None:
     return next((Contrast(a, b) for a in old for b in new if a != b and (a not in new or b not in old)), None)
 
 
-def _one(selector: Selector, measured: Collection[Target]) -> Target | None:
+def _highest_target(selector: Selector, measured: Collection[Target]) -> Target | None:
     named = selector.select(measured)
     if len(kinds := dict.fromkeys(target.implementation for target in named)) > 1:
         raise InputError(f"{selector} is several implementations; name one of {', '.join(kinds)}")

@@ -1,4 +1,4 @@
-"""Why a cell should be believed: what came back raw, where it came from, and what the cell did before."""
+"""Collects the evidence for a cell's result: its raw output, where it was measured, and its earlier outcomes."""
 
 import re
 import shlex
@@ -35,14 +35,14 @@ class DaemonLog:
     name: str
     lines: Sequence[str]
     drain_lines: Sequence[int]
-    """The places of those that tell of the drain."""
+    """These are the indexes of the lines that mention the drain."""
 
 
 @dataclass(frozen=True, slots=True)
 class PastOutcome:
     result: Result
     number: int | None
-    """Of its behaviour, counted from the oldest that is shown."""
+    """Behaviours are numbered from 0 in order of appearance in the history. It is None if the outcome has none."""
 
     @property
     def sign(self) -> str:
@@ -58,26 +58,26 @@ class Evidence:
     observation: Observation | None
     replacements: Sequence[Replacement]
     masks_changed: bool
-    """If so, `replacements` are those of today's built-in masks."""
+    """This is true if the outcome was masked by other built-in masks than today's, which `replacements` uses."""
     image: Image | None
     history: Sequence[PastOutcome]
-    """Oldest first."""
+    """The oldest outcome comes first."""
     more_history: bool
     renormalised: Recorded[OutcomeRenormalised] | None = None
 
     @property
     def raw(self) -> dict[str, str]:
-        seen = self.observation
-        return {"stdout": as_text(seen.stdout), "stderr": as_text(seen.stderr)} if seen else {}
+        raw = self.observation
+        return {"stdout": as_text(raw.stdout), "stderr": as_text(raw.stderr)} if raw else {}
 
     @property
     def logs(self) -> list[DaemonLog]:
-        """Those that tell of a drain first."""
+        """Returns the daemons' logs, starting with those that mention a drain."""
         if not self.observation:
             return []
         nodes = self.observation.cluster.nodes if self.observation.cluster else ()
         reasons = [node.reason or "" for node in nodes if node.drained]
-        logs = [_log(name, as_text(content), reasons) for name, content in self.observation.evidence.items()]
+        logs = [_daemon_log(name, as_text(content), reasons) for name, content in self.observation.evidence.items()]
         return sorted(logs, key=lambda log: not log.drain_lines)
 
     @property
@@ -91,7 +91,7 @@ class Evidence:
     @property
     def provenance(self) -> dict[str, str]:
         event, host = self.result.record.event, self.result.record.event.host
-        again = self.renormalised
+        renormalised = self.renormalised
         facts = {
             "outcome": self.result.record.id,
             "cell": event.cell.key,
@@ -99,8 +99,8 @@ class Evidence:
             "revision": event.revision,
             "source": event.cell.target.source,
             "image": event.image,
-            "masks": again.event.rules if again else event.rules,
-            "renormalised": again and format_time(again.occurred_at),
+            "masks": renormalised.event.rules if renormalised else event.rules,
+            "renormalised": renormalised and format_time(renormalised.occurred_at),
             "observation": event.observation,
             "origin": self.result.record.origin,
             "host": host and f"{host.name}, Linux {host.kernel}, {host.architecture}",
@@ -136,7 +136,7 @@ def of_outcome(store: Database, id: UUID, as_of: datetime | None = None) -> Evid
     with store.read() as tx:
         record = records.outcome(tx, id, as_of)
         if as_of and record.occurred_at > as_of:
-            raise UnknownNameError(f"outcome {id} had not been measured by then")
+            raise UnknownNameError(f"outcome {id} had not yet been measured at that time")
         return _evidence(tx, ResultReader(tx, as_of), record, as_of)
 
 
@@ -145,33 +145,35 @@ def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidenc
         if not key.isprintable() or not (newest := records.of_cell(tx, key, 1, as_of)):
             raise UnknownNameError(f"no cell with the key {quoted(key)} has been measured")
         cell = newest[0].event.cell
-        own = [record for record in records.latest_outcomes(tx, [cell.reproducer], as_of) if record.event.cell == cell]
-        return _evidence(tx, ResultReader(tx, as_of), (own or newest)[0], as_of)
+        latest = [
+            record for record in records.latest_outcomes(tx, [cell.reproducer], as_of) if record.event.cell == cell
+        ]
+        return _evidence(tx, ResultReader(tx, as_of), (latest or newest)[0], as_of)
 
 
 def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: datetime | None) -> Evidence:
     event = record.event
-    today = reproducer_named(tx, event.cell.reproducer, as_of)
+    current = reproducer_named(tx, event.cell.reproducer, as_of)
     definitions = blobs.get_all(tx, records.run(tx, event.run).request.definitions, Reproducer)
-    as_run = next(reproducer for reproducer in definitions.values() if reproducer.id == today.id)
+    as_run = next(reproducer for reproducer in definitions.values() if reproducer.id == current.id)
     past = records.of_cell(tx, event.cell.key, HISTORY + 1, as_of)
     if past[HISTORY:] and record.occurred_at <= past[HISTORY].occurred_at:
         past = records.of_cell(tx, event.cell.key, HISTORY + 1, record.occurred_at)
     observation = blobs.get(tx, event.observation, Observation) if event.observation else None
     image = records.image(tx, event.image) if event.image else None
-    again = renormalisations.newest(tx, [record.id], as_of).get(record.id)
-    masked_by = blobs.get(tx, again.event.definition, Reproducer) if again else as_run
-    rules = again.event.rules if again else event.rules
+    renormalised = renormalisations.newest(tx, [record.id], as_of).get(record.id)
+    masked_by = blobs.get(tx, renormalised.event.definition, Reproducer) if renormalised else as_run
+    rules = renormalised.event.rules if renormalised else event.rules
     return Evidence(
-        reader.result(today, [record]),
+        reader.result(current, [record]),
         as_run,
         observation,
         _replacements(observation, masked_by) if observation and event.behaviour else [],
         bool(rules) and rules != rules_digest(masked_by.masks, masked_by.unordered),
         blobs.get(tx, image.description, Image) if image else None,
-        _numbered([reader.result(today, [each]) for each in reversed(past[:HISTORY])]),
+        _numbered([reader.result(current, [each]) for each in reversed(past[:HISTORY])]),
         len(past) > HISTORY,
-        again,
+        renormalised,
     )
 
 
@@ -191,9 +193,9 @@ def _numbered(results: Sequence[Result]) -> list[PastOutcome]:
     ]
 
 
-def _log(name: str, text: str, drain_reasons: Sequence[str]) -> DaemonLog:
-    def tells(line: str) -> bool:
+def _daemon_log(name: str, text: str, drain_reasons: Sequence[str]) -> DaemonLog:
+    def mentions_drain(line: str) -> bool:
         return bool(_DRAIN.search(line)) or any(reason and reason in line for reason in drain_reasons)
 
     lines = text.removesuffix("\n").split("\n")
-    return DaemonLog(name, lines, [place for place, line in enumerate(lines) if drain_reasons and tells(line)])
+    return DaemonLog(name, lines, [index for index, line in enumerate(lines) if drain_reasons and mentions_drain(line)])

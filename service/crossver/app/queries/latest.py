@@ -1,4 +1,4 @@
-"""From records to sections: which outcome stands for each cell, and what is to be said beside it."""
+"""Builds sections from records. It picks the outcome to show for each cell, and adds notes and flakiness to it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
@@ -25,8 +25,8 @@ _BYTES_OF_A_RESULT = 2500
 
 def _size(section: Section) -> int:
     results = [result for row in section.rows for result in row.results.values()]
-    behaviours = {id(seen): seen for result in results for seen in result.all_seen}.values()
-    texts = sum(len(text) for seen in behaviours for text in seen.streams.values())
+    behaviours = {id(each): each for result in results for each in result.all_seen}.values()
+    texts = sum(len(text) for behaviour in behaviours for text in behaviour.streams.values())
     return (
         _BYTES_OF_A_RESULT * (len(results) + 1)
         + texts
@@ -34,7 +34,7 @@ def _size(section: Section) -> int:
     )
 
 
-# A key names all that its section was made of, so nothing here can go stale.
+# A key includes everything that its section was built from, so this cache cannot go stale.
 _sections: LRUCache[Hashable, Section] = LRUCache(_CACHED_BYTES, getsizeof=_size)
 _sections_lock = Lock()
 
@@ -55,39 +55,40 @@ def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: d
 
     def key_of(reproducer: Reproducer) -> Hashable:
         own = positions.get(reproducer.id, ())
-        what = reproducer.id, reproducer.text, reproducer.script.revision
-        return what, store, own, own and ids[own[-1]], targets, reader.masking, reader.said_of(reproducer.id)
+        remarks_key = reader.remarks_key(reproducer.id)
+        definition = reproducer.id, reproducer.text, reproducer.script.revision
+        return definition, store, own, own and ids[own[-1]], targets, reader.masking, remarks_key
 
     keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}
     with _sections_lock:
         sections = {id: _sections[key] for id, key in keys.items() if key in _sections}
     if missing := [reproducer for reproducer in reproducers if reproducer.id not in sections]:
         found = records.latest_outcomes(tx, [reproducer.id for reproducer in missing], as_of)
-        # An error on an image that was never built names only a series, which is no target.
+        # An error on an image that was never built names only a series, which is not a target.
         found = [record for record in found if record.event.behaviour or record.event.cell.target in reader.known]
         for section in reader.sections(missing, found):
             sections[section.reproducer.id] = section
-            with _sections_lock, suppress(ValueError):  # It is larger than the whole cache.
+            with _sections_lock, suppress(ValueError):  # The section is larger than the whole cache.
                 _sections[keys[section.reproducer.id]] = section
     return [sections[reproducer.id] for reproducer in reproducers]
 
 
 class ResultReader:
-    """Makes results of records, with what has been said of their cells."""
+    """Turns records into results, adding the retractions, disagreements and notes that apply to their cells."""
 
     def __init__(self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None) -> None:
         self._tx = tx
         self.known = frozenset(records.known_targets(tx, as_of))
         self._behaviours: dict[str, Behaviour] = {}
-        self._said: dict[str, list[Hashable]] = defaultdict(list)
+        self._remark_keys: dict[str, list[Hashable]] = defaultdict(list)
         self._retracted = retractions.by_outcome(tx, as_of)
         for retraction in self._retracted.values():
-            self._said[retraction.event.cell.reproducer].append(retraction.id)
-        self._lately: dict[Hashable, list[str]] = defaultdict(list)
+            self._remark_keys[retraction.event.cell.reproducer].append(retraction.id)
+        self._flaky_behaviours: dict[Hashable, list[str]] = defaultdict(list)
         for flaky in history.disagreements(tx, as_of, flaky_at):
             cell = flaky.cell.row, flaky.cell.target, flaky.revision, flaky.rules
-            self._lately[cell] += flaky.behaviours
-            self._said[flaky.cell.reproducer].append((cell, flaky.behaviours))
+            self._flaky_behaviours[cell] += flaky.behaviours
+            self._remark_keys[flaky.cell.reproducer].append((cell, flaky.behaviours))
         lineage = renormalisations.Lineage(tx, as_of)
         self.masking = lineage.state
         self._notes: dict[Hashable, list[notes.Note]] = defaultdict(list)
@@ -95,16 +96,16 @@ class ResultReader:
             event = note.event
             for behaviour in lineage.in_row(event.reproducer, event.params, event.behaviour):
                 self._notes[(event.reproducer, frozenset(event.params.items())), behaviour].append(note)
-            self._said[event.reproducer].append(note.id)
+            self._remark_keys[event.reproducer].append(note.id)
 
-    def said_of(self, reproducer: str) -> Hashable:
-        """Its retractions, disagreements and notes."""
-        return tuple(self._said.get(reproducer, ()))
+    def remarks_key(self, reproducer: str) -> Hashable:
+        """Returns a value that changes whenever the reproducer's retractions, disagreements or notes do."""
+        return tuple(self._remark_keys.get(reproducer, ()))
 
     def sections(
         self, reproducers: Sequence[Reproducer], found: Sequence[Record], awaited: Collection[RowKey] = ()
     ) -> list[Section]:
-        """`found` is oldest first."""
+        """Builds a section for each reproducer. The records in `found` must be in order, oldest first."""
         self._behaviours |= blobs.get_all(self._tx, filter(None, (each.event.behaviour for each in found)), Behaviour)
         histories: dict[str, dict[object, list[Record]]] = defaultdict(lambda: defaultdict(list))
         for record in found:
@@ -118,18 +119,18 @@ class ResultReader:
         return sections
 
     def result(self, reproducer: Reproducer, past: Sequence[Record]) -> Result:
-        """Of one cell's records: the newest that has a behaviour and is not retracted, else the newest."""
+        """Picks the newest of a cell's records that has a behaviour and is not retracted, or else the newest of all."""
         measured = [record for record in past if record.event.behaviour and record.id not in self._retracted]
         shown = (measured or past)[-1]
         event, row = shown.event, shown.event.cell.row
-        seen = [record.event.behaviour for record in measured]
-        seen += self._lately.get((row, event.cell.target, event.revision, event.rules), ())
+        digests = [record.event.behaviour for record in measured]
+        digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         return Result(
             reproducer,
             shown,
             self._behaviour(event.behaviour) if event.behaviour else None,
             stale=event.revision != reproducer.script.revision,
-            others=tuple(self._behaviour(d) for d in dict.fromkeys(seen) if d and d != event.behaviour),
+            others=tuple(self._behaviour(d) for d in dict.fromkeys(digests) if d and d != event.behaviour),
             erred=past[-1] if past[-1] is not shown and past[-1].event.status is Status.ERROR else None,
             notes=self._notes.get((row, event.behaviour), ()),
             retraction=self._retracted.get(shown.id),

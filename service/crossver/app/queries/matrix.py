@@ -1,4 +1,4 @@
-"""Where versions disagree, and which drain a node."""
+"""Builds the matrix of rows against targets, which shows where versions disagree and which ones drain a node."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Grid:
     targets: Sequence[Target]
     sections: Sequence[Section]
     awaited: Collection[tuple[RowKey, Target]] = ()
-    """The cells that a run has yet to measure."""
+    """These are the cells that a run has not measured yet."""
 
     @property
     def rows(self) -> Iterator[Row]:
@@ -43,11 +43,11 @@ class Matrix:
     grids: Sequence[Grid]
     gaps: Sequence[Gap] = ()
     tags: Sequence[str] = ()
-    """Of all reproducers, also those that a filter leaves out."""
+    """These are the tags of all kept reproducers, including those that the filters leave out."""
     empty: bool = False
-    """Whether nothing is kept at all."""
+    """This is true if the store has no kept reproducer at all, whatever the filters are."""
     subjects: Sequence[str] = ()
-    """Those that a filter may choose from."""
+    """These are the subjects that the filter offers."""
 
     @property
     def rows(self) -> list[Row]:
@@ -57,11 +57,11 @@ class Matrix:
 @dataclass(frozen=True, slots=True)
 class Drains:
     grid: Grid
-    """The rows that drain a node on some version."""
-    spared: int
-    """How many rows were measured on a cluster, and drained none."""
+    """This holds only the rows that drain a node on some version."""
+    not_draining: int
+    """This counts the rows that were measured on a cluster and drained no node."""
     unanswered: Sequence[Row]
-    """Rows with no known drain, but with a cell that is stale or erred."""
+    """These rows have no known drain, but one of their cells has no usable result, so a drain cannot be ruled out."""
     gaps: Sequence[Gap] = ()
 
     @property
@@ -69,10 +69,9 @@ class Drains:
         draining = len(list(self.grid.rows))
         if not self.grid.targets:
             return "No row fits"
-        unknown = f"; stale or erred cells leave {counted(len(self.unanswered), 'row')} open" if self.unanswered else ""
-        return (
-            f"A node drains in {draining:,} of {counted(draining + self.spared, 'row')} measured on a cluster{unknown}"
-        )
+        measured, unanswered = counted(draining + self.not_draining, "row"), counted(len(self.unanswered), "row")
+        unknown = f"; stale results or errors leave {unanswered} unanswered" if self.unanswered else ""
+        return f"A node drains in {draining:,} of {measured} measured on a cluster{unknown}"
 
 
 def matrix(
@@ -89,9 +88,11 @@ def matrix(
     refuse_an_implementation(subject)
     with store.read() as tx:
         kept = kept_reproducers(tx, as_of)
-        every = in_order([*SUBJECTS, *(reproducer.script.subject for reproducer in kept)])
-        subjects = [name for name in every if subject in ("", name) and (not on or name in {s.subject for s in on})]
-        # A version is not "not measured" just because a tag leaves out what was.
+        all_subjects = in_order([*SUBJECTS, *(reproducer.script.subject for reproducer in kept)])
+        subjects = [
+            name for name in all_subjects if subject in ("", name) and (not on or name in {s.subject for s in on})
+        ]
+        # With `on`, the tag is applied later. Otherwise a version measured only under other tags would count as a gap.
         chosen = [r for r in kept if r.script.subject in subjects and (on or not tag or tag in r.tags)]
         sections = latest_sections(tx, chosen, as_of)
         known = set(records.known_targets(tx, as_of)).union(*(row.results for s in sections for row in s.rows))
@@ -105,15 +106,15 @@ def matrix(
     words = q.casefold().split()
 
     def wanted(row: Row) -> bool:
-        about = _about(row.reproducer, row) if words else ""
-        return (not divergent or row.diverges) and (not drains or row.may_drain) and all(w in about for w in words)
+        text = _searchable_text(row.reproducer, row) if words else ""
+        return (not divergent or row.diverges) and (not drains or row.may_drain) and all(w in text for w in words)
 
     shown = [
-        some
+        filtered
         for section in sections
-        if (not tag or tag in section.reproducer.tags) and (some := section.where(wanted)).rows
+        if (not tag or tag in section.reproducer.tags) and (filtered := section.where(wanted)).rows
     ]
-    return Matrix(grids_of(shown, known), gaps, tags, not kept, every)
+    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects)
 
 
 def drains(
@@ -123,10 +124,10 @@ def drains(
         raise InputError(f"{quoted(str(other))} names no Slurm version, and only Slurm drains nodes")
     whole = matrix(store, as_of, subject=SLURM, on=on or [parse_selector(SLURM)], tag=tag, q=q)
     grid = whole.grids[0] if whole.grids else Grid(SLURM, (), ())
-    draining = [some for section in grid.sections if (some := section.where(lambda row: row.may_drain)).rows]
-    spared = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
+    draining = [filtered for section in grid.sections if (filtered := section.where(lambda row: row.may_drain)).rows]
+    not_draining = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
     unanswered = [row for row in grid.rows if row.unanswered and not row.may_drain]
-    return Drains(Grid(SLURM, grid.targets, draining), spared, unanswered, whole.gaps)
+    return Drains(Grid(SLURM, grid.targets, draining), not_draining, unanswered, whole.gaps)
 
 
 def grids_of(
@@ -139,5 +140,5 @@ def grids_of(
     ]
 
 
-def _about(reproducer: Reproducer, row: Row) -> str:
+def _searchable_text(reproducer: Reproducer, row: Row) -> str:
     return " ".join([reproducer.id, reproducer.title, *reproducer.tags, row.label, *row.params.values()]).casefold()

@@ -1,4 +1,4 @@
-"""Questions as URLs: how each parameter is read, written and described."""
+"""Converts between questions and URL parameters, and describes each parameter for the API's documentation."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -30,18 +30,18 @@ class Parameter:
     schema: Mapping[str, object]
 
 
-def _one(
+def _single(
     about: str, read: Callable[[str], object] = str, write: Callable[[Any], str] = str, **schema: object
 ) -> Parameter:
     return Parameter(about, lambda texts: read(texts[-1]), lambda value: [write(value)], {"type": "string", **schema})
 
 
-def _many(about: str, read: Callable[[str], object], **schema: object) -> Parameter:
+def _repeated(about: str, read: Callable[[str], object], **schema: object) -> Parameter:
     items = {"type": "array", "items": {"type": "string", **schema}, "maxItems": MOST_VALUES}
     return Parameter(about, lambda texts: tuple(map(read, texts)), lambda values: map(str, values), items)
 
 
-def _among(choices: Iterable[str]) -> Callable[[str], str]:
+def _choice_reader(choices: Iterable[str]) -> Callable[[str], str]:
     known = {str(choice): choice for choice in choices}
 
     def read(text: str) -> str:
@@ -53,8 +53,8 @@ def _among(choices: Iterable[str]) -> Callable[[str], str]:
 
 
 def _flag(about: str) -> Parameter:
-    word = _among(["1", "true", "on", "0", "false"])
-    return _one(about, lambda text: word(text.lower()) not in ("0", "false"), lambda _: "1", type="boolean")
+    word = _choice_reader(["1", "true", "on", "0", "false"])
+    return _single(about, lambda text: word(text.lower()) not in ("0", "false"), lambda _: "1", type="boolean")
 
 
 def _number(about: str, least: int, most: int) -> Parameter:
@@ -63,68 +63,80 @@ def _number(about: str, least: int, most: int) -> Parameter:
             raise InputError(f"{quoted(text)} is not a whole number from {least:,} to {most:,}")
         return int(text)
 
-    return _one(about, read, type="integer", minimum=least, maximum=most)
+    return _single(about, read, type="integer", minimum=least, maximum=most)
 
 
 def _time(about: str, *, end: bool) -> Parameter:
     about += ": 2026-03, 2026-03-01, 2026-03-01T12:00Z, or a time ago such as 30d."
-    return _one(about, lambda text: parse_time(text, datetime.now(UTC), end=end), format_iso, examples=["30d"])
+    return _single(about, lambda text: parse_time(text, datetime.now(UTC), end=end), format_iso, examples=["30d"])
 
 
 def read_id(text: str) -> UUID:
     try:
         return UUID(text)
     except ValueError:
-        raise UnknownNameError(f"{quoted(text)} is not an id; one has 32 hexadecimal digits") from None
+        raise UnknownNameError(f"{quoted(text)} is not an id; an id has 32 hexadecimal digits") from None
 
 
 PARAMETERS: Mapping[str, Parameter] = {
-    "as_of": _time("What was known then", end=True),
-    "since": _time("By default, the last 30 days", end=False),
-    "before": _time("Only those requested earlier", end=False),
-    "name": _one("A reproducer's id, or a stem that only one has.", examples=["ls-garbage"]),
-    "key": _one("A cell's key."),
-    "run": _one("A run's id."),
-    "outcome": _one("An outcome's id.", read_id, format="uuid"),
-    "note": _one("A note's id.", read_id, format="uuid"),
-    "on": _many("Selectors, such as slurm@24.11 or gnu@9.1..9.7.", parse_selector, examples=["gnu", "slurm@25.05"]),
-    "from": _one("A selector: the highest measured version that it names.", parse_selector, examples=["gnu"]),
-    "to": _one("A selector: the highest measured version that it names.", parse_selector, examples=["uutils"]),
-    "against": _one("A selector; by default, each row's first version.", parse_selector, examples=["gnu@9.7"]),
+    "as_of": _time("Answer with what was known at this time", end=True),
+    "since": _time("List changes since this time, which is 30 days ago by default", end=False),
+    "before": _time("List only the runs requested before this time", end=False),
+    "name": _single(
+        "A reproducer's id, or its file's stem if no other reproducer has the same one.", examples=["ls-garbage"]
+    ),
+    "key": _single("A cell's key."),
+    "run": _single("A run's id."),
+    "outcome": _single("An outcome's id.", read_id, format="uuid"),
+    "note": _single("A note's id.", read_id, format="uuid"),
+    "on": _repeated("Selectors, such as slurm@24.11 or gnu@9.1..9.7.", parse_selector, examples=["gnu", "slurm@25.05"]),
+    "from": _single(
+        "A selector. The highest measured version that it names is used.", parse_selector, examples=["gnu"]
+    ),
+    "to": _single(
+        "A selector. The highest measured version that it names is used.", parse_selector, examples=["uutils"]
+    ),
+    "against": _single(
+        "A selector for the version to compare with. The default is each row's first.",
+        parse_selector,
+        examples=["gnu@9.7"],
+    ),
     "param": Parameter(
         "Only rows with these values, each as NAME=VALUE.",
         read_params,
         lambda params: (f"{name}={value}" for name, values in params.items() for value in values),
         {"type": "array", "items": {"type": "string"}, "maxItems": MOST_VALUES},
     ),
-    "subject": _one("Only this subject: slurm, coreutils, or one that a user defines.", examples=["coreutils"]),
-    "tag": _one("Only reproducers with this tag."),
-    "q": _one("The text to look for.", examples=["unrecognized option"]),
+    "subject": _single("Only this subject: slurm, coreutils, or one that a user defines.", examples=["coreutils"]),
+    "tag": _single("Only reproducers with this tag."),
+    "q": _single("The text to look for.", examples=["unrecognized option"]),
     "divergent": _flag("Only rows where versions differ."),
     "drains": _flag("Only rows where a node drains."),
-    "pattern": _one("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
-    "stream": _one("Look only here.", _among(Stream), enum=list(Stream)),
-    "fail_on": _many("What makes Crossver-Exit-Code 1.", _among(FailOn), enum=list(FailOn)),
-    "after": _number("A position in the log.", 0, 2**53),
-    "limit": _number("How many to a page.", 1, LARGEST_PAGE),
-    "offset": _number("How many to skip.", 0, 2**31),
-    "format": _one(
-        "All but JSON come whole, not in pages. Only a run's answer has junit.",
-        _among(["json", "text", "markdown", "junit"]),
+    "pattern": _single("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
+    "stream": _single("Search only this stream.", _choice_reader(Stream), enum=list(Stream)),
+    "fail_on": _repeated(
+        "The conditions that set the Crossver-Exit-Code header to 1.", _choice_reader(FailOn), enum=list(FailOn)
+    ),
+    "after": _number("List only the events after this position in the log.", 0, 2**53),
+    "limit": _number("The most items that a page may hold.", 1, LARGEST_PAGE),
+    "offset": _number("The number of items to skip.", 0, 2**31),
+    "format": _single(
+        "Only JSON is split into pages. Only a run's answer is available as junit.",
+        _choice_reader(["json", "text", "markdown", "junit"]),
         enum=["json", "text", "markdown", "junit"],
     ),
-    "full": _flag("In text, all of each output."),
-    "colour": _flag("In text, a terminal's colours."),
+    "full": _flag("In the text format, show each output in full."),
+    "colour": _flag("In the text format, use terminal colours."),
 }
 
 
 def names_of(kind: type[Question[object]]) -> dict[str, bool]:
-    """Its parameters, and whether each is required."""
+    """Maps the name of each of a question's parameters to whether it is required."""
     return {item.name.rstrip("_"): item.default is MISSING and item.default_factory is MISSING for item in fields(kind)}
 
 
 def read_value(name: str, given: Mapping[str, Sequence[str]]) -> Any:
-    """None where it is absent or empty, as a form's unused field is."""
+    """Returns None if the parameter is absent or empty. A form sends its unused fields as empty values."""
     if not (texts := [text for text in given.get(name, ()) if text]):
         return None
     if len(texts) > MOST_VALUES:

@@ -1,4 +1,4 @@
-"""Whether a test's pattern holds on every version."""
+"""Checks whether a test's pattern matches the output of every version."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,9 +29,9 @@ class Excerpt:
 class MatchedRow:
     row: Row
     found: Mapping[Target, Excerpt | None]
-    """For each version that is measured; None where the pattern misses."""
+    """This maps each measured target to what the pattern matched there, or to None if it did not match."""
     shared: Excerpt | None
-    """The longest text that all of them print."""
+    """This is the longest text that every measured target prints, or None if they share none."""
 
     @property
     def matched(self) -> list[Target]:
@@ -43,7 +43,7 @@ class MatchedRow:
 
     @property
     def suggestion(self) -> str:
-        """`shared`, as a pattern."""
+        """Returns the shared text, escaped so that it can be used as a pattern."""
         return "".join(f"\\{c}" if c in r"\.^$*+?()[]{}|" else c for c in self.shared.text) if self.shared else ""
 
 
@@ -62,7 +62,7 @@ class Matching:
 
 
 def match(store: Database, answer: Answer, pattern: str, stream: Stream | None = None) -> Matching:
-    """On the raw output, since that is what a test sees."""
+    """Matches the pattern against the raw, unmasked output, since that is what a test sees."""
     results = [result for result in answer.results if result.digest]
     with store.read() as tx:
         raw = blobs.get_all(tx, filter(None, (result.record.event.observation for result in results)), Observation)
@@ -80,13 +80,17 @@ def match(store: Database, answer: Answer, pattern: str, stream: Stream | None =
         return next((Excerpt(name, matched) for name, matched in found if matched is not None), None)
 
     rows = [
-        MatchedRow(row, {t: first(result) for t, result in row.results.items() if result.digest}, _shared(row, streams))
+        MatchedRow(
+            row,
+            {t: first(result) for t, result in row.results.items() if result.digest},
+            _longest_shared_text(row, streams),
+        )
         for row in answer.rows
     ]
     return Matching(answer, pattern, rows)
 
 
-def _shared(row: Row, streams: Sequence[Stream]) -> Excerpt | None:
+def _longest_shared_text(row: Row, streams: Sequence[Stream]) -> Excerpt | None:
     found = (
         Excerpt(name, longest_common_substring([getattr(g.behaviour, name) for g in row.groups])) for name in streams
     )

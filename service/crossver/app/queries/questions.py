@@ -23,20 +23,23 @@ from crossver.store.events.envelopes import Envelope
 
 View_co = TypeVar("View_co", covariant=True)
 
-_LATELY = timedelta(days=30)
+_DEFAULT_CHANGES_PERIOD = timedelta(days=30)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Question(Generic[View_co]):
     PATH: ClassVar[str]
-    """Under /api/v1."""
+    """This is the route's path under /api/v1."""
 
     def answer(self, store: Database) -> View_co:
         raise NotImplementedError
 
     @property
     def subjects_named(self) -> list[str]:
-        """And implementations. The asker checks them, since a source may declare one that the store has not seen."""
+        """Returns the subjects and implementations that the question names.
+
+        The caller checks them, because a source may declare one that the store has not seen.
+        """
         given = (
             each for value in vars(self).values() for each in (value if isinstance(value, list | tuple) else [value])
         )
@@ -44,12 +47,12 @@ class Question(Generic[View_co]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Dated(Question[View_co]):
+class _AsOfQuestion(Question[View_co]):
     as_of: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListRows(_Dated[matrix.Matrix]):
+class ListRows(_AsOfQuestion[matrix.Matrix]):
     """Where do versions disagree?"""
 
     PATH = "matrix"
@@ -69,7 +72,7 @@ class ListRows(_Dated[matrix.Matrix]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListDrains(_Dated[matrix.Drains]):
+class ListDrains(_AsOfQuestion[matrix.Drains]):
     """Which versions drain a node?"""
 
     PATH = "drains"
@@ -82,37 +85,37 @@ class ListDrains(_Dated[matrix.Drains]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OfReproducer(_Dated[View_co]):
+class _ReproducerQuestion(_AsOfQuestion[View_co]):
     name: str
     on: Sequence[Selector] = ()
     param: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def shown(self, store: Database) -> Answer:
+    def reproducer_answer(self, store: Database) -> Answer:
         return show.show(store, self.name, self.on, self.as_of, self.param)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Show(_OfReproducer[Answer]):
+class Show(_ReproducerQuestion[Answer]):
     """What does this reproducer do?"""
 
     PATH = "reproducers/{name}"
 
     def answer(self, store: Database) -> Answer:
-        return self.shown(store)
+        return self.reproducer_answer(store)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tabulate(_OfReproducer[ParameterTable]):
+class Tabulate(_ReproducerQuestion[ParameterTable]):
     """What does each combination of its parameters do, at a glance?"""
 
     PATH = "tables/{name}"
 
     def answer(self, store: Database) -> ParameterTable:
-        return table_of(self.shown(store))
+        return table_of(self.reproducer_answer(store))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compare(_OfReproducer[comparisons.Comparison]):
+class Compare(_ReproducerQuestion[comparisons.Comparison]):
     """How do its behaviours differ, word by word?"""
 
     PATH = "differences/{name}"
@@ -120,11 +123,11 @@ class Compare(_OfReproducer[comparisons.Comparison]):
 
     def answer(self, store: Database) -> comparisons.Comparison:
         widened = replace(self, on=(*self.on, self.against)) if self.on and self.against else self
-        return comparisons.compare(widened.shown(store), self.against)
+        return comparisons.compare(widened.reproducer_answer(store), self.against)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Match(_OfReproducer[patterns.Matching]):
+class Match(_ReproducerQuestion[patterns.Matching]):
     """Will my test's pattern hold everywhere?"""
 
     PATH = "matches/{name}"
@@ -132,21 +135,21 @@ class Match(_OfReproducer[patterns.Matching]):
     stream: patterns.Stream | None = None
 
     def answer(self, store: Database) -> patterns.Matching:
-        return patterns.match(store, self.shown(store), self.pattern, self.stream)
+        return patterns.match(store, self.reproducer_answer(store), self.pattern, self.stream)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowRaw(_OfReproducer[evidence.AnswerEvidence]):
+class ShowRaw(_ReproducerQuestion[evidence.AnswerEvidence]):
     """Why should I believe this reproducer's cells?"""
 
     PATH = "evidence/{name}"
 
     def answer(self, store: Database) -> evidence.AnswerEvidence:
-        return evidence.of_answer(store, self.shown(store), self.as_of)
+        return evidence.of_answer(store, self.reproducer_answer(store), self.as_of)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowCell(_Dated[evidence.Evidence]):
+class ShowCell(_AsOfQuestion[evidence.Evidence]):
     """Why should I believe this cell, and what did it do before?"""
 
     PATH = "cells/{key}"
@@ -157,7 +160,7 @@ class ShowCell(_Dated[evidence.Evidence]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowOutcome(_Dated[evidence.Evidence]):
+class ShowOutcome(_AsOfQuestion[evidence.Evidence]):
     """Why should I believe this outcome?"""
 
     PATH = "outcomes/{outcome}"
@@ -168,7 +171,7 @@ class ShowOutcome(_Dated[evidence.Evidence]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowTargets(_Dated[Answer]):
+class ShowTargets(_AsOfQuestion[Answer]):
     """What does my version do?"""
 
     PATH = "cells"
@@ -179,7 +182,7 @@ class ShowTargets(_Dated[Answer]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListTargets(_Dated[images.Listing]):
+class ListTargets(_AsOfQuestion[images.Listing]):
     """Which versions are there?"""
 
     PATH = "targets"
@@ -190,7 +193,7 @@ class ListTargets(_Dated[images.Listing]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Diff(_Dated[diffs.Diff]):
+class Diff(_AsOfQuestion[diffs.Diff]):
     """What changes if we upgrade, or swap one implementation for another?"""
 
     PATH = "diff"
@@ -202,7 +205,7 @@ class Diff(_Dated[diffs.Diff]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search(_Dated[search.Search]):
+class Search(_AsOfQuestion[search.Search]):
     """Who prints this message?"""
 
     PATH = "search"
@@ -220,14 +223,14 @@ class Changes:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListChanges(_Dated[Changes]):
+class ListChanges(_AsOfQuestion[Changes]):
     """What changed, and why?"""
 
     PATH = "changes"
     since: datetime | None = None
 
     def answer(self, store: Database) -> Changes:
-        since = self.since or (self.as_of or datetime.now(UTC)) - _LATELY
+        since = self.since or (self.as_of or datetime.now(UTC)) - _DEFAULT_CHANGES_PERIOD
         return Changes(since, changes_since(store, since, self.as_of))
 
 
@@ -235,11 +238,11 @@ class ListChanges(_Dated[Changes]):
 class Runs:
     runs: Sequence[Progress]
     before: datetime | None
-    """The `before` of the next page, if there is one."""
+    """Pass this as `before` to get the next page. It is None on the last page."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListRuns(_Dated[Runs]):
+class ListRuns(_AsOfQuestion[Runs]):
     """Which runs were there?"""
 
     PATH = "runs"
@@ -252,7 +255,7 @@ class ListRuns(_Dated[Runs]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunStatus(_Dated[reports.RunOverview]):
+class RunStatus(_AsOfQuestion[reports.RunOverview]):
     """How far is this run?"""
 
     PATH = "runs/{run}"
@@ -263,7 +266,7 @@ class RunStatus(_Dated[reports.RunOverview]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunAnswer(_Dated[reports.Report]):
+class RunAnswer(_AsOfQuestion[reports.Report]):
     """What has this run measured?"""
 
     PATH = "runs/{run}/answer"
@@ -277,9 +280,9 @@ class RunAnswer(_Dated[reports.Report]):
 @dataclass(frozen=True, slots=True)
 class Events:
     events: Sequence[tuple[int, Envelope]]
-    """With their positions."""
+    """Each event comes with its position in the log."""
     after: int
-    """Where to go on from."""
+    """Pass this as `after` to get the next page."""
     more: bool
 
 

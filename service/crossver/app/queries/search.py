@@ -1,4 +1,4 @@
-"""Who prints a message: in a script's output, a node's reason or a daemon's log."""
+"""Finds the versions that print a message, whether in a script's output, a node's reason or a daemon's log."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,12 +37,12 @@ class _Line:
     text: str
     folded: str
     words: str
-    """Those that would be the same anywhere, with spaces between."""
+    """These are the line's words, joined by spaces, without the ids, paths and numbers that vary."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Text:
-    """The lines of a behaviour or of a cell's logs, with what rules them all out at a glance."""
+class _IndexedText:
+    """The lines of a behaviour or of a cell's logs. `folded` and `words` let a search skip them all with one check."""
 
     lines: Sequence[_Line]
     folded: str
@@ -64,19 +64,19 @@ class Place:
 
     @property
     def silent(self) -> list[Target]:
-        """The versions that were measured in this row, and where it was not found."""
+        """Returns the targets that were measured in this row but did not print the message."""
         found = set(self.targets)
         return [target for target, result in self.row.results.items() if result.digest and target not in found]
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """One message. Its lines differ at most in ids, paths and numbers."""
+    """One message that was found. Lines that differ only in ids, paths and numbers count as the same message."""
 
     line: str
     where: Sequence[str]
     exact: bool
-    """Whether the line holds the very text, letter case and spacing aside."""
+    """This is true if the line contains the text that was searched for, ignoring letter case and spacing."""
     places: Sequence[Place]
 
     @property
@@ -88,29 +88,29 @@ class Hit:
 class Search:
     text: str
     hits: Sequence[Hit]
-    """Best first."""
+    """The best match comes first."""
     left_out: int
     searched: int
-    """How many cells."""
+    """This is the number of cells that were searched."""
     gaps: Sequence[Gap] = ()
 
     @property
     def summary(self) -> str:
         cells = counted(self.searched, "measured cell")
         if not self.hits:
-            return f"Nothing like it is in {cells}. A version may still print it, where no reproducer leads."
+            return f"Nothing like it is in {cells}. A version may still print it in a case that no reproducer covers."
         more = f"; the best {len(self.hits)} are shown" if self.left_out else ""
         return f"{counted(len(self.hits) + self.left_out, 'message')} found in {cells}{more}."
 
 
-# By the digest of a behaviour or an observation, so nothing here can go stale.
-_indexed: LRUCache[Digest, _Text] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda text: text.size)
+# The key is the digest of a behaviour or an observation, so this cache cannot go stale.
+_indexed: LRUCache[Digest, _IndexedText] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda text: text.size)
 _indexed_lock = Lock()
 
 
 def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Search:
-    pasted = FuzzyLine(LOG_STAMP.sub("", text.strip()))
-    if not pasted.folded or len(text) > LONGEST_QUERY:
+    query = FuzzyLine(LOG_STAMP.sub("", text.strip()))
+    if not query.folded or len(text) > LONGEST_QUERY:
         raise InputError(f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters")
     with store.read() as tx:
         sections = latest_sections(tx, kept_reproducers(tx, as_of), as_of)
@@ -119,15 +119,17 @@ def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datet
             measured = answered(sections)
             gaps, sections = gaps_among(on, measured), narrowed(sections, set(select(on, measured)))
         cells = [(row, result) for row, result in _cells(sections) if result.digest]
-        printers = defaultdict(list)
-        for place, (_, result) in enumerate(cells):
+        cells_by_digest = defaultdict(list)
+        for index, (_, result) in enumerate(cells):
             for digest in _digests(result):
-                printers[digest].append(place)
-        texts = _texts(tx, {digest: cells[places[0]][1] for digest, places in printers.items()})
-    matches = _matches(pasted, texts)
+                cells_by_digest[digest].append(index)
+        texts = _texts(tx, {digest: cells[indexes[0]][1] for digest, indexes in cells_by_digest.items()})
+    matches = _matches(query, texts)
     ranked = sorted(matches, key=lambda words: (-matches[words].score, matches[words].line.text))
     hits = [
-        _hit(found, [cells[place] for place in sorted({p for digest in found.digests for p in printers[digest]})])
+        _hit(
+            found, [cells[index] for index in sorted({i for digest in found.digests for i in cells_by_digest[digest]})]
+        )
         for found in (matches[words] for words in ranked[:MOST_HITS])
     ]
     return Search(text, hits, len(ranked) - len(hits), len(cells), gaps)
@@ -137,22 +139,22 @@ def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datet
 class _Match:
     line: _Line
     score: float
-    """Above 1 where it is exact."""
+    """The score is above 1 for an exact match, and at most 1 for a similar line."""
     digests: set[Digest]
     where: set[str]
 
 
-def _matches(pasted: FuzzyLine, texts: Mapping[Digest, _Text]) -> dict[object, _Match]:
+def _matches(query: FuzzyLine, texts: Mapping[Digest, _IndexedText]) -> dict[object, _Match]:
     every = set[str]().union(*(text.words for text in texts.values()))
-    likeness = {words: alike for words in every if (alike := pasted.likeness(tuple(words.split())))}
+    similarities = {words: similarity for words in every if (similarity := query.likeness(tuple(words.split())))}
     matches: dict[object, _Match] = {}
     for digest, text in texts.items():
-        if likeness.keys().isdisjoint(text.words) and pasted.folded not in text.folded:
+        if similarities.keys().isdisjoint(text.words) and query.folded not in text.folded:
             continue
         for line in text.lines:
-            alike, exact = likeness.get(line.words, 0.0), pasted.folded in line.folded
-            if alike or exact:
-                score = 1 + len(pasted.folded) / len(line.folded) if exact else alike
+            similarity, exact = similarities.get(line.words, 0.0), query.folded in line.folded
+            if similarity or exact:
+                score = 1 + len(query.folded) / len(line.folded) if exact else similarity
                 found = matches.setdefault((line.words or line.folded, exact), _Match(line, score, set(), set()))
                 found.digests.add(digest)
                 found.where.add(line.where)
@@ -171,7 +173,7 @@ def _cells(sections: Sequence[Section]) -> Iterator[tuple[Row, Result]]:
 
 
 def _digests(result: Result) -> Iterator[Digest]:
-    """Only a Slurm cell has logs."""
+    """Yields the digests of the blobs to search. The observation is included only for Slurm, as it holds the logs."""
     event = result.record.event
     if event.behaviour:
         yield event.behaviour
@@ -179,24 +181,24 @@ def _digests(result: Result) -> Iterator[Digest]:
         yield event.observation
 
 
-def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> dict[Digest, _Text]:
+def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> dict[Digest, _IndexedText]:
     with _indexed_lock:
         known = {digest: text for digest in wanted if (text := _indexed.get(digest))}
     missing = {digest: result for digest, result in wanted.items() if digest not in known}
-    new = {digest: _of_behaviour(r.behaviour) for digest, r in missing.items() if r.behaviour and digest == r.digest}
+    new = {digest: _index_behaviour(r.behaviour) for digest, r in missing.items() if r.behaviour and digest == r.digest}
     for digest, observation in blobs.get_all(tx, missing.keys() - new.keys(), Observation).items():
-        new[digest] = _split({name: as_text(log) for name, log in observation.evidence.items()})
+        new[digest] = _index_texts({name: as_text(log) for name, log in observation.evidence.items()})
     with _indexed_lock:
         _indexed.update({digest: text for digest, text in new.items() if text.size < _CACHED_CHARACTERS})
     return {digest: known.get(digest) or new[digest] for digest in wanted}
 
 
-def _of_behaviour(seen: Behaviour) -> _Text:
-    reasons = "\n".join(node.reason for node in seen.nodes or () if node.reason)
-    return _split(seen.streams | {"a node's reason": reasons})
+def _index_behaviour(behaviour: Behaviour) -> _IndexedText:
+    reasons = "\n".join(node.reason for node in behaviour.nodes or () if node.reason)
+    return _index_texts(behaviour.streams | {"a node's reason": reasons})
 
 
-def _split(texts: Mapping[str, str]) -> _Text:
+def _index_texts(texts: Mapping[str, str]) -> _IndexedText:
     every = ((where, LOG_STAMP.sub("", line)) for where, text in texts.items() for line in text.split("\n"))
     lines = [_Line(where, x, fold(x), intern(" ".join(words_of(x)))) for where, x in dict.fromkeys(every) if x.strip()]
-    return _Text(lines, "\n".join(line.folded for line in lines), frozenset(line.words for line in lines))
+    return _IndexedText(lines, "\n".join(line.folded for line in lines), frozenset(line.words for line in lines))

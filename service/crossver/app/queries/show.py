@@ -1,4 +1,4 @@
-"""What a reproducer, a version or a run does. Nothing here runs a script."""
+"""Answers what a reproducer, a version or a run did."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ def run_answer(
     awaited: Collection[RowKey] = (),
     edited: Mapping[str, Reproducer] | None = None,
 ) -> Answer:
-    """`edited` has, by id, definitions to judge by in place of the run's."""
+    """Returns what a run measured. A reproducer whose id is in `edited` is judged by that definition, not the run's."""
     definitions = blobs.get_all(tx, run.request.definitions, Reproducer)
     reproducers = [definitions[digest] for digest in run.request.definitions]
     reproducers = [(edited or {}).get(reproducer.id, reproducer) for reproducer in reproducers]
@@ -70,7 +70,7 @@ def show(
 
 
 def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None = None) -> Answer:
-    """What these versions do, in every reproducer that is kept."""
+    """Returns what these versions do in every kept reproducer."""
     subjects = {selector.subject for selector in on}
     with store.read() as tx:
         whole = latest_sections(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject in subjects], as_of)
@@ -94,11 +94,11 @@ def gaps_among(on: Sequence[Selector], measured: Collection[Target]) -> list[Gap
 
 
 def narrowed(sections: Sequence[Section], targets: Collection[Target]) -> list[Section]:
-    return [some for section in sections if (some := section.on(targets)).rows]
+    return [filtered for section in sections if (filtered := section.on(targets)).rows]
 
 
 def reproducer_named(tx: Transaction, name: str, as_of: datetime | None = None) -> Reproducer:
-    """By its id, or by a stem that only it has. One that ships is known before its first run."""
+    """Finds a reproducer by its id, or by a stem that no other has. A catalogue entry is found even if it never ran."""
     name = composed(name)
     if name.isprintable() and (entry := records.registrations(tx, [name], as_of=as_of).get(name)):
         return blobs.get(tx, entry.definition, Reproducer)
@@ -107,12 +107,12 @@ def reproducer_named(tx: Transaction, name: str, as_of: datetime | None = None) 
         case [id]:
             if entry := records.registrations(tx, [id], as_of=as_of).get(id):
                 return blobs.get(tx, entry.definition, Reproducer)
-            # It was not known then. Its name and subject are all that the answer "not measured" needs.
+            # The reproducer was registered after `as_of`. The answer "not measured" needs only its name and subject.
             later = blobs.get(tx, records.registrations(tx, [id])[id].definition, Reproducer)
             return Reproducer(id, "", Script(b"", later.script.subject), params=later.params)
         case [_, *_] as several:
             raise InputError(f"{quoted(name)} may mean {' or '.join(several)}; give the whole id")
-    from crossver.app.reproducers.loading import catalogue  # Reading headers is slow to import, and seldom needed here.
+    from crossver.app.reproducers.loading import catalogue  # This is slow to import, and seldom needed here.
 
     shipped = catalogue()
     for reproducer in shipped:
@@ -123,7 +123,10 @@ def reproducer_named(tx: Transaction, name: str, as_of: datetime | None = None) 
 
 
 def id_of(name_or_path: str, check: NameCheck = unchecked) -> str:
-    """For commands only: a page must not turn a name into a look at the server's files."""
+    """Returns the id of the reproducer at a path, or else the name as it is.
+
+    Only commands may call this. A web request must not be able to make the server read its own files.
+    """
     if not os.path.isfile(name_or_path):
         return name_or_path
     from crossver.app.reproducers.loading import load_file
@@ -144,7 +147,7 @@ def _gaps(selector: Selector, whole: Section, rows: int, known: Collection[Targe
     for target, name in selectors_for(asked, known).items():
         missing = rows - measured.count(target)
         if missing == rows:
-            alone = parse_selector(name)
-            yield Gap(name, neighbours=tuple(alone.neighbours(set(measured))))
+            single_target = parse_selector(name)
+            yield Gap(name, neighbours=tuple(single_target.neighbours(set(measured))))
         elif missing:
             yield Gap(name, f"{NOT_MEASURED} for {missing} of its {rows} rows")

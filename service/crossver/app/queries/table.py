@@ -1,4 +1,4 @@
-"""One reproducer as a table: its parameters are columns, and the versions go across."""
+"""Lays out one reproducer as a table, with a column for each parameter and for each version."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,18 +21,18 @@ class TableCell:
     """What one version does in each of the rows that were folded into a line."""
 
     results: Sequence[Result]
-    """Empty where it is not measured."""
+    """This is empty if the version is not measured in these rows."""
     summary: TableSummary
     cautions: tuple[str, ...]
     accord: Accord | None
     notes: tuple[int, ...]
-    """The numbers of the table's notes that it contradicts."""
+    """These are the numbers of the table's notes that this cell contradicts."""
 
     @property
     def drained(self) -> bool | None:
-        """Even if only now and then."""
-        seen = _shown(self.results[0]) if self.answered else None
-        return seen.drained if seen else None
+        """This is true even if a node drains only sometimes. It is None with no answer, or if no cluster was read."""
+        behaviour = _behaviour_to_show(self.results[0]) if self.answered else None
+        return behaviour.drained if behaviour else None
 
     @property
     def answered(self) -> bool:
@@ -46,7 +46,7 @@ class TableCell:
 @dataclass(frozen=True, slots=True)
 class TableLine:
     params: Mapping[str, tuple[str, ...]]
-    """It stands for every combination of these."""
+    """The line stands for every combination of these values."""
     entries: Mapping[Target, TableCell]
 
 
@@ -55,9 +55,9 @@ class ParameterTable:
     section: Section
     lines: Sequence[TableLine]
     common: Sequence[str]
-    """Lines of output that every script that ran has, and that the entries leave out."""
+    """These lines are in the output of every script that ran. They are shown once, and left out of the cells."""
     notes: Sequence[str]
-    """What a manual says, where it is contradicted. The first is number 1."""
+    """Each note cites a manual that some cell contradicts. The notes are numbered from 1."""
     gaps: Sequence[Gap]
 
     @property
@@ -73,44 +73,46 @@ class ParameterTable:
 def table_of(answer: Answer) -> ParameterTable:
     [section] = answer.sections
     names, targets = list(section.reproducer.params), section.targets
-    common, notes = _common(answer), list[str]()
+    common, notes = _common_lines(answer), list[str]()
     rows = {tuple(row.params[name] for name in names): row for row in section.rows}
     lines = [
         TableLine(
             dict(zip(names, columns(group), strict=True)),
-            {target: _entry([rows[values] for values in group], target, common, notes) for target in targets},
+            {target: _table_cell([rows[values] for values in group], target, common, notes) for target in targets},
         )
-        for group in fold({values: tuple(_look(row.results.get(t)) for t in targets) for values, row in rows.items()})
+        for group in fold(
+            {values: tuple(_folding_key(row.results.get(t)) for t in targets) for values, row in rows.items()}
+        )
     ]
     return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps)
 
 
-def _common(answer: Answer) -> list[str]:
-    seen = [_shown(result) for result in answer.results if result.digest]
-    outputs = [output_of(behaviour) for behaviour in seen if behaviour and ran(behaviour)]
+def _common_lines(answer: Answer) -> list[str]:
+    behaviours = [_behaviour_to_show(result) for result in answer.results if result.digest]
+    outputs = [output_of(behaviour) for behaviour in behaviours if behaviour and ran(behaviour)]
     if len(outputs) < 2:
         return []
     shared = set(outputs[0]).intersection(*outputs)
     return [line for line in dict.fromkeys(outputs[0]) if line in shared][:_COMMON_LINES]
 
 
-def _look(result: Result | None) -> Hashable:
-    """All that a cell shows, and the whole of the output that it only samples."""
-    if not (result and result.digest and (seen := _shown(result))):
+def _folding_key(result: Result | None) -> Hashable:
+    """Returns what must be equal for two rows to share a line: all that the cell shows, and its full output."""
+    if not (result and result.digest and (behaviour := _behaviour_to_show(result))):
         return result and result.state
-    texts = tuple(seen.streams.values()) if ran(seen) else None
+    texts = tuple(behaviour.streams.values()) if ran(behaviour) else None
     accord = result.documented and result.documented.accord
-    return _summary(result, seen), texts, _cautions(result), accord
+    return _summary(result, behaviour), texts, _cautions(result), accord
 
 
-def _shown(result: Result) -> Behaviour | None:
-    """Its last behaviour, unless another that it has lately had drains a node."""
+def _behaviour_to_show(result: Result) -> Behaviour | None:
+    """Returns the latest behaviour, unless the cell is flaky and another of its recent behaviours drains a node."""
     return result.all_seen[0] if result.may_drain else result.behaviour
 
 
-def _summary(result: Result, seen: Behaviour, common: Sequence[str] = ()) -> TableSummary:
-    summary = table_summary_of(seen, result.target.subject, common)
-    sometimes = seen.drained and not all(each.drained for each in result.all_seen)
+def _summary(result: Result, behaviour: Behaviour, common: Sequence[str] = ()) -> TableSummary:
+    summary = table_summary_of(behaviour, result.target.subject, common)
+    sometimes = behaviour.drained and not all(each.drained for each in result.all_seen)
     return replace(summary, headline=f"sometimes {summary.headline}") if sometimes else summary
 
 
@@ -120,18 +122,18 @@ def _cautions(result: Result) -> tuple[str, ...]:
     return (*(words for words, holds in found.items() if holds), *(f"hit the cap on {cap}" for cap in event.limits_hit))
 
 
-def _entry(rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str]) -> TableCell:
-    """Adds to `notes` those that it is the first to need."""
+def _table_cell(rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str]) -> TableCell:
+    """Builds one cell of the table, and appends to `notes` any citation that is not there yet."""
     results = [row.results[target] for row in rows if target in row.results]
-    if not (results and (first := results[0]).digest and (seen := _shown(first))):
+    if not (results and (first := results[0]).digest and (behaviour := _behaviour_to_show(first))):
         return TableCell(results, TableSummary(results[0].state if results else NOT_MEASURED), (), None, ())
-    held = [result.documented for result in results if result.documented]
-    cited = dict.fromkeys(each.citation for each in held if each.accord is Accord.CONTRADICTS)
+    documented = [result.documented for result in results if result.documented]
+    cited = dict.fromkeys(each.citation for each in documented if each.accord is Accord.CONTRADICTS)
     notes += [note for note in cited if note not in notes]
     return TableCell(
         results,
-        _summary(first, seen, common),
+        _summary(first, behaviour, common),
         _cautions(first),
-        held[0].accord if held else None,
+        documented[0].accord if documented else None,
         tuple(sorted(notes.index(note) + 1 for note in cited)),
     )

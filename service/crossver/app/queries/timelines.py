@@ -1,12 +1,12 @@
-"""A node's states over time, as stretches that can be drawn or listed."""
+"""Turns a node's states over time into the stretches of a bar, which can be drawn or listed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crossver.domain.outcomes.observations import Timeline, Transition, Unseen
 
-_LEAST_SHARE = 0.01
-"""Of the time watched. The state that a cluster was left in may have been seen for no time at all."""
+_MIN_SHARE = 0.01
+"""Each stretch gets at least this share of the time, because the final state may have been seen for no time at all."""
 _KINDS = (
     (tuple(Unseen), "unseen"),
     (("drain", "down", "fail", "inval"), "out"),
@@ -22,7 +22,7 @@ class Stretch:
     since: float
     left: float
     width: float
-    """Both in per cent of the bar."""
+    """`left` and `width` are percentages of the bar's width."""
 
     @property
     def kind(self) -> str:
@@ -48,9 +48,9 @@ def bars_of(timeline: Timeline) -> list[Bar]:
 
 def _stretches(changes: Sequence[Transition], seconds: float) -> list[Stretch]:
     edges = [0.0, *(change.seconds for change in changes[1:]), seconds]
-    lengths = [max((edges[place + 1] - edges[place]) / (seconds or 1), _LEAST_SHARE) for place in range(len(changes))]
+    lengths = [max((edges[index + 1] - edges[index]) / (seconds or 1), _MIN_SHARE) for index in range(len(changes))]
     scale = 100 / sum(lengths)
     return [
-        Stretch(change.state, change.seconds, sum(lengths[:place]) * scale, lengths[place] * scale)
-        for place, change in enumerate(changes)
+        Stretch(change.state, change.seconds, sum(lengths[:index]) * scale, lengths[index] * scale)
+        for index, change in enumerate(changes)
     ]

@@ -31,16 +31,16 @@ class Result:
     reproducer: Reproducer
     record: Record
     behaviour: Behaviour | None
-    """None for an error or a cancelled cell."""
+    """This is None if the cell was cancelled or ended in an error."""
     stale: bool = False
     others: tuple[Behaviour, ...] = ()
-    """What else it has lately done, when it disagreed with itself."""
+    """These are the other behaviours that a flaky cell has had recently."""
     erred: Record | None = None
-    """An error that came after `record`."""
+    """This is set if the cell's newest record is an error that came after `record`."""
     notes: Sequence[Note] = ()
     retraction: Retraction | None = None
     known: frozenset[Target] = field(default=frozenset(), repr=False, compare=False)
-    """All the targets on record. A name must tell a build from these, however few of them an answer shows."""
+    """These are all the targets on record, shown or not. They decide whether a name needs to include its source."""
 
     @cached_property
     def target(self) -> Target:
@@ -64,19 +64,19 @@ class Result:
 
     @cached_property
     def digest(self) -> Digest | None:
-        """Its behaviour's, if that may be compared with those of its row."""
+        """Returns the behaviour's digest, or None if the result is stale, is retracted or has no behaviour."""
         return None if self.stale or self.retraction else self.record.event.behaviour
 
     @cached_property
     def may_drain(self) -> bool:
-        """A drain that comes only now and then is a drain."""
-        return bool(self.digest) and any(seen.drained for seen in self.all_seen)
+        """This is true if any recent behaviour of the cell drains a node, even if the latest one does not."""
+        return bool(self.digest) and any(behaviour.drained for behaviour in self.all_seen)
 
     @property
     def all_seen(self) -> Sequence[Behaviour]:
-        """Those that drain first."""
+        """Returns the latest behaviour and the other recent ones, starting with those that drain a node."""
         own = (self.behaviour,) if self.behaviour else ()
-        return sorted((*own, *self.others), key=lambda seen: not seen.drained) if self.others else own
+        return sorted((*own, *self.others), key=lambda behaviour: not behaviour.drained) if self.others else own
 
     @property
     def worst_summary(self) -> Summary | None:
@@ -90,7 +90,7 @@ class Result:
 
     @property
     def state(self) -> str:
-        """Why it is in no group, in a word."""
+        """Says in one word why the result cannot be compared. It has a meaning only if `digest` is None."""
         return "retracted" if self.retraction else "stale" if self.behaviour else self.record.event.status
 
     @property
@@ -126,14 +126,14 @@ class Result:
 
     @property
     def caveats(self) -> list[str]:
-        """What a reader should know before leaning on it."""
+        """Returns what a reader should know before relying on this result."""
         event, race = self.record.event, self.reproducer.race
         return [
             *([f"a race: {race}"] if race else ["flaky: it did not do the same each time"] if self.flaky else []),
             *([str(self.worst_summary)] if self.others and self.worst_summary != self.summary else []),
             *(["the cluster had not settled when it was read"] if event.settled is False else []),
             *(f"hit the cap on {limit}" for limit in event.limits_hit),
-            *([f"a later run erred: {self.erred.event.cause}"] if self.erred else []),
+            *([f"a later run ended in an error: {self.erred.event.cause}"] if self.erred else []),
             *(hints(self.behaviour) if self.behaviour else []),
         ]
 
@@ -143,13 +143,13 @@ def _summary(digest: Digest | None, behaviour: Behaviour, subject: str) -> Summa
     return summary_of(behaviour, subject)
 
 
-def _all_that_is_judged(result: Result) -> Hashable:
+def _judgement_key(result: Result) -> Hashable:
     return result.reproducer.text, result.record.id, result.digest
 
 
-@cached(LRUCache(50_000), key=_all_that_is_judged, lock=Lock())
+@cached(LRUCache(50_000), key=_judgement_key, lock=Lock())
 def _judgement(result: Result) -> Judgement | None:
-    """A header may have hundreds of expectations, and a page thousands of cells."""
+    """This is cached, because a header may have hundreds of expectations and a page thousands of cells."""
     assert result.behaviour
     return judge(result.reproducer, result.record.event.cell.params, result.target, result.behaviour)
 
@@ -179,13 +179,13 @@ class Group:
 
     @cached_property
     def spans(self) -> list[Span]:
-        """A behaviour that goes away and comes back has two."""
+        """Returns the spans of versions with this behaviour. There are two if it goes away and comes back."""
         measured = {target: result.digest for target, result in self.among.items() if result.digest}
         return [span for span in spans(measured) if span.behaviour == self.digest]
 
     @cached_property
     def ranges(self) -> tuple[str, ...]:
-        """As in "gnu 9.1, 9.7"."""
+        """Returns each span as text, as in "gnu 9.1, 9.7"."""
         known = self.results[0].known.union(self.among)
         return tuple(listed(span.targets, known) for span in self.spans)
 
@@ -195,7 +195,7 @@ class Row:
     reproducer: Reproducer
     params: Params
     results: Mapping[Target, Result]
-    """In the order of their targets."""
+    """The results are sorted by target."""
 
     @property
     def label(self) -> str:
@@ -248,30 +248,30 @@ class Row:
 
     @property
     def unanswered(self) -> dict[str, list[Target]]:
-        """The targets that are in no group, by why not."""
+        """Maps each reason why a result cannot be compared to the targets that it applies to."""
         return self._targets_by(lambda result: filter(None, [result.why_unanswered]))
 
     @property
     def warnings(self) -> dict[str, list[Target]]:
-        """Caveats and failed expectations, each once, with the targets that it is true of."""
+        """Maps each caveat or failed expectation to the targets that it applies to."""
         return self._targets_by(lambda result: result.warnings)
 
     @property
     def remarks(self) -> dict[str, list[Target]]:
-        """Warnings and notes."""
+        """Maps each warning or note to the targets that it applies to."""
         return self._targets_by(lambda result: result.remarks)
 
-    def _targets_by(self, said: Callable[[Result], Iterable[str]]) -> dict[str, list[Target]]:
+    def _targets_by(self, texts_of: Callable[[Result], Iterable[str]]) -> dict[str, list[Target]]:
         targets = defaultdict(list)
         for target, result in self.results.items():
-            for words in said(result):
+            for words in texts_of(result):
                 targets[words].append(target)
         return targets
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """One reproducer's part of an answer."""
+    """The rows of an answer that belong to one reproducer."""
 
     reproducer: Reproducer
     rows: Sequence[Row]
@@ -304,15 +304,17 @@ class Section:
         if not rows:
             return "nothing is measured"
         if len(rows) > 1:
-            drains = f"{_they(sum(bool(row.draining) for row in rows), 'drain')} a node, " if draining else ""
-            differ = _they(sum(row.diverges for row in rows), "differ")
+            drains = (
+                f"{_count_with_verb(sum(bool(row.draining) for row in rows), 'drain')} a node, " if draining else ""
+            )
+            differ = _count_with_verb(sum(row.diverges for row in rows), "differ")
             return f"{len(rows)} rows on {where}: {drains}{differ} between versions"
         if draining:
             return f"drains a node on {listed(draining, self.known)}"
         if rows[0].diverges:
             return f"{len(rows[0].groups)} behaviours on {where}"
         if any(result.flaky for result in rows[0].results.values()):
-            return f"flaky, though last the same on {where}" if len(targets) > 1 else f"flaky on {where}"
+            return f"flaky, but the latest outcome is the same on {where}" if len(targets) > 1 else f"flaky on {where}"
         if len(targets) == 2:
             return "the same on both targets"
         return f"the same on all {where}" if len(targets) > 1 else f"measured on {where}"
@@ -323,7 +325,7 @@ class Answer:
     sections: Sequence[Section]
     gaps: Sequence[Gap] = ()
     nearby: Sequence[Section] = ()
-    """What the neighbours of its gaps do."""
+    """These sections show what the nearest measured versions do, for the selectors that have no answer."""
 
     @property
     def of_neighbours(self) -> "Answer":
@@ -352,14 +354,14 @@ def section_of(reproducer: Reproducer, results: Iterable[Result], awaited: Colle
 
 
 def _anchor(params: Params) -> str:
-    """A row's place on its reproducer's page. It does not depend on which other rows are shown."""
+    """Returns a row's HTML id on its reproducer's page. It does not depend on which other rows are shown."""
     return f"row-{digest_of(canonical(params))[:8]}"
 
 
 def letter_of(index: int) -> str:
-    lap, place = divmod(index, len(ascii_uppercase))
-    return f"{ascii_uppercase[place]}{lap + 1 if lap else ''}"
+    cycle, offset = divmod(index, len(ascii_uppercase))
+    return f"{ascii_uppercase[offset]}{cycle + 1 if cycle else ''}"
 
 
-def _they(number: int, verb: str) -> str:
+def _count_with_verb(number: int, verb: str) -> str:
     return f"{number:,} {verb}{'s' if number == 1 else ''}"

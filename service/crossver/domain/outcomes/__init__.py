@@ -1,1 +1,1 @@
-"""What a cell did: its raw observation, its masked behaviour, and how behaviours are compared and judged."""
+"""Describes what a cell did, as a raw observation and a masked behaviour, and compares and judges behaviours."""

@@ -1,4 +1,4 @@
-"""Cells, and the gaps where none was measured."""
+"""A cell is one reproducer with one set of parameters on one target. A gap stands where no cell was measured."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Cell:
 
     @property
     def key(self) -> str:
-        """The same in every store, so that links last and pooled histories join."""
+        """The key is the same in every store, so that links stay valid and stores' histories can be merged."""
         return digest_of(canonical([self.reproducer, self.params, self.target.selector]))[:20]
 
     @property
@@ -34,7 +34,7 @@ class Cell:
 @always_encoded("reason", "neighbours")
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Something that was asked for and has no answer."""
+    """A selector that was asked for but has no answer, with the nearest targets that do have one."""
 
     selector: str
     reason: str = NOT_MEASURED
@@ -42,7 +42,7 @@ class Gap:
 
     @property
     def neighbour_names(self) -> Mapping[Target, str]:
-        """To one who asked for a source's build, it matters whose these are."""
+        """Names each neighbour. If the selector asked for one source's build, the names include their sources."""
         return {t: t.selector for t in self.neighbours} if "+" in self.selector else selectors_for(self.neighbours)
 
     @property

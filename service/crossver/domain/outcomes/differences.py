@@ -54,10 +54,10 @@ def _first_differing_lines(ours: str, theirs: str) -> tuple[str, str]:
     one, other = next(pair for pair in pairs if pair[0] != pair[1])
     if one.endswith("\n") and other.endswith("\n"):
         one, other = one[:-1] or one, other[:-1] or other
-    same = next(place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1])
-    start = same - 30 if same > 60 else 0
+    first_difference = next(place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1])
+    start = first_difference - 30 if first_difference > 60 else 0
 
-    def shown(line: str) -> str:
+    def excerpt(line: str) -> str:
         return quoted(f"{'…' if start else ''}{line[start:]}") if line else "nothing"
 
-    return shown(one), shown(other)
+    return excerpt(one), excerpt(other)

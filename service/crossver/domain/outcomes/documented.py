@@ -1,4 +1,4 @@
-"""A behaviour held against what a manual says of it. This informs the reader, and never fails a run."""
+"""Compares a behaviour with what a manual says about it. This informs the reader, and never fails a run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,27 +42,27 @@ class Documented:
 
 
 def documented(reproducer: Reproducer, params: Params, target: Target, behaviour: Behaviour) -> Documented | None:
-    """None where the header cites no manual, and where `setup` failed, unless the manual says that it would."""
+    """Returns None if the header cites no manual, or if `setup` failed and no claim says that it would."""
     claims = [claim for claim in reproducer.claims if applies(claim.expectation, params, target)]
     if behaviour.status is Status.SETUP_FAILED and all(c.expectation.status != behaviour.status for c in claims):
         return None
-    firm = [claim for claim in claims if not claim.silent]
-    for claim in firm:
+    checkable = [claim for claim in claims if not claim.silent]
+    for claim in checkable:
         if differences := tuple(_differences(claim, behaviour)):
             return Documented(Accord.CONTRADICTS, claim.source, claim.says, differences)
-    if firm:
-        return Documented(Accord.AGREES, firm[0].source, firm[0].says)
+    if checkable:
+        return Documented(Accord.AGREES, checkable[0].source, checkable[0].says)
     if claims:
         return Documented(Accord.SILENT, claims[0].source, claims[0].says)
     return Documented(Accord.SILENT, reproducer.claims[0].source) if reproducer.claims else None
 
 
-def _differences(claim: Claim, seen: Behaviour) -> Iterator[str]:
-    yield from failures_of(claim.expectation, seen)
-    if claim.job_fails is None or seen.status != claim.expectation.status:
+def _differences(claim: Claim, behaviour: Behaviour) -> Iterator[str]:
+    yield from failures_of(claim.expectation, behaviour)
+    if claim.job_fails is None or behaviour.status != claim.expectation.status:
         return
-    if seen.jobs is None:
+    if behaviour.jobs is None:
         yield "expected to check the job, but no cluster was read"
-    elif claim.job_fails != (not seen.jobs or any(job.state not in _NOT_FAILED for job in seen.jobs)):
+    elif claim.job_fails != (not behaviour.jobs or any(job.state not in _NOT_FAILED for job in behaviour.jobs)):
         wanted = "to fail" if claim.job_fails else "not to fail"
-        yield f"expected the job {wanted}, but found {summarise_jobs(seen.jobs) or 'no job'}"
+        yield f"expected the job {wanted}, but found {summarise_jobs(behaviour.jobs) or 'no job'}"

@@ -1,4 +1,4 @@
-"""Masks: what is known to be volatile, and its replacement with `<name>`."""
+"""Replaces text that changes from one attempt to the next, such as a pid, with a placeholder like `<pid>`."""
 
 import re
 import time
@@ -12,33 +12,33 @@ from crossver.domain.errors import InputError
 from crossver.domain.reproducers.model import Mask
 
 JOB, ADDRESS, MEMORY = "job", "address", "memory"
-"""Keys of `Observation.volatile` whose values are masked wherever they stand alone."""
+"""These are keys of `Observation.volatile`. Their values are masked unless they are inside a longer number."""
 
 DAYS = "days"
-"""The key for the first and last dates that a cluster's clock could yield. Only a Slurm cell has it."""
+"""This key holds the first and last dates that a cluster could print as its own times. Only a Slurm cell has it."""
 
 PATTERN_SECONDS = 5.0
-"""For all of a reproducer's patterns on one text."""
+"""This is how long all of a reproducer's own patterns together may take on one text."""
 
 Volatile: TypeAlias = Mapping[str, tuple[str, ...]]
-_Hit: TypeAlias = tuple[int, int, str]
-_Finder: TypeAlias = Callable[[str], Iterable[_Hit]]
+_Match: TypeAlias = tuple[int, int, str]
+_Finder: TypeAlias = Callable[[str], Iterable[_Match]]
 
 # In a built-in pattern, the first group is what is replaced and the rest is context.
 EVERYWHERE = (
     Mask("version", r"BusyBox (v\d[\w.]* \([^()\n]*\)) multi-call binary"),
     Mask("temporary", r"/tmp/cc([A-Za-z0-9]{6})\.(?:o|s|c|res|ld|le|ltrans\d*)\b"),
-    # mktemp's default name: BusyBox draws 6 characters, the others 10. The template itself, in a message, stays.
+    # mktemp's default name has 6 random characters in BusyBox and 10 elsewhere. The template's Xs are not masked.
     Mask("temporary", r"/tmp/tmp\.(?!X{6})([A-Za-z0-9]{10}|[A-Za-z0-9]{6})(?![A-Za-z0-9])"),
-    # bash pads the pid of a job that a signal ended, so the padding goes too.
+    # bash pads the pid of a job that a signal ended, so the padding is masked too.
     Mask("pid", r": line \d+: ( *\d+) (?:Killed|Terminated|Aborted|Hangup|Segmentation fault|Bus error|Broken pipe)"),
 )
 IN_A_CLUSTER = (
     Mask("pid", r"(?:\b(?:[Pp]id|PID|pgid|[Pp]rocess)[ =:]+|\bSLURM_TASK_PID=|\bAllocNode:Sid=\w+:)(\d+)\b"),
-    # Slurm's own ports are fixed and below these, which the kernel hands out.
+    # The kernel assigns ports in this range. Slurm's own ports are fixed and lower, so they are not masked.
     Mask("port", r"(?:(?:\bctl|\bn\d+|\blocalhost|\d\.\d+\.\d+\.\d+):|(?:\b[Pp]ort|_PORT)[ =:]+)([3-6]\d{4})\b"),
     Mask("time", r"\bSLURM_JOB_(?:START|END)_TIME=(\d+)"),
-    # sbatch --test-only adds up unlimited time limits, and names a second some thousands of years away.
+    # sbatch --test-only adds up unlimited time limits, and prints a time some thousands of years away.
     Mask("time", r" to start at (\d{5,}-\d\d-\d\dT\d\d:\d\d:\d\d)"),
     Mask("duration", r"\bRunTime=(\d\d:\d\d:\d\d)"),
     Mask(
@@ -56,24 +56,24 @@ CLOCK = (
     r"(?<!\d)(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)T\d\d:\d\d:\d\d(?:\.\d+)?",
     rf"\b[MTWFS][a-z][a-z] (?P<month>{'|'.join(_MONTHS)}) (?P<day>[ \d]\d) \d\d:\d\d:\d\d (?P<year>\d{{4}})\b",
 )
-"""The two forms in which Slurm prints a time. Only one within DAYS is masked: any other was typed, not read."""
+"""Slurm prints a time in these two forms. A time outside `DAYS` came from the script, so it is not masked."""
 
 LOG_STAMP = re.compile(r"^\[\d{4}-\d\d-\d\dT[\d:.]+\] ")
-"""The time with which a daemon opens each line of its log."""
+"""This matches the timestamp at the start of each line of a daemon's log."""
 
 ALONE = {
     JOB: r"(?<!\d)\d+",
     ADDRESS: r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\d)",
     MEMORY: r"(?<![\w.])\d+(?!\d)",
 }
-"""What a known value looks like when it is not a part of something longer."""
+"""Each pattern matches a whole value of its kind, so that job 12 is not masked inside the number 3124."""
 
 
 @dataclass(frozen=True, slots=True)
 class Masked:
     text: str
     replaced: tuple[tuple[str, str], ...]
-    """Each name that was put in, with the text that it took the place of."""
+    """Each pair holds a placeholder's name and the text that it replaced."""
 
 
 def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = ()) -> Masked:
@@ -81,80 +81,82 @@ def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = ()) -> Masked:
     if not text:
         return Masked(text, ())
     deadline = time.monotonic() + PATTERN_SECONDS
-    finders: list[_Finder] = [*(partial(_own, own, deadline) for own in masks), *_built_in(volatile)]
+    finders: list[_Finder] = [*(partial(_find_custom, rule, deadline) for rule in masks), *_built_in_finders(volatile)]
     names = {rule.name for rule in (*masks, *EVERYWHERE, *IN_A_CLUSTER)} | ALONE.keys()
     placeholder = re.compile(f"<({'|'.join(map(re.escape, sorted(names)))}|(?:{JOB}|{ADDRESS})-[a-z]+)>")
     replaced: list[tuple[str, str]] = []
-    # This ends: each replacement uses up a character that is outside every placeholder.
+    # The loop ends, because each replacement uses up a character that is outside every placeholder.
     while True:
         before = len(replaced)
         for find in finders:
-            if hits := list(find(text)):
-                text = _replace(text, hits, placeholder, replaced)
+            if matches := list(find(text)):
+                text = _replace(text, matches, placeholder, replaced)
         if len(replaced) == before:
             return Masked(text, tuple(replaced))
 
 
-def _replace(text: str, hits: list[_Hit], placeholder: re.Pattern[str], replaced: list[tuple[str, str]]) -> str:
+def _replace(text: str, matches: list[_Match], placeholder: re.Pattern[str], replaced: list[tuple[str, str]]) -> str:
     inside = bytearray(len(text) + 1)
     for found in placeholder.finditer(text):
         inside[found.start() + 1 : found.end()] = b"\1" * (len(found[0]) - 1)
     pieces, done = [], 0
-    for start, end, name in hits:
-        taken = text[start:end]
-        # A hit may swallow another mask's placeholder whole. Swallowing its own, `^\S+ ` would eat a line word by word.
-        if start < done or inside[start] or inside[end] or f"<{name}>" in taken or not placeholder.sub("", taken):
+    for start, end, name in matches:
+        matched = text[start:end]
+        # A match may contain the whole of another mask's placeholder, but not its own. Otherwise a pattern such as
+        # `^\S+ ` would match again on each pass, and replace the line word by word.
+        if start < done or inside[start] or inside[end] or f"<{name}>" in matched or not placeholder.sub("", matched):
             continue
         pieces += [text[done:start], f"<{name}>"]
-        replaced.append((name, taken))
+        replaced.append((name, matched))
         done = end
     return "".join([*pieces, text[done:]])
 
 
-def _own(own: Mask, deadline: float, text: str) -> Iterator[_Hit]:
+def _find_custom(rule: Mask, deadline: float, text: str) -> Iterator[_Match]:
     import regex  # Most reproducers have no mask, and this import costs more than the rest of the domain.
 
     try:
-        pattern = regex.compile(own.pattern, regex.MULTILINE)
+        pattern = regex.compile(rule.pattern, regex.MULTILINE)
         for found in pattern.finditer(text, timeout=max(deadline - time.monotonic(), 1e-6)):
-            yield found.start(), found.end(), own.name
+            yield found.start(), found.end(), rule.name
         if time.monotonic() > deadline:
             raise TimeoutError
     except regex.error as error:
-        raise InputError(f"the mask pattern '{own.pattern}' is not a regular expression: {error}") from None
+        raise InputError(f"the mask pattern '{rule.pattern}' is not a regular expression: {error}") from None
     except TimeoutError:
-        raise InputError(
-            f"the mask pattern '{own.pattern}' ran for over {PATTERN_SECONDS:g} s; anchor it, or remove a nested repeat"
-        ) from None
+        advice = "anchor it, or remove a nested repeat"
+        raise InputError(f"the mask pattern '{rule.pattern}' ran for over {PATTERN_SECONDS:g} s; {advice}") from None
 
 
-def _built_in(volatile: Volatile) -> Iterator[_Finder]:
+def _built_in_finders(volatile: Volatile) -> Iterator[_Finder]:
     for rule in (*EVERYWHERE, *(IN_A_CLUSTER if DAYS in volatile else ())):
-        yield partial(_in_context, rule)
+        yield partial(_find_first_group, rule)
     if DAYS in volatile:
-        yield from (partial(_clock_times, form, volatile[DAYS]) for form in CLOCK)
+        yield from (partial(_find_clock_times, form, volatile[DAYS]) for form in CLOCK)
     for name, form in ALONE.items():
         if values := volatile.get(name):
-            yield partial(_known, form, {value: _ranked(name, rank) for rank, value in enumerate(values)})
+            yield partial(
+                _find_known_values, form, {value: _placeholder_name(name, rank) for rank, value in enumerate(values)}
+            )
 
 
-def _in_context(rule: Mask, text: str) -> Iterator[_Hit]:
+def _find_first_group(rule: Mask, text: str) -> Iterator[_Match]:
     return ((*found.span(1), rule.name) for found in re.finditer(rule.pattern, text))
 
 
-def _clock_times(form: str, days: tuple[str, ...], text: str) -> Iterator[_Hit]:
+def _find_clock_times(form: str, days: tuple[str, ...], text: str) -> Iterator[_Match]:
     for found in re.finditer(form, text):
         month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
         if days[0] <= f"{found['year']}-{month:02}-{int(found['day']):02}" <= days[-1]:
             yield *found.span(), "time"
 
 
-def _known(form: str, names: Mapping[str, str], text: str) -> Iterator[_Hit]:
+def _find_known_values(form: str, names: Mapping[str, str], text: str) -> Iterator[_Match]:
     return ((*found.span(), names[found[0]]) for found in re.finditer(form, text) if found[0] in names)
 
 
-def _ranked(name: str, rank: int) -> str:
-    """`job`, `job-b`, `job-c`…: two jobs stay apart, whichever id a version starts from."""
+def _placeholder_name(name: str, rank: int) -> str:
+    """Returns `job`, `job-b`, `job-c` and so on, so that two jobs can be told apart whatever their ids are."""
     letters = ""
     while rank:
         rank, last = divmod(rank, len(ascii_lowercase))

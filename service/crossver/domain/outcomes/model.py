@@ -13,7 +13,7 @@ from crossver.domain.outcomes.parts import PARTS, Kind, Part
 @always_encoded("nodes", "jobs")
 @dataclass(frozen=True, slots=True)
 class Behaviour:
-    """All that is compared of an outcome. `parts.py` names its parts, and says how to add one."""
+    """Everything about an outcome that is compared. `parts.py` names its parts, and says how to add one."""
 
     status: Status
     exit_code: int | None
@@ -45,12 +45,12 @@ class Behaviour:
 
     @property
     def streams(self) -> dict[str, str]:
-        """The script's outputs by name, such as "stdout"."""
+        """Returns the script's outputs by name, such as "stdout"."""
         return {part.name: self.describe(part) for part in PARTS if part.is_stream}
 
     @property
     def texts(self) -> dict[str, str]:
-        """Every text that masks apply to, by where it stands: the streams, and each node's reason."""
+        """Returns every text that masks apply to, by name. These are the streams and each node's reason."""
         return self.streams | {f"{node.name} reason": node.reason or "" for node in self.nodes or ()}
 
     @property
@@ -72,7 +72,7 @@ def _parts_of(kind: type) -> Sequence[Part]:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """An observation, normalised."""
+    """The result of normalising an observation. Only its behaviour is compared."""
 
     behaviour: Behaviour
     settled: bool | None = None

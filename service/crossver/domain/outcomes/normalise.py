@@ -1,4 +1,4 @@
-"""From an observation to an outcome. Pure, so that it can be done again years later."""
+"""Turns an observation into an outcome. The functions are pure, so that old observations can be masked again."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from crossver.domain.outcomes.observations import Node, Observation
 from crossver.domain.reproducers.model import Mask
 
 _METHOD = 1
-"""Raise this when the same patterns would give another outcome: the digest of the rules cannot see code."""
+"""Increase this when new code gives another outcome from the same patterns, since `rules_digest` cannot see code."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,14 +21,14 @@ class Replacement:
 
     name: str
     where: str
-    """`stdout`, `stderr`, or a node's reason, as in `n1 reason`."""
+    """This is `stdout`, `stderr`, or a node's reason, as in `n1 reason`."""
     text: str
 
 
 def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered: bool = False) -> Outcome:
     def stream(raw: bytes) -> str:
         text = mask(as_text(raw), observation.volatile, masks).text
-        return _in_order(text) if unordered else text
+        return _sort_lines(text) if unordered else text
 
     def node(raw: Node) -> Node:
         return replace(raw, reason=raw.reason and mask(raw.reason, observation.volatile, masks).text)
@@ -46,13 +46,13 @@ def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered
 
 
 def replacements_in(observation: Observation, masks: Sequence[Mask] = ()) -> list[Replacement]:
-    """Each distinct replacement, once."""
-    fired = (
-        Replacement(name, where, taken)
+    """Lists what the masks replace in an observation, without duplicates."""
+    replacements = (
+        Replacement(name, where, original)
         for where, text in _texts(observation)
-        for name, taken in mask(text, observation.volatile, masks).replaced
+        for name, original in mask(text, observation.volatile, masks).replaced
     )
-    return list(dict.fromkeys(fired))
+    return list(dict.fromkeys(replacements))
 
 
 @lru_cache(maxsize=256)
@@ -72,7 +72,7 @@ def _texts(observation: Observation) -> Iterator[tuple[str, str]]:
         yield f"{node.name} reason", node.reason or ""
 
 
-def _in_order(text: str) -> str:
-    # Not splitlines: it also breaks at form feeds and carriage returns.
+def _sort_lines(text: str) -> str:
+    # `splitlines` is not used, because it also breaks at form feeds and carriage returns.
     lines = text.removesuffix("\n").split("\n")
     return "\n".join(sorted(lines)) + ("\n" if text.endswith("\n") else "")

@@ -17,7 +17,7 @@ class Status(StrEnum):
 
     @property
     def measured(self) -> bool:
-        """Whether it says something about the target, and so has a behaviour."""
+        """This is true if the status says something about the target. Only then does an outcome have a behaviour."""
         return self not in (Status.ERROR, Status.CANCELLED)
 
 
@@ -33,10 +33,10 @@ class Limit(StrEnum):
 class Node:
     name: str
     state: str
-    """The word that `sinfo %T` prints."""
+    """This is the word that `sinfo %T` prints."""
     reason: str | None
     drained: bool
-    """From the node's flags: an `inval` node may be drained too."""
+    """This is read from the node's flags and not from its state, because an `inval` node may be drained too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,16 +49,16 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
-    """A cell's cluster, as read after the script."""
+    """The state of a cell's cluster, which is read after the script ends."""
 
     nodes: tuple[Node, ...]
     jobs: tuple[Job, ...]
-    """In the order of submission."""
+    """The jobs are in the order in which they were submitted."""
     settled: bool
 
 
 class Unseen(StrEnum):
-    """Why a timeline has no state for a node. Unlike sinfo's words, each has a space."""
+    """Says why a timeline has no state for a node. Each value has a space, so none can clash with sinfo's states."""
 
     NOT_LISTED = "not listed"
     NO_ANSWER = "no answer"
@@ -68,33 +68,36 @@ class Unseen(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Transition:
     seconds: float
-    """Since the script began."""
+    """This is counted from the start of the script."""
     state: str
-    """The word that `sinfo %T` printed, or an `Unseen`."""
+    """This is the word that `sinfo %T` printed, or a value of `Unseen`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
     nodes: Mapping[str, tuple[Transition, ...]]
     seconds: float
-    """From the script's start until the cluster was read."""
+    """This is the time from the start of the script until the cluster was read."""
 
 
 @always_encoded("limits_hit", "cluster", "volatile", "evidence", "timeline")
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """Raw, and enough to normalise again. Without a cluster it holds no time, so equal attempts are stored once."""
+    """The unmasked result of one attempt, with everything that is needed to normalise it again.
+
+    Without a cluster it holds no timings, so attempts with the same result are stored only once.
+    """
 
     status: Status
     exit_code: int | None
     stdout: bytes
     stderr: bytes
-    """The script's; or, where it never ran, that of `setup` or of the daemon that refused."""
+    """Both streams are the script's. If it never ran, they come from `setup` or the daemon that failed to start."""
     limits_hit: tuple[Limit, ...] = ()
     cluster: Cluster | None = None
     volatile: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By mask name, the values that this attempt is known to have used: its job ids, its addresses."""
+    """This maps a mask's name to the values that the attempt is known to have used, such as its job ids."""
     evidence: Mapping[str, bytes] = field(default_factory=dict)
-    """By file name, logs and listings: kept and shown, not compared."""
+    """These are logs and listings, by file name. They are stored and shown, but not compared."""
     timeline: Timeline | None = None
-    """Evidence too."""
+    """The nodes' states over time are also stored and shown, but not compared."""

@@ -1,4 +1,4 @@
-"""A behaviour in a few words."""
+"""Summarises a behaviour in a few words."""
 
 import re
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import SLURM
 
-_COMPLAINT = re.compile(r"\b(?:fatal error|fatal|error): .*")
-_ASIDE = re.compile(r" \(first use in this function\).*")
+_ERROR_MESSAGE = re.compile(r"\b(?:fatal error|fatal|error): .*")
+_COMPILER_NOTE = re.compile(r" \(first use in this function\).*")
 # slurmctld calls this an error, and carries on.
 _HARMLESS = re.compile(r"specified more than once")
 
@@ -25,9 +25,9 @@ class Summary:
 
 def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     if behaviour.status in (Status.SETUP_FAILED, Status.CLUSTER_FAILED):
-        return Summary(behaviour.status.replace("-", " "), _complaint(behaviour))
+        return Summary(behaviour.status.replace("-", " "), _main_error(behaviour))
     timed_out = behaviour.status is Status.TIMED_OUT
-    ending = "timed out" if timed_out else _exit(behaviour.exit_code)
+    ending = "timed out" if timed_out else _describe_exit(behaviour.exit_code)
     if subject != SLURM:
         return Summary(ending, "")
     facts = [summarise_jobs(behaviour.jobs or ()), *unusable_nodes(behaviour.nodes or ())]
@@ -40,22 +40,22 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     return Summary("DRAINS" if behaviour.drained else "no drain", "; ".join(filter(None, facts)))
 
 
-def _exit(code: int | None) -> str:
+def _describe_exit(code: int | None) -> str:
     return "no exit code" if code is None else f"exit {code}"
 
 
-def _complaint(behaviour: Behaviour) -> str:
-    """The line that a person would look for in a compiler's or a daemon's output."""
+def _main_error(behaviour: Behaviour) -> str:
+    """Returns the line that a person would look for in a compiler's or a daemon's output."""
     lines = [line.strip() for line in f"{behaviour.stdout}\n{behaviour.stderr}".splitlines() if line.strip()]
-    telling = (line for line in lines if not _HARMLESS.search(line))
-    complaint = next((found[0] for line in telling if (found := _COMPLAINT.search(line))), None)
-    if complaint:
-        return _ASIDE.sub("", complaint).replace("‘", "'").replace("’", "'")
-    return lines[-1] if lines else _exit(behaviour.exit_code)
+    relevant = (line for line in lines if not _HARMLESS.search(line))
+    message = next((found[0] for line in relevant if (found := _ERROR_MESSAGE.search(line))), None)
+    if message:
+        return _COMPILER_NOTE.sub("", message).replace("‘", "'").replace("’", "'")
+    return lines[-1] if lines else _describe_exit(behaviour.exit_code)
 
 
 def hints(behaviour: Behaviour) -> list[str]:
-    """Where the test cluster may be the cause, and not the version."""
+    """Returns a hint for each sign that the test cluster's limits, and not the version, caused the behaviour."""
     text = behaviour.stdout + behaviour.stderr
     found = []
     if "Memory specification can not be satisfied" in text:

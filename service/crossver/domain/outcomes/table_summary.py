@@ -1,4 +1,4 @@
-"""A behaviour in the few short lines of a table's cell."""
+"""Summarises a behaviour in the few short lines that fit in a table's cell."""
 
 import re
 from collections.abc import Collection
@@ -11,8 +11,8 @@ from crossver.domain.outcomes.summary import summary_of
 from crossver.domain.text.quoting import shortened
 
 _COMPILER_ERROR = re.compile(r"^(?:<command-line>|\S+\.(?:c|cc|cpp|cxx|h|hpp):\d+:\d+): (?:fatal )?error: ", re.M)
-_LINES = 6
-_WIDTH = 100
+_MAX_LINES = 6
+_MAX_WIDTH = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,33 +21,35 @@ class TableSummary:
     facts: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
     has_problem: bool = False
-    """It did not run to its end, or left a node out of use."""
+    """This is true if the script did not run to its end, or left a node unable to take jobs."""
 
 
-def table_summary_of(seen: Behaviour, subject: str, shown_elsewhere: Collection[str] = ()) -> TableSummary:
-    summary = summary_of(seen, subject)
-    if not ran(seen):
-        compiling = seen.status is Status.SETUP_FAILED and _COMPILER_ERROR.search(f"{seen.stdout}\n{seen.stderr}")
-        complaint = shortened(summary.detail.removeprefix("error: "), _WIDTH)
-        return TableSummary("does not compile" if compiling else summary.headline, (complaint,), has_problem=True)
-    lines = [shortened(line, _WIDTH) for line in output_of(seen) if line not in shown_elsewhere]
-    output = tuple(["…", *lines[1 - _LINES :]] if lines[_LINES:] else lines)
-    timed_out = seen.status is Status.TIMED_OUT
-    if seen.nodes is None or seen.jobs is None:
+def table_summary_of(behaviour: Behaviour, subject: str, shown_elsewhere: Collection[str] = ()) -> TableSummary:
+    summary = summary_of(behaviour, subject)
+    if not ran(behaviour):
+        compiler_error = behaviour.status is Status.SETUP_FAILED and _COMPILER_ERROR.search(
+            f"{behaviour.stdout}\n{behaviour.stderr}"
+        )
+        error = shortened(summary.detail.removeprefix("error: "), _MAX_WIDTH)
+        return TableSummary("does not compile" if compiler_error else summary.headline, (error,), has_problem=True)
+    lines = [shortened(line, _MAX_WIDTH) for line in output_of(behaviour) if line not in shown_elsewhere]
+    output = tuple(["…", *lines[1 - _MAX_LINES :]] if lines[_MAX_LINES:] else lines)
+    timed_out = behaviour.status is Status.TIMED_OUT
+    if behaviour.nodes is None or behaviour.jobs is None:
         return TableSummary(summary.headline, tuple(filter(None, [summary.detail])), output, timed_out)
-    unusable = [shortened(words, 2 * _WIDTH) for words in unusable_nodes(seen.nodes)]
-    facts = [summarise_jobs(seen.jobs) or "no job", *unusable]
+    unusable = [shortened(words, 2 * _MAX_WIDTH) for words in unusable_nodes(behaviour.nodes)]
+    facts = [summarise_jobs(behaviour.jobs) or "no job", *unusable]
     if timed_out:
-        facts.append("timed out" if seen.drained else "no drain")
-    elif seen.exit_code:
-        facts.append(f"exit {seen.exit_code}")
+        facts.append("timed out" if behaviour.drained else "no drain")
+    elif behaviour.exit_code:
+        facts.append(f"exit {behaviour.exit_code}")
     return TableSummary(summary.headline, tuple(facts), output, timed_out or bool(unusable))
 
 
-def ran(seen: Behaviour) -> bool:
-    return seen.status in (Status.COMPLETED, Status.TIMED_OUT)
+def ran(behaviour: Behaviour) -> bool:
+    return behaviour.status in (Status.COMPLETED, Status.TIMED_OUT)
 
 
-def output_of(seen: Behaviour) -> list[str]:
-    """A script that prints a result puts it in stdout; stderr stands in where that is empty."""
-    return [line.rstrip() for line in (seen.stdout.strip("\n") or seen.stderr).split("\n") if line.strip()]
+def output_of(behaviour: Behaviour) -> list[str]:
+    """Returns the lines of stdout that are not blank, or those of stderr if stdout is empty."""
+    return [line.rstrip() for line in (behaviour.stdout.strip("\n") or behaviour.stderr).split("\n") if line.strip()]

@@ -33,7 +33,7 @@ def matrix_document(matrix: Matrix) -> shapes.Matrix:
 def drains_document(drains: Drains) -> shapes.Drains:
     return {
         **_grids([drains.grid], drains.gaps),
-        "spared": drains.spared,
+        "spared": drains.not_draining,
         "unanswered": list(map(row_name, drains.unanswered)),
     }
 
