@@ -69,7 +69,7 @@ def test_rows_that_behave_alike_fold_and_each_cell_has_the_manuals_mark(store):
     assert len(found["rows"][2]["cells"][0]["outcomes"]) == 2
 
 
-def test_output_that_every_cell_has_is_said_once_and_an_exception_is_plain(store):
+def test_output_that_every_cell_has_is_shown_once_and_a_line_that_differs_stays_in_its_cell(store):
     record(store, one_drain)
     assert table(store)["common_output"] == ["callback ran"]
     assert printed(store, "markdown").text.count("callback ran") == 1
@@ -110,7 +110,7 @@ def test_only_a_compilers_error_is_called_one(store, stderr, headline):
     assert {(cell["headline"], cell["documented"]) for cell in row["cells"]} == {(headline, None)}
 
 
-def test_nodes_in_the_same_trouble_are_named_together(store):
+def test_nodes_in_the_same_unusable_state_are_named_together(store):
     nodes = (*(Node(name, "down", "gone", False) for name in ("n1", "n3")), Node("n2", "idle", None, False))
     record(store, lambda *cell: replace(cluster(), nodes=nodes, jobs=(), exit_code=1), header="", on=[NEW])
     assert table(store)["rows"][0]["cells"][0]["facts"] == ["no job", "n1, n3 down: gone", "exit 1"]

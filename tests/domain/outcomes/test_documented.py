@@ -27,36 +27,39 @@ params = { HOOK = "exit" }
 """
 
 
-def held(behaviour, hook="init", on="slurm@24.11.5", header=MANUAL):
+def against_manual(behaviour, hook="init", on="slurm@24.11.5", header=MANUAL):
     return documented(read(script(header)), {"HOOK": hook}, target(on), behaviour)
 
 
 def test_an_outcome_agrees_with_the_manual_or_contradicts_it():
-    assert held(cluster(drained=True)).accord is Accord.AGREES
-    found = held(cluster())
+    assert against_manual(cluster(drained=True)).accord is Accord.AGREES
+    found = against_manual(cluster())
     assert found.remark == "contradicts man spank: the node drains"
     assert found.differences == ("expected a drain, but no node is drained",)
 
 
 def test_the_manual_is_silent_where_no_entry_applies_or_the_entry_checks_nothing():
-    assert held(cluster(), on="slurm@20.11.4").remark == "not covered by man spank"
-    assert held(cluster(), hook="other").accord is Accord.SILENT
-    assert held(cluster(), hook="exit").remark == "not covered by the FAQ: it has no word on exit"
+    assert against_manual(cluster(), on="slurm@20.11.4").remark == "not covered by man spank"
+    assert against_manual(cluster(), hook="other").accord is Accord.SILENT
+    assert against_manual(cluster(), hook="exit").remark == "not covered by the FAQ: it has no word on exit"
 
 
 def test_one_contradicted_entry_outweighs_those_that_agree():
     header = MANUAL + '[[documented]]\nsource = "the notes"\njobs = ["FAILED"]'
-    assert held(cluster(drained=True), header=header).remark == "contradicts the notes"
+    assert against_manual(cluster(drained=True), header=header).remark == "contradicts the notes"
 
 
 def test_what_did_not_compile_tests_the_manual_only_if_it_says_so():
     failed = Behaviour(Status.SETUP_FAILED, 1, "", "")
-    assert held(failed) is None
-    assert held(failed, header='[[documented]]\nsource = "NEWS"\nstatus = "setup-failed"').accord is Accord.AGREES
+    assert against_manual(failed) is None
+    assert (
+        against_manual(failed, header='[[documented]]\nsource = "NEWS"\nstatus = "setup-failed"').accord
+        is Accord.AGREES
+    )
 
 
 def test_a_header_that_cites_no_manual_gets_no_mark():
-    assert held(cluster(), header='title = "t"') is None
+    assert against_manual(cluster(), header='title = "t"') is None
 
 
 @pytest.mark.parametrize(
@@ -71,7 +74,7 @@ def test_a_header_that_cites_no_manual_gets_no_mark():
 )
 def test_a_job_fails_if_it_ends_badly_or_is_never_made(seen, fails):
     for claimed in (True, False):
-        found = held(seen, header=f'[[documented]]\nsource = "m"\njob_fails = {str(claimed).lower()}')
+        found = against_manual(seen, header=f'[[documented]]\nsource = "m"\njob_fails = {str(claimed).lower()}')
         assert found.accord is (Accord.AGREES if claimed == fails else Accord.CONTRADICTS)
 
 

@@ -54,7 +54,7 @@ def test_order_matters_unless_the_reproducer_says_otherwise():
     assert normalise(printed(b"b\na\n"), unordered=True).behaviour.stdout == "a\nb\n"
 
 
-def test_firings_say_what_was_replaced_and_where():
+def test_replacements_say_what_was_replaced_and_where():
     assert replacements_in(on_a_cluster("730001", "2026-12-25", "7961"), [Mask("verb", "Submitted")]) == [
         Replacement("verb", "stdout", "Submitted"),
         Replacement("job", "stdout", "730001"),

@@ -27,16 +27,16 @@ DONE = Job("COMPLETED", 0, 0, 0)
         ("timed-out", None, [Node("n1", "drained", "x", True)], [], "DRAINS", "n1 drained: x; timed out"),
     ],
 )
-def test_a_slurm_finding_leads_with_the_drain(status, code, nodes, jobs, headline, detail):
+def test_a_slurm_summary_leads_with_the_drain(status, code, nodes, jobs, headline, detail):
     behaviour = Behaviour(Status(status), code, "", "", tuple(nodes), tuple(jobs))
     assert summary_of(behaviour, "slurm") == Summary(headline, detail)
 
 
-def test_a_cluster_that_was_not_read_is_never_said_not_to_drain():
+def test_a_cluster_that_was_not_read_is_never_summarised_as_no_drain():
     assert summary_of(Behaviour(Status.COMPLETED, 0, "", ""), "slurm").headline == "cluster not read"
 
 
-def test_a_refusal_is_told_by_the_error_that_was_fatal():
+def test_a_cluster_that_failed_to_start_is_summarised_by_its_fatal_error():
     log = "error: SlurmdTimeout specified more than once, latest value used\nfatal: cannot load proctrack/cgroup\n"
     behaviour = Behaviour(Status.CLUSTER_FAILED, None, "", log)
     assert summary_of(behaviour, "slurm").detail == "fatal: cannot load proctrack/cgroup"
