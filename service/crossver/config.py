@@ -1,4 +1,4 @@
-"""What crossver.toml says, and adding a source to it."""
+"""Reads crossver.toml, and adds sources to it."""
 
 import os
 import re
@@ -44,12 +44,12 @@ def retired_names(settings: Settings) -> set[str]:
 
 
 def with_source(settings: Settings, entry: Entry) -> Source:
-    """The source that the entry would declare. It need not say which targets it holds."""
+    """Returns the source that the entry would declare. The entry need not list its targets."""
     return _appended(settings, entry)[1]
 
 
 def add_source(settings: Settings, entry: Entry) -> None:
-    """At the end of the file, which is otherwise left byte for byte as it is."""
+    """Appends the entry to crossver.toml, leaving the rest of the file byte for byte as it is."""
     from filelock import FileLock
 
     from crossver.app.reproducers.atomic_write import atomic_write
@@ -88,7 +88,7 @@ def _appended(settings: Settings, entry: Entry) -> tuple[bytes, Source]:
     try:
         sources = read_sources(document, folder, detecting=name)
     except InputError as error:
-        # The rest of the file was sound, and the line is in no file yet.
+        # The fault is in the new entry, which is not in the file yet, so the file name and line are dropped.
         raise InputError(re.sub(r"^:\d+: ", "", str(error).removeprefix(printable(str(settings.config))))) from None
     return content, next(source for source in sources if source.name == name)
 

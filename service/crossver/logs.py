@@ -1,4 +1,4 @@
-"""Log lines: on stderr, in UTC, with no password and nothing that steers a terminal."""
+"""Logging to stderr, in UTC, with passwords hidden and control characters escaped."""
 
 import logging
 import re
@@ -11,16 +11,16 @@ from crossver.domain.text.quoting import visible
 _PASSWORD = re.compile(r"(?<=://)([^\s:/@]*:)\S*(?=@)|(\bpassword=)[^\s&]+")
 
 
-class _Lines(logging.Formatter):
+class _SafeFormatter(logging.Formatter):
     converter = staticmethod(time.gmtime)
 
     def format(self, record: logging.LogRecord) -> str:
         text = _PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", super().format(record))
-        # Indented, so that no text can pass for a line of its own.
+        # Continuation lines are indented, so that no text can pass for a log line of its own.
         return "\n  ".join(map(visible, text.split("\n")))
 
 
-class _Stderr(logging.StreamHandler[TextIO]):
+class _StderrHandler(logging.StreamHandler[TextIO]):
     def emit(self, record: logging.LogRecord) -> None:
         # A progress bar replaces the stream while it is shown.
         self.stream = sys.stderr
@@ -28,16 +28,16 @@ class _Stderr(logging.StreamHandler[TextIO]):
 
 
 def log_for_a_command() -> None:
-    _install(_Lines("%(message)s"), logging.WARNING)
+    _install(_SafeFormatter("%(message)s"), logging.WARNING)
 
 
 def log_for_a_service() -> None:
-    _install(_Lines("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ"), logging.INFO)
+    _install(_SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ"), logging.INFO)
 
 
-def _install(lines: _Lines, level: int) -> None:
-    handler = _Stderr()
-    handler.setFormatter(lines)
+def _install(formatter: _SafeFormatter, level: int) -> None:
+    handler = _StderrHandler()
+    handler.setFormatter(formatter)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     for ours in ("crossver", "crossver_workers"):
         logging.getLogger(ours).setLevel(level)

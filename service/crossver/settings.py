@@ -1,4 +1,4 @@
-"""What the environment says."""
+"""The settings that come from environment variables."""
 
 import os
 from collections.abc import Mapping
@@ -16,18 +16,18 @@ class Settings:
     cache: Path
     config: Path
     config_named: bool
-    """A file that was named must be there."""
+    """This is true if CROSSVER_CONFIG named the file, which must then exist."""
     database_url: str = field(repr=False)
     broker_url: str = field(repr=False)
     url: str = field(default="", repr=False)
-    """Of a service that the commands ask, in place of a store."""
+    """When this is set, commands go to the service at this address and open no store."""
     token: str = field(default="", repr=False)
     private: str = ""
     hosts: str = ""
     queue_limit: str = ""
-    """These three are as they were written: only a server reads them."""
+    """`private`, `hosts` and `queue_limit` are left unparsed, since only a server reads them."""
     runtime: str = ""
-    """The sandbox to use, as it was written. Empty for the first that works."""
+    """This names the sandbox to use, and is not checked here. If it is empty, the first that works is used."""
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
@@ -53,4 +53,4 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
 
 def check_token(token: str) -> None:
     if not (token.isascii() and token.isprintable()):
-        raise InputError("CROSSVER_TOKEN holds a character that a header cannot; use letters, digits and signs")
+        raise InputError("CROSSVER_TOKEN holds a character that a header cannot carry; use letters, digits and signs")

@@ -35,7 +35,7 @@ class Wiring:
 
     @property
     def sources(self) -> Sequence[Source]:
-        """As crossver.toml has them now."""
+        """Reads crossver.toml again on each use, so that a server sees edits."""
         from crossver.config import sources_of
 
         return sources_of(self.settings)
@@ -66,7 +66,7 @@ class Wiring:
         if not self.settings.broker_url:
             raise InputError(
                 "CROSSVER_BROKER_URL is not set, so there are no workers; on one machine, "
-                'run cells without --detach, and nights with "crossver serve --schedule"'
+                'run cells without --detach, and schedules with "crossver serve --schedule"'
             )
         with self.store.read() as tx:
             return Broker(self.settings.broker_url, store_id(tx))
@@ -89,7 +89,9 @@ class Wiring:
         if self.settings.url:
             raise InputError(NOT_THROUGH_A_SERVICE)
 
-    def measure_in_threads(self, run: str, jobs: int | None, stop: threading.Event, tick: Callable[[], None]) -> None:
+    def measure_in_threads(
+        self, run: str, concurrency: int | None, stop: threading.Event, tick: Callable[[], None]
+    ) -> None:
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker
         from crossver.store.work.heartbeats import Role
@@ -97,16 +99,16 @@ class Wiring:
 
         with alive_as(self.store, Role.COMMAND, run):
             worker = Worker(self.store, self.runner)
-            threads.work_through(self.store, worker, run, jobs or threads.default_jobs(), stop, tick)
+            threads.measure_run(self.store, worker, run, concurrency or threads.default_concurrency(), stop, tick)
 
-    def work_for_broker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
+    def run_celery_worker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
         from crossver.app.worker.heartbeat import alive_as
         from crossver.app.worker.work import Worker, process_name
         from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import processes, threads
 
-        broker, name, slots = self.broker, process_name(), concurrency or threads.default_jobs()
-        # Apart, so that the children do not inherit a sandbox's launcher.
+        broker, name, slots = self.broker, process_name(), concurrency or threads.default_concurrency()
+        # The check has its own wiring, so that the children do not inherit a sandbox's launcher.
         with closing(Wiring(self.settings)) as trial:
             trial.runner.check()
 
@@ -118,7 +120,7 @@ class Wiring:
             processes.work_for(broker, name, slots, make_worker)
 
     @contextmanager
-    def standing_by(self, jobs: int | None) -> Iterator[Callable[[int], None]]:
+    def worker_threads(self, concurrency: int | None) -> Iterator[Callable[[int], None]]:
         """Yields the function that wakes workers: Celery's, or with no broker, threads of this process."""
         if self.settings.broker_url:
             yield self.broker.wake
@@ -129,27 +131,27 @@ class Wiring:
         from crossver_workers.dispatch import threads
 
         self.runner.check()
-        worker, slots = Worker(self.store, self.runner), jobs or threads.default_jobs()
-        with alive_as(self.store, Role.WORKER, worker.name, slots), threads.standing_by(worker, slots) as wake:
+        worker, slots = Worker(self.store, self.runner), concurrency or threads.default_concurrency()
+        with alive_as(self.store, Role.WORKER, worker.name, slots), threads.worker_threads(worker, slots) as wake:
             yield wake
 
-    def beating(self, wake: Callable[[int], None]) -> AbstractContextManager[None]:
+    def running_beat(self, wake: Callable[[int], None]) -> AbstractContextManager[None]:
         from crossver.config import read_config
-        from crossver_workers.dispatch.beat import beating
+        from crossver_workers.dispatch.beat import running_beat
 
-        return beating(self.store, partial(read_config, self.settings), wake)
+        return running_beat(self.store, partial(read_config, self.settings), wake)
 
     def serve(
         self,
         host: str,
         port: int,
-        jobs: int | None,
+        concurrency: int | None,
         announce: Callable[[str], None],
         *,
         schedule: bool = False,
         invite: bool = False,
     ) -> None:
-        """With `invite`, the address that is announced signs in, and a token is made up if none is set."""
+        """With `invite`, the announced address signs its visitor in, and a token is generated if none is set."""
         from crossver.web.access import invitation
         from crossver.web.app import create_app
         from crossver.web.policy import read_policy
@@ -159,33 +161,35 @@ class Wiring:
         with ExitStack() as stack:
             listening, url = listen(host, port)
             stack.enter_context(listening)
-            wake = stack.enter_context(self._taking_work(jobs, schedule)) if schedule or policy.token else None
+            wake = (
+                stack.enter_context(self._accepting_runs(concurrency, schedule)) if schedule or policy.token else None
+            )
             check = self.broker.check if self.settings.broker_url else None
-            app = create_app(self.store, check, policy=policy, sources=self._following_sources(), wake=wake)
+            app = create_app(self.store, check, policy=policy, sources=self._source_reader(), wake=wake)
             serve(app, listening, lambda: announce(url + invitation(app) if invite else url))
 
-    def _following_sources(self) -> Callable[[], Sequence[Source]]:
-        """A fault in the configuration stops a server from starting. After that, the last sound one stays in force."""
+    def _source_reader(self) -> Callable[[], Sequence[Source]]:
+        """An invalid configuration stops a server from starting. After that, the last valid one is kept."""
         from crossver.app.worker.heartbeat import FaultLogger
 
-        sound, trouble = self.sources, FaultLogger("the sources stay as they were")
+        last_valid, faults = self.sources, FaultLogger("the sources stay as they were")
 
         def current() -> Sequence[Source]:
-            nonlocal sound
-            with trouble.noted():
-                sound = self.sources
-            return sound
+            nonlocal last_valid
+            with faults.catching():
+                last_valid = self.sources
+            return last_valid
 
         return current
 
     @contextmanager
-    def _taking_work(self, jobs: int | None, schedule: bool) -> Iterator[Callable[[int], None] | None]:
+    def _accepting_runs(self, concurrency: int | None, schedule: bool) -> Iterator[Callable[[int], None] | None]:
         from crossver.app.worker.heartbeat import repeating
         from crossver.app.worker.reconcile import reconcile
 
         with ExitStack() as stack:
             try:
-                wake = stack.enter_context(self.standing_by(jobs))
+                wake = stack.enter_context(self.worker_threads(concurrency))
             except SandboxError as error:
                 if schedule:
                     raise
@@ -193,7 +197,7 @@ class Wiring:
                 yield None
                 return
             reconciling = partial(repeating, "reconciler", 2, partial(reconcile, self.store, wake))
-            stack.enter_context(self.beating(wake) if schedule else reconciling())
+            stack.enter_context(self.running_beat(wake) if schedule else reconciling())
             yield wake
 
     def labels_of(self, package: "Package") -> list[str]:
@@ -211,7 +215,7 @@ class Wiring:
         def check_broker() -> None:
             from crossver_workers.dispatch.broker import Broker
 
-            # As no store's, so that it is probed even if the database is down.
+            # A dummy store id lets the broker be probed even if the database is down.
             Broker(settings.broker_url, UUID(int=0)).check()
 
         settings = self.settings

@@ -74,7 +74,7 @@ def test_an_edit_between_two_nights_is_one_change_and_one_notification(site):
         site.crossver.write("edited.sh", "echo after", "targets = ['gnu@9.1']")
         # The second night was missed, and is made up for.
         beats = [site.start("beat"), site.start("beat")]
-        wait_until(lambda: receiver.messages and not site.rows("SELECT 1 FROM outbox"), PATIENCE, "the digest")
+        wait_until(lambda: receiver.messages and not site.rows("SELECT 1 FROM outbox"), PATIENCE, "the message")
         for beat in beats:
             beat.says("beat is running").signal(signal.SIGTERM)
             beat.ends()

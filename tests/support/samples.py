@@ -48,8 +48,8 @@ def cluster(drained=False, job="COMPLETED"):
     return Behaviour(Status.COMPLETED, 0, "", "", (node,), (Job(job, 0, 0, 0),))
 
 
-def request(store, *names, of=None, terms=None, **options):
-    return request_run(store, Request([of or reproducer()], **options), offer(*names), terms)
+def request(store, *names, of=None, run_options=None, **options):
+    return request_run(store, Request([of or reproducer()], **options), offer(*names), run_options)
 
 
 def claim(store, run, holder="a test", **options):

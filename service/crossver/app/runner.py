@@ -13,7 +13,11 @@ from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 
 
 class Runner(Protocol):
-    """It keeps to the generation of a source that it first gave: for each pin, and with none, for its whole life."""
+    """Builds images and measures cells.
+
+    Once it has returned a generation of a source, it keeps using that generation: for the same pin, or for its whole
+    life if there is no pin.
+    """
 
     @property
     def host(self) -> Host: ...
@@ -29,7 +33,7 @@ class Runner(Protocol):
         """Builds the image unless it is there. Raises BuildError or StoppedError."""
 
     def refresh(self, source: Source, report: Callable[[str], None], stop: threading.Event, since: datetime) -> Image:
-        """As `ensure`, but an image that is older, or a base that is, gets a new generation."""
+        """Works like `ensure`, but builds a new generation if the image or its base is older than `since`."""
 
     def collect(
         self, sources: Sequence[Source], grace: timedelta, has_ended: Callable[[str], bool], *, dry_run: bool
@@ -45,7 +49,7 @@ class Runner(Protocol):
         stop: threading.Event,
         pin: Pin | None = None,
     ) -> tuple[Observation, Image]:
-        """One attempt, and the image that it ran on. Raises SandboxError, BuildError or StoppedError."""
+        """Makes one attempt, and also returns its image. Raises SandboxError, BuildError or StoppedError."""
 
     def open_shell(
         self,
@@ -57,4 +61,4 @@ class Runner(Protocol):
         *,
         terminal: bool,
     ) -> Observation:
-        """As `measure`, with a shell for the script, relayed to this process's standard streams until it ends."""
+        """Works like `measure`, but runs a shell in place of the script, on this process's standard streams."""

@@ -26,7 +26,7 @@ from crossver.wiring import Wiring
 
 VARIABLE = "_CROSSVER_COMPLETE"
 
-_OF_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "note", "retract")
+_TAKE_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "note", "retract")
 _SELECTOR_ARGUMENTS = (("diff", "a"), ("diff", "b"))
 
 
@@ -39,7 +39,7 @@ def complete(commands: click.Group, wiring: Wiring) -> None:
 
 
 class _Completing(click.Group):
-    """The commands, with values to offer, and without the callbacks that would check them against the store."""
+    """Wraps the commands to offer values, and drops the callbacks that would check those against the store."""
 
     def __init__(self, real: click.Group, wiring: Wiring) -> None:
         super().__init__(real.name, params=real.params, context_settings=real.context_settings)
@@ -54,26 +54,26 @@ class _Completing(click.Group):
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
-        # Without their help, which would take importing every command.
+        # The names come without their help, which would take importing every command.
         names = _starting(incomplete, self._real.list_commands(ctx))
         return [*names, *super().shell_complete(ctx, incomplete)]
 
     def _type_of(self, command: str, param: click.Parameter) -> "click.ParamType[Any]":
         if param.name == "on" or "SEL" in (param.metavar or "") or (command, param.name) in _SELECTOR_ARGUMENTS:
-            return _Offering(partial(_selectors, self.wiring))
-        if command in _OF_A_REPRODUCER and param.name in ("name", "names"):
-            return _Offering(_reproducers)
+            return _CompletedString(partial(_selectors, self.wiring))
+        if command in _TAKE_A_REPRODUCER and param.name in ("name", "names"):
+            return _CompletedString(_reproducers)
         return click.Path() if param.name == "file" else param.type
 
 
-class _Offering(click.types.StringParamType):
-    def __init__(self, offer: "Callable[[str], list[CompletionItem[str]]]") -> None:
-        self._offer = offer
+class _CompletedString(click.types.StringParamType):
+    def __init__(self, candidates: "Callable[[str], list[CompletionItem[str]]]") -> None:
+        self._candidates = candidates
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> "list[CompletionItem[str]]":
-        return self._offer(incomplete)
+        return self._candidates(incomplete)
 
 
 def _selectors(wiring: Wiring, typed: str) -> "list[CompletionItem[str]]":
@@ -114,7 +114,7 @@ class _Shell(ShellComplete):
         # The commonest two are answered without the command, which takes three times as long to import.
         if args[-1:] == ["--on"]:
             return _selectors(self.cli.wiring, incomplete)
-        if len(args) == 1 and args[0] in _OF_A_REPRODUCER and not incomplete.startswith("-"):
+        if len(args) == 1 and args[0] in _TAKE_A_REPRODUCER and not incomplete.startswith("-"):
             return _reproducers(incomplete)
         return super().get_completions(args, incomplete)
 

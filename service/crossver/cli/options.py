@@ -21,11 +21,11 @@ def selectors(context: click.Context, option: click.Parameter, texts: tuple[str,
     return [known_selector(context.obj, text) for text in texts]
 
 
-def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+def _end_time(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
     return None if text is None else parse_time(text, datetime.now(UTC), end=True)
 
 
-def _start(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+def _start_time(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
     return None if text is None else parse_time(text, datetime.now(UTC))
 
 
@@ -43,11 +43,14 @@ on = click.option(
 as_of = click.option(
     "--as-of",
     metavar="WHEN",
-    callback=_moment,
-    help="What was known then: 2026-03-01, 2026-03-01T12:00Z, 2026-03 or 30d.",
+    callback=_end_time,
+    help="Answer from what was known at this time: 2026-03-01, 2026-03-01T12:00Z, 2026-03 or 30d.",
 )
 since = click.option(
-    "--since", metavar="WHEN", callback=_start, help="As in 2026-03-01 or 12h.  [default: the last 30 days]"
+    "--since",
+    metavar="WHEN",
+    callback=_start_time,
+    help="Start at this time, as in 2026-03-01 or 12h.  [default: the last 30 days]",
 )
 param = click.option(
     "--param", "params", multiple=True, metavar="K=V", callback=_params, help="Only rows with this value."
@@ -67,9 +70,13 @@ _FORMATS = ("text", "json", "markdown")
 format = click.option("--format", type=click.Choice(_FORMATS), default="text", show_default=True)
 run_format = click.option("--format", type=click.Choice([*_FORMATS, "junit"]), default="text", show_default=True)
 full = click.option("--full", is_flag=True, help="Print all of each output, not its first lines.")
-JOBS_HELP = "Cells at once.  [default: 3 for each core, at most 24]"
+JOBS_HELP = "Measure N cells at once.  [default: 3 for each core, at most 24]"
 jobs = click.option("--jobs", "-j", type=click.IntRange(1, 256), metavar="N", help=JOBS_HELP)
 host = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 port = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 picks a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    show_default=True,
+    help="The port to listen on; 0 picks a free one.",
 )

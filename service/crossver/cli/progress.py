@@ -1,4 +1,4 @@
-"""Progress, on stderr: live on a terminal, and a line now and then in a log."""
+"""Shows progress on stderr: live on a terminal, and as an occasional line in a log."""
 
 import sys
 import time
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 _LOG_EVERY_SECONDS = 15
 _QUIET_SECONDS = 0.4
-"""Work that ends sooner shows no bar, and never pays for loading one."""
+"""Work that ends sooner than this shows no bar, and does not import rich."""
 
 
 class _Lines:
-    """One line for each piece of work, by its name."""
+    """Shows one line for each piece of work, by its name."""
 
     def __init__(self, stack: ExitStack, *, bar: bool) -> None:
         self._stack = stack
@@ -70,7 +70,7 @@ def building() -> Iterator[BuildReport]:
 
 @contextmanager
 def measuring(count: Callable[[], tuple[int, int]]) -> Iterator[Callable[[], None]]:
-    """Yields a function to call now and then."""
+    """Yields a function that updates the display. The caller should call it regularly."""
     every = _QUIET_SECONDS if sys.stderr.isatty() else _LOG_EVERY_SECONDS + _QUIET_SECONDS
     due = time.monotonic() + every
     with ExitStack() as stack:

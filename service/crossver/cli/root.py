@@ -1,4 +1,4 @@
-"""The command group, and what becomes of each kind of failure."""
+"""The command group, and the message and exit code for each kind of failure."""
 
 import io
 import os

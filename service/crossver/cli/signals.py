@@ -1,4 +1,4 @@
-"""Ctrl-C as a request to stop, so that it cannot land in the middle of a write."""
+"""Turns Ctrl-C into a request to stop, so that it cannot interrupt a write."""
 
 import signal
 import threading
@@ -13,7 +13,7 @@ def stop_on_signals() -> Iterator[threading.Event]:
     stop = threading.Event()
 
     def request_stop(number: int, frame: object) -> None:
-        # The store survives any death, so someone who asks twice need not wait.
+        # A second signal ends the process at once, which the store survives.
         signal.signal(number, signal.SIG_DFL)
         # The handler may have interrupted this very thread inside the event's lock.
         threading.Thread(target=stop.set).start()

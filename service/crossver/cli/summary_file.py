@@ -17,7 +17,7 @@ summary = click.option(
 
 
 def check(path: Path | None) -> None:
-    """Before anything is measured."""
+    """Refuses a file that cannot be written, before anything is measured."""
     if not path:
         return
     try:

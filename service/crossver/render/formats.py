@@ -108,9 +108,9 @@ def _report_layout(report: Report) -> Iterator[Block]:
 
 def _report_code(report: Report) -> ExitCode:
     found = report.answer
-    if report.ruling.failures or any(result.failures for result in found.results):
+    if report.fail_on.failures or any(result.failures for result in found.results):
         return ExitCode.FAILED
-    unknown = found.gaps or report.ruling.unknowns or report.status.running or any(r.unanswered for r in found.rows)
+    unknown = found.gaps or report.fail_on.unknowns or report.overview.running or any(r.unanswered for r in found.rows)
     return ExitCode.NOT_MEASURED if unknown else ExitCode.DONE
 
 
@@ -120,7 +120,7 @@ _REPORT: Formats[Report] = Formats(
     _report_text,
     _report_markdown,
     _report_code,
-    lambda report: (*report.ruling.failures, *report.ruling.unknowns),
+    lambda report: (*report.fail_on.failures, *report.fail_on.unknowns),
     paged="cells",
     junit=_report_junit,
 )

@@ -48,7 +48,7 @@ class Service:
 
     def _hand_out(self) -> None:
         if self.wake:
-            with FaultLogger("the run is queued, and will be handed out later").noted():
+            with FaultLogger("the run is queued, and will be handed out later").catching():
                 reconcile(self.store, self.wake)
 
 

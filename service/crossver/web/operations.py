@@ -36,7 +36,7 @@ def readyz() -> Response:
 @operations.get("/metrics")
 def metrics() -> Response:
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-    return Response(encode(_Scrape(monitor().vitals())), content_type=content_type)
+    return Response(encode(_Scrape(monitor().health())), content_type=content_type)
 
 
 @operations.errorhandler(StoreError)
@@ -83,6 +83,6 @@ class _Scrape(Collector):
             "Since a run of the schedule finished with no error and no gap; if none has, since the schedule was set.",
             labels=["schedule"],
         )
-        for schedule, age in vitals.night_ages.items():
+        for schedule, age in vitals.last_complete_run_ages.items():
             ages.add_metric([schedule], age.total_seconds())
         yield ages

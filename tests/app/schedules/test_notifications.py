@@ -55,9 +55,9 @@ def changed(store, after="b", id="sample/one"):
 
 def night(store, behaviours, gaps=()):
     """Each reproducer does as given; with None, its cell errs."""
-    terms = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly", gaps=gaps)
+    options = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly", gaps=gaps)
     run = request.request_run(
-        store, Request([of for of, _ in behaviours]), samples.offer("gnu@9.1", "slurm@24.11"), terms
+        store, Request([of for of, _ in behaviours]), samples.offer("gnu@9.1", "slurm@24.11"), options
     )
     by_id = {of.id: behaviour for of, behaviour in behaviours}
     while ticket := samples.claim(store, run):
@@ -99,7 +99,7 @@ def test_a_quiet_night_sends_nothing(store, receiver):
     assert receiver.calls == 0
 
 
-def test_one_digest_holds_all_of_a_nights_news_with_new_drains_first(store, receiver):
+def test_one_message_holds_all_of_a_nights_news_with_new_drains_first(store, receiver):
     text, node, lost = (samples.reproducer(*given) for given in [(EXPECTING, "a/a"), ("sinfo", "z/z"), ("ls", "m/m")])
     night(store, [(text, samples.prints("a")), (node, IDLE)])
     night(store, [(text, samples.prints("b")), (node, DRAINED), (lost, None)], (Gap("bad.sh", "not measured: typo"),))
@@ -115,9 +115,9 @@ def test_one_digest_holds_all_of_a_nights_news_with_new_drains_first(store, rece
 
 
 def test_a_cancelled_night_says_so(store, receiver):
-    terms = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly")
+    options = request.RunOptions(Trigger.SCHEDULE, shared=True, schedule="nightly")
     cancel_run(
-        store, request.request_run(store, Request([samples.reproducer()]), samples.offer("gnu@9.1"), terms), "why"
+        store, request.request_run(store, Request([samples.reproducer()]), samples.offer("gnu@9.1"), options), "why"
     )
     deliver_due(store, to(receiver))
     assert receiver.messages[0]["message"].startswith("Did not finish (cancelled):")
@@ -233,15 +233,15 @@ def test_news_a_week_old_is_dropped_with_a_log_line(store, receiver, caplog):
         tx.execute(update(tables.runs).values(ended_at=database.now(tx) - timedelta(days=7)))
     deliver_due(store, to(receiver))
     assert (receiver.calls, waits(store)) == (0, [])
-    assert f"run {run}: its digest is 7 days old" in caplog.text
+    assert f"run {run}: its message is 7 days old" in caplog.text
 
 
-def test_a_digest_that_cannot_be_made_does_not_hold_up_the_next(store, receiver, monkeypatch, caplog):
+def test_a_message_that_cannot_be_made_does_not_hold_up_the_next(store, receiver, monkeypatch, caplog):
     bad, good = changed(store), changed(store, id="sample/two")
     monkeypatch.setattr(notifications, "news_of", lambda store, run: {good: news_of(store, run)}[run])
     deliver_due(store, to(receiver))
     assert [good in sent["title"] for sent in receiver.messages] == [True]
-    assert f"run {bad}: its digest could not be made" in caplog.text
+    assert f"run {bad}: its message could not be made" in caplog.text
     assert len(waits(store)) == 1
 
 
@@ -251,8 +251,8 @@ def test_no_secret_reaches_a_log_or_the_store(store, receiver, other, caplog, ca
     receiver.status = status
     caplog.set_level(1)
     deliver_due(store, to(receiver, other))
-    assert "receiver 1 (json) did not take the digest" in caplog.text
-    assert "digest sent to receiver 2 (json)" in caplog.text
+    assert "receiver 1 (json) did not take the message" in caplog.text
+    assert "message sent to receiver 2 (json)" in caplog.text
     with store.read() as tx:
         kept = repr(tx.execute(select(tables.outbox)).one())
     assert Receiver.SECRET not in caplog.text + kept + "".join(capfd.readouterr())

@@ -51,7 +51,7 @@ class World:
     def measure(self, request, sources, trigger=Trigger.BISECT):
         failures = {}
         for source in (source for source in sources if source.name not in self.images):
-            self.builds.append(source.series["gnu"])
+            self.builds.append(source.bisected["gnu"])
             if self.does(source.expected[0]) == UNBUILDABLE:
                 failures[source.name] = f"cannot build {source.name}: made up"
             else:
@@ -90,20 +90,20 @@ def numbers(targets):
     return [int(str(target.version)) for target in targets]
 
 
-def sides(ladder):
-    return [numbers([found.before.target, found.after.target]) for found in ladder.boundaries]
+def sides(bisected):
+    return [numbers([found.before.target, found.after.target]) for found in bisected.boundaries]
 
 
 def test_each_row_has_its_own_boundaries_and_the_untried_are_exactly_the_rest(store):
     world = World(store, "AAAAAAAAAAAAAAAB", "AABBBBBBBBBBBBBB")
     found = world.bisect()
-    assert list(map(sides, found.ladders)) == [[[15, 16]], [[2, 3]]]
+    assert list(map(sides, found.bisected)) == [[[15, 16]], [[2, 3]]]
     assert len(world.builds) == len(set(world.builds)) <= 10
-    for ladder in found.ladders:
-        assert sorted([*numbers(ladder.untried), *map(int, world.builds)]) == list(range(1, 17))
+    for bisected in found.bisected:
+        assert sorted([*numbers(bisected.untried), *map(int, world.builds)]) == list(range(1, 17))
     assert not found.incomplete
     assert changes_since(store, None) == []
-    assert [sides(ladder) for ladder in world.bisect(ROW=("1",)).ladders] == [[[2, 3]]]
+    assert [sides(bisected) for bisected in world.bisect(ROW=("1",)).bisected] == [[[2, 3]]]
 
 
 def test_the_record_answers_again_even_without_the_images(store):
@@ -111,26 +111,26 @@ def test_the_record_answers_again_even_without_the_images(store):
     world.bisect()
     world.images.clear()
     again = world.bisect()
-    assert (again.runs, sides(again.ladders[0])) == ([], [[3, 4]])
+    assert (again.runs, sides(again.bisected[0])) == ([], [[3, 4]])
 
 
 def test_an_image_that_is_built_shows_what_halving_would_miss_and_so_does_all(store):
     world = World(store, "ABAAAAAAAAAAAACA")
-    [ladder] = world.bisect().ladders
-    assert sides(ladder) == []
-    assert {2, 15} <= set(numbers(ladder.untried))
+    [bisected] = world.bisect().bisected
+    assert sides(bisected) == []
+    assert {2, 15} <= set(numbers(bisected.untried))
     world.declare(2)
     world.build(world.sources[0])
-    assert sides(world.bisect().ladders[0]) == [[1, 2], [2, 3]]
-    [ladder] = world.bisect(every=True).ladders
-    assert (sides(ladder), ladder.untried) == ([[1, 2], [2, 3], [14, 15], [15, 16]], [])
+    assert sides(world.bisect().bisected[0]) == [[1, 2], [2, 3]]
+    [bisected] = world.bisect(every=True).bisected
+    assert (sides(bisected), bisected.untried) == ([[1, 2], [2, 3], [14, 15], [15, 16]], [])
 
 
 def test_what_cannot_be_built_or_errs_is_stepped_over_and_named(store):
     found = World(store, "#AA#!BB").bisect()
-    [ladder] = found.ladders
-    assert sides(ladder) == [[3, 6]]
-    assert numbers(ladder.boundaries[0].between) == [4, 5]
+    [bisected] = found.bisected
+    assert sides(bisected) == [[3, 6]]
+    assert numbers(bisected.boundaries[0].between) == [4, 5]
     assert found.incomplete
     printed = markdown.render(layout(found))
     assert "(or at gnu 4, 5)" in printed
@@ -144,17 +144,17 @@ def test_a_flaky_cell_is_no_boundary_though_the_record_saw_it_only_once(store):
     world.run()
     world.labels = lambda package: []
     found = world.bisect()
-    assert sides(found.ladders[0]) == []
-    assert numbers(found.ladders[0].stepped_over) == [3]
+    assert sides(found.bisected[0]) == []
+    assert numbers(found.bisected[0].stepped_over) == [3]
     assert not found.incomplete
 
 
 def test_one_build_stands_for_a_version(store):
     world = World(store, "AB")
     world.declare(1)
-    [ladder] = world.bisect().ladders
-    assert [target.source for target in ladder.versions] == ["own-1", "conda-gnu-2"]
-    assert [target.source for target in ladder.other_builds] == ["conda-gnu-1"]
+    [bisected] = world.bisect().bisected
+    assert [target.source for target in bisected.versions] == ["own-1", "conda-gnu-2"]
+    assert [target.source for target in bisected.other_builds] == ["conda-gnu-1"]
 
 
 def test_an_outcome_of_an_older_image_is_measured_again_and_a_real_change_is_still_news(store):
@@ -163,7 +163,7 @@ def test_an_outcome_of_an_older_image_is_measured_again_and_a_real_change_is_sti
     world.run()
     world.words = ("AB",)
     world.build(world.sources[1], "rebuilt")
-    assert sides(world.bisect().ladders[0]) == [[1, 2]]
+    assert sides(world.bisect().bisected[0]) == [[1, 2]]
     assert [numbers(change.targets) for change in changes_since(store, None)] == [[2]]
 
 
@@ -175,12 +175,12 @@ def test_a_registry_that_is_down_is_a_gap_beside_the_declared_versions(store):
     world.declare(1, 3)
     world.labels = down
     found = world.bisect()
-    assert sides(found.ladders[0]) == [[1, 3]]
+    assert sides(found.bisected[0]) == [[1, 3]]
     assert [gap.reason for gap in found.gaps] == ["not measured: the versions of conda-forge's coreutils (made up)"]
     assert found.incomplete
 
 
 def test_a_selector_that_names_no_version_is_a_gap(store):
     found = World(store, "AB").bisect("gnu@7..")
-    assert (found.ladders, found.runs) == ([], [])
+    assert (found.bisected, found.runs) == ([], [])
     assert [(gap.selector, numbers(gap.neighbours)) for gap in found.gaps] == [("gnu@7..", [2])]

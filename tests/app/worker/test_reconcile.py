@@ -15,8 +15,8 @@ from crossver.store.work.heartbeats import Heartbeat, Role
 from tests.support import samples
 
 
-def shared(store, *names, **terms):
-    return samples.request(store, *names, terms=RunOptions(shared=True, **terms))
+def shared(store, *names, **options):
+    return samples.request(store, *names, run_options=RunOptions(shared=True, **options))
 
 
 def alive(store, name, slots=2, role=Role.WORKER):

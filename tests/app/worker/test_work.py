@@ -21,7 +21,7 @@ from crossver.domain.targets.versions import Version
 from crossver.settings import read_settings
 from crossver.store import blobs
 from crossver.store.work import ticket_groups
-from crossver_workers.dispatch.threads import work_through
+from crossver_workers.dispatch.threads import measure_run
 from crossver_workers.runner import LocalRunner
 from tests.support import samples
 from tests.support.servers import wait_until
@@ -43,7 +43,7 @@ def requested(store, runner, text, on, sources=(BOOKWORM,)):
 
 
 def worked(store, runner, run):
-    work_through(store, Worker(store, runner), run, 2, threading.Event(), lambda: None)
+    measure_run(store, Worker(store, runner), run, 2, threading.Event(), lambda: None)
     return show.answer_of_run(store, run)
 
 
@@ -137,11 +137,11 @@ def test_only_a_long_streak_of_quick_cells_makes_a_batch():
     assert after([0.01] * 900).batch_of("another") == after([*[0.01] * 900, 3]).batch_of("one") == 1
 
 
-def left_to_workers(store, *on, **terms):
+def left_to_workers(store, *on, **options):
     """The record says that bookworm holds a GNU that it does not."""
     believed = Image("believed", "bookworm", "amd64", (Target("gnu", Version("9.0"), "bookworm"),), {})
     request = Request([samples.reproducer("ls")], list(map(parse_selector, on)))
-    return request_run(store, request, Offer([BOOKWORM], {"bookworm": believed}), RunOptions(shared=True, **terms))
+    return request_run(store, request, Offer([BOOKWORM], {"bookworm": believed}), RunOptions(shared=True, **options))
 
 
 def test_the_first_worker_says_which_version_a_source_holds(store, runner):

@@ -98,8 +98,8 @@ def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, 
     other, slot = sites("other"), datetime.now(UTC)
     night = request.RunOptions(Trigger.SCHEDULE, True, schedule="nightly", slot=slot)
     samples.run(other, {GNU: prints("a")})
-    samples.run(other, {GNU: prints("b")}, terms=night)
-    late = samples.request(other, GNU, terms=replace(night, run="late", deadline=timedelta(hours=-1)))
+    samples.run(other, {GNU: prints("b")}, run_options=night)
+    late = samples.request(other, GNU, run_options=replace(night, run="late", deadline=timedelta(hours=-1)))
     with store.write() as tx:
         schedules.record_start(tx, "nightly", schedules.ScheduleStart("", since := slot - timedelta(days=3)))
     send(other, store, tmp_path)
@@ -115,7 +115,7 @@ def test_an_imported_night_is_not_this_sites_to_end_tell_or_count(store, sites, 
         assert not any(
             ask(tx, "nightly") for ask in (schedules.last_slot, schedules.last_ended_run, schedules.has_open_run)
         )
-    vitals = Monitor(store, None).vitals()
+    vitals = Monitor(store, None).health()
     assert (vitals.undelivered, sum(vitals.outcomes.values())) == (0, 0)
 
     reconcile.end_lost_runs(other)
@@ -175,7 +175,7 @@ def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
     night = request.RunOptions(run="same-slot")
     for copy, text in ((first, "b"), (second, "c")):
         curation.add_note(copy, outcome(copy).id, text)
-        samples.run(copy, {GNU: [prints(text), prints("d")]}, terms=night, repeat=2)
+        samples.run(copy, {GNU: [prints(text), prints("d")]}, run_options=night, repeat=2)
     assert send(first, second, tmp_path).new
     assert send(second, first, tmp_path).new
     assert answers(first) == answers(second)

@@ -1,1 +1,1 @@
-"""Who claims cells."""
+"""The threads and processes that claim cells, the broker that wakes them, and beat."""

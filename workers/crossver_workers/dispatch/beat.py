@@ -1,4 +1,4 @@
-"""What `crossver beat` does, again and again. Any number may run: the store keeps them from doing a thing twice."""
+"""The periodic tasks of `crossver beat`. Any number may run, since the store keeps them from doing a thing twice."""
 
 import logging
 import threading
@@ -9,7 +9,7 @@ from functools import partial
 
 from crossver.app.schedules.notifications import deliver_due
 from crossver.app.schedules.scheduler import next_due, request_due, request_of
-from crossver.app.targets.backfill import after_night
+from crossver.app.targets.backfill import backfill_after_schedule
 from crossver.app.worker.heartbeat import alive_as, repeating
 from crossver.app.worker.reconcile import reconcile
 from crossver.app.worker.work import process_name
@@ -24,46 +24,46 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def beating(store: Database, read_config: Callable[[], Config], wake: Callable[[int], None]) -> Iterator[None]:
-    """A fault in the configuration stops it from starting. After that, the last sound one stays in force."""
+def running_beat(store: Database, read_config: Callable[[], Config], wake: Callable[[int], None]) -> Iterator[None]:
+    """Runs beat's tasks. An invalid configuration stops it from starting; later, the last valid one is kept."""
     config, stopping = read_config(), threading.Event()
     seen: set[str] = set()
 
     def reload() -> None:
         nonlocal config
         before, config = config, read_config()
-        _announce((schedule for schedule in config.schedules if schedule not in before.schedules), config)
+        _log_schedules((schedule for schedule in config.schedules if schedule not in before.schedules), config)
 
     def request() -> None:
         for run in request_due(store, config.schedules, config.sources):
             logger.info("run=%s: requested by its schedule", run)
 
-    def fill_back() -> None:
+    def backfill() -> None:
         with store.read() as tx:
-            nights = {night for schedule in config.schedules if (night := last_ended_run(tx, schedule.name))}
-        for night in nights - seen:
-            if run := after_night(store, night, config.sources):
-                logger.info("run=%s: requested to back-fill what was new in run %s", run, night)
-            seen.add(night)
+            ended_runs = {ended for schedule in config.schedules if (ended := last_ended_run(tx, schedule.name))}
+        for ended in ended_runs - seen:
+            if run := backfill_after_schedule(store, ended, config.sources):
+                logger.info("run=%s: requested to back-fill what was new in run %s", run, ended)
+            seen.add(ended)
 
     with (
         alive_as(store, Role.BEAT, process_name()),
         repeating("configuration", 2, reload, at_once=False),
         repeating("schedules", 1, request),
-        repeating("back-fill", 2, fill_back),
+        repeating("back-fill", 2, backfill),
         repeating("reconciler", 2, partial(reconcile, store, wake)),
         repeating("notifications", 2, lambda: deliver_due(store, config.notify, stopping)),
     ):
         try:
-            _announce(config.schedules, config)
+            _log_schedules(config.schedules, config)
             logger.info("beat is running")
             yield
         finally:
             stopping.set()
 
 
-def _announce(schedules: Iterable[Schedule], config: Config) -> None:
-    """With their gaps, so that a mistake shows now, not the morning after."""
+def _log_schedules(schedules: Iterable[Schedule], config: Config) -> None:
+    """Logs each schedule's next run and its gaps, so that a mistake shows now and not the morning after."""
     for schedule in schedules:
         logger.info("schedule %s is next due at %s", schedule.name, format_time(next_due(schedule, datetime.now(UTC))))
         for gap in request_of(schedule, config.sources)[1]:

@@ -1,4 +1,4 @@
-"""Celery over Redis. A message only says "there is work": losing or repeating one costs nothing but time."""
+"""Celery over Redis. A task is only a wake-up that says "there is work", so losing or repeating one is harmless."""
 
 import os
 from typing import cast
@@ -38,7 +38,7 @@ class Broker:
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,
             broker_transport_options={
-                # Else an acknowledgement that Redis misses keeps its slot taken, and the worker goes deaf for good.
+                # With emulation, an acknowledgement that Redis misses takes up one of the worker's slots for ever.
                 "ack_emulation": False,
                 "socket_connect_timeout": _TIMEOUT_SECONDS,
                 "socket_timeout": _TIMEOUT_SECONDS,
@@ -47,7 +47,7 @@ class Broker:
         )
 
     def wake(self, count: int) -> None:
-        """Sees to it that this many messages wait. They never expire: that would hang on the machines' clocks."""
+        """Tops the queue up to this many wake-ups. They never expire, since expiry depends on the machines' clocks."""
         try:
             with self.app.connection_for_write() as connection:
                 connection.ensure_connection(max_retries=0)
@@ -66,9 +66,9 @@ class Broker:
 def _without_password(url: str) -> str:
     try:
         parts = urlsplit(url)
-        sound = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
+        valid = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
     except ValueError:
-        sound = False
-    if not sound or not (parts.path.strip("/") or "0").isdecimal():
+        valid = False
+    if not valid or not (parts.path.strip("/") or "0").isdecimal():
         raise InputError("CROSSVER_BROKER_URL is not a Redis URL; write redis://:password@host:6379/0, or rediss://…")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -25,25 +25,25 @@ logger = logging.getLogger(__name__)
 
 
 def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[[], Worker]) -> None:
-    """Until SIGTERM or Ctrl-C. Each child calls `make_worker` itself, since no connection survives a fork."""
-    # With no lock, which a child could die holding.
+    """Works until SIGTERM or Ctrl-C. Each child calls `make_worker` itself, since no connection survives a fork."""
+    # The flag has no lock, because a child could die while holding one.
     stopping = RawValue(ctypes.c_bool, False)
     terminated = ctypes.c_bool(False)
-    trouble = FaultLogger("claiming")
+    faults = FaultLogger("claiming")
 
-    def over() -> bool:
+    def should_stop() -> bool:
         return stopping.value or terminated.value
 
     @cache
     def worker() -> Worker:
         made = make_worker()
-        threading.Thread(target=_stop_when, args=(over, made), name="stopping", daemon=True).start()
+        threading.Thread(target=_stop_when, args=(should_stop, made), name="stopping", daemon=True).start()
         return made
 
     @broker.app.task(name=TASK, shared=False)
     def work() -> None:
-        with _sigterm_only_sets(terminated), trouble.noted():
-            while not over() and worker().work():
+        with _sigterm_only_sets(terminated), faults.catching():
+            while not should_stop() and worker().work():
                 pass
         if terminated.value and not stopping.value:
             signal.raise_signal(signal.SIGTERM)
@@ -56,7 +56,7 @@ def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[
     def stop(**_: object) -> None:
         stopping.value = True
 
-    # No message is worth putting back; where that failed, kombu would dump it into a file.
+    # A wake-up is not worth putting back, and if that failed, kombu would dump it into a file.
     QoS.restore_at_shutdown = False
     _quieten_celery()
     signals.worker_ready.connect(look_for_a_backlog, weak=False)
@@ -85,9 +85,9 @@ def _quieten_celery() -> None:
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     # It warns of a default that the configuration already sets, and resets this filter while it starts.
     signals.worker_ready.connect(lambda **_: warnings.simplefilter("ignore", CPendingDeprecationWarning), weak=False)
-    # A receiver of this signal keeps Celery's hands off the logging.
+    # A receiver of this signal stops Celery from configuring logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
-    # One line says enough of a dead child. The task reports its own faults.
+    # One line is enough for a dead child. The task reports its own faults.
     logging.getLogger("celery.worker.request").addFilter(without_traceback)
 
 
@@ -101,7 +101,7 @@ def _sigterm_only_sets(flag: ctypes.c_bool) -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _stop_when(over: Callable[[], bool], worker: Worker) -> None:
-    while not over():
+def _stop_when(should_stop: Callable[[], bool], worker: Worker) -> None:
+    while not should_stop():
         time.sleep(0.2)
     worker.stop()

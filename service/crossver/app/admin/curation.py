@@ -32,7 +32,7 @@ def is_kept(store: Database, id: str, as_of: datetime | None = None) -> bool:
 
 
 def add_note(store: Database, outcome: UUID, text: str, link: str = "") -> notes.Note:
-    """On the behaviour of this outcome, in its row. The same note twice is one."""
+    """Adds a note to this outcome's behaviour, in its row. Adding the same note twice records it once."""
     text, link = _one_line(text, "note"), link.strip()
     if fault := link_fault(link) or (len(link) > LONGEST_TEXT and f"the link is over {LONGEST_TEXT:,} characters"):
         raise InputError(fault)
@@ -55,7 +55,7 @@ def withdraw_note(store: Database, id: UUID) -> notes.Note:
 
 
 def retract(store: Database, outcome: UUID, reason: str) -> list[UUID]:
-    """With it go its cell's equal outcomes in the same run, one of which would else take its place."""
+    """Retracts the outcome, and its cell's equal outcomes in the same run, which would otherwise take its place."""
     reason = _one_line(reason, "reason")
     with appending(store) as log:
         event, already = records.outcome(log.tx, outcome).event, retractions.by_outcome(log.tx)

@@ -27,11 +27,11 @@ class Health:
     beats: int
     outcomes: Mapping[Status, int]
     within: Mapping[float, int]
-    """How many outcomes took at most so many seconds."""
+    """For each bound, this many outcomes took at most that many seconds."""
     seconds: float
-    """What they took together."""
-    night_ages: Mapping[str, timedelta]
-    """By schedule."""
+    """This is the total time that the outcomes took."""
+    last_complete_run_ages: Mapping[str, timedelta]
+    """For each schedule, this is the time since its last complete run."""
     undelivered: int
 
 
@@ -41,20 +41,20 @@ class Monitor:
     def __init__(self, store: Database, check_broker: Callable[[], None] | None) -> None:
         self._store = store
         self._checks = {"store": self._check_store} | ({"broker": check_broker} if check_broker else {})
-        self._tally = counts.OutcomeCounts()
+        self._counts = counts.OutcomeCounts()
         self._counting = threading.Lock()
 
     def readiness(self) -> dict[str, bool]:
-        """Whether each server answers. Why one does not goes only to the log, since it names hosts and accounts."""
+        """Tells whether each server answers. A failure's cause is only logged, since it names hosts and accounts."""
         return {name: _passes(name, check) for name, check in self._checks.items()}
 
-    def vitals(self) -> Health:
-        # The snapshot is taken under the lock, so it is never older than the tally.
+    def health(self) -> Health:
+        # The snapshot is taken under the lock, so it is never older than the counts.
         with self._counting, self._store.read() as tx:
-            tally = self._tally = counts.count_outcomes(tx, self._tally)
+            counted = self._counts = counts.count_outcomes(tx, self._counts)
             waiting, under_way = counts.tickets(tx)
             workers = heartbeats.alive(tx, Role.WORKER)
-            within = accumulate(tally.timed.get(bound, 0) for bound in counts.BOUNDS)
+            within = accumulate(counted.timed.get(bound, 0) for bound in counts.BOUNDS)
             present = now(tx)
             return Health(
                 waiting=waiting,
@@ -62,10 +62,10 @@ class Monitor:
                 workers=len(workers),
                 slots=sum(worker.slots for worker in workers),
                 beats=len(heartbeats.alive(tx, Role.BEAT)),
-                outcomes={status: tally.statuses.get(status, 0) for status in Status},
+                outcomes={status: counted.statuses.get(status, 0) for status in Status},
                 within=dict(zip(counts.BOUNDS, within, strict=True)),
-                seconds=tally.microseconds / 1e6,
-                night_ages={name: present - ended for name, ended in counts.last_complete_runs(tx).items()},
+                seconds=counted.microseconds / 1e6,
+                last_complete_run_ages={name: present - ended for name, ended in counts.last_complete_runs(tx).items()},
                 undelivered=counts.undelivered(tx),
             )
 

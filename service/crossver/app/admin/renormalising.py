@@ -1,4 +1,4 @@
-"""Today's masks, applied to the observations that are kept. Nothing runs."""
+"""Applies the current masks to the recorded observations, without running anything."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -26,13 +26,13 @@ class Renormalised:
     reproducer: str
     outcomes: int
     differ: int
-    """How many of them now have another behaviour."""
+    """This many of the outcomes now have another behaviour."""
     edited: bool
-    """Its script has changed too, so that they are stale."""
+    """This is true if the script has changed too, which makes the outcomes stale."""
 
 
 def chosen(store: Database, names: Sequence[str]) -> list[Reproducer]:
-    """Files and catalogue entries as they are now, and other names as recorded. With no names, all on record."""
+    """Takes files and catalogue entries as they are now, and other names as recorded. No names means all."""
     with store.read() as tx:
         entries = records.registrations(tx)
         definitions = blobs.get_all(tx, (entry.definition for entry in entries.values()), Reproducer)
@@ -64,26 +64,28 @@ def _named(tx: Transaction, name: str, recorded: dict[str, Reproducer]) -> Itera
 
 
 def renormalise(store: Database, reproducer: Reproducer) -> Renormalised:
-    """All of its outcomes or none, so that no row is left half under the old masks."""
+    """Renormalises all of a reproducer's outcomes or none, so that no row is left half under the old masks."""
     definition = Blob(reproducer)
     with store.read() as tx:
         allow_long_idle(tx)
         before = records.registrations(tx, [reproducer.id])[reproducer.id]
         edited = blobs.get(tx, before.definition, Reproducer).script.revision != reproducer.script.revision
-        count, due, behaviours = _worked_out(tx, reproducer, definition.digest)
+        count, events, behaviours = _apply_masks(tx, reproducer, definition.digest)
     with appending(store) as log:
         allow_long_idle(log.tx)
         # Another command may have done the same meanwhile.
-        done = renormalisations.newest(log.tx, [event.outcome for event in due])
-        due = [each for each in due if each.outcome not in done or done[each.outcome].event.behaviour != each.behaviour]
-        blobs.put(log.tx, definition, *(behaviours[digest] for digest in {event.behaviour for event in due}))
+        done = renormalisations.newest(log.tx, [event.outcome for event in events])
+        events = [
+            each for each in events if each.outcome not in done or done[each.outcome].event.behaviour != each.behaviour
+        ]
+        blobs.put(log.tx, definition, *(behaviours[digest] for digest in {event.behaviour for event in events}))
         if before.definition != definition.digest:
             log.append(ReproducerRegistered(reproducer.id, definition.digest, before.kept))
-        log.append(*due)
-    return Renormalised(reproducer.id, count, len(due), edited)
+        log.append(*events)
+    return Renormalised(reproducer.id, count, len(events), edited)
 
 
-def _worked_out(
+def _apply_masks(
     tx: Transaction, reproducer: Reproducer, definition: Digest
 ) -> tuple[int, list[OutcomeRenormalised], dict[Digest, Blob]]:
     @lru_cache(maxsize=1024)
@@ -92,12 +94,14 @@ def _worked_out(
         return Blob(normalise(raw, reproducer.masks, unordered=reproducer.unordered).behaviour)
 
     rules = rules_digest(reproducer.masks, reproducer.unordered)
-    count, due, behaviours = 0, [], {}
+    count, events, behaviours = 0, [], {}
     for record in (record for history in records.histories(tx, reproducer.id) for record in history):
         event = record.event
         if event.behaviour and event.observation:
             count += 1
             if (now := masked(event.observation)).digest != event.behaviour:
                 behaviours[now.digest] = now
-                due.append(OutcomeRenormalised(record.id, event.cell, event.behaviour, now.digest, rules, definition))
-    return count, due, behaviours
+                events.append(
+                    OutcomeRenormalised(record.id, event.cell, event.behaviour, now.digest, rules, definition)
+                )
+    return count, events, behaviours

@@ -21,19 +21,19 @@ from crossver.store.work.heartbeats import Heartbeat, Role
 from crossver_migrations import REVISIONS
 
 _LEAST_FREE = 50 << 20
-_ELSEWHERE = "set CROSSVER_HOME to a folder on a local disk, or CROSSVER_DATABASE_URL to PostgreSQL"
-_SERVER = "check the host, name, user and password in CROSSVER_DATABASE_URL, and that the server runs"
-_REDIS = "check the host, port and password in CROSSVER_BROKER_URL, and that Redis runs"
+_MOVE_THE_STORE = "set CROSSVER_HOME to a folder on a local disk, or CROSSVER_DATABASE_URL to PostgreSQL"
+_CHECK_POSTGRESQL = "check the host, name, user and password in CROSSVER_DATABASE_URL, and that the server runs"
+_CHECK_REDIS = "check the host, port and password in CROSSVER_BROKER_URL, and that Redis runs"
 
 
 def service_probes(settings: Settings, config: Callable[[], Config], check_broker: Callable[[], None]) -> list[Probe]:
     is_file = not settings.database_url or settings.database_url.startswith("sqlite")
-    remedy = f"check the file and its folder, or {_ELSEWHERE}" if is_file else _SERVER
+    remedy = f"check the file and its folder, or {_MOVE_THE_STORE}" if is_file else _CHECK_POSTGRESQL
     return [
         Probe("crossver.toml", partial(_config, settings, config), f"mend {settings.config}"),
         Probe("database", partial(_database, settings), remedy),
-        *([Probe("SQLite", partial(_sqlite, settings), _ELSEWHERE)] if is_file else []),
-        Probe("broker", partial(_broker, settings, check_broker), _REDIS),
+        *([Probe("SQLite", partial(_sqlite, settings), _MOVE_THE_STORE)] if is_file else []),
+        Probe("broker", partial(_broker, settings, check_broker), _CHECK_REDIS),
         Probe("workers", partial(_processes, settings, config), remedy),
     ]
 
@@ -50,14 +50,14 @@ def _opened(settings: Settings) -> closing[Database]:
 
 
 def _is_absent(database: Database) -> bool:
-    """To connect to it would make it."""
+    """This is checked before connecting, since connecting would create the file."""
     return bool(database.file and not os.path.exists(database.file))
 
 
 def _database(settings: Settings) -> Iterator[Check]:
     with _opened(settings) as database:
         if database.file:
-            folder = _nearest(database.file.parent)
+            folder = _nearest_existing(database.file.parent)
             for path in filter(os.path.exists, (folder, database.file)):
                 if not (os.access(path, os.W_OK) and folder.is_dir()):
                     remedy = "mend its permissions, or set CROSSVER_HOME to a folder of your own"
@@ -89,11 +89,11 @@ def _schema(tx: Transaction, database: Database) -> Check:
 def _sqlite(settings: Settings) -> Iterator[Check]:
     with _opened(settings) as database:
         assert database.file
-        folder = _nearest(database.file.parent)
+        folder = _nearest_existing(database.file.parent)
         free = shutil.disk_usage(folder).free
         if free < _LEAST_FREE:
             yield Check(
-                "store's disk", CheckState.FAILED, f"{sized(free)} free in {folder}", f"free some, or {_ELSEWHERE}"
+                "store's disk", CheckState.FAILED, f"{sized(free)} free in {folder}", f"free some, or {_MOVE_THE_STORE}"
             )
         else:
             yield Check("store's disk", CheckState.OK, f"{sized(free)} free in {folder}")
@@ -101,19 +101,19 @@ def _sqlite(settings: Settings) -> Iterator[Check]:
 
 
 def sqlite_check(database: Database, kind: str) -> Check:
-    """`kind` is that of its file system."""
+    """Checks that SQLite is safe on a file system of this kind."""
     if not kind:
         return Check("SQLite", CheckState.UNMEASURED, "this system does not say what kind of file system it is on")
     if not is_on_a_network(kind):
-        return Check("SQLite", CheckState.OK, f"on {kind}, which is no network file system")
+        return Check("SQLite", CheckState.OK, f"on {kind}, which is not a network file system")
     if not _is_absent(database):
         with database.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal":
                 detail = f"on {kind} with a write-ahead log, which two hosts would corrupt"
                 remedy = f"with nothing running: sqlite3 {database} 'PRAGMA journal_mode = DELETE'"
                 return Check("SQLite", CheckState.FAILED, detail, remedy)
-    detail = f"on {kind}, with no write-ahead log; whether its locks hold between hosts takes two to find out"
-    return Check("SQLite", CheckState.UNMEASURED, detail, f"use it from one host at a time, or {_ELSEWHERE}")
+    detail = f"on {kind}, with no write-ahead log; one host cannot test whether its locks work across hosts"
+    return Check("SQLite", CheckState.UNMEASURED, detail, f"use it from one host at a time, or {_MOVE_THE_STORE}")
 
 
 def _broker(settings: Settings, check: Callable[[], None]) -> Iterator[Check]:
@@ -127,9 +127,12 @@ def _broker(settings: Settings, check: Callable[[], None]) -> Iterator[Check]:
 
 def _processes(settings: Settings, config: Callable[[], Config]) -> Iterator[Check]:
     try:
-        workers, beats = _hearts(settings)
+        workers, beats = _live_processes(settings)
     except CrossverError:
-        yield from (Check(name, CheckState.UNMEASURED, "only the database knows") for name in ("workers", "beat"))
+        yield from (
+            Check(name, CheckState.UNMEASURED, "this cannot be checked without the database")
+            for name in ("workers", "beat")
+        )
         return
     if workers:
         slots = counted(sum(worker.slots for worker in workers), "slot")
@@ -148,14 +151,16 @@ def _beat(settings: Settings, config: Callable[[], Config], beats: list[Heartbea
         if not config().schedules:
             return Check("beat", CheckState.OK, "none is alive, and there is no schedule")
     except CrossverError:
-        return Check("beat", CheckState.UNMEASURED, "none is alive; only crossver.toml says whether one is needed")
+        return Check(
+            "beat", CheckState.UNMEASURED, "none is alive; crossver.toml cannot be read to see whether one is needed"
+        )
     detail = "none is alive, so no schedule runs"
     if settings.broker_url:
         return Check("beat", CheckState.FAILED, detail, 'start one: "crossver beat"')
     return Check("beat", CheckState.WARNING, detail, 'for nightly runs, start "crossver serve --schedule"')
 
 
-def _hearts(settings: Settings) -> tuple[list[Heartbeat], list[Heartbeat]]:
+def _live_processes(settings: Settings) -> tuple[list[Heartbeat], list[Heartbeat]]:
     with _opened(settings) as database:
         if _is_absent(database):
             return [], []
@@ -165,9 +170,9 @@ def _hearts(settings: Settings) -> tuple[list[Heartbeat], list[Heartbeat]]:
             return heartbeats.alive(tx, Role.WORKER), heartbeats.alive(tx, Role.BEAT)
 
 
-def _hosts(hearts: list[Heartbeat]) -> str:
-    return ", ".join(sorted({heart.host for heart in hearts}))
+def _hosts(processes: list[Heartbeat]) -> str:
+    return ", ".join(sorted({process.host for process in processes}))
 
 
-def _nearest(folder: Path) -> Path:
+def _nearest_existing(folder: Path) -> Path:
     return next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))

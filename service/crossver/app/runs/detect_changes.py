@@ -1,4 +1,4 @@
-"""A run's outcomes, held against what their cells did before."""
+"""Finds the changes in a run, by comparing each outcome with what its cell did before."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ from crossver.store.reads.records import Record
 class DetectedChanges:
     tickets: int
     reruns: list[tuple[Cell, Digest]] = field(default_factory=list)
-    """Cells that differ and were measured only once. If the run ends as it is, they are unconfirmed."""
+    """These cells differ and were measured only once. If the run ends without a rerun, they are unconfirmed."""
     changes: list[ChangeConfirmed] = field(default_factory=list)
     disagreements: list[DisagreementFound] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
@@ -44,74 +44,83 @@ class DetectedChanges:
 
 
 def detect_changes(tx: Transaction, request: RunRequested) -> DetectedChanges:
-    return _Reviewer(tx, request).review
+    return _ChangeDetector(tx, request).found
 
 
-class _Reviewer:
+class _ChangeDetector:
     def __init__(self, tx: Transaction, request: RunRequested) -> None:
         self._tx, self._run = tx, request.run
         self._bisecting = request.trigger is Trigger.BISECT
         self._definitions_of = cache(self._read_definitions)
         outcomes = records.of_run(tx, request.run)
-        self.review = DetectedChanges(max([request.tickets, *(record.event.ticket for record in outcomes)]))
+        self.found = DetectedChanges(max([request.tickets, *(record.event.ticket for record in outcomes)]))
         tried: dict[tuple[object, Target], list[Record]] = defaultdict(list)
         for record in outcomes:
             tried[record.event.cell.row, record.event.cell.target].append(record)
-        steady = [(last, attempts) for attempts in tried.values() if (last := self._agreed(attempts))]
+        steady = [(last, attempts) for attempts in tried.values() if (last := self._consistent_outcome(attempts))]
         if request.trigger is Trigger.ONE_OFF:
             return
         self._earlier = _by_row(history.baselines(tx, {record.event.cell.reproducer for record, _ in steady}))
-        self._tonight = _by_row([record for record, _ in steady])
+        self._current = _by_row([record for record, _ in steady])
         self._flaky = {
             (found.cell.row, found.cell.target, found.revision, behaviour)
-            for found in (*history.disagreements(tx), *self.review.disagreements)
+            for found in (*history.disagreements(tx), *self.found.disagreements)
             for behaviour in found.behaviours
         }
         for record, attempts in steady:
             self._compare(record, attempts)
 
-    def _agreed(self, attempts: Sequence[Record]) -> Record | None:
-        """The cell's last outcome, if it was measured and did the same each time."""
+    def _consistent_outcome(self, attempts: Sequence[Record]) -> Record | None:
+        """Returns the cell's last outcome, if the cell was measured and behaved the same each time."""
         measured = [record for record in attempts if record.event.behaviour]
         if not measured:
-            self.review.errors += any(record.event.status is Status.ERROR for record in attempts)
+            self.found.errors += any(record.event.status is Status.ERROR for record in attempts)
             return None
         last = measured[-1].event
         behaviours = tuple(dict.fromkeys(filter(None, (record.event.behaviour for record in measured))))
         if len(behaviours) == 1:
             return measured[-1]
-        self.review.disagreements.append(DisagreementFound(self._run, last.cell, last.revision, last.rules, behaviours))
+        self.found.disagreements.append(DisagreementFound(self._run, last.cell, last.revision, last.rules, behaviours))
         return None
 
     def _compare(self, record: Record, attempts: Sequence[Record]) -> None:
         event, cell = record.event, record.event.cell
         baseline = self._earlier[cell.row].get(cell.target)
         if baseline and baseline.occurred_at > record.occurred_at:
-            return  # Another run overtook this one, and has said what there is to say.
+            return  # A later run has measured this cell, and has reported any change.
         if self._bisecting and not baseline:
-            return  # That versions differ is a bisect's answer, and no news.
+            return  # A bisect expects versions to differ, so this is not a change.
         definition, reproducer = self._definitions_of(self._run)[cell.reproducer]
-        other = baseline or self._forerunner(event)
+        other = baseline or self._predecessor(event)
         before = other and self._as_masked_now(other.event, event, reproducer)
-        if other and before and before != event.behaviour and (baseline or not self._steadied(record, reproducer)):
+        if (
+            other
+            and before
+            and before != event.behaviour
+            and (baseline or not self._steadied_by_mask(record, reproducer))
+        ):
             assert event.behaviour
             sides = _side(other, before), _side(record, event.behaviour)
             if reproducer.race and self._is_the_race(*sides):
                 both = before, event.behaviour
-                self.review.disagreements.append(DisagreementFound(self._run, cell, event.revision, event.rules, both))
+                self.found.disagreements.append(DisagreementFound(self._run, cell, event.revision, event.rules, both))
                 return
             if len(attempts) == 1:
-                self.review.reruns.append((cell, definition))
+                self.found.reruns.append((cell, definition))
             known_flaky = (cell.row, cell.target, event.revision, event.behaviour) in self._flaky
             if known_flaky or sum(bool(attempt.event.behaviour) for attempt in attempts) == 1:
-                self.review.unconfirmed.append(cell.key)
+                self.found.unconfirmed.append(cell.key)
                 return
-            self.review.changes.append(ChangeConfirmed(self._run, cell, definition, _cause(*sides), *sides))
+            self.found.changes.append(ChangeConfirmed(self._run, cell, definition, _cause(*sides), *sides))
         if reproducer.expectations and self._failing(event) and not (baseline and self._failing(baseline.event)):
-            self.review.newly_failed.append(event.ticket)
+            self.found.newly_failed.append(event.ticket)
 
-    def _steadied(self, record: Record, reproducer: Reproducer) -> bool:
-        """A cell that was only ever flaky has no baseline. A mask that steadies it does not make its version new."""
+    def _steadied_by_mask(self, record: Record, reproducer: Reproducer) -> bool:
+        """Tells whether the cell's previous outcome equals this one under the new masks.
+
+        A cell that was always flaky has no baseline, and a mask that makes it steady must not make its version look
+        new.
+        """
         event, requested_at = record.event, records.run(self._tx, self._run).requested_at
         return any(
             last.event.rules != event.rules and self._as_masked_now(last.event, event, reproducer) == event.behaviour
@@ -119,37 +128,45 @@ class _Reviewer:
         )
 
     def _is_the_race(self, before: Side, after: Side) -> bool:
-        """A rerun confirms nothing of a race, which may well go the same way twice. A new drain is still news."""
+        """Tells whether a declared race explains the difference.
+
+        A rerun cannot confirm a change in a race, which may go the same way twice. A new drain is still reported.
+        """
         old, new = (blobs.get(self._tx, side.behaviour, Behaviour) for side in (before, after))
         return _cause(before, after) in (Cause.HOST, Cause.NOTHING) and Kind.NEW_DRAIN not in kinds_between(old, new)
 
-    def _forerunner(self, event: OutcomeRecorded) -> Record | None:
-        """What a new target is compared with: an earlier build of its version, else the version below.
+    def _predecessor(self, event: OutcomeRecorded) -> Record | None:
+        """Returns what a new target is compared with: an earlier build of its version, or else the version below.
 
-        None in a row's first run, where every version is new and none is news.
+        In a row's first run every version is new, so there is nothing to compare with.
         """
         row, target = event.cell.row, event.cell.target
         if not (earlier := self._earlier[row]):
             return None
-        kin = {
+        related = {
             other: record
-            for other, record in {**earlier, **self._tonight[row]}.items()
+            for other, record in {**earlier, **self._current[row]}.items()
             if other.implementation == target.implementation and record.event.revision == event.revision
         }
-        below = [other for other in kin if other.version < target.version]
-        twins = [other for other in kin if other.version == target.version and other in earlier]
-        # How a source that has only moved on differs from the others was told when it came.
-        moved_on = any(other.source == target.source for other in below)
-        if not (candidates := below if moved_on else twins or below):
+        below = [other for other in related if other.version < target.version]
+        same_version = [other for other in related if other.version == target.version and other in earlier]
+        # An upgraded source is compared with a lower version. How it differs from other sources is already known.
+        upgraded = any(other.source == target.source for other in below)
+        if not (candidates := below if upgraded else same_version or below):
             return None
         nearest = max(
             candidates,
-            key=lambda t: (t.version, t.source == target.source, kin[t].event.behaviour == event.behaviour, t.source),
+            key=lambda t: (
+                t.version,
+                t.source == target.source,
+                related[t].event.behaviour == event.behaviour,
+                t.source,
+            ),
         )
-        return None if (row, nearest, event.revision, event.behaviour) in self._flaky else kin[nearest]
+        return None if (row, nearest, event.revision, event.behaviour) in self._flaky else related[nearest]
 
     def _as_masked_now(self, old: OutcomeRecorded, new: OutcomeRecorded, reproducer: Reproducer) -> Digest | None:
-        """The old behaviour under the new masks: a better mask is no change in a version."""
+        """Returns the old behaviour under the new masks, so that a better mask is not reported as a change."""
         if old.rules == new.rules or old.behaviour == new.behaviour or not old.observation:
             return old.behaviour
         observation = blobs.get(self._tx, old.observation, Observation)
@@ -161,7 +178,7 @@ class _Reviewer:
         return again.digest
 
     def _failing(self, event: OutcomeRecorded) -> bool:
-        """By the expectations of its own run, so that an edit that makes them fail is news too."""
+        """Judges an outcome by the expectations of its own run, so that an edit that makes them fail is reported."""
         cell = event.cell
         _, reproducer = self._definitions_of(event.run)[cell.reproducer]
         assert event.behaviour

@@ -1,4 +1,4 @@
-"""`--fail-on`: findings that a caller wants to fail on."""
+"""Checks a run against the conditions that `--fail-on` names."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from crossver.domain.text.plurals import counted
 
 _UNREAD = "--fail-on drain: no cluster was read"
 
-_Breaches = Iterator[tuple[Sequence[Cell], str]]
+_Violations = Iterator[tuple[Sequence[Cell], str]]
 
 
 class FailOn(StrEnum):
@@ -25,46 +25,46 @@ class FailOn(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class FailOnResult:
-    gates: Collection[str]
+    conditions: Collection[str]
     failures: Sequence[str]
     unknowns: Sequence[str]
-    """Why a gate that did not fail cannot be said to have passed."""
+    """These say why a condition that did not fail cannot be said to have passed."""
     failed_cells: Mapping[str, Sequence[str]]
     unknown_cells: Mapping[str, str]
-    """The same, of each cell by its key."""
+    """These two give the failures and the unknowns of each cell, by its key."""
 
 
-def check_fail_on(gates: Collection[str], answer: Answer, changes: Sequence[Change]) -> FailOnResult:
+def check_fail_on(conditions: Collection[str], answer: Answer, changes: Sequence[Change]) -> FailOnResult:
     found = {
         FailOn.DRAIN: ("a node drains in", "cell", _drains(answer)),
         FailOn.DIVERGENCE: ("versions differ in", "row", _divergences(answer)),
         FailOn.CHANGE: ("a change is confirmed in", "cell", _changes(changes)),
     }
     failures, failed_cells = [], defaultdict(list)
-    for gate, (words, noun, breaches) in found.items():
-        if gate in gates and (each := list(breaches)):
-            failures.append(f"--fail-on {gate}: {words} {counted(len(each), noun)}")
+    for condition, (words, noun, violations) in found.items():
+        if condition in conditions and (each := list(violations)):
+            failures.append(f"--fail-on {condition}: {words} {counted(len(each), noun)}")
             for cells, why in each:
                 for cell in cells:
-                    failed_cells[cell.key].append(f"--fail-on {gate}: {why}")
-    unread = [_cell(result) for result in answer.results if FailOn.DRAIN in gates and _cluster_never_ran(result)]
+                    failed_cells[cell.key].append(f"--fail-on {condition}: {why}")
+    unread = [_cell(result) for result in answer.results if FailOn.DRAIN in conditions and _cluster_never_ran(result)]
     unknowns = [f"{_UNREAD} in {counted(len(unread), 'cell')}"] if unread else []
-    return FailOnResult(gates, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
+    return FailOnResult(conditions, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
 
 
-def _drains(answer: Answer) -> _Breaches:
+def _drains(answer: Answer) -> _Violations:
     return (([_cell(result)], str(result.worst_summary)) for result in answer.results if result.may_drain)
 
 
-def _divergences(answer: Answer) -> _Breaches:
-    """No version is the right one, so each of the row's cells fails."""
+def _divergences(answer: Answer) -> _Violations:
+    """No version is taken as the right one, so every cell of a divergent row fails."""
     for row in answer.rows:
         if row.diverges:
             sides = " / ".join("; ".join(group.ranges) for group in row.groups)
             yield [_cell(result) for group in row.groups for result in group.results], f"these differ: {sides}"
 
 
-def _changes(changes: Sequence[Change]) -> _Breaches:
+def _changes(changes: Sequence[Change]) -> _Violations:
     return (([recorded.event.cell], change.summary) for change in changes for recorded in change.events)
 
 

@@ -1,4 +1,4 @@
-"""How a run ends: finished, cancelled or overdue, and always reviewed."""
+"""Ends a run as finished, cancelled or overdue, and records the changes that it found."""
 
 from collections.abc import Sequence
 
@@ -22,10 +22,10 @@ CANCELLED = "its run was cancelled"
 
 
 def end_if_done(log: Log, run: str) -> None:
-    """A cell that differs from its last measurement is first queued once more."""
+    """Ends the run if no ticket is left, unless a cell that differs from before must first be measured again."""
     if queue.any_left(log.tx, run):
         return
-    request, found = _reviewed(log, run)
+    request, found = _request_and_changes(log, run)
     if found.reruns:
         rank = queue.rank_of(request.trigger, 0) if request.deadline else None
         queue.add(log.tx, run, found.reruns, first=found.tickets + 1, rank=rank, pinned=True)
@@ -34,28 +34,30 @@ def end_if_done(log: Log, run: str) -> None:
 
 
 def cancel_run(store: Database, run: str, cause: str) -> int:
-    """What was recorded stays. Returns how many tickets were still owed."""
+    """Cancels the run, keeping what was recorded. Returns how many tickets were left."""
     with appending(store) as log:
-        return cut_short(log, run, RunState.CANCELLED, cause)
+        return end_early(log, run, RunState.CANCELLED, cause)
 
 
-def cut_short(log: Log, run: str, state: RunState, cause: str) -> int:
+def end_early(log: Log, run: str, state: RunState, cause: str) -> int:
     if records.own_run(log.tx, run).state is not RunState.RUNNING:
         return 0
-    owed = queue.remove_all(log.tx, run)
-    give_up(log, owed, Status.CANCELLED if state is RunState.CANCELLED else Status.ERROR, cause)
-    _end(log, *_reviewed(log, run), state)
-    return len(owed)
+    tickets = queue.remove_all(log.tx, run)
+    give_up(log, tickets, Status.CANCELLED if state is RunState.CANCELLED else Status.ERROR, cause)
+    _end(log, *_request_and_changes(log, run), state)
+    return len(tickets)
 
 
-def give_up(log: Log, owed: Sequence[Ticket], status: Status, cause: str) -> None:
+def give_up(log: Log, tickets: Sequence[Ticket], status: Status, cause: str) -> None:
     allow_long_idle(log.tx)
-    definitions = blobs.get_all(log.tx, (ticket.definition for ticket in owed), Reproducer)
+    definitions = blobs.get_all(log.tx, (ticket.definition for ticket in tickets), Reproducer)
     revisions = {digest: reproducer.script.revision for digest, reproducer in definitions.items()}
-    log.append(*(OutcomeRecorded(t.run, t.number, t.cell, revisions[t.definition], status, cause=cause) for t in owed))
+    log.append(
+        *(OutcomeRecorded(t.run, t.number, t.cell, revisions[t.definition], status, cause=cause) for t in tickets)
+    )
 
 
-def _reviewed(log: Log, run: str) -> tuple[RunRequested, DetectedChanges]:
+def _request_and_changes(log: Log, run: str) -> tuple[RunRequested, DetectedChanges]:
     allow_long_idle(log.tx)
     request = records.run(log.tx, run).request
     return request, detect_changes(log.tx, request)
@@ -72,7 +74,10 @@ def _end(log: Log, request: RunRequested, found: DetectedChanges, state: RunStat
 
 
 def _late_gaps(log: Log, request: RunRequested) -> tuple[Gap, ...]:
-    """Only a source that declared no series can have been planned for in vain."""
+    """Returns the selectors that turned out to match nothing.
+
+    This only happens with a source that declares no series, whose version is unknown until it is built.
+    """
     plan = blobs.get(log.tx, request.plan, Plan)
     if not (guessed := {target for part in plan.parts for target in part.targets if str(target.version) == ANY}):
         return ()

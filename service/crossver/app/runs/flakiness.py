@@ -18,7 +18,7 @@ from crossver.store.database import Transaction
 from crossver.store.reads import records
 
 MOST_CELLS = 100
-"""Of one run. Each takes some normalising of all its repeats."""
+"""At most this many cells of a run are examined, since all the repeats of each are normalised again."""
 _MOST_LINES = 3
 
 
@@ -36,7 +36,7 @@ class Flakiness:
     cells: Sequence[FlakyCell]
     remedy: Suggestion
     unexamined: int
-    """Its flaky cells beyond the run's first MOST_CELLS."""
+    """This many of its flaky cells were beyond the run's first MOST_CELLS."""
 
     @property
     def has_header(self) -> bool:
@@ -44,7 +44,7 @@ class Flakiness:
 
 
 def flakiness_of(tx: Transaction, run: str, answer: Answer) -> Iterator[Flakiness]:
-    """Only of cells that disagreed with themselves in this run. A declared race is no news."""
+    """Examines the cells whose repeats disagreed in this run, unless their reproducer declares a race."""
     repeats: dict[str, dict[str, str]] = defaultdict(dict)
     for record in records.of_run(tx, run):
         if record.event.behaviour and record.event.observation:

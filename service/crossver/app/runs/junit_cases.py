@@ -1,4 +1,4 @@
-"""A run as a test report has it: each cell passed, failed or is not measured, in agreement with the exit code."""
+"""A run as test cases. Each cell passed, failed or is not measured, in agreement with the exit code."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from crossver.app.queries.views import Result
 from crossver.app.runs.reports import Report
 
 GAPS = "not measured"
-"""The suite of what has no cell. No reproducer has this id, for it lacks a slash."""
+"""This suite holds the gaps. It cannot clash with a reproducer's id, which always has a slash."""
 
 
 class CaseState(StrEnum):
@@ -29,18 +29,18 @@ class Case:
 
 
 def cases_of(report: Report) -> Iterator[Case]:
-    ruling = report.ruling
+    fail_on = report.fail_on
     for result in report.answer.results:
         cell = result.record.event.cell
-        failures = [*result.failures, *ruling.failed_cells.get(cell.key, ())]
-        unknowns = list(filter(None, [result.why_unanswered, ruling.unknown_cells.get(cell.key)]))
+        failures = [*result.failures, *fail_on.failed_cells.get(cell.key, ())]
+        unknowns = list(filter(None, [result.why_unanswered, fail_on.unknown_cells.get(cell.key)]))
         state = CaseState.FAILED if failures else CaseState.NOT_MEASURED if unknowns else CaseState.PASSED
-        # Not the row's label: a CI server follows a case by its name, which rewording should not change.
+        # A CI server tracks a case by its name, so the name leaves out the row's label, which may be reworded.
         name = " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(cell.params.items()))])
         yield Case(cell.reproducer, name, state, [*failures, *unknowns], result)
     gaps = defaultdict(list)
     for gap in report.answer.gaps:
         gaps[gap.selector].append(gap.reason + (f"; nearest: {gap.nearest}" if gap.neighbours else ""))
-    if report.status.running:
+    if report.overview.running:
         gaps["the rest of the run"].append("the run has not ended")
     yield from (Case(GAPS, name, CaseState.NOT_MEASURED, reasons) for name, reasons in gaps.items())

@@ -1,4 +1,4 @@
-"""A run, while it goes on and once it has ended."""
+"""Reports on a run, both while it is under way and after it has ended."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,13 +38,13 @@ class RunOverview:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    status: RunOverview
+    overview: RunOverview
     answer: Answer
     grids: Sequence[Grid]
     changes: Sequence[Change]
-    ruling: FailOnResult
+    fail_on: FailOnResult
     flakiness: "Callable[[], Sequence[Flakiness]]"
-    """It can take seconds, so only the forms that show it ask."""
+    """This is a function because it can take seconds, and only some formats show it."""
 
 
 def overview_of(store: Database, run: str, as_of: datetime | None = None) -> RunOverview:
@@ -60,20 +60,20 @@ def overview_of(store: Database, run: str, as_of: datetime | None = None) -> Run
 def report_of(
     store: Database,
     run: str,
-    gates: Collection[str] = (),
+    conditions: Collection[str] = (),
     as_of: datetime | None = None,
     edited: Mapping[str, Reproducer] | None = None,
 ) -> Report:
-    # Read first, so that a run that is said to have ended has all its outcomes.
-    status = overview_of(store, run, as_of)
+    # The overview is read first, so that a run that is said to have ended has all its outcomes.
+    overview = overview_of(store, run, as_of)
     with store.read() as tx:
         awaited = {(cell.row, cell.target) for cell in queue.remaining_cells(tx, run, _MOST_AWAITED)}
-        answer = run_answer(tx, status.progress.run, as_of, {row for row, _ in awaited}, edited)
-    changes = [] if status.running else changes_of(store, run)
+        answer = run_answer(tx, overview.progress.run, as_of, {row for row, _ in awaited}, edited)
+    changes = [] if overview.running else changes_of(store, run)
     targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}
-    grids, ruling = grids_of(answer.sections, targets, awaited), check_fail_on(gates, answer, changes)
+    grids, fail_on = grids_of(answer.sections, targets, awaited), check_fail_on(conditions, answer, changes)
     return Report(
-        status, answer, grids, changes, ruling, list if status.running else partial(_flakiness, store, run, answer)
+        overview, answer, grids, changes, fail_on, list if overview.running else partial(_flakiness, store, run, answer)
     )
 
 

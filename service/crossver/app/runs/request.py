@@ -26,11 +26,11 @@ DEADLINE = timedelta(hours=24)
 
 @dataclass(frozen=True, slots=True)
 class RunOptions:
-    """On whose behalf a run is made, and who measures it."""
+    """Says what started a run, and who measures it."""
 
     trigger: Trigger = Trigger.COMMAND
     shared: bool = False
-    """Whether it is left to workers."""
+    """A shared run is left to workers. Any other is measured by the command that requested it."""
     run: str = field(default_factory=lambda: secrets.token_hex(8))
     schedule: str | None = None
     slot: datetime | None = None
@@ -38,7 +38,7 @@ class RunOptions:
     gaps: tuple[Gap, ...] = ()
     fresh_since: datetime | None = None
     queue_limit: int | None = None
-    """It is refused if more cells than this would then wait for workers, those of schedules aside."""
+    """The run is refused if more cells than this would then be queued, not counting those of schedules."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,17 +46,17 @@ class Progress:
     run: records.Run
     done: int
     total: int
-    """Of tickets. It grows when cells are rerun."""
+    """Both numbers count tickets. The total grows when cells are rerun."""
 
 
-def request_run(store: Database, request: Request, offer: Offer, terms: RunOptions | None = None) -> str:
+def request_run(store: Database, request: Request, offer: Offer, options: RunOptions | None = None) -> str:
     """Records the request, queues its cells, and returns the run's id. A run that is there already is left alone."""
-    terms = terms or RunOptions()
-    terms = terms if request.kept else replace(terms, trigger=Trigger.ONE_OFF)
+    options = options or RunOptions()
+    options = options if request.kept else replace(options, trigger=Trigger.ONE_OFF)
     chosen = request.chosen(offer.targets, offer.unbuilt)
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
-    parts = tuple(
+    entries = tuple(
         PlanEntry(
             reproducer.id,
             definitions[reproducer.id].digest,
@@ -67,29 +67,29 @@ def request_run(store: Database, request: Request, offer: Offer, terms: RunOptio
         if chosen[reproducer.id]
     )
     sources = tuple(source for source in offer.sources if any(target.source == source.name for target in wanted))
-    plan = Plan(parts, sources, tuple(map(str, request.on)), request.repeat, terms.fresh_since)
+    plan = Plan(entries, sources, tuple(map(str, request.on)), request.repeat, options.fresh_since)
     with appending(store) as log:
-        if not records.has_run(log.tx, terms.run):
+        if not records.has_run(log.tx, options.run):
             record_images(log, offer.pairs)
-            blobs.put(log.tx, *(definitions[part.reproducer] for part in parts))
-            _register(log, parts, request.kept)
+            blobs.put(log.tx, *(definitions[entry.reproducer] for entry in entries))
+            _register(log, entries, request.kept)
             gaps = _gaps(request, offer, wanted, records.known_targets(log.tx))
-            _open(log, plan, replace(terms, gaps=(*terms.gaps, *gaps)), pinned=not terms.shared)
-    return terms.run
+            _queue_run(log, plan, replace(options, gaps=(*options.gaps, *gaps)), pinned=not options.shared)
+    return options.run
 
 
-def retry_run(store: Database, run: str, terms: RunOptions) -> str | None:
-    """A new run of the cells that erred in this one, with the reproducers as they were. None where none did."""
+def retry_run(store: Database, run: str, options: RunOptions) -> str | None:
+    """Requests a new run of the cells that erred, with the reproducers as they were. Returns None if none erred."""
     with appending(store) as log:
         found = records.own_run(log.tx, run)
         if found.state is RunState.RUNNING:
             raise InputError(f"run {run} has not ended; wait for it, or cancel it first")
         plan = blobs.get(log.tx, found.request.plan, Plan)
-        if not (parts := _erred(plan, records.of_run(log.tx, run))):
+        if not (entries := _erred(plan, records.of_run(log.tx, run))):
             return None
-        trigger = Trigger.ONE_OFF if found.request.trigger is Trigger.ONE_OFF else terms.trigger
-        _open(log, replace(plan, parts=parts), replace(terms, trigger=trigger), pinned=False)
-    return terms.run
+        trigger = Trigger.ONE_OFF if found.request.trigger is Trigger.ONE_OFF else options.trigger
+        _queue_run(log, replace(plan, parts=entries), replace(options, trigger=trigger), pinned=False)
+    return options.run
 
 
 def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, ...]:
@@ -98,28 +98,28 @@ def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, .
     rows = defaultdict(list)
     for key in sorted(erred.keys() - measured):
         rows[erred[key].reproducer, erred[key].target].append(erred[key].params)
-    definitions = {part.reproducer: part.definition for part in plan.parts}
+    definitions = {entry.reproducer: entry.definition for entry in plan.parts}
     return tuple(PlanEntry(id, definitions[id], tuple(rows[id, target]), (target,)) for id, target in sorted(rows))
 
 
-def _open(log: Log, plan: Plan, terms: RunOptions, *, pinned: bool) -> None:
+def _queue_run(log: Log, plan: Plan, options: RunOptions, *, pinned: bool) -> None:
     allow_long_idle(log.tx)
-    if terms.queue_limit is not None:
-        _check_room(log.tx, plan.size, terms.queue_limit)
+    if options.queue_limit is not None:
+        _check_queue_limit(log.tx, plan.size, options.queue_limit)
     stored = blobs.Blob(plan)
     if stored.size > blobs.MAX_BLOB_BYTES:
         raise InputError(f"the rows of this run are over {blobs.MAX_BLOB_BYTES >> 20} MiB; split it with --param")
     blobs.put(log.tx, stored)
-    used = tuple(dict.fromkeys(part.definition for part in plan.parts))
-    deadline = log.now + terms.deadline if terms.shared else None
-    facts = terms.gaps, deadline, terms.schedule, terms.slot
-    log.append(RunRequested(terms.run, terms.trigger, plan.size, stored.digest, used, *facts))
-    rank = queue.rank_of(terms.trigger, log.position) if terms.shared else None
-    queue.add(log.tx, terms.run, plan.cells(), first=1, rank=rank, pinned=pinned)
-    end_if_done(log, terms.run)
+    used = tuple(dict.fromkeys(entry.definition for entry in plan.parts))
+    deadline = log.now + options.deadline if options.shared else None
+    facts = options.gaps, deadline, options.schedule, options.slot
+    log.append(RunRequested(options.run, options.trigger, plan.size, stored.digest, used, *facts))
+    rank = queue.rank_of(options.trigger, log.position) if options.shared else None
+    queue.add(log.tx, options.run, plan.cells(), first=1, rank=rank, pinned=pinned)
+    end_if_done(log, options.run)
 
 
-def _check_room(tx: Transaction, cells: int, limit: int) -> None:
+def _check_queue_limit(tx: Transaction, cells: int, limit: int) -> None:
     if cells > limit:
         raise InputError(
             f"this run has {cells:,} cells, and the service takes {limit:,} (CROSSVER_QUEUE_LIMIT); split it"
@@ -128,11 +128,11 @@ def _check_room(tx: Transaction, cells: int, limit: int) -> None:
         raise BusyError(f"{waiting:,} cells are queued, and the service takes {limit:,}; try again when some are done")
 
 
-def _register(log: Log, parts: Collection[PlanEntry], kept: bool) -> None:
-    known = records.registrations(log.tx, [part.reproducer for part in parts])
-    for part in parts:
-        before = known.get(part.reproducer)
-        now = ReproducerRegistered(part.reproducer, part.definition, kept or bool(before and before.kept))
+def _register(log: Log, entries: Collection[PlanEntry], kept: bool) -> None:
+    known = records.registrations(log.tx, [entry.reproducer for entry in entries])
+    for entry in entries:
+        before = known.get(entry.reproducer)
+        now = ReproducerRegistered(entry.reproducer, entry.definition, kept or bool(before and before.kept))
         if now != before:
             log.append(now)
 
@@ -165,7 +165,7 @@ def progress_in(tx: Transaction, run: records.Run, as_of: datetime | None = None
 
 
 def progress_of(store: Database, run: str) -> tuple[int, int]:
-    """How many of its tickets are done, and how many there are."""
+    """Returns how many of the run's tickets are done, and how many there are."""
     with store.read() as tx:
         return _counts(tx, run)
 

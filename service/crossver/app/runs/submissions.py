@@ -1,4 +1,4 @@
-"""Runs that come over the network: nothing in one may name a file of this machine."""
+"""Runs that are submitted over the network. Nothing in a submission may name a file of this machine."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -61,8 +61,8 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
         one_off = loading.one_off(submission.script, subject_among(on), check)
         return Request([one_off], on, params, False, submission.repeat)
     recalled = recall(store, submission.recorded)
-    tally = RunSize()
-    read = [tally.add(_read(file, subject_among(on), check)) for file in submission.files]
+    size = RunSize()
+    read = [size.add(_read(file, subject_among(on), check)) for file in submission.files]
     shipped = [each for name in dict.fromkeys(submission.catalogue) for each in _shipped(name)]
     reproducers = [*read, *shipped, *recalled.reproducers]
     if not recalled.kept and len(reproducers) > len(recalled.reproducers):

@@ -13,43 +13,46 @@ from crossver.store.events.log import last_position
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _RECONCILE_SECONDS = 1.0
-# Longer than a worker that has died still counts as alive.
+# This is longer than the time for which a dead worker still counts as alive.
 _ANSWER_SECONDS = 25.0
-_DEAF = "idle workers do not answer; check that they can reach the broker, and have the same CROSSVER_BROKER_URL"
+_NO_ANSWER = "idle workers do not answer; check that they can reach the broker, and have the same CROSSVER_BROKER_URL"
 
 
 def wait_for(
     store: Database, run: str, wake: Callable[[int], None], stop: threading.Event, tick: Callable[[], None]
 ) -> None:
-    """Outlasts the broker and the database going away. It reconciles too, so that a run needs no beat to end."""
-    looking, calls = FaultLogger("waiting"), _Calls(store, wake)
-    said: set[str] = set()
+    """Waits for the run to end, even while the broker or the database is down.
+
+    It also reconciles the queue, so that a run can end when no beat is running.
+    """
+    faults, waker = FaultLogger("waiting"), _Waker(store, wake)
+    logged: set[str] = set()
     due = 0.0
     while not stop.is_set():
-        with looking.noted():
+        with faults.catching():
             if not is_open(store, run):
                 return
             tick()
             if time.monotonic() >= due:
-                calls.reconcile()
-                found = obstacles(store, run) or ([_DEAF] if calls.unanswered else [])
+                waker.reconcile()
+                found = obstacles(store, run) or ([_NO_ANSWER] if waker.unanswered else [])
                 for obstacle in found:
-                    if obstacle not in said:
+                    if obstacle not in logged:
                         logger.warning("waiting: %s", obstacle)
-                said = set(found)
+                logged = set(found)
                 due = time.monotonic() + _RECONCILE_SECONDS
-        stop.wait(_LOOK_SECONDS)
+        stop.wait(_POLL_SECONDS)
 
 
-class _Calls:
-    """Calls idle workers, and notices when nothing comes of it."""
+class _Waker:
+    """Wakes idle workers, and notices when they do not respond."""
 
     def __init__(self, store: Database, wake: Callable[[int], None]) -> None:
         self._store, self._wake = store, wake
-        self._trouble = FaultLogger("waking the workers")
-        self._called = False
+        self._faults = FaultLogger("waking the workers")
+        self._woke = False
         self._position = 0
         self._since = time.monotonic()
 
@@ -58,14 +61,14 @@ class _Calls:
         return time.monotonic() - self._since > _ANSWER_SECONDS
 
     def reconcile(self) -> None:
-        self._called = False
-        reconcile(self._store, self._call)
+        self._woke = False
+        reconcile(self._store, self._wake_workers)
         with self._store.read() as tx:
             position = last_position(tx)
-        if not self._called or position != self._position:
+        if not self._woke or position != self._position:
             self._position, self._since = position, time.monotonic()
 
-    def _call(self, count: int) -> None:
-        with self._trouble.noted():
+    def _wake_workers(self, count: int) -> None:
+        with self._faults.catching():
             self._wake(count)
-            self._called = True
+            self._woke = True

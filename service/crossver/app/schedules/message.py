@@ -1,4 +1,4 @@
-"""The text of a run's digest: plain, short enough for a chat, and the worst first."""
+"""The message that is sent about a run. It is plain text, short enough for a chat, with the worst news first."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,7 +14,7 @@ from crossver.domain.text.chat_escape import chat_escape
 from crossver.domain.text.plurals import counted
 
 MAX_BODY = 1900
-"""Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each part fit."""
+"""Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each section fit."""
 
 _PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT = 80, 50, 180, 120, 140
 
@@ -23,13 +23,13 @@ _PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT = 80, 50, 180, 120, 140
 class Message:
     title: str
     body: str
-    grave: bool
+    severe: bool
 
 
 @dataclass(slots=True)
 class _Section:
     heading: str
-    tally: str
+    count: str
     items: Sequence[str]
     shown: int = 1
 
@@ -49,23 +49,23 @@ def message_of(news: News, site: str = "") -> Message:
         _Section("Newly failed expectations:", counted(len(failed), "newly failed expectation"), failed),
         _Section(f"Did not finish{_ending(news.run.state)}:", "did not finish", missing),
     )
-    parts = [part for part in every if part.items]
+    sections = [section for section in every if section.items]
     name = chat_escape(news.run.request.schedule or f"run {news.run.id}", 64)
-    title = f"crossver {name}: {', '.join(part.tally for part in parts) or 'nothing new'}"
-    return Message(title, _fitted(parts, _footer(news, site)), grave=bool(drains or failed))
+    title = f"crossver {name}: {', '.join(section.count for section in sections) or 'nothing new'}"
+    return Message(title, _fitted(sections, _footer(news, site)), severe=bool(drains or failed))
 
 
-def _fitted(parts: Sequence[_Section], footer: str) -> str:
-    """Each part shows its first item, and the room that is left goes to the worst."""
+def _fitted(sections: Sequence[_Section], footer: str) -> str:
+    """Each section shows its first item, and the remaining room goes to the worst sections first."""
 
     def body() -> str:
-        return "\n\n".join([*map(str, parts), footer])
+        return "\n\n".join([*map(str, sections), footer])
 
-    for part in parts:
-        while part.shown < len(part.items):
-            part.shown += 1
+    for section in sections:
+        while section.shown < len(section.items):
+            section.shown += 1
             if len(body()) > MAX_BODY:
-                part.shown -= 1
+                section.shown -= 1
                 return body()
     return body()
 

@@ -1,4 +1,4 @@
-"""Delivering the digests in the outbox. Any number of beats may do so at once."""
+"""Delivers the messages in the outbox. Any number of beats may do so at once."""
 
 import logging
 import threading
@@ -21,12 +21,12 @@ logger = logging.getLogger(__name__)
 KEPT = timedelta(days=7)
 FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 3600
-# Renewed after each receiver, and well above the time that Apprise gives one.
+# The lease is renewed for each receiver, and is much longer than Apprise's timeout.
 _LEASE_SECONDS = 180
 
 
 def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = None) -> None:
-    """One attempt at each digest that is due. Once `stop` is set, no further receiver is called."""
+    """Makes one attempt at each message that is due. Once `stop` is set, no further receiver is called."""
     stop = stop or threading.Event()
     with store.read() as tx:
         due = outbox.due(tx)
@@ -42,16 +42,16 @@ def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = 
         except StoreUnavailableError:
             raise
         except Exception:
-            # One that cannot be written must not hold up the others. It is due again when its lease lapses.
-            logger.exception("run %s: its digest could not be made", run)
+            # A message that fails must not hold up the others. It is due again when its lease lapses.
+            logger.exception("run %s: its message could not be made", run)
 
 
 def _attempt(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> None:
     if not notify.urls:
         logger.info("run %s has news, but [notify] names no receiver", entry.run)
     elif _is_old(store, entry.run):
-        logger.warning("run %s: its digest is %d days old, and is dropped undelivered", entry.run, KEPT.days)
-    elif not _reach_all(store, notify, entry, stop):
+        logger.warning("run %s: its message is %d days old, and is dropped undelivered", entry.run, KEPT.days)
+    elif not _send_to_all(store, notify, entry, stop):
         return
     with store.write() as tx:
         outbox.remove(tx, entry.run)
@@ -63,9 +63,9 @@ def _is_old(store: Database, run: str) -> bool:
         return ended_at is None or database.now(tx) - ended_at >= KEPT
 
 
-def _reach_all(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> bool:
-    bulletin = message_of(news_of(store, entry.run), notify.site)
-    marks = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
+def _send_to_all(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> bool:
+    message = message_of(news_of(store, entry.run), notify.site)
+    urls = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
     delivered = set(entry.delivered)
     wait = min(FIRST_RETRY_SECONDS * 2 ** (entry.attempt - 1), LONGEST_RETRY_SECONDS)
 
@@ -73,19 +73,20 @@ def _reach_all(store: Database, notify: Notify, entry: OutboxEntry, stop: thread
         with store.write() as tx:
             return outbox.postpone(tx, entry, delivered, seconds)
 
-    for number, (mark, url) in enumerate(marks.items(), 1):
-        if mark in delivered or stop.is_set():
+    for number, (digest, url) in enumerate(urls.items(), 1):
+        if digest in delivered or stop.is_set():
             continue
-        # Before each call, so that a crash repeats at most one, and a beat that was frozen past its lease sends none.
+        # Progress is saved before each call. A crash then repeats at most one, and a beat whose lease has lapsed
+        # sends nothing.
         if not postpone(_LEASE_SECONDS):
             return False
         receiver = f"receiver {number} ({url.partition(':')[0]})"
-        if send(url, bulletin):
-            delivered.add(mark)
-            logger.info("run %s: digest sent to %s", entry.run, receiver)
+        if send(url, message):
+            delivered.add(digest)
+            logger.info("run %s: message sent to %s", entry.run, receiver)
         else:
-            logger.warning("run %s: %s did not take the digest; next attempt in %d s", entry.run, receiver, wait)
-    if delivered.issuperset(marks):
+            logger.warning("run %s: %s did not take the message; next attempt in %d s", entry.run, receiver, wait)
+    if delivered.issuperset(urls):
         return True
     postpone(wait)
     return False

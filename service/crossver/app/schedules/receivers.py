@@ -10,30 +10,30 @@ if TYPE_CHECKING:
     from apprise import NotifyBase
 
 # These log the addresses that they call, and a webhook's address is its secret.
-_TALKATIVE = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
+_SILENCED_LOGGERS = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
 
 
 @lru_cache(maxsize=256)
 def is_usable(url: str) -> bool:
-    """Remembered, since beat reads its configuration again every few seconds."""
+    """The result is cached, since beat reads its configuration again every few seconds."""
     try:
         return _service(url) is not None
     except Exception:
         return False
 
 
-def send(url: str, bulletin: Message) -> bool:
-    """Whether the receiver took it. Exceptions stop here, since their text may hold the URL."""
+def send(url: str, message: Message) -> bool:
+    """Returns whether the receiver took the message. Exceptions are swallowed, since their text may hold the URL."""
     from apprise import Apprise, NotifyFormat, NotifyType, OverflowMode
 
     try:
         if (service := _service(url)) is None:
             return False
         if "overflow=" not in url:
-            # Left whole, a digest too long for its receiver would be refused at every attempt.
+            # Unless it is truncated, a message that is too long for its receiver would be refused at every attempt.
             service.overflow_mode = OverflowMode.TRUNCATE
-        kind = NotifyType.FAILURE if bulletin.grave else NotifyType.WARNING
-        return bool(Apprise(service).notify(bulletin.body, bulletin.title, kind, body_format=NotifyFormat.TEXT))
+        kind = NotifyType.FAILURE if message.severe else NotifyType.WARNING
+        return bool(Apprise(service).notify(message.body, message.title, kind, body_format=NotifyFormat.TEXT))
     except Exception:
         return False
 
@@ -41,9 +41,9 @@ def send(url: str, bulletin: Message) -> bool:
 def _service(url: str) -> "NotifyBase | None":
     from apprise import Apprise
 
-    for name in _TALKATIVE:
-        talker = logging.getLogger(name)
+    for name in _SILENCED_LOGGERS:
+        logger = logging.getLogger(name)
         # The level silences its children; the flag holds even while Apprise lowers the level to capture its own log.
-        talker.setLevel(logging.CRITICAL + 1)
-        talker.disabled = True
+        logger.setLevel(logging.CRITICAL + 1)
+        logger.disabled = True
     return Apprise.instantiate(url)

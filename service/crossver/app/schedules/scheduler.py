@@ -30,26 +30,26 @@ _OVERLAP = timedelta(minutes=1)
 def request_due(
     store: Database, schedules: Sequence[Schedule], sources: Sequence[Source], now: datetime | None = None
 ) -> list[str]:
-    """Returns the ids of the runs that were due. When none is, it neither writes nor reads a reproducer."""
+    """Requests the runs that are due, and returns their ids. If none is due, it reads no reproducer."""
     with store.read() as tx:
         now = now or database.now(tx)
         known = starts(tx)
-        current = {schedule.name: _watch(schedule, known.get(schedule.name), now) for schedule in schedules}
-        due = [(each, terms) for each in schedules if (terms := _owed(tx, each, current[each.name].since, now))]
-    for name, watch in current.items():
-        if watch != known.get(name):
+        current = {schedule.name: _start_of(schedule, known.get(schedule.name), now) for schedule in schedules}
+        due = [(each, options) for each in schedules if (options := _due_run(tx, each, current[each.name].since, now))]
+    for name, start in current.items():
+        if start != known.get(name):
             with store.write() as tx:
-                record_start(tx, name, watch)
-    return [_request(store, schedule, sources, terms) for schedule, terms in due]
+                record_start(tx, name, start)
+    return [_request(store, schedule, sources, options) for schedule, options in due]
 
 
 def next_due(schedule: Schedule, now: datetime) -> datetime:
-    """In UTC."""
+    """Returns the schedule's next slot, in UTC."""
     return next(schedule.slots_after(now))
 
 
 def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Request, list[Gap]]:
-    """What it would run with its files as they are now, and what it names in vain."""
+    """Returns what the schedule would run with its files as they are now, and a gap for each name that fails."""
     loaded, faults = load_valid(
         schedule.reproducers, schedule.folder, check=lambda name: check_name(name, declared_in(sources))
     )
@@ -70,7 +70,7 @@ def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Requ
     return Request(chosen, schedule.targets, repeat=schedule.repeat), gaps
 
 
-def _watch(schedule: Schedule, known: ScheduleStart | None, now: datetime) -> ScheduleStart:
+def _start_of(schedule: Schedule, known: ScheduleStart | None, now: datetime) -> ScheduleStart:
     if known is None:
         return ScheduleStart(schedule.timing, now)
     return (
@@ -78,8 +78,8 @@ def _watch(schedule: Schedule, known: ScheduleStart | None, now: datetime) -> Sc
     )
 
 
-def _owed(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -> RunOptions | None:
-    """Only the newest slot is owed, however many passed while no beat ran or the last run was still open."""
+def _due_run(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -> RunOptions | None:
+    """Only the newest slot is due, however many passed while no beat ran or the last run was still open."""
     slot = schedule.last_slot(max(since, last_slot(tx, schedule.name) or since), now)
     if slot is None or has_open_run(tx, schedule.name):
         return None
@@ -88,18 +88,18 @@ def _owed(tx: Transaction, schedule: Schedule, since: datetime, now: datetime) -
     return RunOptions(Trigger.SCHEDULE, True, run, schedule.name, slot, schedule.deadline, fresh_since=fresh_since)
 
 
-def _request(store: Database, schedule: Schedule, sources: Sequence[Source], terms: RunOptions) -> str:
+def _request(store: Database, schedule: Schedule, sources: Sequence[Source], options: RunOptions) -> str:
     request, gaps = request_of(schedule, sources)
     offer = shared_offer(store, sources)
     try:
-        request_run(store, request, offer, replace(terms, gaps=tuple(gaps)))
+        request_run(store, request, offer, replace(options, gaps=tuple(gaps)))
     except InputError as refusal:
-        # An empty run settles the slot and is reported; otherwise it would be refused again every second, unheard.
+        # An empty run fills the slot and is reported. Otherwise the request would silently fail every second.
         gaps.append(_gap(f"schedule {schedule.name}", refusal))
-        request_run(store, Request([]), offer, replace(terms, gaps=tuple(gaps)))
+        request_run(store, Request([]), offer, replace(options, gaps=tuple(gaps)))
     for gap in gaps:
-        logger.warning("run %s of schedule %s: %s: %s", terms.run, schedule.name, gap.selector, gap.reason)
-    return terms.run
+        logger.warning("run %s of schedule %s: %s: %s", options.run, schedule.name, gap.selector, gap.reason)
+    return options.run
 
 
 def _gap(thing: str, cause: object) -> Gap:

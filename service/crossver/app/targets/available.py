@@ -12,7 +12,7 @@ from crossver.domain.targets.releases import Package, Release, releases_of, temp
 from crossver.domain.targets.selectors import Selector, select
 
 Labels: TypeAlias = Callable[[Package], Collection[str]]
-"""The versions that its registry has of a package. Raises RegistryError."""
+"""It returns the versions of a package that its registry has, or raises RegistryError."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,18 +40,18 @@ def available(offer: Offer, on: Sequence[Selector], labels: Labels, retired: Col
 def releases_for(
     offer: Offer, on: Sequence[Selector], labels: Labels, retired: Collection[str] = ()
 ) -> tuple[list[Release], list[Gap]]:
-    """In order, of each implementation that is named. A registry that does not answer is a gap.
+    """Returns the releases of the named implementations in order, and a gap for each registry that does not answer.
 
-    A version whose source would have the name of a `retired` one is left out.
+    A version is left out if its source would have the name of a `retired` one.
     """
-    models = templates_of(offer.sources, offer.targets)
+    templates = templates_of(offer.sources, offer.targets)
     names, taken = {selector.name for selector in on}, {source.name.lower() for source in offer.sources}
-    packages = [package for package in models if not on or names & {package.implementation, package.subject}]
+    packages = [package for package in templates if not on or names & {package.implementation, package.subject}]
     releases, gaps = [], []
-    with ThreadPoolExecutor() as askers:
-        for package, asked in [(package, askers.submit(labels, package)) for package in packages]:
+    with ThreadPoolExecutor() as pool:
+        for package, future in [(package, pool.submit(labels, package)) for package in packages]:
             try:
-                releases += releases_of(package, models[package], asked.result(), taken)
+                releases += releases_of(package, templates[package], future.result(), taken)
             except RegistryError as error:
                 gaps.append(Gap(package.implementation, f"{NOT_MEASURED}: the versions of {package} ({error})"))
     releases = [release for release in releases if release.source.name not in retired]

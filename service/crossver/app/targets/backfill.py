@@ -1,4 +1,4 @@
-"""A new target is back-filled: the kept reproducers run on it."""
+"""Back-filling: when a new target appears, the kept reproducers run on it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -19,23 +19,27 @@ from crossver.store.reads import records
 
 
 def request_for_targets(tx: Transaction, new: Collection[Target], offered: Collection[Target]) -> Request | None:
-    """The kept reproducers whose headers name one of the new targets, and that have no outcome on it."""
+    """Requests the kept reproducers whose headers name one of the new targets, and that have no outcome on it."""
     kept = kept_reproducers(tx, None) if new else []
-    standing = records.latest_outcomes(tx, [reproducer.id for reproducer in kept]) if kept else []
-    measured = {(each.event.cell.reproducer, each.event.cell.target) for each in standing if each.event.behaviour}
-    owed = {
+    latest = records.latest_outcomes(tx, [reproducer.id for reproducer in kept]) if kept else []
+    measured = {(each.event.cell.reproducer, each.event.cell.target) for each in latest if each.event.behaviour}
+    missing = {
         reproducer.id: [
             t for t in select(own_selectors(reproducer), offered) if t in new and (reproducer.id, t) not in measured
         ]
         for reproducer in kept
     }
-    targets = sorted({target for each in owed.values() for target in each})
-    reproducers = [reproducer for reproducer in kept if owed[reproducer.id]]
+    targets = sorted({target for each in missing.values() for target in each})
+    reproducers = [reproducer for reproducer in kept if missing[reproducer.id]]
     return Request(reproducers, [parse_selector(target.selector) for target in targets]) if targets else None
 
 
 def request_for_untried(tx: Transaction, chosen: Collection[Target], offered: Collection[Target]) -> Request | None:
-    """Not a target that a reproducer has erred on, nor one that was on record when its runs left it out."""
+    """Requests what is left to back-fill when a command names no target.
+
+    It skips a target on which a reproducer has erred, and one that was already on record when the reproducer's runs
+    left it out.
+    """
     if not (request := request_for_targets(tx, chosen, offered)):
         return None
     outcomes = defaultdict(list)
@@ -45,25 +49,28 @@ def request_for_untried(tx: Transaction, chosen: Collection[Target], offered: Co
     reproducers, targets = [], set[Target]()
     for reproducer in request.reproducers:
         own = outcomes[reproducer.id]
-        passed = {*known_at(own[0].occurred_at), *(record.event.cell.target for record in own)} if own else set()
-        if owed := set(request.targets_of(reproducer, offered)) - passed:
+        skipped = {*known_at(own[0].occurred_at), *(record.event.cell.target for record in own)} if own else set()
+        if missing := set(request.targets_of(reproducer, offered)) - skipped:
             reproducers.append(reproducer)
-            targets |= owed
+            targets |= missing
     on = [parse_selector(target.selector) for target in sorted(targets)]
     return replace(request, reproducers=reproducers, on=on) if on else None
 
 
-def after_night(store: Database, night: str, sources: Sequence[Source]) -> str | None:
-    """For the targets that a night was the first to meet. Every beat comes to the same run."""
-    id = digest_of(canonical(["back-fill", night]))[:16]
+def backfill_after_schedule(store: Database, scheduled_run: str, sources: Sequence[Source]) -> str | None:
+    """Back-fills the targets that this scheduled run was the first to measure.
+
+    The new run's id is derived from the scheduled run's, so several beats request it only once.
+    """
+    id = digest_of(canonical(["back-fill", scheduled_run]))[:16]
     offer = shared_offer(store, sources)
     with store.read() as tx:
-        run = records.run(tx, night)
+        run = records.run(tx, scheduled_run)
         if run.state is not RunState.FINISHED or records.has_run(tx, id):
             return None
         if not (new := records.own_targets(tx) - records.own_targets(tx, run.requested_at)):
             return None
-        met = {record.event.cell.target for record in records.of_run(tx, night) if record.event.behaviour}
-        request = request_for_targets(tx, new & met, offer.built)
-    terms = RunOptions(Trigger.SCHEDULE, shared=True, run=id)
-    return request_run(store, request, offer, terms) if request else None
+        measured = {record.event.cell.target for record in records.of_run(tx, scheduled_run) if record.event.behaviour}
+        request = request_for_targets(tx, new & measured, offer.built)
+    options = RunOptions(Trigger.SCHEDULE, shared=True, run=id)
+    return request_run(store, request, offer, options) if request else None

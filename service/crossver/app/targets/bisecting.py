@@ -31,7 +31,7 @@ Measure: TypeAlias = Callable[[Request, Sequence[Source]], str]
 """Runs the request on these sources, and returns the run's id once it has ended."""
 
 _Try: TypeAlias = tuple[RowKey, str, str]
-"""A row, an implementation and a source. Not a version, which a build may yet correct."""
+"""A try is a row, an implementation and a source. It has no version, because a build may correct that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Boundary:
     before: Result
     after: Result
     between: Sequence[Target]
-    """Stepped over: the change may be at any of them."""
+    """These versions were stepped over, so the change may be at any of them."""
 
     @property
     def summary(self) -> str:
@@ -53,11 +53,11 @@ class BisectedVersions:
     """One implementation's versions, in one row."""
 
     versions: Sequence[Target]
-    """In order, with one build of each."""
+    """The versions are in order, with one build of each."""
     row: Row
-    """Of those that did one thing."""
+    """The row holds only the versions that had one steady behaviour."""
     stepped_over: Mapping[Target, str]
-    """Why each gave no behaviour. Another build of its version may have."""
+    """This says why each target gave no behaviour. Another build of the same version may have given one."""
     other_builds: Sequence[Target]
 
     @property
@@ -85,13 +85,13 @@ class BisectedVersions:
 @dataclass(frozen=True, slots=True)
 class Bisection:
     reproducer: Reproducer
-    ladders: Sequence[BisectedVersions]
+    bisected: Sequence[BisectedVersions]
     runs: Sequence[str]
     gaps: Sequence[Gap]
 
     @property
     def incomplete(self) -> bool:
-        return bool(self.gaps) or any(why != FLAKY for each in self.ladders for why in each.stepped_over.values())
+        return bool(self.gaps) or any(why != FLAKY for each in self.bisected for why in each.stepped_over.values())
 
 
 def bisect(
@@ -105,13 +105,13 @@ def bisect(
     every: bool = False,
     retired: Collection[str] = (),
 ) -> Bisection:
-    """The request has one reproducer. `offer_of` builds nothing."""
+    """Searches the versions for the request's one reproducer. `offer_of` must build nothing."""
     request.check()
     releases, gaps = releases_for(offer_of(sources), request.selectors, labels, retired)
     search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of)
     while wanted := search.wanted(every):
-        search.carry_out(wanted, measure)
-    return Bisection(search.reproducer, search.ladders, search.runs, [*gaps, *search.gaps()])
+        search.measure_cells(wanted, measure)
+    return Bisection(search.reproducer, search.bisected, search.runs, [*gaps, *search.gaps()])
 
 
 class _Search:
@@ -122,25 +122,29 @@ class _Search:
         [self.reproducer] = request.reproducers
         self.runs: list[str] = []
         self._tried: dict[_Try, str] = {}
-        """With what to say if it has left no behaviour."""
-        self._look()
+        """Each try maps to the reason to give if it left no behaviour."""
+        self._reload()
 
     def wanted(self, every: bool) -> list[tuple[Row, Target]]:
-        """What needs no build goes first, as it may spare one. Each try is made once, so the search ends."""
+        """Returns the cells to measure next.
+
+        Those that need no build go first, since their outcomes may make a build unnecessary. Each try is made once, so
+        the search ends.
+        """
         built = set(self._offer.built)
         stages: Sequence[Callable[[BisectedVersions], Sequence[Target]]] = (
             # A source that names no series has no place among the versions until it is built.
-            lambda ladder: [t for t in ladder.untried if every or t in built or t.undeclared],
-            lambda ladder: next_tries(ladder.versions, ladder.seen),
-            lambda ladder: [side.target for side in self._seen_once(ladder) if side.target in built],
+            lambda bisected: [t for t in bisected.untried if every or t in built or t.undeclared],
+            lambda bisected: next_tries(bisected.versions, bisected.seen),
+            lambda bisected: [side.target for side in self._seen_once(bisected) if side.target in built],
         )
         for stage in stages:
-            cells = [(ladder.row, target) for ladder in self.ladders for target in stage(ladder)]
+            cells = [(bisected.row, target) for bisected in self.bisected for target in stage(bisected)]
             if wanted := [(row, target) for row, target in cells if _try(row, target) not in self._tried]:
                 return wanted
         return []
 
-    def carry_out(self, wanted: Sequence[tuple[Row, Target]], measure: Measure) -> None:
+    def measure_cells(self, wanted: Sequence[tuple[Row, Target]], measure: Measure) -> None:
         rows, targets = [row for row, _ in wanted], sorted({target for _, target in wanted})
         on = {target: parse_selector(f"{target.implementation}+{target.source}") for target in targets}
         params = {name: tuple(dict.fromkeys(row.params[name] for row in rows)) for name in self.reproducer.params}
@@ -152,10 +156,10 @@ class _Search:
             names = str(target), target.selector, str(on[target])
             gap = next((gap.reason for gap in answer.gaps if gap.selector in names), NOT_MEASURED)
             self._tried[_try(row, target)] = causes.get(_try(row, target)) or gap
-        self._look()
+        self._reload()
 
     def gaps(self) -> Iterator[Gap]:
-        found = [target for ladder in self.ladders for target in (*ladder.versions, *ladder.other_builds)]
+        found = [target for bisected in self.bisected for target in (*bisected.versions, *bisected.other_builds)]
         for selector in self._request.selectors:
             if selector.select(found, unbuilt=self._offer.unbuilt):
                 continue
@@ -165,32 +169,34 @@ class _Search:
                 near = tuple(selector.neighbours(self._offer.targets))
                 yield Gap(str(selector), f"{NOT_MEASURED}: no source offers it", near)
 
-    def _look(self) -> None:
+    def _reload(self) -> None:
         self._offer = self._offer_of(self._sources)
         with self._store.read() as tx:
             [section] = latest_sections(tx, [self.reproducer], None)
         recorded = {row.key: row for row in section.rows}
-        self.ladders: list[BisectedVersions] = []
+        self.bisected: list[BisectedVersions] = []
         for params in self._request.rows_of(self.reproducer):
             row = Row(self.reproducer, params, {})
             results = recorded.get(row.key, row).results.values()
-            self.ladders += self._ladders(replace(row, results={r.target: r for r in results if self._is_current(r)}))
+            self.bisected += self._bisected_in(
+                replace(row, results={r.target: r for r in results if self._is_current(r)})
+            )
 
     def _is_current(self, result: Result) -> bool:
-        """Under other masks, or from an older image of the same version, it would differ for no version's sake."""
+        """An outcome under other masks, or from an older image, could differ for a reason other than its version."""
         event, image = result.record.event, self._offer.images.get(result.target.source)
         if not result.digest or event.rules != rules_digest(self.reproducer.masks, self.reproducer.unordered):
             return False
         return event.run in self.runs or not image or result.target not in image.targets or event.image == image.digest
 
-    def _ladders(self, row: Row) -> Iterator[BisectedVersions]:
+    def _bisected_in(self, row: Row) -> Iterator[BisectedVersions]:
         """The record may know a version that no source offers now, or one whose image is gone."""
         unbuilt = [target for target in self._offer.unbuilt if not any(_fulfils(t, target) for t in row.results)]
         chosen = self._request.targets_of(self.reproducer, {*self._offer.built, *unbuilt, *row.results}, unbuilt)
         for _, same in groupby(chosen, key=lambda target: target.implementation):
-            yield self._ladder(row, list(same))
+            yield self._bisected_of(row, list(same))
 
-    def _ladder(self, row: Row, targets: Sequence[Target]) -> BisectedVersions:
+    def _bisected_of(self, row: Row, targets: Sequence[Target]) -> BisectedVersions:
         failed = {t: self._tried[_try(row, t)] for t in targets if _try(row, t) in self._tried and t not in row.results}
         stepped_over = failed | {t: FLAKY for t in targets if t in row.results and row.results[t].flaky}
         built, ranks = set(self._offer.built), {source.name: rank for rank, source in enumerate(self._sources)}
@@ -199,17 +205,17 @@ class _Search:
             rank = ranks.get(target.source, len(ranks))
             return target in stepped_over, target not in row.results, target not in built, rank
 
-        # That two builds of one version differ says nothing of where versions do.
+        # Only one build of each version is used, since a difference between builds is not a boundary.
         alike = groupby(targets, key=lambda target: target if target.undeclared else target.version)
         versions = [min(builds, key=cost) for _, builds in alike]
         others = [target for target in targets if target not in versions and target not in stepped_over]
         answered = row.on([target for target in versions if target not in stepped_over])
         return BisectedVersions(versions, answered, dict(sorted(stepped_over.items())), others)
 
-    def _seen_once(self, ladder: BisectedVersions) -> Iterator[Result]:
-        """The sides of boundaries that rest on one outcome of the record, which may be chance."""
+    def _seen_once(self, bisected: BisectedVersions) -> Iterator[Result]:
+        """Yields the sides of boundaries that were seen only once, and so may be due to chance."""
         with self._store.read() as tx:
-            for side in (side for found in ladder.boundaries for side in (found.before, found.after)):
+            for side in (side for found in bisected.boundaries for side in (found.before, found.after)):
                 past = records.of_cell(tx, side.record.event.cell.key, 2)
                 if sum(record.event.behaviour == side.digest for record in past) < 2:
                     yield side

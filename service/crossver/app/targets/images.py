@@ -1,4 +1,4 @@
-"""Which targets this machine offers, building the images that are asked for."""
+"""Finds the targets on offer, builds the images that are asked for, and records them."""
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,10 +21,10 @@ from crossver.store.events.log import Log, appending
 from crossver.store.reads import records
 
 BuildReport: TypeAlias = Callable[[str, str | None], None]
-"""Is told a source's name and what its build is doing; None once it is over."""
+"""It is called with a source's name and the build's current step, or None once the build has ended."""
 
 Choice: TypeAlias = Callable[[Collection[Target], Collection[Target]], Iterable[Target]]
-"""Picks from the targets on offer, given those among them that are only a declared series."""
+"""It picks from the targets on offer. Its second argument holds those that are not built yet."""
 
 _BUILDS_AT_ONCE = 4
 
@@ -34,7 +34,7 @@ class Offer:
     sources: Sequence[Source]
     images: dict[str, Image]
     failures: dict[str, str] = field(default_factory=dict)
-    """By source, why it could not be built."""
+    """For each source that could not be built, this says why."""
 
     @property
     def pairs(self) -> list[tuple[Source, Image]]:
@@ -46,7 +46,7 @@ class Offer:
 
     @property
     def unbuilt(self) -> list[Target]:
-        """Their versions are the series that their sources expect."""
+        """The version of an unbuilt target is the series that its source expects."""
         return sorted(target for source in self.sources if source.name not in self.images for target in source.expected)
 
     @property
@@ -57,9 +57,9 @@ class Offer:
 @dataclass(frozen=True, slots=True)
 class Listing:
     images: Mapping[Target, Digest | None]
-    """In order. One with no image is only the series that its source expects."""
+    """The targets are in order. One that has no image is only the series that its source expects."""
     retired: Collection[Target] = ()
-    """Those that their sources no longer offer: they stay in answers, and leave default runs."""
+    """Their sources no longer offer these targets. They stay in answers, but default runs leave them out."""
 
 
 def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
@@ -67,7 +67,7 @@ def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
 
 
 def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Listing:
-    """Every target that an image on record holds, with the newest such image: this site's, if it has one."""
+    """Lists every recorded target with its newest image, preferring this site's images to imported ones."""
     with store.read() as tx:
         own_last = sorted(records.all_images(tx, as_of), key=lambda each: not each.imported)
         images = {target: each.event.image for each in own_last for target in each.event.targets}
@@ -76,7 +76,7 @@ def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: dateti
 
 
 def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listing:
-    """What is on offer, and what is on record and no longer is. One that is not built here may yet be."""
+    """Lists the targets on offer and the retired ones. A target is not retired just because it is unbuilt here."""
     recorded, unbuilt = recorded_listing(store, on), {(each.source, each.implementation) for each in offer.unbuilt}
     with store.read() as tx:
         own = records.own_targets(tx)
@@ -95,7 +95,7 @@ def offer_of(runner: Runner, sources: Sequence[Source]) -> Offer:
 
 
 def shared_offer(store: Database, sources: Sequence[Source]) -> Offer:
-    """What the workers are likely to have: each source's newest image on record. Nothing is built."""
+    """Returns what the workers probably have, which is each source's newest image on record. It builds nothing."""
     with store.read() as tx:
         newest = records.newest_images(tx)
         known = [newest[source.name].description for source in sources if _is_of(newest.get(source.name), source)]
@@ -114,9 +114,9 @@ def build_for(
     stop: threading.Event,
     since: datetime | None = None,
 ) -> Offer:
-    """A source that cannot be built is noted, and does not hold up the others."""
+    """Builds the images of the chosen targets. A source that fails is noted, and does not hold up the others."""
     offer = offer_of(runner, sources)
-    # Again after each round: a binary may report another version than its source expected, and so move `@latest`.
+    # It chooses again after each round, since an image may hold an unexpected version, which moves `@latest`.
     while (
         needed := {t.source for t in choose(offer.targets, offer.unbuilt)} - offer.images.keys() - offer.failures.keys()
     ):
@@ -132,10 +132,13 @@ def build_into(
     stop: threading.Event,
     since: datetime | None = None,
 ) -> None:
-    """Into the offer. With `since`, an older image is rebuilt, and stays on offer if that fails."""
+    """Builds these sources and adds their images to the offer.
+
+    With `since`, an older image is rebuilt, and stays on offer if the rebuild fails.
+    """
     get = partial(runner.refresh, since=since) if since else runner.ensure
 
-    def one(source: Source) -> None:
+    def build(source: Source) -> None:
         try:
             offer.images[source.name] = get(source, partial(report, source.name), stop)
         except BuildError as error:
@@ -144,7 +147,7 @@ def build_into(
             report(source.name, None)
 
     with ThreadPoolExecutor(_BUILDS_AT_ONCE) as builders:
-        list(builders.map(one, [source for source in offer.sources if source.name in names]))
+        list(builders.map(build, [source for source in offer.sources if source.name in names]))
 
 
 def record_offer(store: Database, offer: Offer) -> None:

@@ -28,7 +28,7 @@ def only_row(request: Request) -> Params:
 
 
 def only_target(request: Request, offered: Collection[Target], unbuilt: Collection[Target]) -> Target:
-    """`--on` may name one that the header's `targets` leaves out."""
+    """Returns the one target to open. `--on` may name a target that the header's `targets` leaves out."""
     own, named = _candidates(request, offered, unbuilt)
     if len(named) > 1:
         raise InputError(f"a shell is for one target; choose with --on from {_listed(named, own)}")
@@ -40,7 +40,7 @@ def only_target(request: Request, offered: Collection[Target], unbuilt: Collecti
 
 
 def worth_building(request: Request, offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
-    """Where sources do not say which version they hold, only building them finds the one that is asked for."""
+    """If sources do not declare their versions, they must all be built to find the version that is asked for."""
     undeclared = [target for target in _candidates(request, offered, unbuilt)[1] if target.undeclared]
     if undeclared and request.on and all(each.low or each.high or each.latest for each in request.on):
         return undeclared
@@ -50,7 +50,7 @@ def worth_building(request: Request, offered: Collection[Target], unbuilt: Colle
 def _candidates(
     request: Request, offered: Collection[Target], unbuilt: Collection[Target]
 ) -> tuple[list[Target], list[Target]]:
-    """The subject's targets, and those of them that are named."""
+    """Returns the subject's targets, and those of them that the request names."""
     [reproducer] = request.reproducers
     own = [target for target in offered if target.subject == reproducer.script.subject]
     return own, select(request.on or own_selectors(reproducer), own, unbuilt=unbuilt)

@@ -14,26 +14,26 @@ T = TypeVar("T")
 
 MOST_AT_ONCE = 32
 BATCH_SECONDS = 1.0
-"""What a batch is meant to take, and so how long an outcome waits for its commit, or a question for a worker."""
+"""A batch should take this long. It bounds how long an outcome waits for its commit, or a new run for a worker."""
 
-_EVIDENCE_FOR_EACH = 8
-"""A batch grows by one for so many quick cells: a small run is never held up in one thread."""
+_QUICK_CELLS_PER_TICKET = 8
+"""A batch grows by one ticket for this many quick cells, so that a small run is spread over the threads."""
 
 
 @dataclass(frozen=True, slots=True)
 class BatchSizer:
-    """Of the reproducer that was measured last."""
+    """Sizes batches from the speed of the reproducer that was measured last."""
 
     definition: Digest = ""
     streak: int = 0
-    """How many quick cells in a row."""
+    """This many cells in a row were quick."""
     seconds: float = BATCH_SECONDS
-    """What one takes, lately."""
+    """This is a moving average of the time that one cell takes."""
 
     def batch_of(self, definition: Digest) -> int:
         if definition != self.definition:
             return 1
-        return max(1, min(MOST_AT_ONCE, self.streak // _EVIDENCE_FOR_EACH, int(BATCH_SECONDS / self.seconds)))
+        return max(1, min(MOST_AT_ONCE, self.streak // _QUICK_CELLS_PER_TICKET, int(BATCH_SECONDS / self.seconds)))
 
     def after(self, definition: Digest, seconds: float) -> "BatchSizer":
         if seconds > BATCH_SECONDS / 2:
@@ -44,25 +44,25 @@ class BatchSizer:
 
 
 @contextmanager
-def cut_off(settle: Callable[[], None]) -> Iterator[None]:
-    """Calls `settle` in another thread, if the block takes twice as long as a batch should."""
-    over = threading.Event()
+def flushing_if_slow(flush: Callable[[], None]) -> Iterator[None]:
+    """Calls `flush` in another thread if the block takes twice as long as a batch should."""
+    finished = threading.Event()
 
     def watch() -> None:
-        if not over.wait(2 * BATCH_SECONDS):
-            settle()
+        if not finished.wait(2 * BATCH_SECONDS):
+            flush()
 
     with ThreadPoolExecutor(1, "batch") as thread:
         watching = thread.submit(watch)
         try:
             yield
         finally:
-            over.set()
+            finished.set()
     watching.result()
 
 
 def take_each(shared: deque[T]) -> Iterator[T]:
-    """Each item goes to one of the threads that drain it."""
+    """Pops items until none is left. Several threads may do so at once, and each item goes to only one."""
     while True:
         try:
             item = shared.popleft()

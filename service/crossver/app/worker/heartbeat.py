@@ -1,4 +1,4 @@
-"""Saying that this process is alive, and doing other things again and again."""
+"""Records that this process is alive, and repeats other periodic tasks."""
 
 import logging
 import os
@@ -13,22 +13,24 @@ from crossver.store.work.heartbeats import Heartbeat, Role
 
 logger = logging.getLogger(__name__)
 
-_LAST_TURN_SECONDS = 10
+_JOIN_SECONDS = 10
 
 # A worker forks its children at any time. One forked during a heartbeat would inherit locks that nobody releases.
-_BEATING = threading.Lock()
-os.register_at_fork(before=_BEATING.acquire, after_in_parent=_BEATING.release, after_in_child=_BEATING.release)
+_HEARTBEAT_LOCK = threading.Lock()
+os.register_at_fork(
+    before=_HEARTBEAT_LOCK.acquire, after_in_parent=_HEARTBEAT_LOCK.release, after_in_child=_HEARTBEAT_LOCK.release
+)
 
 
 class FaultLogger:
-    """Reports a fault when it begins or changes, and when it is over; not each time that it is met."""
+    """Logs a fault when it begins, changes or ends, rather than each time that it occurs."""
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._last: str | None = None
 
     @contextmanager
-    def noted(self) -> Iterator[None]:
+    def catching(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -42,15 +44,15 @@ class FaultLogger:
 
 
 @contextmanager
-def repeating(name: str, seconds: float, duty: Callable[[], object], *, at_once: bool = True) -> Iterator[None]:
-    """In a thread of its own, so that a slow duty holds up no other. A failure does not end it."""
-    over, trouble = threading.Event(), FaultLogger(name)
+def repeating(name: str, seconds: float, task: Callable[[], object], *, at_once: bool = True) -> Iterator[None]:
+    """Repeats a task in its own thread, so that a slow task delays no other. A failure is logged, and it goes on."""
+    stopped, faults = threading.Event(), FaultLogger(name)
 
     def repeat() -> None:
         pause = 0 if at_once else seconds
-        while not over.wait(pause):
-            with trouble.noted():
-                duty()
+        while not stopped.wait(pause):
+            with faults.catching():
+                task()
             pause = seconds
 
     thread = threading.Thread(target=repeat, name=name, daemon=True)
@@ -58,29 +60,29 @@ def repeating(name: str, seconds: float, duty: Callable[[], object], *, at_once:
     try:
         yield
     finally:
-        over.set()
-        thread.join(_LAST_TURN_SECONDS)
+        stopped.set()
+        thread.join(_JOIN_SECONDS)
 
 
 @contextmanager
 def alive_as(store: Database, role: Role, name: str, slots: int = 0) -> Iterator[None]:
-    heart, beaten = Heartbeat(name, role, os.uname().nodename, slots), threading.Event()
+    heartbeat, recorded = Heartbeat(name, role, os.uname().nodename, slots), threading.Event()
 
-    def beat() -> None:
-        with _BEATING, store.write() as tx:
-            heartbeats.beat(tx, heart)
-        beaten.set()
+    def record() -> None:
+        with _HEARTBEAT_LOCK, store.write() as tx:
+            heartbeats.beat(tx, heartbeat)
+        recorded.set()
 
     try:
-        # Most commands are over before their first beat, and so write nothing.
-        with repeating("heartbeat", heartbeats.EVERY_SECONDS, beat, at_once=role is not Role.COMMAND):
+        # Most commands are over before their first heartbeat, and so write nothing.
+        with repeating("heartbeat", heartbeats.EVERY_SECONDS, record, at_once=role is not Role.COMMAND):
             yield
     finally:
-        if beaten.is_set():
+        if recorded.is_set():
             with suppress(StoreError), store.write() as tx:
-                heartbeats.leave(tx, heart)
+                heartbeats.leave(tx, heartbeat)
 
 
 def is_alive_here(store: Database, role: Role) -> bool:
     with store.read() as tx:
-        return any(heart.host == os.uname().nodename for heart in heartbeats.alive(tx, role))
+        return any(heartbeat.host == os.uname().nodename for heartbeat in heartbeats.alive(tx, role))

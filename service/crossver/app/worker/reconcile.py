@@ -1,10 +1,10 @@
-"""Holds the queue against the workers that are alive. Any number of processes may do so at once."""
+"""Compares the queue with the workers that are alive. Any number of processes may do so at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 
-from crossver.app.runs.finish import cut_short, end_if_done, give_up
+from crossver.app.runs.finish import end_early, end_if_done, give_up
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
@@ -31,51 +31,55 @@ def reconcile(store: Database, wake: Callable[[int], None]) -> None:
             ticket_groups.ticket_groups(tx),
             ticket_groups.leases(tx),
         )
-    for lane in waiting:
-        if _hopeless(lane, workers):
-            _give_up(store, lane, f"no worker can take it: {_why_not(lane, workers)}")
-    takers = [worker for worker in workers if any(lane.due and worker.name not in lane.refusals for lane in waiting)]
-    idle = sum(_idle_slots(worker, leases.get(worker.name, 0)) for worker in takers)
+    for group in waiting:
+        if _should_give_up(group, workers):
+            _give_up(store, group, f"no worker can take it: {_refusal_reasons(group, workers)}")
+    eligible = [
+        worker for worker in workers if any(group.due and worker.name not in group.refusals for group in waiting)
+    ]
+    idle = sum(_idle_slots(worker, leases.get(worker.name, 0)) for worker in eligible)
     if idle:
-        # A message goes to whichever worker is next in line, so there is a spare for each that has nothing to do.
-        wake(min(idle, sum(lane.due for lane in waiting)) + len(workers) - len(takers))
+        # A wake-up may reach any worker, so one more is sent for each worker that can claim nothing.
+        wake(min(idle, sum(group.due for group in waiting)) + len(workers) - len(eligible))
 
 
 def _idle_slots(worker: Heartbeat, leases: int) -> int:
-    """With more leases than slots it holds a batch, and perhaps all in one slot."""
+    """A worker with more leases than slots holds a batch, which may occupy only one slot."""
     return worker.slots - (leases if leases <= worker.slots else 1)
 
 
 def end_lost_runs(store: Database) -> None:
-    """Those past their deadline, and those whose own command was measuring them and died."""
+    """Ends the runs that are past their deadline, and those whose command died while it was measuring them."""
     with store.read() as tx:
         if not (runs := records.open_runs(tx)):
             return
         present = now(tx)
-        commands = {heart.name for heart in heartbeats.alive(tx, Role.COMMAND, _ABANDONED_AFTER.total_seconds())}
+        commands = {
+            heartbeat.name for heartbeat in heartbeats.alive(tx, Role.COMMAND, _ABANDONED_AFTER.total_seconds())
+        }
     for run in runs:
         deadline = run.request.deadline
         if deadline and deadline < present:
             with appending(store) as log:
-                cut_short(log, run.id, RunState.OVERDUE, f"not measured by its run's deadline, {format_time(deadline)}")
+                end_early(log, run.id, RunState.OVERDUE, f"not measured by its run's deadline, {format_time(deadline)}")
         elif not deadline and run.id not in commands and run.requested_at + _ABANDONED_AFTER < present:
             with appending(store) as log:
-                cut_short(log, run.id, RunState.CANCELLED, "its command died")
+                end_early(log, run.id, RunState.CANCELLED, "its command died")
 
 
 def obstacles(store: Database, run: str) -> list[str]:
-    """Why some of a run's cells are going nowhere, for whoever waits."""
+    """Explains why some of a run's cells are not being measured."""
     with store.read() as tx:
         workers, waiting = (
             heartbeats.alive(tx, Role.WORKER),
-            [lane for lane in ticket_groups.ticket_groups(tx) if lane.run == run],
+            [group for group in ticket_groups.ticket_groups(tx) if group.run == run],
         )
     if waiting and not workers:
         return ['no worker is running on this store; start one with "crossver worker"']
     stuck: dict[str, dict[Target, int]] = defaultdict(dict)
-    for lane in waiting:
-        if _refused_by_all(lane, workers):
-            stuck[_why_not(lane, workers)][lane.target] = lane.tickets
+    for group in waiting:
+        if _refused_by_all(group, workers):
+            stuck[_refusal_reasons(group, workers)][group.target] = group.tickets
     return [_obstacle(why, tickets) for why, tickets in stuck.items()]
 
 
@@ -83,26 +87,26 @@ def _obstacle(why: str, tickets: Mapping[Target, int]) -> str:
     return f"no worker can take {counted(sum(tickets.values()), 'cell')} on {listed(tickets)} ({why})"
 
 
-def _refused_by_all(lane: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
-    # A lease that is still out belongs to a worker that took the lane before it fell silent, or has yet to refuse.
-    return bool(workers) and lane.due == lane.tickets and all(worker.name in lane.refusals for worker in workers)
+def _refused_by_all(group: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
+    # A lease that is still out belongs to a worker that claimed it and then went silent, or has yet to refuse.
+    return bool(workers) and group.due == group.tickets and all(worker.name in group.refusals for worker in workers)
 
 
-def _hopeless(lane: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
-    """Where a build failed, waiting would not help. Otherwise the right worker may only be restarting."""
-    if not _refused_by_all(lane, workers):
+def _should_give_up(group: TicketGroup, workers: Sequence[Heartbeat]) -> bool:
+    """Waiting does not help if a build failed. After any other refusal, the right worker may only be restarting."""
+    if not _refused_by_all(group, workers):
         return False
-    refusals = [lane.refusals[worker.name] for worker in workers]
-    waited = max(refusal.age for refusal in lane.refusals.values())
+    refusals = [group.refusals[worker.name] for worker in workers]
+    waited = max(refusal.age for refusal in group.refusals.values())
     return any(refusal.failed for refusal in refusals) or waited > _WAIT_FOR_ANOTHER_WORKER.total_seconds()
 
 
-def _why_not(lane: TicketGroup, workers: Sequence[Heartbeat]) -> str:
-    return "; ".join(sorted({f"{worker.host}: {lane.refusals[worker.name].reason}" for worker in workers}))
+def _refusal_reasons(group: TicketGroup, workers: Sequence[Heartbeat]) -> str:
+    return "; ".join(sorted({f"{worker.host}: {group.refusals[worker.name].reason}" for worker in workers}))
 
 
-def _give_up(store: Database, lane: TicketGroup, cause: str) -> None:
+def _give_up(store: Database, group: TicketGroup, cause: str) -> None:
     with appending(store) as log:
-        if owed := queue.remove_all(log.tx, lane.run, lane.target):
-            give_up(log, owed, Status.ERROR, cause)
-            end_if_done(log, lane.run)
+        if tickets := queue.remove_all(log.tx, group.run, group.target):
+            give_up(log, tickets, Status.ERROR, cause)
+            end_if_done(log, group.run)

@@ -1,4 +1,4 @@
-"""Claim, measure, normalise, record: the one function that every thread and worker runs."""
+"""The worker, which claims tickets, measures their cells, and records the normalised outcomes."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ from itertools import count
 from crossver.app.runner import Runner
 from crossver.app.runs.finish import end_if_done
 from crossver.app.targets.images import record_images
-from crossver.app.worker.batching import BatchSizer, cut_off, take_each
+from crossver.app.worker.batching import BatchSizer, flushing_if_slow, take_each
 from crossver.app.worker.leases import Leases
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
 from crossver.domain.events import OutcomeRecorded, RunState
@@ -66,19 +66,19 @@ class _Finished:
 
 
 class _RefusedError(Exception):
-    """This worker leaves a lane to others."""
+    """This worker cannot measure a run's cells on one target, and leaves them to other workers."""
 
     def __init__(self, ticket: Ticket, reason: str, *, failed: bool = False) -> None:
         self.ticket, self.reason, self.failed = ticket, reason, failed
 
 
 def process_name() -> str:
-    """Containers may share a host name and a pid, so chance tells them apart."""
+    """The name has a random suffix, because containers may share a host name and a pid."""
     return f"{os.uname().nodename}:{os.getpid()}:{secrets.token_hex(2)}"
 
 
 class Worker:
-    """One to a process; its threads share it. The processes of one `crossver worker` share a name."""
+    """Each process has one, which its threads share. The processes of one `crossver worker` share a name."""
 
     def __init__(self, store: Database, runner: Runner, name: str | None = None, on: Sequence[Selector] = ()) -> None:
         self.name = name or process_name()
@@ -86,30 +86,30 @@ class Worker:
         self._runner = runner
         self._on = on
         self._leases = Leases(store)
-        self._pace = BatchSizer()
+        self._batch_sizer = BatchSizer()
         self._recorded_images: set[tuple[str, str, str]] = set()
         self._plan_of = lru_cache(maxsize=16)(self._read_plan)
         self._pin_of = lru_cache(maxsize=16)(self._read_pin)
 
     def work(self, run: str | None = None) -> bool:
-        """Takes a ticket, or a few quick ones, as far as they go: this run's, or any that are left to workers.
+        """Claims and attempts one ticket, or a batch of quick ones. Returns False if there was none.
 
-        False if there is none.
+        It claims from the given run, or else from any run that is left to workers.
         """
         if self._leases.closed:
             return False
         with self._store.write() as tx:
-            tickets = queue.claim(tx, run, self.name, batch_of=self._pace.batch_of)
+            tickets = queue.claim(tx, run, self.name, batch_of=self._batch_sizer.batch_of)
             reproducer = blobs.get(tx, tickets[0].definition, Reproducer) if tickets else None
         if not reproducer:
             return run is None and self._any_was_locked()
         with ExitStack() as leases:
             waiting = deque(_Lease(ticket, leases.enter_context(self._leases.holding(ticket))) for ticket in tickets)
             done: deque[_Finished] = deque()
-            # One cell that hangs must keep neither the outcomes before it, nor the tickets behind it.
-            with cut_off(partial(self._settle, done, waiting)) if tickets[1:] else nullcontext():
+            # A cell that hangs must not hold back the outcomes before it, or the tickets after it.
+            with flushing_if_slow(partial(self._flush, done, waiting)) if tickets[1:] else nullcontext():
                 stopped = self._attempt_each(waiting, done, reproducer)
-            self._settle(done, stopped)
+            self._flush(done, stopped)
         return True
 
     def stop(self) -> None:
@@ -117,33 +117,36 @@ class Worker:
         self._leases.close()
 
     def _any_was_locked(self) -> bool:
-        """A claim passes over locked tickets, and pinning locks a whole lane: that must not send a worker to sleep."""
+        """A claim skips locked tickets, and pinning locks a whole group.
+
+        The worker must not go idle because of that.
+        """
         with self._store.read() as tx:
-            found = any(lane.due and self.name not in lane.refusals for lane in ticket_groups.ticket_groups(tx))
+            found = any(group.due and self.name not in group.refusals for group in ticket_groups.ticket_groups(tx))
         if found:
             time.sleep(_LOCKED_SECONDS)
         return found
 
     def _attempt_each(self, waiting: deque[_Lease], done: deque[_Finished], reproducer: Reproducer) -> deque[_Lease]:
-        """Returns those that were stopped."""
+        """Returns the leases whose attempts were stopped."""
         stopped: deque[_Lease] = deque()
         for lease in take_each(waiting):
             ticket = lease.ticket
             if ticket.attempt > 1:
-                logger.info("%s: taken again, as attempt %d gave no outcome", _named(ticket), ticket.attempt - 1)
+                logger.info("%s: taken again, as attempt %d gave no outcome", _log_prefix(ticket), ticket.attempt - 1)
             try:
                 started = time.monotonic()
                 if entry := self._attempt(ticket, reproducer, lease.lost):
                     done.append(_Finished(lease, entry))
-                    self._pace = self._pace.after(ticket.definition, time.monotonic() - started)
+                    self._batch_sizer = self._batch_sizer.after(ticket.definition, time.monotonic() - started)
             except _RefusedError as refusal:
                 self._refuse(refusal)
             except StoppedError:
                 stopped.append(lease)
-                logger.info("%s: stopped", _named(ticket))
+                logger.info("%s: stopped", _log_prefix(ticket))
         return stopped
 
-    def _settle(self, done: deque[_Finished], untried: deque[_Lease]) -> None:
+    def _flush(self, done: deque[_Finished], untried: deque[_Lease]) -> None:
         tickets, finished = [lease.ticket for lease in take_each(untried)], list(take_each(done))
         if tickets:
             # If this fails too, the leases lapse.
@@ -166,23 +169,23 @@ class Worker:
         except CrossverError as failure:
             cause = str(failure)
         except Exception as failure:
-            logger.exception("%s: crossver failed", _named(ticket))
+            logger.exception("%s: crossver failed", _log_prefix(ticket))
             cause = f"crossver failed: {failure!r}"
         if ticket.attempt == ATTEMPTS:
             return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
-        logger.info("%s: attempt %d failed: %s", _named(ticket), ticket.attempt, cause)
+        logger.info("%s: attempt %d failed: %s", _log_prefix(ticket), ticket.attempt, cause)
         with self._store.write() as tx:
             queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
         return None
 
     def _accept(self, ticket: Ticket, lost: threading.Event) -> Ticket:
-        """The ticket, with the version that its run has settled on, if this machine has that and may use it."""
+        """Returns the ticket pinned to its run's version. Refuses it if this worker lacks that or may not use it."""
         planned = ticket.cell.target
-        self._keep_to_limits(ticket, planned, known=ticket.pinned)
+        self._check_selectors(ticket, planned, known=ticket.pinned)
         source = self._plan_of(ticket.run).source(planned.source)
         pin, report = self._pin_of(ticket.run), partial(logger.debug, "building %s: %s", source.name)
         if not self._runner.find(source, pin):
-            logger.info("%s: building %s", _named(ticket), source.name)
+            logger.info("%s: building %s", _log_prefix(ticket), source.name)
         try:
             held = self._runner.ensure(source, report, lost, pin).target(planned.implementation)
         except BuildError as error:
@@ -190,19 +193,19 @@ class Worker:
                 raise _RefusedError(ticket, str(error), failed=True) from None
             raise
         if held and not ticket.pinned:
-            self._keep_to_limits(ticket, held, known=True)
+            self._check_selectors(ticket, held, known=True)
             ticket = self._pin(ticket, held)
         if held != ticket.cell.target and ticket.shared:
             raise _RefusedError(ticket, f"its image of {source.name} holds {held or 'no such target'}")
         return ticket
 
-    def _keep_to_limits(self, ticket: Ticket, target: Target, *, known: bool) -> None:
+    def _check_selectors(self, ticket: Ticket, target: Target, *, known: bool) -> None:
         if self._on and not select(self._on, [target], unbuilt=() if known else [target]):
             raise _RefusedError(ticket, f"it is limited to {', '.join(map(str, self._on))}")
 
     def _pin(self, ticket: Ticket, held: Target) -> Ticket:
         plan = self._plan_of(ticket.run)
-        # Under the log's lock, so that two workers with different images cannot each move half of a lane.
+        # The log's lock keeps two workers with different images from each pinning half of a group.
         with appending(self._store) as log:
             definitions = blobs.get_all(log.tx, (part.definition for part in plan.parts), Reproducer)
             moving = [digest for digest, reproducer in definitions.items() if plan.accepts(reproducer, held)]
@@ -215,7 +218,7 @@ class Worker:
 
     def _refuse(self, refusal: _RefusedError) -> None:
         level = logging.WARNING if refusal.failed else logging.INFO
-        logger.log(level, "%s: left to other workers: %s", _named(refusal.ticket), refusal.reason)
+        logger.log(level, "%s: left to other workers: %s", _log_prefix(refusal.ticket), refusal.reason)
         with self._store.write() as tx:
             ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
             queue.hand_back(tx, refusal.ticket)
@@ -259,7 +262,7 @@ class Worker:
                 return
             except StoreUnavailableError as error:
                 if not tries:
-                    logger.info("%s: not recorded yet: %s", _named(first.ticket), error)
+                    logger.info("%s: not recorded yet: %s", _log_prefix(first.ticket), error)
                 if not first.ticket.shared or time.monotonic() > deadline or first.lost.wait(1):
                     raise
 
@@ -272,7 +275,7 @@ class Worker:
                 if each.lease.ticket.number in removed:
                     entries.append(each.entry)
                 else:
-                    logger.info("%s: dropped, as the ticket is no longer this worker's", _named(each.lease.ticket))
+                    logger.info("%s: dropped, as the ticket is no longer this worker's", _log_prefix(each.lease.ticket))
             if not entries:
                 return
             images = {(run, each.image.source, each.image.digest): each.image for each in entries if each.image}
@@ -285,14 +288,14 @@ class Worker:
         if logger.isEnabledFor(logging.INFO):
             for event in (entry.event for entry in entries):
                 ending = f"in {event.seconds} s" if event.behaviour else f"({event.cause})"
-                logger.info("%s: %s %s", _named(event), event.status, ending)
+                logger.info("%s: %s %s", _log_prefix(event), event.status, ending)
 
     def _read_plan(self, run: str) -> Plan:
         with self._store.read() as tx:
             return blobs.get(tx, records.run(tx, run).request.plan, Plan)
 
     def _read_pin(self, run: str) -> Pin | None:
-        """A command's own run needs none: it lasts no longer than its runner."""
+        """A run that a command measures itself needs no pin, since it lasts no longer than its runner."""
         with self._store.read() as tx:
             deadline = records.run(tx, run).request.deadline
         return Pin(run, deadline, self._plan_of(run).fresh_since) if deadline else None
@@ -302,5 +305,5 @@ def _error(ticket: Ticket, reproducer: Reproducer) -> OutcomeRecorded:
     return OutcomeRecorded(ticket.run, ticket.number, ticket.cell, reproducer.script.revision, Status.ERROR)
 
 
-def _named(item: Ticket | OutcomeRecorded) -> str:
+def _log_prefix(item: Ticket | OutcomeRecorded) -> str:
     return f"run={item.run} cell={item.cell.key} {item.cell.reproducer} on {item.cell.target}"

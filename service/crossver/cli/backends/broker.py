@@ -18,7 +18,7 @@ class BrokerBackend(StoreBackend):
     def offer(self, sources: Sequence[Source]) -> Offer:
         return shared_offer(self._wiring.store, sources)
 
-    def backfill(self, request: Request, offer: Offer, jobs: int | None) -> ExitCode:
+    def backfill(self, request: Request, offer: Offer, concurrency: int | None) -> ExitCode:
         run = self._queue(request, offer)
         self.wake_workers(run)
         click.echo(f'the workers have it; "crossver runs wait {run}" prints the answer', err=True)

@@ -63,11 +63,11 @@ class Backend(ABC):
     def list_targets(self, on: Sequence[Selector], format: str) -> Printed: ...
 
     @abstractmethod
-    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, jobs: int | None) -> str:
+    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, concurrency: int | None) -> str:
         """Measures a one-off, and returns the run's id once the run has ended."""
 
     @abstractmethod
-    def run(self, arguments: RunArguments, jobs: int | None) -> str:
+    def run(self, arguments: RunArguments, concurrency: int | None) -> str:
         """Measures the named reproducers, and returns the run's id once the run has ended."""
 
     @abstractmethod
@@ -81,14 +81,14 @@ class Backend(ABC):
     @abstractmethod
     def wake_workers(self, run: str) -> None: ...
 
-    def complete(self, run: str, jobs: int | None, stop: threading.Event) -> None:
+    def complete(self, run: str, concurrency: int | None, stop: threading.Event) -> None:
         """Takes a run that this command requested to its end. If `stop` is set first, the run is cancelled."""
-        self._measure_or_wait(run, jobs, stop)
+        self._measure_or_wait(run, concurrency, stop)
         if stop.is_set():
             left = self.cancel(run, "its command was interrupted")
             raise StoppedError(f"stopped with {counted(left, 'cell')} to go; what was measured is kept")
 
-    def _measure_or_wait(self, run: str, jobs: int | None, stop: threading.Event) -> None:
+    def _measure_or_wait(self, run: str, concurrency: int | None, stop: threading.Event) -> None:
         self.wait(run, stop)
 
     @abstractmethod

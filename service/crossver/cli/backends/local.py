@@ -21,8 +21,8 @@ class LocalBackend(StoreBackend):
     def offer(self, sources: Sequence[Source]) -> Offer:
         return offer_of(self._wiring.runner, sources)
 
-    def backfill(self, request: Request, offer: Offer, jobs: int | None) -> ExitCode:
-        run = self.measure(request, jobs)
+    def backfill(self, request: Request, offer: Offer, concurrency: int | None) -> ExitCode:
+        run = self.measure(request, concurrency)
         code = self.answer(RunAnswer(run=run, fail_on=()), "text").code
         if code is not ExitCode.DONE:
             warn("some cells are not measured" if code is ExitCode.NOT_MEASURED else "some expectations fail there")
@@ -42,11 +42,11 @@ class LocalBackend(StoreBackend):
             offer = build_for(request.all_targets, self._wiring.runner, sources, report, stop)
         return request_run(self._wiring.store, request, offer, RunOptions(trigger))
 
-    def _measure_or_wait(self, run: str, jobs: int | None, stop: threading.Event) -> None:
+    def _measure_or_wait(self, run: str, concurrency: int | None, stop: threading.Event) -> None:
         from crossver.cli import progress
 
         with progress.measuring(partial(progress_of, self._wiring.store, run)) as tick:
-            self._wiring.measure_in_threads(run, jobs, stop, tick)
+            self._wiring.measure_in_threads(run, concurrency, stop, tick)
 
     def _waker(self) -> Callable[[int], None]:
         return lambda count: None

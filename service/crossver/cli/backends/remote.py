@@ -71,10 +71,10 @@ class RemoteBackend(Backend):
     def list_targets(self, on: Sequence[Selector], format: str) -> Printed:
         return self.answer(ListTargets(on=on), format)
 
-    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, jobs: int | None) -> str:
+    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, concurrency: int | None) -> str:
         return self._completed(self._submit(Submission(packed(one_off, on).text, on=list(map(str, on)), repeat=repeat)))
 
-    def run(self, arguments: RunArguments, jobs: int | None) -> str:
+    def run(self, arguments: RunArguments, concurrency: int | None) -> str:
         return self._completed(self.queue(arguments))
 
     def queue(self, arguments: RunArguments) -> str:
@@ -144,7 +144,7 @@ class RemoteBackend(Backend):
                     overview, fault = self._api.call("GET", path).json(), None
                 except RemoteError as error:
                     fault = error
-                with faults.noted():
+                with faults.catching():
                     if fault:
                         raise fault
 

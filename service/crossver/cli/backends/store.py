@@ -38,7 +38,7 @@ class StoreBackend(Backend):
         """Returns the targets that a run on these sources would find. It builds nothing."""
 
     @abstractmethod
-    def backfill(self, request: Request, offer: Offer, jobs: int | None) -> ExitCode:
+    def backfill(self, request: Request, offer: Offer, concurrency: int | None) -> ExitCode:
         """Runs or queues a back-fill, and tells the user how to see its answer."""
 
     @abstractmethod
@@ -61,14 +61,18 @@ class StoreBackend(Backend):
         listing = full_listing(self._wiring.store, self.offer(self._wiring.sources), on)
         return FORMATS[ListTargets].printed(listing, format)
 
-    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, jobs: int | None) -> str:
-        return self.measure(Request([one_off], on, kept=False, repeat=repeat), jobs)
+    def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, concurrency: int | None) -> str:
+        return self.measure(Request([one_off], on, kept=False, repeat=repeat), concurrency)
 
-    def run(self, arguments: RunArguments, jobs: int | None) -> str:
-        return self.measure(self._request_of(arguments), jobs)
+    def run(self, arguments: RunArguments, concurrency: int | None) -> str:
+        return self.measure(self._request_of(arguments), concurrency)
 
     def measure(
-        self, request: Request, jobs: int | None, sources: Sequence[Source] = (), trigger: Trigger = Trigger.COMMAND
+        self,
+        request: Request,
+        concurrency: int | None,
+        sources: Sequence[Source] = (),
+        trigger: Trigger = Trigger.COMMAND,
     ) -> str:
         """Runs the request on these sources, or else on the declared ones. Returns the run's id once it has ended."""
         from crossver.cli.signals import stop_on_signals
@@ -76,7 +80,7 @@ class StoreBackend(Backend):
         with stop_on_signals() as stop:
             request.check()
             run = self._start(request, sources or self._wiring.sources, trigger, stop)
-            self.complete(run, jobs, stop)
+            self.complete(run, concurrency, stop)
         return run
 
     def queue(self, arguments: RunArguments) -> str:
@@ -106,7 +110,7 @@ class StoreBackend(Backend):
         from crossver.app.worker.heartbeat import FaultLogger
 
         # The run is safe in the store, so a fault from here on only delays it.
-        with FaultLogger("the run is queued, and beat will hand it out").noted():
+        with FaultLogger("the run is queued, and beat will hand it out").catching():
             for obstacle in obstacles(self._wiring.store, run):
                 warn(obstacle)
             reconcile(self._wiring.store, self._waker())

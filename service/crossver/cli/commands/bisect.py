@@ -21,7 +21,7 @@ from crossver.render.reports.bisect import document, layout
 from crossver.wiring import Wiring
 
 _REPEAT = 2
-"""So that chance is less often taken for a boundary."""
+"""Each cell is measured twice, so that chance is less often taken for a boundary."""
 
 
 @click.command()

@@ -31,7 +31,7 @@ def keep(wiring: Wiring, name: str) -> None:
 
 @click.group()
 def note() -> None:
-    """Notes, which stick to a behaviour from night to night."""
+    """Add or withdraw notes. A note stays with a behaviour from run to run."""
 
 
 @note.command()
@@ -42,7 +42,7 @@ def note() -> None:
 @click.option("--link", default="", metavar="URL", help="A bug report or a commit.")
 @click.pass_obj
 def add(wiring: Wiring, name: str, text: str, on: list[Selector], params: _Params, link: str) -> None:
-    """Add a note. --on and --param must leave one behaviour of one row."""
+    """Add a note. --on and --param must select one behaviour of one row."""
     outcome = _outcome(wiring, name, on, params, "behaviour", lambda cell: [cell["params"], cell["behaviour"]])
     click.echo(f"added note {wiring.backend.add_note(outcome, text, link)}")
 
@@ -65,7 +65,7 @@ def withdraw(wiring: Wiring, id: str) -> None:
 def retract(wiring: Wiring, name: str, on: list[Selector], params: _Params, reason: str) -> None:
     """Withdraw a wrong outcome. It stays in the history.
 
-    --on and --param must leave one cell, whose outcome before this one then answers for it.
+    --on and --param must select one cell. Answers then use that cell's previous outcome.
     """
     outcome = _outcome(wiring, name, on, params, "cell", lambda cell: cell["key"])
     retracted = wiring.backend.retract(outcome, reason)

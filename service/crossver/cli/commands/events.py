@@ -16,7 +16,7 @@ from crossver.wiring import Wiring
 
 @click.group()
 def events() -> None:
-    """Look after the log."""
+    """Export, import, verify or rebuild the record."""
 
 
 @events.command()
@@ -32,11 +32,11 @@ def export(wiring: Wiring, file: Path) -> None:
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.pass_obj
 def import_(wiring: Wiring, file: Path) -> None:
-    """Merge the bundle FILE into the record: all of it, or if it is not sound, nothing."""
+    """Merge the bundle FILE into the record. If any of it is invalid, nothing is imported."""
     merged = import_bundle(wiring.store, file)
     click.echo(f"imported {counted(merged.new, 'event')}; {merged.known:,} of the bundle's were already here")
     for id in merged.redefined:
-        warning = "the bundle has a newer and different script, so outcomes of this store's are stale until it is run"
+        warning = "the bundle has a newer and different script, so this store's outcomes are stale until it is run"
         click.echo(f"{id}: {warning}", err=True)
     if merged.ahead:
         warning = "until then, they count as newer than what is measured here"

@@ -14,7 +14,13 @@ from crossver.wiring import Wiring
 
 @click.command()
 @click.argument("file", default="reproducer.sh")
-@click.option("--subject", metavar="NAME", default=SLURM, show_default=True, help="Or coreutils, or one of your own.")
+@click.option(
+    "--subject",
+    metavar="NAME",
+    default=SLURM,
+    show_default=True,
+    help="What it tests: slurm, coreutils or your own subject.",
+)
 @click.pass_obj
 def new(wiring: Wiring, file: str, subject: str) -> None:
     """Write a commented reproducer to start from.

@@ -34,7 +34,7 @@ def list_(
     as_of: datetime | None,
     format: str,
 ) -> ExitCode:
-    """Where versions disagree: the matrix.
+    """List the matrix, which shows where versions disagree.
 
     TEXT keeps the rows that have those words in their id, title, tags or parameters.
     """
@@ -53,7 +53,7 @@ def list_(
 @options.format
 @click.pass_obj
 def drains(wiring: Wiring, on: list[Selector], tag: str, as_of: datetime | None, format: str) -> ExitCode:
-    """What drains a node, on which versions, and why."""
+    """List what drains a node, on which versions, and why."""
     return print_answer(wiring, questions.ListDrains(on=on, tag=tag, as_of=as_of), format)
 
 
@@ -64,7 +64,7 @@ def drains(wiring: Wiring, on: list[Selector], tag: str, as_of: datetime | None,
 @options.format
 @click.pass_obj
 def diff(wiring: Wiring, a: str, b: str, as_of: datetime | None, format: str) -> ExitCode:
-    """What behaves differently between two targets, worst first.
+    """List what behaves differently between two targets, worst first.
 
     Each selector stands for the highest measured version that it names.
 
@@ -83,7 +83,7 @@ def diff(wiring: Wiring, a: str, b: str, as_of: datetime | None, format: str) ->
 @options.format
 @click.pass_obj
 def search(wiring: Wiring, words: tuple[str, ...], on: list[Selector], as_of: datetime | None, format: str) -> ExitCode:
-    """Which versions print this, in which reproducers.
+    """Find the versions and reproducers that print this text.
 
     TEXT may be a line from a log, with its own job ids, paths and host names.
     """
@@ -96,5 +96,5 @@ def search(wiring: Wiring, words: tuple[str, ...], on: list[Selector], as_of: da
 @options.format
 @click.pass_obj
 def changes(wiring: Wiring, since: datetime | None, as_of: datetime | None, format: str) -> ExitCode:
-    """What changed, and the cause. Each change was confirmed by a rerun."""
+    """List what changed, and why. Each change was confirmed by a rerun."""
     return print_answer(wiring, questions.ListChanges(since=since, as_of=as_of), format)

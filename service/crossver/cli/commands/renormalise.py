@@ -14,7 +14,7 @@ from crossver.wiring import Wiring
 @click.argument("names", nargs=-1, metavar="[PATH|NAME]...")
 @click.pass_obj
 def renormalise(wiring: Wiring, names: tuple[str, ...]) -> ExitCode:
-    """Apply today's masks to the recorded raw output, running nothing.
+    """Apply the current masks to the recorded raw output, without running anything.
 
     Name a file or folder to use the masks that it has now. With no names, every reproducer gets those it last had.
     """

@@ -113,7 +113,7 @@ def run(
         chosen = loading.tagged([draft.reproducer for draft in drafts], tags, skipped)
         drafts = [draft for draft in drafts if draft.reproducer in chosen]
         id = wiring.backend.on_this_machine().measure(Request(chosen, on, params, repeat=repeat), jobs)
-        return run_accept.report(wiring, id, drafts, format, full, fail_on)
+        return run_accept.accept_and_print(wiring, id, drafts, format, full, fail_on)
     backend, arguments = wiring.backend, RunArguments(names, recorded, on, params, tags, skipped, repeat)
     if detach:
         return run_output.detach(backend, backend.queue(arguments), format)

@@ -26,7 +26,7 @@ def drafts(wiring: Wiring, names: Sequence[str], subject: str | None, *, detach:
     return drafts_of(names, subject, wiring.backend.check_subject)
 
 
-def report(
+def accept_and_print(
     wiring: Wiring, run: str, drafts: Sequence[Draft], format: str, full: bool, fail_on: Sequence[str]
 ) -> ExitCode:
     """Edits the files, and prints the run's answer with the verdicts that they now give."""

@@ -1,4 +1,4 @@
-"""`serve`, `worker`, `beat` and `migrate`."""
+"""`serve`, `site`, `worker`, `beat` and `migrate`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -15,19 +15,23 @@ from crossver.render.exit_codes import ExitCode
 from crossver.store.work.heartbeats import Role
 from crossver.wiring import Wiring
 
-_check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if one is alive on this host, else 1.")
+_check = click.option("--check", is_flag=True, help="Start nothing; exit 0 if one is running on this host, or else 1.")
 
 
 @click.command()
 @options.host
 @options.port
-@click.option("--schedule", is_flag=True, help="Also do what beat does and, with no broker, measure the cells here.")
+@click.option(
+    "--schedule",
+    is_flag=True,
+    help="Also run the schedules, as beat does. Without a broker, their cells are measured here.",
+)
 @options.jobs
 @click.pass_obj
 def serve(wiring: Wiring, host: str, port: int, schedule: bool, jobs: int | None) -> None:
     """Serve the pages and the API.
 
-    With CROSSVER_TOKEN set, whoever has it may submit scripts. With no broker, they are measured here.
+    With CROSSVER_TOKEN set, whoever has it may submit scripts. Without a broker, this process measures them.
     """
     log_for_a_service()
     wiring.serve(host, port, jobs, announce, schedule=schedule)
@@ -54,9 +58,9 @@ def announce(url: str) -> None:
 def worker(wiring: Wiring, concurrency: int | None, on: list[Selector], check: bool) -> ExitCode:
     """Measure the cells that others queue. Needs CROSSVER_BROKER_URL."""
     if check:
-        return _checked(wiring, Role.WORKER)
+        return _report_liveness(wiring, Role.WORKER)
     log_for_a_service()
-    wiring.work_for_broker(concurrency, on)
+    wiring.run_celery_worker(concurrency, on)
     return ExitCode.DONE
 
 
@@ -66,9 +70,9 @@ def worker(wiring: Wiring, concurrency: int | None, on: list[Selector], check: b
 def beat(wiring: Wiring, check: bool) -> ExitCode:
     """Start scheduled runs, wake workers for what is overdue, and send notifications."""
     if check:
-        return _checked(wiring, Role.BEAT)
+        return _report_liveness(wiring, Role.BEAT)
     log_for_a_service()
-    with stop_on_signals() as stop, wiring.beating(wiring.broker.wake):
+    with stop_on_signals() as stop, wiring.running_beat(wiring.broker.wake):
         stop.wait()
     return ExitCode.DONE
 
@@ -80,7 +84,7 @@ def migrate(wiring: Wiring) -> None:
     click.echo(f"the store at {wiring.store} is up to date")
 
 
-def _checked(wiring: Wiring, role: Role) -> ExitCode:
+def _report_liveness(wiring: Wiring, role: Role) -> ExitCode:
     alive = is_alive_here(wiring.store, role)
     click.echo(f"{'a' if alive else 'no'} {role} is alive on this host")
     return ExitCode.DONE if alive else ExitCode.FAILED

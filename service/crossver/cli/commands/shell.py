@@ -62,7 +62,7 @@ def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple
             note = f"{cell}. The script is ./{reproducer.file_name}; nothing is kept; exit or Ctrl-D leaves."
             click.secho(printable(note), err=True, dim=True)
         source = next(source for source in wiring.sources if source.name == target.source)
-        return _ending(wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
+        return _report_exit(wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
 
 
 def _reproducer(wiring: Wiring, name: str, subject: str | None) -> Reproducer:
@@ -72,12 +72,12 @@ def _reproducer(wiring: Wiring, name: str, subject: str | None) -> Reproducer:
     return found[0]
 
 
-def _ending(seen: Observation) -> int:
-    for limit in seen.limits_hit:
+def _report_exit(observation: Observation) -> int:
+    for limit in observation.limits_hit:
         warn(f"the cell hit the cap on {limit}")
-    for line in as_text(seen.stdout + seen.stderr).splitlines():
+    for line in as_text(observation.stdout + observation.stderr).splitlines():
         click.echo(visible(line), err=True)
-    if seen.status in _WHY_NO_SHELL:
-        warn(f"no shell: {_WHY_NO_SHELL[seen.status]}")
+    if observation.status in _WHY_NO_SHELL:
+        warn(f"no shell: {_WHY_NO_SHELL[observation.status]}")
         return ExitCode.NOT_MEASURED
-    return ExitCode.OWN_FAILURE if seen.exit_code is None else seen.exit_code
+    return ExitCode.OWN_FAILURE if observation.exit_code is None else observation.exit_code

@@ -22,7 +22,7 @@ from crossver.wiring import Wiring
 @options.param
 @click.option("--against", metavar="SEL", help="Show how each behaviour differs from this version's, word by word.")
 @click.option("--match", metavar="REGEX", help="Show the versions whose output this matches, and those it misses.")
-@click.option("--stream", type=click.Choice([each.value for each in Stream]), help="For --match: look only here.")
+@click.option("--stream", type=click.Choice([each.value for each in Stream]), help="Apply --match only to this stream.")
 @click.option("--raw", is_flag=True, help="Show the evidence: raw output, masks, logs, provenance and history.")
 @options.as_of
 @options.format
@@ -41,7 +41,7 @@ def show(
     format: str,
     full: bool,
 ) -> ExitCode:
-    """Answer from the record, running nothing.
+    """Show what is on record, without running anything.
 
     NAME is a reproducer's id, its stem, or its file. With only --on, it shows all that those versions do.
     Exits 3 if something asked for is not measured.

@@ -26,7 +26,7 @@ from crossver.wiring import Wiring
 
 @click.group()
 def targets() -> None:
-    """The versions that can be measured, and their images."""
+    """List and add the versions that can be measured, and build their images."""
 
 
 @targets.command("list")
@@ -56,13 +56,13 @@ def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bo
     declared = wiring.sources
     sources = {source.name for source in declared}.intersection(names)
     selectors = [known_selector(wiring, name) for name in names if name not in sources]
-    namesakes = []
+    same_name = []
     for name in sources:
         with suppress(InputError):
-            namesakes.append(known_selector(wiring, name))
+            same_name.append(known_selector(wiring, name))
 
     def choose(offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
-        selected = select([*selectors, *namesakes], offered, unbuilt=unbuilt)
+        selected = select([*selectors, *same_name], offered, unbuilt=unbuilt)
         return [target for target in offered if not names or target in selected or target.source in sources]
 
     wiring.runner.check()
@@ -70,27 +70,27 @@ def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bo
         if refresh:
             offer = offer_of(wiring.runner, declared)
             sources |= {target.source for target in choose(offer.targets, offer.unbuilt)}
-            nowhere = _unmatched(selectors, offer)
+            unmatched = _unmatched(selectors, offer)
             build_into(offer, sources, wiring.runner, report, stop, since=datetime.now(UTC))
         else:
             offer = build_for(choose, wiring.runner, declared, report, stop, ANY_AGE)
-            nowhere = _unmatched(selectors, offer)
+            unmatched = _unmatched(selectors, offer)
     chosen = choose(offer.targets, offer.unbuilt)
     print_offer(offer, chosen)
-    for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in nowhere)):
+    for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in unmatched)):
         click.echo(visible_lines(failure), err=True)
     code = backfill(wiring, offer, chosen, jobs, skip=no_backfill, named=bool(names))
-    return ExitCode.NOT_MEASURED if offer.failures or nowhere else code
+    return ExitCode.NOT_MEASURED if offer.failures or unmatched else code
 
 
 def _unmatched(selectors: list[Selector], offer: Offer) -> list[Selector]:
     return [selector for selector in selectors if not selector.select(offer.targets, unbuilt=offer.unbuilt)]
 
 
-def _length(context: click.Context, option: click.Parameter, text: str) -> timedelta:
-    if (length := parse_duration(text)) is None:
+def _duration(context: click.Context, option: click.Parameter, text: str) -> timedelta:
+    if (duration := parse_duration(text)) is None:
         raise click.BadParameter(f"{quoted(text)} is not a length of time; write one like 0, 12h or 7d")
-    return length
+    return duration
 
 
 @targets.command()
@@ -100,28 +100,28 @@ def _length(context: click.Context, option: click.Parameter, text: str) -> timed
     default="7d",
     show_default=True,
     metavar="TIME",
-    callback=_length,
-    help="Keep what was of use since then.",
+    callback=_duration,
+    help="Keep the images that were still of use within this time.",
 )
 @click.pass_obj
 def gc(wiring: Wiring, dry_run: bool, grace: timedelta) -> ExitCode:
     """Remove the images that no source would use now.
 
-    One that a command or a run is using stays, and so does any folder that crossver did not make.
+    An image that a command or a run is using stays, and so does any folder that crossver did not make.
     """
-    fates = []
+    results = []
     for leftover in collect(wiring.store, wiring.runner, wiring.sources, grace, dry_run=dry_run):
-        fates.append(leftover.result)
-        gone = "would remove" if dry_run else "removed"
+        results.append(leftover.result)
+        verb = "would remove" if dry_run else "removed"
         line = (
-            f"{gone} {leftover.path}"
+            f"{verb} {leftover.path}"
             if leftover.result is CleanupResult.REMOVED
             else f"kept {leftover.path}: {leftover.result}"
         )
         click.echo(printable(f"{line} ({leftover.cause})" if leftover.cause else line))
-    if not fates:
+    if not results:
         click.echo("nothing to remove")
-    return ExitCode.OWN_FAILURE if CleanupResult.FAILED in fates else ExitCode.DONE
+    return ExitCode.OWN_FAILURE if CleanupResult.FAILED in results else ExitCode.DONE
 
 
 targets.add_command(add)

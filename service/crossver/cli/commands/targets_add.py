@@ -17,7 +17,7 @@ from crossver.domain.text.quoting import printable, visible_lines
 from crossver.render.exit_codes import ExitCode
 from crossver.wiring import Wiring
 
-_THERE = click.Path(exists=True, readable=True)
+_EXISTING_PATH = click.Path(exists=True, readable=True)
 
 
 @click.command()
@@ -25,14 +25,14 @@ _THERE = click.Path(exists=True, readable=True)
 @click.option("--suite", metavar="SUITE", help="Start from a Debian or Ubuntu suite.")
 @click.option("--mirror", metavar="URL", help="The suite's mirror.")
 @click.option("--image", metavar="REF", help="Start from an image: NAME:TAG, oci-archive:FILE, podman:NAME and so on.")
-@click.option("--rootfs", type=_THERE, help="Start from a root file system, as a folder or a tar.")
+@click.option("--rootfs", type=_EXISTING_PATH, help="Start from a root file system, as a folder or a tar.")
 @click.option("--containerfile", type=click.Path(exists=True, dir_okay=False), help="Start from what this builds.")
 @click.option("--base", metavar="SOURCE", help="Start from another source's image.  [default: bookworm]")
 @click.option("--package", "packages", multiple=True, metavar="NAME", help="Add a package of the distribution.")
 @click.option("--debs", type=click.Path(exists=True, file_okay=False), help="Add the .deb files in this folder.")
 @click.option("--conda", multiple=True, metavar="SPEC", help="Add a package of conda-forge, as in coreutils=9.3.")
 @click.option("--pypi", multiple=True, metavar="SPEC", help="Add a package of PyPI, as in easybuild==5.*.")
-@click.option("--file", "files", multiple=True, type=_THERE, help="A file or folder that the setup needs.")
+@click.option("--file", "files", multiple=True, type=_EXISTING_PATH, help="A file or folder that the setup needs.")
 @click.option("--setup", metavar="COMMANDS", help="Shell commands to run last, as the image's root.")
 @click.option("--prefix", metavar="PATH", help="Where the image has its targets, as in /opt/slurm.")
 @click.option(
@@ -64,7 +64,10 @@ def add(wiring: Wiring, /, no_backfill: bool, jobs: int | None, **given: Any) ->
 
 
 def _check_setup(setup: str, files: tuple[str, ...]) -> None:
-    """It runs in the image, in a folder that has the files by their last names and is not on PATH."""
+    """Refuses a `--setup` that is the path of a local file.
+
+    The setup runs in the image, in a folder that holds each `--file` under its base name and is not on PATH.
+    """
     given = "/" in setup and os.path.normpath(setup).split("/")[0] in map(os.path.basename, files)
     if os.path.isfile(setup) and not given:
         commands = f"sh -e {shlex.quote('./' + os.path.basename(setup))}"
@@ -78,7 +81,7 @@ def _check_setup(setup: str, files: tuple[str, ...]) -> None:
 
 
 def _entry(given: dict[str, Any]) -> dict[str, str | tuple[str, ...]]:
-    """In the order of the options. Its paths must hold wherever crossver.toml is."""
+    """Returns the source's entry, in the order of the options. Its paths are absolute, so they work from anywhere."""
     entry = {each.name: given[each.name] for each in add.params if each.name and given.get(each.name) not in (None, ())}
     entry |= {key: os.path.abspath(entry[key]) for key in ("rootfs", "containerfile", "debs") if key in entry}
     if "files" in entry:

@@ -23,11 +23,11 @@ class BisectionDocument(Document):
 
 def layout(found: Bisection) -> Iterator[Block]:
     yield Heading(found.reproducer.title or found.reproducer.id)
-    for label, ladders in groupby(found.ladders, key=lambda ladder: ladder.row.label):
+    for label, ladders in groupby(found.bisected, key=lambda ladder: ladder.row.label):
         for ladder in ladders:
             yield Heading(f"{' '.join(filter(None, [label, ladder.implementation]))}: {_summary(ladder)}", 2)
             yield from _ladder(ladder)
-    if any(ladder.untried for ladder in found.ladders):
+    if any(ladder.untried for ladder in found.bisected):
         yield Heading("A version that was not tried may differ from both its neighbours; --all tries every one.", 3)
     yield from gap_lines(found.gaps)
 
@@ -70,7 +70,7 @@ def _ladder(ladder: BisectedVersions) -> Iterator[Block]:
 
 
 def document(found: Bisection) -> BisectionDocument:
-    ladders = list(map(_ladder_document, found.ladders))
+    ladders = list(map(_ladder_document, found.bisected))
     return {"schema": SCHEMA, "bisections": ladders, "runs": list(found.runs), "gaps": list(gap_documents(found.gaps))}
 
 

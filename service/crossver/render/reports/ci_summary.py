@@ -31,7 +31,7 @@ def report_markdown(report: Report, body: Iterable[Block]) -> str:
 
 def _verdict(report: Report) -> Iterator[Block]:
     """None where nothing was checked: what a script merely did has not passed anything."""
-    if not (report.ruling.gates or any(result.judgement for result in report.answer.results)):
+    if not (report.fail_on.conditions or any(result.judgement for result in report.answer.results)):
         return
     cases = list(cases_of(report))
     states = Counter(case.state for case in cases)

@@ -20,7 +20,7 @@ _DETAILS = 2_000_000
 def report_junit(report: Report) -> str:
     cases, room = list(cases_of(report)), _DETAILS
     root = Element("testsuites", name="crossver", attrib=_totals(cases))
-    began = f"{report.status.progress.run.requested_at:%Y-%m-%dT%H:%M:%S}"
+    began = f"{report.overview.progress.run.requested_at:%Y-%m-%dT%H:%M:%S}"
     for name, same in groupby(cases, key=lambda case: case.suite):
         of_suite = list(same)
         suite = SubElement(root, "testsuite", {"name": printable(name), **_totals(of_suite), "timestamp": began})

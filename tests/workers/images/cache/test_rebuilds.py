@@ -16,7 +16,7 @@ import pytest
 from crossver.app.queries import show
 from crossver.app.runs.request import RunOptions, is_open, newest_runs, request_run
 from crossver.app.schedules.scheduler import request_due
-from crossver.app.targets.backfill import after_night
+from crossver.app.targets.backfill import backfill_after_schedule
 from crossver.app.targets.images import shared_offer
 from crossver.app.worker.work import Worker
 from crossver.config import read_config, sources_of
@@ -191,8 +191,8 @@ def test_a_night_refreshes_its_images_and_the_old_version_is_retired(rolling, ow
     assert rolling.kept() == ["2"]
     assert [change["cause"] for change in crossver.json("changes")["changes"]] == ["new-version"]
 
-    assert after_night(own_store, night, config.sources)
-    assert after_night(own_store, night, config.sources) is None
+    assert backfill_after_schedule(own_store, night, config.sources)
+    assert backfill_after_schedule(own_store, night, config.sources) is None
     finish(worker())
     assert [cell["target"] for cell in crossver.json("show", "kept")["cells"]] == [OLD, NEW]
     listed = crossver.json("targets", "list")["targets"]
