@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import product
+from itertools import count, islice, product
 from typing import TypeAlias
 
 from crossver.domain.digests import Digest, canonical, digest_of
@@ -18,6 +18,7 @@ Params: TypeAlias = Mapping[str, str]
 
 DEFAULT_TIMEOUT = 60
 DEFAULT_SETUP_TIMEOUT = 300
+DEFAULT_CPUS = 2
 MAX_ID_LENGTH = 200
 
 
@@ -43,10 +44,18 @@ class Include:
     executable: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Gpus:
+    """Stand-in GPUs of one type on each node."""
+
+    count: int
+    type: str = ""
+
+
 @always_encoded("nodes", "started", "node_options", "conf", "conf_lines", "plugstack", "registration")
 @dataclass(frozen=True, slots=True)
 class ClusterSpec:
-    """The header's `[slurm]` table. Its strings may hold `${NAME}`."""
+    """The header's `[slurm]` table. The strings that go into Slurm's files may hold `${NAME}`."""
 
     nodes: int = 1
     started: int | None = None
@@ -56,6 +65,26 @@ class ClusterSpec:
     conf_lines: tuple[str, ...] = ()
     plugstack: tuple[str, ...] = ()
     registration: Registration = Registration.STATIC
+    names: tuple[str, ...] = ()
+    """The names of the first nodes. The others are numbered."""
+    cpus: int = DEFAULT_CPUS
+    memory: int | None = None
+    """Megabytes for each node. With None, Slurm does not schedule memory."""
+    gpus: tuple[Gpus, ...] = ()
+    users: tuple[str, ...] = ()
+    """Unix users besides root and tester."""
+    accounting: bool = False
+    accounts: tuple[str, ...] = ()
+    qos: tuple[str, ...] = ()
+    """Every user may use these accounts and QOS, besides `test` and `normal`."""
+    rest: bool = False
+    job_submit: str = ""
+    """The path of a job_submit.lua, from the work directory."""
+
+    @property
+    def node_names(self) -> list[str]:
+        numbered = (name for number in count(1) if (name := f"n{number}") not in self.names)
+        return [*self.names, *islice(numbered, self.nodes - len(self.names))]
 
 
 @always_encoded("includes", "packages", "setup", "user", "timeout", "slurm")

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.reproducers.header.expect import JOB_STATES, is_node_state, node_names
+from crossver.domain.reproducers.header.expect import JOB_STATES, is_node_state
 from crossver.domain.reproducers.model import Expectation, Params, Script
 
 WHOLE_CHARACTERS = 400
@@ -82,7 +82,7 @@ def _nodes(seen: Behaviour, script: Script) -> Mapping[str, str]:
     states = {node.name: node.state for node in seen.nodes or ()}
     if set(states.values()) == {"idle"} or list(states.values()) == ["drained"]:
         return {}
-    names = node_names(script.slurm.nodes)
+    names = script.slurm.node_names
     return {name: state for name, state in states.items() if name in names and is_node_state(state)}
 
 

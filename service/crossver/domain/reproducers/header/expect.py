@@ -58,7 +58,7 @@ def read_expectation(
         status=_status(entry["status"], script.subject),
         exit_code=entry["exit_code"].integer(0, 255) if entry["exit_code"] else None,
         drained=entry["drained"].boolean() if entry["drained"] else None,
-        nodes={node.key: _node_state(node, script.slurm.nodes) for node in entry["nodes"].members()},
+        nodes={node.key: _node_state(node, script.slurm.node_names) for node in entry["nodes"].members()},
         jobs=tuple(job.one_of(JOB_STATES, "job state") for job in jobs.items()) if jobs else None,
         stdout=entry["stdout"].string() if entry["stdout"] else None,
         stderr=entry["stderr"].string() if entry["stderr"] else None,
@@ -79,16 +79,11 @@ def _status(value: Value, subject: str) -> Status:
     return status
 
 
-def node_names(count: int) -> list[str]:
-    return [f"n{number}" for number in range(1, count + 1)]
-
-
 def is_node_state(text: str) -> bool:
     return text.rstrip(_NODE_FLAGS) in _NODE_STATES
 
 
-def _node_state(node: Value, count: int) -> str:
-    names = node_names(count)
+def _node_state(node: Value, names: list[str]) -> str:
     if node.key not in names:
         node.refuse(f"unknown node {quoted(node.key)}; the cluster has {', '.join(names)}")
     if not is_node_state(node.string()):
