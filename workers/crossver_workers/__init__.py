@@ -1,1 +1,1 @@
-"""What measures a cell: images, sandboxes, subjects, and the ways to dispatch work."""
+"""Measures cells. This package holds the images, the sandboxes, the subjects, and the ways to dispatch work."""

@@ -1,4 +1,4 @@
-"""podman or docker, as a command, with the options that make its containers start on this machine."""
+"""Finds podman or docker, and the options with which its containers start on this machine."""
 
 import hashlib
 import io
@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from crossver.domain.errors import SandboxError
 
 PROBE_IMAGE = "localhost/crossver-probe"
-"""Holds no program. Its tag `latest` is for starting it; another tag remembers the way that worked."""
+"""This image holds no program. The tag `latest` starts it, and another tag records the variant that worked."""
 ABSENT = "/absent-from-the-probe"
 """A container that gets as far as missing this program has started."""
 
 _PATIENCE = 120
 _LIMITS = ("--ulimit", "nofile=1024:4096", "--ulimit", "nproc=4096:4096")
-# Options for every call, and for every container. The first that works is taken.
+# Each variant has options for every call and options for every container. The first that works is used.
 _WAYS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "plain": ((), ()),
     # An engine asks for a million open files, which a root without CAP_SYS_RESOURCE cannot grant.
@@ -42,16 +42,16 @@ _WAKE = {
 @dataclass(frozen=True, slots=True)
 class Engine:
     name: str
-    """`podman` or `docker`."""
+    """This is `podman` or `docker`."""
     command: tuple[str, ...]
-    """The program, and the options that every call needs on this machine."""
+    """This is the program, followed by the options that every call needs on this machine."""
     run_options: tuple[str, ...] = ()
-    """What every `run` and `create` needs on this machine."""
+    """Every `run` and `create` needs these options on this machine."""
 
     def attempt(self, *words: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        """One short call, whatever its exit code."""
+        """Makes one short call, and returns its result even if it failed."""
         try:
-            # Ctrl-C is for crossver, which then ends its containers in good order.
+            # Ctrl-C must reach only crossver, which then ends its containers cleanly.
             return subprocess.run(
                 [*self.command, *words],
                 input=given,
@@ -66,7 +66,7 @@ class Engine:
             raise SandboxError(f"{self.name} cannot be run: {error}") from error
 
     def ask(self, *words: str, given: bytes = b"") -> str:
-        """What one short call prints. Raises SandboxError if it fails."""
+        """Returns the output of one short call. Raises SandboxError if it fails."""
         done = self.attempt(*words, given=given)
         if done.returncode:
             raise SandboxError(f"`{self.name} {words[0]}` failed: {complaint(done.stderr)}")
@@ -74,13 +74,13 @@ class Engine:
 
 
 def complaint(stderr: bytes) -> str:
-    """An engine's message, on one line, without its pointer to --help."""
+    """Returns an engine's error message on one line, without its pointer to --help."""
     lines = [line.strip() for line in stderr[-2000:].decode(errors="replace").splitlines()]
     return "; ".join(line for line in lines if line and "--help'" not in line) or "it did not say why"
 
 
 def find_engine(name: str) -> Engine:
-    """Raises SandboxError with a remedy. Only the first call on a machine starts containers."""
+    """Raises SandboxError, with a remedy, if the engine is unusable. Only a machine's first call starts containers."""
     program = shutil.which(name)
     if not program:
         raise SandboxError(f"{name} is not on PATH; install it: {_INSTALL[name]}")
@@ -107,13 +107,13 @@ def forget_way(engine: Engine) -> None:
 
 
 def why_not_started(engine: Engine, *options: str) -> str | None:
-    """Starts a container with these options, in which only the last step can fail."""
+    """Starts a container that has no program, and returns the error if it failed before the final exec."""
     made = engine.attempt("create", "--rm", "--pull=never", *engine.run_options, *options, PROBE_IMAGE, ABSENT)
     if made.returncode:
         return complaint(made.stderr)
     container = made.stdout.decode().strip()
     try:
-        # Not `run`: it attaches first, and podman's API does not say why that failed.
+        # `run` is not used because it attaches first, and podman's API does not say why attaching failed.
         said = engine.attempt("start", container).stderr
     finally:
         engine.attempt("rm", "--force", container)
@@ -138,7 +138,7 @@ def _first_that_starts(name: str, ways: Mapping[str, Engine]) -> Engine:
 
 
 def _probe_archive() -> bytes:
-    """Always the same bytes, so that two processes that load it at once make one image."""
+    """Always returns the same bytes, so that two processes that load it at once create one image."""
     layer = _tar({"made-by-crossver": b""})
     machine = os.uname().machine
     config = {

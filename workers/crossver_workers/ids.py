@@ -1,4 +1,4 @@
-"""The host's user and group ids that stand for those of a sandbox. Images are owned by them too."""
+"""Finds the range of host ids that a sandbox's user and group ids map to. These ids also own the images."""
 
 import os
 import pwd
@@ -10,11 +10,14 @@ from crossver.domain.reproducers.model import User
 
 COUNT = 65536
 TESTER = 1000
-"""The uid and gid of `tester`, inside a sandbox."""
+"""This is the uid and gid of `tester` inside a sandbox."""
 ID_OF = {User.ROOT: 0, User.TESTER: TESTER}
 
 FOR_ROOT = 1_878_982_656
-"""Root needs no grant. These are the last ids that systemd leaves to containers, far above any account's."""
+"""Root needs no subuid grant, and uses these ids.
+
+They are the last that systemd leaves to containers, far above any account's.
+"""
 
 
 @dataclass(frozen=True, slots=True)

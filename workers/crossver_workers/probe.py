@@ -1,4 +1,4 @@
-"""Joins images to a sandbox, neither of which knows the other."""
+"""Lets an image build run commands in a sandbox, without either package importing the other."""
 
 import threading
 
@@ -13,7 +13,7 @@ _SECONDS = 60
 
 def probe_in(sandbox: Sandbox) -> Probe:
     def probe(root: Root, argv: tuple[str, ...]) -> str:
-        # Through the shell, so that a missing program is the image's answer, and not a sandbox that cannot start.
+        # Through the shell, a missing program becomes output, and does not look like a sandbox that cannot start.
         command = ("/bin/sh", "-c", f'[ ! -e {ENVIRONMENT} ] || . {ENVIRONMENT}; exec "$@"', "sh", *argv)
         capture = sandbox.run(SandboxSpec(root, command, User.TESTER, _SECONDS, _ENV), threading.Event())
         return (capture.stdout + capture.stderr).decode(errors="replace")

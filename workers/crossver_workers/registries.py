@@ -1,4 +1,4 @@
-"""Asking conda-forge and PyPI which versions of a package they hold."""
+"""Asks conda-forge and PyPI which versions of a package they have."""
 
 import asyncio
 import os
@@ -35,7 +35,7 @@ def _of_pypi(name: str) -> list[str]:
     done = _run([*_pip(), "index", "versions", *_PIP_OPTIONS, "--", name], step)
     if listed := re.search(r"^Available versions: (.*)", done.stdout, re.MULTILINE):
         return listed[1].split(", ")
-    # pip's last word is the same for an index that is down as for a name that it lacks.
+    # pip prints the same final error for an unreachable index as for an unknown name.
     last = done.stderr.strip().rpartition("\n")[2].removeprefix("ERROR: ")
     cause = "its index cannot be reached" if "Retrying" in done.stderr else f"pip says: {shortened(last, 300)}"
     raise RegistryError(f"{cause}; {step}")
@@ -51,7 +51,7 @@ def _run(argv: list[str], step: str) -> subprocess.CompletedProcess[str]:
 
 
 def _pip() -> list[str]:
-    """pip, because it alone knows this machine's indexes, proxies and certificates."""
+    """Finds pip, which is used because only it knows this machine's indexes, proxies and certificates."""
     if find_spec("pip"):
         return [sys.executable, "-P", "-m", "pip"]
     if found := shutil.which("pip3") or shutil.which("pip"):
@@ -62,7 +62,7 @@ def _pip() -> list[str]:
 async def _print_conda_versions(name: str) -> None:
     from rattler import Gateway, Subdir
 
-    # An image is Linux's, whatever the host is.
+    # An image always runs Linux, whatever the host runs.
     machine = os.uname().machine
     platforms = [Subdir(f"linux-{_CONDA_MACHINES.get(machine, machine)}"), Subdir("noarch")]
     found = await Gateway().query(["conda-forge"], platforms, [name], recursive=False)
@@ -70,7 +70,7 @@ async def _print_conda_versions(name: str) -> None:
 
 
 def _main() -> None:
-    """py-rattler has a process of its own, as its threads may crash an interpreter that is shutting down."""
+    """Runs py-rattler in its own process, because its threads may crash an interpreter that is shutting down."""
     try:
         asyncio.run(_print_conda_versions(sys.argv[1]))
     except Exception as error:

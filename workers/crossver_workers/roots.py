@@ -1,19 +1,19 @@
-"""A root file system, as images hand it to sandboxes."""
+"""Defines the root file system that an image provides and a sandbox starts."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 ENVIRONMENT = "/etc/crossver/environment"
-"""For sh, in a root whose programs need more than the usual PATH."""
+"""This file is sourced by sh. It exists in a root whose programs need more than the default environment."""
 
 
 @dataclass(frozen=True, slots=True)
 class EngineRoot:
-    """One that podman or docker keeps."""
+    """A root file system that is stored as an image in podman or docker."""
 
     id: str
-    """The engine's id of the image, which no later build can move as it could a tag."""
+    """This is the engine's image id. Unlike a tag, it cannot be moved by a later build."""
 
 
 Root: TypeAlias = Path | EngineRoot

@@ -1,4 +1,4 @@
-"""This machine's images, sandbox and subjects, put together."""
+"""Runs cells on this machine, by combining its image cache, its sandbox and the subjects."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ class _Bench:
 
 
 class LocalRunner:
-    """Where no sandbox works it still finds and collects the images that are folders, and tries again for the rest."""
+    """If no sandbox works, this can still find and collect folder images. Other calls try the sandboxes again."""
 
     def __init__(self, cache: Path, runtime_name: str = "") -> None:
         self._path, self._runtime_name = cache, runtime_name
@@ -51,7 +51,7 @@ class LocalRunner:
 
     @cached_property
     def _at_rest(self) -> ImageCache | None:
-        """An engine's images cannot be seen without it."""
+        """Returns the cache of folder images, or None if an engine was named, whose images only it can list."""
         if self._runtime_name:
             logger.warning("the images of %s cannot be seen: %s", self._runtime_name, self._lack)
             return None

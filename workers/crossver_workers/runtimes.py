@@ -1,4 +1,4 @@
-"""A sandbox, with the storage that keeps the roots that it can start."""
+"""A runtime pairs a sandbox with the storage for the images that it can start."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import Sandbox
 
 RUNTIMES = ("bwrap", "podman", "docker")
-"""The quickest first."""
+"""The fastest comes first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ def bubblewrap() -> Runtime:
 
 
 def named(name: str) -> Runtime:
-    """Raises SandboxError where its engine is missing. The rest is for its sandbox's `check` to find."""
+    """Raises SandboxError if the runtime's engine is missing. The sandbox's `check` finds any other problem."""
     if name not in RUNTIMES:
         hint = did_you_mean(name, RUNTIMES)
         raise InputError(f"CROSSVER_RUNTIME is {quoted(name)}, which is none of {', '.join(RUNTIMES)}{hint}")
@@ -41,7 +41,7 @@ def named(name: str) -> Runtime:
 
 
 def choose(name: str = "") -> Runtime:
-    """The one named, or else the first that passes its probe, which its sandbox then need not repeat."""
+    """Returns the named runtime, or else the first whose check passes. Its sandbox remembers that it passed."""
     if name:
         return named(name)
     causes = []

@@ -1,4 +1,4 @@
-"""`doctor`'s probes of this machine. Each has a process to itself, and may spoil it."""
+"""Lists `doctor`'s probes of this machine. Each runs in its own process, so it may enter namespaces freely."""
 
 from functools import partial
 from pathlib import Path
@@ -8,11 +8,11 @@ from crossver_workers.doctor import disk, sandboxes
 from crossver_workers.runtimes import RUNTIMES
 
 _IN_FOLDERS = ("bwrap",)
-"""An engine keeps its roots to itself."""
+"""Only bubblewrap keeps images as folders. A container engine stores them itself."""
 
 
 def machine_probes(cache: Path, runtime: str) -> list[Probe]:
-    """`runtime` is what CROSSVER_RUNTIME says."""
+    """`runtime` is the value of CROSSVER_RUNTIME."""
     move = f"check {cache}, or set CROSSVER_CACHE to a folder on a local disk"
     kernel = "allow user namespaces on Linux 5.14 or later, or install podman or docker"
     return [

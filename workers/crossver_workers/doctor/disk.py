@@ -1,4 +1,4 @@
-"""What the cache's file system can do."""
+"""Checks that the cache's file system has enough space and the features that builds need."""
 
 import fcntl
 import os
@@ -24,7 +24,7 @@ _CONTENT = b"x" * 4096
 
 @contextmanager
 def scratch(cache: Path) -> Iterator[Path]:
-    """In the cache or, before there is one, where it would be made."""
+    """Yields a temporary folder in the cache or, if there is no cache yet, in its nearest existing parent."""
     with tempfile.TemporaryDirectory(prefix=".crossver-doctor-", dir=_nearest(cache)) as folder:
         yield Path(folder)
 
@@ -32,7 +32,7 @@ def scratch(cache: Path) -> Iterator[Path]:
 def space(cache: Path) -> Iterator[Check]:
     folder = _nearest(cache)
     free, files = shutil.disk_usage(folder).free, os.statvfs(folder)
-    # A file system that makes inodes as it goes says that it has none.
+    # A file system that creates inodes on demand reports a total of zero.
     few_files = bool(files.f_files) and files.f_favail < _FILES_OF_AN_IMAGE
     detail = f"{sized(free)}{f' and {files.f_favail:,} inodes' if few_files else ''} free in {folder}"
     remedy = 'free some, as with "crossver targets gc", or set CROSSVER_CACHE to a larger disk'
@@ -105,7 +105,7 @@ def locking(cache: Path) -> Iterator[Check]:
             with _in_another_process(is_free) as verdict:
                 return verdict()
 
-        # A build holds its shelf alone; any number of runs hold a generation.
+        # A build takes an exclusive lock on its recipe folder, and runs take shared locks on a generation.
         for kind in (fcntl.LOCK_EX, fcntl.LOCK_SH):
             with (shelf / LOCK).open("a+b") as file:
                 fcntl.flock(file, kind | fcntl.LOCK_NB)
@@ -118,7 +118,7 @@ def locking(cache: Path) -> Iterator[Check]:
 
 @contextmanager
 def _in_another_process(question: Callable[[], bool]) -> Iterator[Callable[[], bool]]:
-    """Yields a function that waits for the answer. An exception is a no."""
+    """Yields a function that waits for the answer. An exception counts as False."""
     if not (pid := os.fork()):
         try:
             os._exit(0 if question() else 1)

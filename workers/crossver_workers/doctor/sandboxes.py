@@ -1,4 +1,4 @@
-"""Whether each sandbox starts, and each thing that bubblewrap's needs."""
+"""Checks whether each sandbox starts, and checks each thing that bubblewrap needs."""
 
 import os
 import shutil
@@ -39,7 +39,7 @@ def chosen(named: str) -> Iterator[Check]:
 
 
 def builder(named: str) -> Iterator[Check]:
-    """Of the default images."""
+    """Checks that this machine has a way to build the default images."""
     try:
         name = _working(named)
     except CrossverError:
@@ -89,7 +89,7 @@ def subuid_range() -> Iterator[Check]:
 
 
 def overlay(cache: Path) -> Iterator[Check]:
-    """As a cell has it: a tmpfs over a folder of the cache."""
+    """Mounts an overlay as a cell does, with a tmpfs over a folder in the cache."""
     _require_linux()
     from crossver_workers.sandbox.launcher import kernel
 
@@ -102,7 +102,7 @@ def overlay(cache: Path) -> Iterator[Check]:
         except SandboxError:
             yield Check("overlay", CheckState.UNMEASURED, "mounting one takes a user namespace")
             return
-        # An option cannot hold every path.
+        # Relative paths are used because a mount option cannot hold every character.
         os.chdir(folder)
         kernel.mount("tmpfs", "top")
         try:

@@ -1,1 +1,1 @@
-"""Images: built aside from sources, and published to a cache."""
+"""Builds images from sources in a staging folder, and publishes them to a cache."""

@@ -1,1 +1,1 @@
-"""Where an untrusted script runs."""
+"""The sandboxes in which an untrusted script runs."""

@@ -1,4 +1,4 @@
-"""The sandbox on bubblewrap. docs/sandbox.md says what it promises."""
+"""Runs each cell in a bubblewrap sandbox, through the launcher."""
 
 import os
 import pickle
@@ -25,19 +25,19 @@ _HEED_STOP_EVERY = 0.05
 
 
 class _RelayError(Exception):
-    """The fault is in this process's own streams, not in the sandbox."""
+    """Wraps an error in this process's own streams, so that it is not blamed on the sandbox."""
 
     def __init__(self, error: Exception) -> None:
         self.error = error
 
 
 class Bubblewrap:
-    """Starts nothing until it is used. Threads may share one; a forked process gets a launcher of its own."""
+    """Starts nothing until it is used. Threads may share an instance, and a forked process gets its own launcher."""
 
     def __init__(self, ids: IdRange | None = None) -> None:
         self._ids = ids
         self._passed = False
-        # By process id, since a fork inherits a launcher that is not its own, and perhaps a lock that is held.
+        # These are keyed by process id, because a fork inherits its parent's launcher, and perhaps a held lock.
         self._connections: dict[int, Connection] = {}
         self._locks: dict[int, threading.Lock] = {}
 
@@ -46,7 +46,7 @@ class Bubblewrap:
         return subprocess.run([_bwrap(), "--version"], capture_output=True, text=True, check=False).stdout.strip()
 
     def check(self) -> None:
-        """Needs no image: it builds a whole sandbox on an empty one, where only the last step can fail."""
+        """Builds a whole sandbox on an empty root, so it needs no image. Only the final exec should fail."""
         if self._passed:
             return
         if sys.platform != "linux":
@@ -107,7 +107,7 @@ def _bwrap() -> str:
 
 
 def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> bytes:
-    """Relays the console for as long as it is open. Where the keeper sent none, returns the start of its reply."""
+    """Relays the console until it closes. If the keeper sent no console, returns the start of its reply."""
     from crossver_workers.sandbox.relay import relay
 
     first, ends, _, _ = socket.recv_fds(cell, len(replies.CONSOLE), 3)
@@ -131,7 +131,7 @@ def _exchange(cell: socket.socket, plan: SandboxSpec, stop: threading.Event) -> 
     stopped = False
     while True:
         if stop.is_set() and not stopped:
-            # The keeper answers this by killing the cell, so nothing runs once it has hung up.
+            # The keeper responds by killing the cell, so nothing is still running once it closes the socket.
             cell.shutdown(socket.SHUT_WR)
             stopped = True
         try:

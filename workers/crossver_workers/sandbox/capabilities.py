@@ -1,4 +1,4 @@
-"""The capabilities that a plan's command has, within its own user namespace."""
+"""Chooses the Linux capabilities that a sandbox's command has within its own user namespace."""
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.interface import SandboxSpec

@@ -1,4 +1,4 @@
-"""crossver's end of a launcher: start it, map its ids, hand it cells."""
+"""Starts a launcher process, maps its ids, and sends it cells to run."""
 
 import os
 import shutil
@@ -31,9 +31,9 @@ class Connection:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",
-                # A Python from an environment module does not start without it.
+                # A Python from an environment module does not start without this variable.
                 env={name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
-                # Ctrl-C is for crossver, which then stops its cells in good order.
+                # Ctrl-C must reach only crossver, which then stops its cells cleanly.
                 start_new_session=True,
             )
         try:
@@ -51,7 +51,7 @@ class Connection:
         return self._process.poll() is None
 
     def open_cell(self, root: Path) -> socket.socket:
-        """A socket to a new keeper, which takes a pickled plan and replies once."""
+        """Returns a socket to a new keeper, which reads a pickled SandboxSpec and replies once."""
         folder = os.open(root, os.O_PATH | os.O_DIRECTORY)
         try:
             ours, theirs = socket.socketpair()

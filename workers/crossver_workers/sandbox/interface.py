@@ -1,4 +1,4 @@
-"""What a subject asks of a sandbox, and what it gets back."""
+"""Defines what a subject asks of a sandbox, and what it gets back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,10 +13,10 @@ from crossver_workers.roots import Root
 MIB = 1 << 20
 
 WORK = "/case"
-"""The work directory and $HOME: a tmpfs that `tester` owns."""
+"""This is the work directory and $HOME. It is a tmpfs that `tester` owns."""
 
 REPORTS = "/run/crossver/reports"
-"""Only the sandbox's root may write here. Its files come back, even after a cap ended it or its disk filled."""
+"""Only the sandbox's root may write here. The files are returned even if a cap ended the cell or its disk filled."""
 
 CONSOLE_DESCRIPTORS = (5, 6, 7)
 """Where a command finds the input, output and errors of its console.
@@ -26,11 +26,14 @@ A container's terminal cannot pass to another session, so there the command runs
 """
 
 NEARLY = 8
-"""So far below its cap, `processes` is named: the kernel tells nobody of a refused fork, and the refused soon end."""
+"""The process cap counts as hit when a cell comes this close to it.
+
+The kernel does not report a refused fork, and the process that was refused soon exits.
+"""
 
 
 class Console(Enum):
-    """Streams of the sandbox's own, which are relayed to and from those of this process."""
+    """A console is a set of streams that the sandbox owns, relayed to and from those of this process."""
 
     TERMINAL = auto()
     PIPES = auto()
@@ -42,13 +45,13 @@ class Caps:
     processes: int = 512
     disk: int = 512 * MIB
     output: int = 1 * MIB
-    """For stdout, for stderr and for each report."""
+    """This cap applies separately to stdout, to stderr and to each report."""
 
 
 @dataclass(frozen=True, slots=True)
 class File:
     path: str
-    """Absolute, in the sandbox. Missing folders are made, with the same owner."""
+    """This is an absolute path in the sandbox. Missing folders are created with the same owner."""
     content: bytes
     mode: int = 0o644
     owner: User = User.ROOT
@@ -56,28 +59,28 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class SandboxSpec:
-    """One command, started in WORK, on a private writable view of `root`."""
+    """Describes one command, which starts in WORK on a private, writable view of `root`."""
 
     root: Root
     argv: tuple[str, ...]
     user: User
     seconds: float
     env: Mapping[str, str] = field(default_factory=dict)
-    """Its whole environment."""
+    """This is the command's whole environment. Nothing is inherited."""
     files: tuple[File, ...] = ()
     hostname: str = "sandbox"
     hosts_cluster: bool = False
-    """Its root may make network and UTS namespaces, and it sees /sys with an empty /sys/fs/cgroup."""
+    """If true, root may create network and UTS namespaces, and /sys is mounted with an empty /sys/fs/cgroup."""
     caps: Caps = Caps()
     stages: Mapping[str, float] = field(default_factory=dict)
-    """By report name: when that report first appears, the time left becomes this many seconds."""
+    """When a report with one of these names first appears, the time left becomes that many seconds."""
     console: Console | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Capture:
     exit_code: int | None
-    """128 + N after signal N. None where a cap ended the sandbox, for time or memory."""
+    """This is 128 + N after signal N, and None if the time or memory cap ended the sandbox."""
     stdout: bytes
     stderr: bytes
     reports: Mapping[str, bytes]
@@ -87,10 +90,10 @@ class Capture:
 class Sandbox(Protocol):
     @property
     def name(self) -> str:
-        """With its version, for provenance."""
+        """Returns the sandbox's name and version, which are recorded with each outcome."""
 
     def check(self) -> None:
-        """Raises SandboxError, with the remedy, where no plan could run."""
+        """Raises SandboxError, with a remedy, if this sandbox cannot run anything on this machine."""
 
     def run(self, plan: SandboxSpec, stop: Event) -> Capture:
         """Raises StoppedError once `stop` is set, and SandboxError where the sandbox itself failed."""

@@ -16,11 +16,11 @@ _LOOK_EVERY = 0.05
 _CHUNK = 65536
 _INPUT_IS_UTF8 = 0x4000
 _PLAIN_AGAIN = b"\x1b[?2004l\x1b[?25h\x1b[m\r\n"
-"""What a shell that is killed cannot undo: bracketed paste, a hidden cursor, colours."""
+"""This resets bracketed paste, a hidden cursor and colours, which a killed shell cannot do itself."""
 
 
 def relay(kind: Console, ends: Sequence[int], stop: Event) -> None:
-    """Until the cell has closed its outputs, or `stop` is set. `ends` are its input, then its outputs."""
+    """Runs until the cell closes its outputs or `stop` is set. `ends` holds the cell's input, then its outputs."""
     with ExitStack() as undo:
         for end in ends:
             os.set_blocking(end, False)
@@ -62,7 +62,7 @@ def relay(kind: Console, ends: Sequence[int], stop: Event) -> None:
 
 @contextmanager
 def _raw(stop: Event) -> Iterator[None]:
-    """Each key, Ctrl-C included, is for the cell's terminal to interpret."""
+    """Puts the terminal in raw mode, so that the cell's terminal interprets every key, including Ctrl-C."""
     before = termios.tcgetattr(_STDIN)
     tty.setraw(_STDIN, termios.TCSANOW)
     try:
@@ -90,7 +90,7 @@ def _copy_size(master: int) -> None:
 
 
 def _read(end: int) -> bytes | None:
-    """Empty at its end, which a terminal reports as an error. None if there is nothing yet."""
+    """Returns None if there is no data yet, and b"" at the end, which a terminal reports as an error."""
     try:
         return os.read(end, _CHUNK)
     except BlockingIOError:
@@ -100,7 +100,7 @@ def _read(end: int) -> bytes | None:
 
 
 def _offer(end: int, data: bytes) -> bytes:
-    """Returns what is left to write. What nothing in the cell can read any more is dropped."""
+    """Returns what is left to write. The data is dropped if nothing in the cell can read it any more."""
     try:
         return data[os.write(end, data) :]
     except BlockingIOError:
@@ -110,7 +110,7 @@ def _offer(end: int, data: bytes) -> bytes:
 
 
 def _write(end: int, data: bytes, stop: Event) -> None:
-    """In pieces that a pipe with any room takes at once, so that a reader that has stalled cannot delay a stop."""
+    """Writes in pieces that a pipe accepts without blocking, so that a stalled reader cannot delay a stop."""
     while data and not stop.is_set():
         if select.select([], [end], [], _LOOK_EVERY)[1]:
             with suppress(BlockingIOError):

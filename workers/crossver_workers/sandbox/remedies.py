@@ -1,11 +1,11 @@
-"""What to install or allow where a sandbox cannot start."""
+"""Tells the user what to install or allow when a sandbox cannot start."""
 
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
 from crossver_workers.sandbox.launcher.replies import StartError
 
-# A setting, the value at which it stands in the way, the one to give it, and what it does meanwhile.
+# Each row holds a sysctl, the value that blocks sandboxes, the value to set, and the effect of the bad value.
 _SETTINGS = (
     ("user.max_user_namespaces", "0", "15000", "user namespaces are disabled"),
     ("kernel.unprivileged_userns_clone", "0", "1", "user namespaces are disabled for ordinary users"),

@@ -1,1 +1,1 @@
-"""What a source adds to its origin."""
+"""Installs the packages and files that a source adds to its origin."""

@@ -26,7 +26,7 @@ class Adding:
     environment: Environment
     steps: Steps
     contents: list[Digest] = field(default_factory=list)
-    """Of the files of this machine that went in, and of what setup changed."""
+    """These are the digests of the host files that were added, and of what setup changed."""
 
     def add_all(self, *, with_packages: bool) -> None:
         source = self.steps.job.source
@@ -47,7 +47,7 @@ class Adding:
         self._packages("suite.sh", suites.arguments(self.steps.job.source))
 
     def _packages(self, name: str, arguments: Sequence[str]) -> None:
-        # Not every manager knows `--`.
+        # Not every package manager accepts `--`, so a name that looks like an option is refused.
         if odd := [package for package in self.steps.job.source.packages if package.startswith("-")]:
             raise BuildError(f"{quoted(odd[0])} is not the name of a package")
         self.steps.announce("adding packages")
@@ -99,11 +99,11 @@ class Adding:
 
     @property
     def _plain(self) -> Environment:
-        """A package's scripts expect their distribution's own programs."""
+        """Leaves out the prefixes, because a package's scripts expect their distribution's own programs."""
         return replace(self.environment, prefixes=())
 
     def _run(self, name: str, arguments: Sequence[str], lent: Path, failure: str, environment: Environment) -> str:
-        """Returns what the script says that it changed, if it says."""
+        """Returns the line in which the script reports what it changed, if it prints one."""
         changes = ""
 
         def listen(line: str) -> None:

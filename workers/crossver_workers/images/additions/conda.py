@@ -1,6 +1,6 @@
-"""Makes an environment of conda-forge's packages on this machine, for a prefix in an image.
+"""Creates a conda-forge environment on this machine, to be copied to a prefix in an image.
 
-py-rattler runs in a process of its own, which a stop can end at once.
+py-rattler runs in its own process, so that stopping the build can end it at once.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from crossver_workers.images.inspection.inventory import Inventory
 
 _PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64", "ppc64el": "linux-ppc64le"}
 _KERNEL = "5.10"
-"""Not this machine's, so that every machine solves alike."""
+"""The kernel version is fixed so that every machine solves for the same packages."""
 _OF_THIS_MACHINE = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
 
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Copies the lent environment to the prefix that it was made for.
+# Copies the mounted environment to the prefix that it was made for.
 # Usage: conda.sh PREFIX
 
 [ ! -e "$1" ] || fail "the image already has $1, where conda's packages go"

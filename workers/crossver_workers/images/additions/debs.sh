@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the lent packages, even over the same or a later version, with what they depend on.
+# Installs the mounted packages and their dependencies, even over the same or a later version.
 
 if has apt-get; then
     as_debian with_apt install --reinstall --allow-downgrades -- "$LENT"/debs/*.deb

@@ -1,12 +1,13 @@
 # shellcheck shell=sh
-# The package manager of the image's own distribution.
+# These functions install packages with the package manager of the image's own distribution.
 
 with_apt() {
     DEBIAN_FRONTEND=noninteractive apt-get --yes --no-install-recommends -o APT::Cmd::Pattern-Only=true \
         -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--force-unsafe-io "$@"
 }
 
-# Runs a command that installs Debian packages, and keeps them from starting services. The others need systemd to.
+# Runs a command that installs Debian packages, and keeps them from starting services. Other distributions need no such
+# step, because their packages start services only through systemd.
 as_debian() {
     policy=/usr/sbin/policy-rc.d
     [ ! -e "$policy" ] || mv "$policy" "$policy.crossver"

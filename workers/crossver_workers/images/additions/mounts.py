@@ -1,4 +1,4 @@
-"""What a step borrows of this machine: files to install, and the settings with which to reach the network."""
+"""Prepares the host folder that is mounted into a build step, with files to install and network settings."""
 
 import configparser
 import os
@@ -37,7 +37,7 @@ def lent_folder(job_folder: Path) -> Iterator[Path]:
 
 
 def open_up(folder: Path) -> None:
-    """The image's root is another user. The cache's own mode keeps everyone else out."""
+    """Makes the folder readable by the image's root, which is another user. The cache's mode keeps others out."""
     folder.chmod(0o755)
     for above, folders, files in os.walk(folder):
         for path in (Path(above, name) for name in (*folders, *files)):
@@ -51,7 +51,7 @@ def digest_of_folder(folder: Path) -> Digest:
 
 
 def lend_network_settings(folder: Path) -> None:
-    """In files, because they may hold passwords, and any user can read a command line."""
+    """Writes the settings to files, because they may hold passwords and any user can read a command line."""
     apt = [line for line in host.apt_settings().splitlines() if not _NAMES_A_FILE.match(line)]
     pip = _pip_settings()
     bundles = [pip.pop("cert", None), ssl.get_default_verify_paths().cafile, os.environ.get("REQUESTS_CA_BUNDLE")]
@@ -66,7 +66,7 @@ def lend_network_settings(folder: Path) -> None:
 
 
 def _pip_settings() -> dict[str, str]:
-    """From pip's own files, in its order, since crossver may be installed without pip."""
+    """Reads pip's own files in pip's order, because crossver may be installed without pip."""
     shared = [*os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":"), "/Library/Application Support"]
     own = ["~/Library/Application Support", os.environ.get("XDG_CONFIG_HOME") or "~/.config"]
     files = [
@@ -79,12 +79,12 @@ def _pip_settings() -> dict[str, str]:
     try:
         parser.read([] if files[-1] == os.devnull else map(os.path.expanduser, files), encoding="utf-8")
     except (configparser.Error, UnicodeError) as error:
-        # Its text would quote the line, which may hold a password.
+        # The error's text is left out because it quotes the line, which may hold a password.
         raise BuildError(f"pip's settings cannot be read ({type(error).__name__}); see `pip config debug`") from None
     given = [pair for section in ("global", "install") if section in parser for pair in parser[section].items()]
     given += [(name[4:], value) for name, value in os.environ.items() if name.startswith("PIP_")]
     settings = {key: value for name, value in given if (key := name.lower().replace("_", "-")) in _OF_PIP}
-    # An index in a folder of this machine is not there in the image.
+    # An index that is a folder on this machine does not exist in the image.
     for key in settings.keys() & {"index-url", "extra-index-url"}:
         settings[key] = " ".join(word for word in settings[key].split() if word.startswith("http"))
     return {key: value for key, value in settings.items() if value}

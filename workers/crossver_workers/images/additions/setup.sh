@@ -1,14 +1,14 @@
 #!/bin/sh
-# Runs the lent setup script, in a copy of the lent files. Its last line is a checksum of what that changed.
+# Runs the mounted setup script in a copy of the mounted files, and then prints a checksum of what it changed.
 
-# Logs and caches differ from one build to the next.
+# Logs and caches are left out, because they differ from one build to the next.
 listing() {
     find / -xdev \( -path /proc -o -path /dev -o -path /sys -o -path /run -o -path /tmp -o -path /var/tmp \
         -o -path /var/log -o -path /var/cache -o -path /var/lib/apt/lists -o -path /root/.cache -o -path "$LENT" \) \
         -prune -o \( -type f -o -type l \) -exec stat -c '%s %y %a %u %g %n' {} +
 }
 
-# By content, mode, owner and link, and not by time. A name that is gone counts as a name.
+# Describes files by content, mode, owner and link target, but not by time. A removed file appears by name only.
 describe() {
     names=$(cut -d / -f 2- | sort -u)
     printf '%s\n' "$names"

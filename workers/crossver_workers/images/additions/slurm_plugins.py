@@ -1,4 +1,4 @@
-"""Mends conda-forge's Slurm, whose daemons cannot load its plugins.
+"""Patches conda-forge's Slurm, whose daemons cannot load its plugins.
 
 A plugin serves several programs, and calls functions that only one of them has. So Slurm needs lazy binding, and
 conda-forge links everything to be bound at once. A weak symbol is the nearest thing: it may be missing until it is
@@ -26,7 +26,7 @@ def mend(prefix: Path) -> None:
 
 
 def _left_to_the_program(elf: bytearray) -> Iterator[int]:
-    """Where each symbol has its binding that no library defined when the plugin was linked."""
+    """Yields the offset of the binding of each symbol that no library defined when the plugin was linked."""
     sections, section_size, count = struct.unpack_from("<Q10xHH", elf, 0x28)
     for number in range(count):
         kind, start, size, step = struct.unpack_from("<4xI16xQQ16xQ", elf, sections + number * section_size)

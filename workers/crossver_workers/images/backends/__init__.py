@@ -1,1 +1,1 @@
-"""Where images are built and stored: in folders, or in a container engine."""
+"""The backends build and store images, either as folders or in a container engine."""

@@ -1,8 +1,8 @@
-"""Where the trees of one build are worked on: in folders, or in a container engine.
+"""Defines how a backend changes the file trees of one build, in folders or in a container engine.
 
 A build never looks into a tree from the host. It changes one by a step, and reads one by probing its root.
-Each call tells `on_line` the lines that its commands print. It raises StepError if a command failed, BuildError for any
-other trouble, and StoppedError once the job's `stop` is set.
+Each call passes the lines that its commands print to `on_line`. It raises StepError if a command failed, BuildError
+for any other trouble, and StoppedError once the context's `stop` is set.
 """
 
 from collections.abc import Callable
@@ -17,11 +17,11 @@ from crossver_workers.roots import Root
 OnLine: TypeAlias = Callable[[str], None]
 
 LENT = "/.crossver-lent"
-"""Where a step finds the folder that it is lent."""
+"""A step finds its mounted folder at this path."""
 
 
 class StepError(BuildError):
-    """A command failed. The cause is in what `on_line` was told."""
+    """A command failed. The cause is in the lines that were passed to `on_line`."""
 
     def __init__(self, code: int) -> None:
         super().__init__(f"it ended with code {code}")
@@ -29,7 +29,7 @@ class StepError(BuildError):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Shell text, which the tree's own /bin/sh runs as its root: in /, with /proc and /dev, and with no input.
+    """A step is shell text that the tree's own /bin/sh runs as root, in /, with /proc and /dev and no input.
 
     It sets its own environment. Nothing that it started outlives it.
     """
@@ -38,12 +38,17 @@ class Step:
     text: str
     arguments: tuple[str, ...] = ()
     lent: Path | None = None
-    """A folder in the job's, which anyone may read. It is at LENT for this step, and may hold passwords: nothing of
-    it may stay in the tree, or in a layer under it. The step does not write there."""
+    """This world-readable folder, inside the build's folder, is mounted at MOUNT_POINT for the step.
+
+    It may hold passwords, so none of it may stay in the tree or in a layer under it. The step does not write to it.
+    """
     network: bool = False
-    """Whether it has this machine's network, and a resolver that does not stay."""
+    """Whether the step gets this machine's network, with resolver settings that are removed afterwards."""
     only_names: bool = False
-    """It adds and removes names, and writes to no file that was there. So the tree may go on sharing its files."""
+    """Whether the step only adds and removes files.
+
+    If it writes to no existing file, the tree can go on sharing them.
+    """
 
     @property
     def argv(self) -> tuple[str, ...]:
@@ -51,32 +56,32 @@ class Step:
 
 
 class Tree(Protocol):
-    """A root file system in the making. /etc/hosts, /etc/hostname and /etc/resolv.conf are the builder's affair."""
+    """A root file system that is being built. The builder manages /etc/hosts, /etc/hostname and /etc/resolv.conf."""
 
     @property
     def root(self) -> Root:
-        """As it is now: for `job.probe`, or after its last step, for the `Built`."""
+        """Returns the tree's current state, for `context.probe` or, after the last step, for the `Built`."""
 
     def run(self, step: Step, on_line: OnLine) -> None: ...
 
     def branch(self, name: str, on_line: OnLine) -> "Tree":
-        """A copy, whose steps leave this one as it is. The name is a plain word that no other branch has."""
+        """Returns a copy whose steps do not affect this tree. The name must be a plain word, unique in the build."""
 
 
 class Builder(Protocol):
-    """It serves one job, which starts one tree in one of three ways."""
+    """A builder serves one build, which gets its first tree from `bootstrap`, `unpack` or `adopt`."""
 
     def bootstrap(self, source: Source, on_line: OnLine) -> Tree | None:
-        """The source's suite with its packages, by mmdebstrap. None where this machine cannot do that.
+        """Installs the source's suite and packages with mmdebstrap. Returns None if this machine cannot do that.
 
-        For a builder that keeps no folders, `folder_builder.bootstrap_to(archive, job, on_line) -> bool` makes a tar.
+        A builder that keeps no folders can get the result as a tar from the folder backend's `bootstrap_to`.
         """
 
     def unpack(self, archive: Path, on_line: OnLine) -> Tree:
-        """From a flat, sanitised tar in the job's folder. The caller removes that."""
+        """Starts a tree from a flat, sanitised tar in the build's folder. The caller removes the tar."""
 
     def adopt(self, whole: Root, on_line: OnLine) -> Tree:
-        """A copy of a base's root, which must stay as it is, and which may be collected before the new image is."""
+        """Copies a base's root. The base must not change, and may be collected before the new image is."""
 
     def finish(self, on_line: OnLine) -> None:
-        """After the last step: sees that a power cut would lose no tree."""
+        """Flushes every tree to disk after the last step, so that a power cut cannot lose one."""

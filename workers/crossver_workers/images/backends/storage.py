@@ -1,4 +1,4 @@
-"""Where the roots of images are made and kept: in the cache's own folders, or in a container engine."""
+"""Defines where the roots of images are built and kept, which is the cache's own folders or a container engine."""
 
 import threading
 from collections.abc import Callable
@@ -14,15 +14,16 @@ from crossver_workers.roots import Root
 
 @dataclass(frozen=True, slots=True)
 class BuildContext:
-    """One build."""
+    """Holds everything that one build needs."""
 
     source: Source
     base: Built | None
-    """The generation of the source's base, which nothing removes meanwhile."""
+    """This is the generation of the source's base. Nothing removes it during the build."""
     folder: Path
-    """Empty, and private to the build. It becomes the generation, by a rename."""
+    """This folder starts empty and is private to the build. Renaming it publishes the generation."""
     lock: int
-    """A descriptor for the build's processes to inherit, so that the shelf stays locked until the last has ended."""
+    """The build's processes inherit this descriptor, so that the recipe folder stays locked until the last has ended.
+    """
     log: Path
     probe: Probe
     report: Callable[[str], None]
@@ -32,12 +33,12 @@ class BuildContext:
 class Storage(Protocol):
     @property
     def name(self) -> str:
-        """Of its folder in the cache. Raises SandboxError where this user can have no images."""
+        """Returns the name of its folder in the cache. Raises SandboxError if this user can have no images."""
 
     def holds(self, root: Root) -> bool: ...
 
     def build(self, job: BuildContext) -> Built:
-        """Raises BuildError or StoppedError. What it returns has passed its smoke test, and is on the disk."""
+        """Raises BuildError or StoppedError. The image that it returns has passed its smoke test and is on disk."""
 
     def clear(self, folder: Path, lock: int) -> None:
-        """Removes a job's folder, under whatever name, with all that its build made, however far that got."""
+        """Removes a build's folder, whatever it is now called, with everything that the build made before it ended."""

@@ -1,1 +1,1 @@
-"""The steps that turn a source into an image."""
+"""These modules hold the steps that turn a source into an image."""

@@ -1,4 +1,4 @@
-"""The steps that turn a source into an image, in whichever builder."""
+"""Turns a source into an image, using either builder."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -45,7 +45,7 @@ def build(job: BuildContext, builder: Builder) -> Built:
         if SLURM in roots:
             _check_slurm(roots[SLURM], environment, steps)
 
-        # Else a power cut could keep the rename that publishes it, and lose the files.
+        # Without this, a power cut could keep the rename that publishes the image and lose its files.
         steps.announce("writing to disk")
         environments.keep(environment, job.folder)
         with steps.logged() as on_line:
@@ -57,7 +57,7 @@ def build(job: BuildContext, builder: Builder) -> Built:
 
 
 def _fill(builder: Builder, steps: Steps) -> Adding:
-    """The origin, with the additions."""
+    """Creates a tree from the source's origin, and installs the source's additions in it."""
     source, base = steps.job.source, steps.job.base
     if base:
         steps.announce("copying the base")
@@ -89,7 +89,7 @@ def _suite(builder: Builder, steps: Steps) -> Adding:
 
 
 def _unpacked(source: Source, builder: Builder, steps: Steps) -> Adding:
-    # Only here: it loads libraries that no other build needs.
+    # This import is late because it loads libraries that no other kind of build needs.
     from crossver_workers.images.origins import flatten
 
     archive = steps.job.folder / "origin.tar"

@@ -1,4 +1,7 @@
-"""A coreutils target's root: each coreutils name is its tool, in /bin and in /usr/bin, or is nowhere on PATH."""
+"""Lays out a coreutils target's root.
+
+Each coreutils name runs the target's own tool, from both /bin and /usr/bin, or is not on PATH at all.
+"""
 
 from dataclasses import replace
 
@@ -11,7 +14,7 @@ _ELSEWHERE = {
     "gnu": ("/usr/libexec/coreutils",),
     "uutils": ("/usr/lib/cargo/bin/coreutils", "/usr/libexec/rust-coreutils", "/usr/libexec/uutils-coreutils"),
 }
-"""What distributions keep of an implementation outside of PATH."""
+"""Distributions keep parts of an implementation in these folders, outside PATH."""
 
 
 def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environment, steps: Steps) -> Tree:
@@ -26,8 +29,11 @@ def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environ
 
 
 def _links(own: Installation, survey: Survey) -> dict[str, str]:
-    """By place. Links, as the projects install theirs: a wrapper would change argv[0], and so the messages."""
-    # Where /usr is not merged, a tool is in only one of these. That is the distribution's doing, and no finding.
+    """Maps each link's path to its tool.
+
+    The projects install links too, and a wrapper would change argv[0] and so the messages.
+    """
+    # Without a merged /usr, a tool is in only one of these. That depends on the distribution, and is not a finding.
     places = {(survey.folders[folder], name) for folder in ("/usr/bin", "/bin") for name in own.tools}
     places |= {
         (program.folder, program.name)
@@ -46,7 +52,8 @@ def _strangers(own: Installation, survey: Survey) -> set[str]:
 
 
 def _environment(own: Installation, survey: Survey, environment: Environment) -> Environment:
-    """Without the target's prefix in front, so that what a script prints does not show where it was installed."""
+    """Takes the target's prefix off the front of PATH, so that a script's output does not show where it is installed.
+    """
     prefix = next((p for p in environment.prefixes if home_of(survey.folders.get(f"{p}/bin", "/")) == own.home), None)
     if prefix is None:
         return environment

@@ -1,4 +1,4 @@
-"""What an image adds to the environment of its cells: its own ENV, and the prefixes that hold its programs."""
+"""Works out what an image adds to its cells' environment, from its own ENV and the prefixes of its programs."""
 
 import json
 import re
@@ -14,12 +14,12 @@ VENV = "/opt/crossver/venv"
 _FILE = "environment.json"
 _A_CELLS_OWN = re.compile(r"HOME|HOSTNAME|USER|LOGNAME|PWD|IFS|TERM|TZ|LANG(UAGE)?|LC_.*|SLURM_CONF|(?i:.*_proxy)")
 _A_SHELLS_OWN = re.compile(r"UID|EUID|PPID|SHELLOPTS|BASHOPTS|BASH_VERSINFO|KSH_VERSION|PIPESTATUS|OPTIND")
-"""To set one of these can end bash, mksh or dash."""
+"""Setting one of these variables can make bash, mksh or dash exit."""
 _FOR_COMPILERS = {
     "C_INCLUDE_PATH": "include",
     "CPLUS_INCLUDE_PATH": "include",
     "LIBRARY_PATH": "lib",
-    # Kept in what is linked. LD_LIBRARY_PATH would hand the prefix's libraries to all of the image's programs.
+    # This path is stored in what gets linked. LD_LIBRARY_PATH would affect all of the image's programs.
     "LD_RUN_PATH": "lib",
     "PKG_CONFIG_PATH": "lib/pkgconfig",
 }
@@ -30,9 +30,9 @@ _SEARCHED_ANYWAY = ("", "/usr")
 class Environment:
     variables: Mapping[str, str] = field(default_factory=dict)
     prefixes: tuple[str, ...] = ()
-    """The one that was added last comes first."""
+    """The prefix that was added last comes first."""
     last: tuple[str, ...] = ()
-    """Folders for the end of PATH."""
+    """These folders go at the end of PATH."""
 
     def with_prefix(self, prefix: str) -> "Environment":
         prefix = prefix.rstrip("/")
@@ -46,12 +46,12 @@ class Environment:
 
     @property
     def developed(self) -> tuple[str, ...]:
-        """The prefixes whose headers and libraries a compiler must be told of."""
+        """Returns the prefixes whose headers and libraries a compiler must be told about."""
         return tuple(prefix for prefix in self.prefixes if prefix not in (VENV, *_SEARCHED_ANYWAY))
 
     @property
     def text(self) -> str:
-        """For sh. Empty where it changes nothing."""
+        """Returns the environment as sh code, which is empty if it changes nothing."""
         values = {**self.variables, "PATH": ":".join(self.path)}
         for name, folder in _FOR_COMPILERS.items() if self.developed else ():
             folders = [*(f"{prefix}/{folder}" for prefix in self.developed), self.variables.get(name)]
@@ -72,7 +72,7 @@ def of_image(variables: Mapping[str, str]) -> Environment:
 
 
 def keep(environment: Environment, generation: Path) -> None:
-    """For the sources that will build on it."""
+    """Saves the environment for the sources that will build on this generation."""
     (generation / _FILE).write_text(json.dumps(asdict(environment)), encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""What a build needs of this machine, and takes from it."""
+"""Checks this machine for the tools that a build needs, and reads its proxy and apt settings."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from crossver.domain.errors import BuildError
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-"""Not the user's: that may lack sbin, or lead into a home that a build cannot enter."""
+"""The user's own PATH may lack sbin, or lead into a home that a build cannot enter."""
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
@@ -41,7 +41,7 @@ def proxies() -> dict[str, str]:
 
 
 def apt_settings() -> str:
-    """How this machine's apt reaches its mirrors, as an apt.conf. It may hold passwords."""
+    """Returns an apt.conf with the settings by which this machine reaches its mirrors. It may hold passwords."""
     if not shutil.which("apt-config", path=PATH):
         return _RETRIES
     dump = subprocess.run(

@@ -1,4 +1,4 @@
-"""A build's output: kept in a file, and read for progress and for the cause of a failure."""
+"""Saves a build's output to a file, and reads its progress and the cause of a failure from it."""
 
 import re
 from collections import Counter, deque
@@ -53,11 +53,11 @@ class BuildLog:
             self._report(phrase)
 
     def cause(self) -> str:
-        """The first errors, which the later ones follow from, and what to do about them."""
+        """Returns the first errors, which usually cause the later ones, and a remedy if one is known."""
         return _explained(list(self._telling) or list(self._last)[-_SHOWN:], _SHOWN)
 
     def ending(self) -> str:
-        """The last lines: for a user's script, whose errors have no known form."""
+        """Returns the last lines. This suits a user's script, whose errors have no known form."""
         return _explained(list(self._last), _SHOWN_OF_A_SCRIPT)
 
     def _progress(self, line: str) -> str | None:

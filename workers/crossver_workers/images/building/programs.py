@@ -46,7 +46,7 @@ def run(
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """Its children first: `podman build` tidies up after a step that died, but not when it is told to end."""
+    """Signals the children first, because `podman build` cleans up after a dead step but not after a signal."""
     assert process.stdin
     process.stdin.close()
     children = _children(process.pid) if process.poll() is None else []

@@ -1,4 +1,4 @@
-"""Running crossver's scripts on one build's trees, with its log kept and its failures explained."""
+"""Runs crossver's scripts on one build's trees, logs their output and explains their failures."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,12 +43,12 @@ class Steps:
             raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.job.log}") from None
 
     def arrange(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:
-        """Runs a script that only adds and removes names."""
+        """Runs a script that only adds and removes files, and writes to no existing one."""
         with self.logged(failure) as on_line:
             tree.run(Step(Path(name).name, script(text_of(name)), tuple(arguments), only_names=True), on_line)
 
     def ask(self, root: Root, environment: Environment, name: str, *arguments: str) -> list[str]:
-        """The lines that a script prints in a sandbox, where nothing that it runs can alter the root."""
+        """Runs a script in a sandbox, where it cannot alter the root, and returns the lines that it prints."""
         self._heed_stop()
         text = script(environment.text, text_of(name))
         return self.job.probe(root, ("/bin/sh", "-c", text, Path(name).name, *arguments)).splitlines()

@@ -1,4 +1,4 @@
-"""Debian's and Ubuntu's suites: whose a name is, and what it takes to install one."""
+"""Tells Debian's suites from Ubuntu's, and works out what is needed to install one."""
 
 import re
 import shutil
@@ -10,7 +10,7 @@ from crossver.domain.text.quoting import quoted
 from crossver_workers.images.building import host
 
 _RELEASES = Path("/usr/share/distro-info/ubuntu.csv")
-"""Where mmdebstrap learns that a suite is Ubuntu's, and so which mirror has it."""
+"""mmdebstrap reads this file to learn that a suite is Ubuntu's, and so which mirror has it."""
 _UBUNTU = ("xenial", "bionic", "focal", "jammy", "noble", "oracular", "plucky", "questing", "resolute")
 
 
@@ -19,7 +19,7 @@ def vendor_of(source: Source) -> str:
 
 
 def lack_for(source: Source) -> str:
-    """The packages that this machine would need in order to install the suite itself. Empty if it has them."""
+    """Returns the packages that this machine lacks for installing the suite itself, or "" if it lacks none."""
     ubuntu = vendor_of(source) == "ubuntu"
     present = {
         "mmdebstrap": shutil.which("mmdebstrap", path=host.PATH),
@@ -30,7 +30,7 @@ def lack_for(source: Source) -> str:
 
 
 def arguments(source: Source) -> tuple[str, ...]:
-    """For bootstrap.sh and suite.sh."""
+    """Returns the arguments for bootstrap.sh and suite.sh."""
     if source.mirror and not re.fullmatch(r"[a-z+]+://[!-~]+", source.mirror):
         raise BuildError(f"the mirror {quoted(source.mirror)} is not an address; give one that starts with http://")
     components = "main universe" if vendor_of(source) == "ubuntu" else "main"

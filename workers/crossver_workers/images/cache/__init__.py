@@ -1,1 +1,1 @@
-"""The images on this machine: finding them, keeping them in use, and removing old ones."""
+"""The cache finds the images on this machine, protects those in use, and removes old ones."""

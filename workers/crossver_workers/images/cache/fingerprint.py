@@ -1,4 +1,4 @@
-"""The files of this machine that a source is built from."""
+"""Fingerprints the local files that a source is built from, so that a change to them causes a rebuild."""
 
 import os
 import re
@@ -14,15 +14,15 @@ _OF_A_HOME = re.compile(r"crossver\.toml|config\.lock|store\.db([.-].*)?")
 
 
 def are_those_of(built: Built, source: Source) -> bool:
-    """For each source of the chain apart, so that one whose files are gone does not hide a change in another's."""
+    """Checks each source in the chain separately, so that one whose files are gone hides no change in another's."""
     made_from = zip(source.chain, (built.inputs, *built.base_inputs), strict=False)
     return all(fingerprint(each) in (None, then) for each, then in made_from)
 
 
 def fingerprint(source: Source) -> Digest | None:
-    """Of their names, sizes and times. None where one is gone: an image outlives what it was made from.
+    """Digests the files' names, sizes and times. Returns None if one is gone, since an image outlives its inputs.
 
-    A root file system and a Containerfile's folder are too large to look through before each command.
+    A root file system and a Containerfile's folder are not searched, because that is too slow before each command.
     """
     try:
         debs = sorted(Path(source.debs).glob("*.deb")) if source.debs else []
@@ -37,7 +37,10 @@ def fingerprint(source: Source) -> Digest | None:
 
 
 def _entries(path: Path) -> Iterator[Path]:
-    """Without what crossver itself writes, and so without the times of folders."""
+    """Yields the files under a path, except those that crossver writes.
+
+    Folders are left out, because those writes change their times.
+    """
     if not path.is_dir():
         yield path
     config = os.path.realpath(os.path.expanduser(os.environ.get("CROSSVER_CONFIG", "")))

@@ -1,4 +1,4 @@
-"""Removing the generations that nothing needs."""
+"""Removes the generations that nothing needs."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,10 +17,13 @@ from crossver_workers.images.cache import generations, locks, staging
 class Collector:
     storage: Storage
     is_current: Callable[[Path], bool]
-    """Whether a source would use this generation now. It is asked under the shelf's lock, so no build comes between."""
+    """Tells whether a source would use this generation now.
+
+    It is called under the recipe folder's lock, so no build can interfere.
+    """
     grace: timedelta
     has_ended: Callable[[str], bool] = lambda run: False
-    """Of a run. A pin of one that is not known to have ended lasts until its deadline."""
+    """Tells whether a run has ended. If that is not known, the run's pin lasts until its deadline."""
     dry_run: bool = False
 
     def collect(self, shelf: Path) -> Iterator[Leftover]:
@@ -43,7 +46,7 @@ class Collector:
                 self._tidy(shelf)
 
     def _collect(self, generation: Path, idle_since: datetime, lock: int) -> Leftover:
-        """The newest on a shelf is idle since its last use, and any other since the next took its place."""
+        """A recipe's newest generation has been idle since its last use, and any other since the next replaced it."""
         with locks.unless_held(generation) as free:
             if not free or generation in self._pinned(generation.parent):
                 return Leftover(str(generation), CleanupResult.IN_USE)
@@ -52,7 +55,7 @@ class Collector:
             if self.dry_run:
                 return Leftover(str(generation), CleanupResult.REMOVED)
             try:
-                # From here it is the remains of a build, which whoever comes next would clear.
+                # After this rename it looks like a dead build's staging folder, which the next process would clear.
                 generation.rename(generation.with_name(staging.STAGING))
             except OSError as error:
                 return Leftover(str(generation), CleanupResult.FAILED, str(error))
@@ -76,7 +79,7 @@ class Collector:
         return live
 
     def _tidy(self, shelf: Path) -> None:
-        """An empty shelf goes too, once its log is past the grace period, unless someone else's file is on it."""
+        """Removes an empty recipe folder once its grace period has passed, unless it holds someone else's file."""
         self._pinned(shelf)
         own = (staging.LOG, staging.MARK, staging.LOCK)
         if set(os.listdir(shelf)) - {*own, locks.PINS}:

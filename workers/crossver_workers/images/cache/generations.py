@@ -1,4 +1,4 @@
-"""A generation: one build of a source, as a folder that never changes once it is published."""
+"""A generation is one build of a source, stored as a numbered folder that never changes once it is published."""
 
 import json
 import os
@@ -23,22 +23,22 @@ class Built:
     image: Image
     path: Path
     whole: Root
-    """The image before any target was laid out: what another source builds on."""
+    """This is the image before any target was laid out. Other sources build on it."""
     roots: Mapping[str, Root]
-    """By implementation."""
+    """The roots are keyed by implementation."""
     questions: Mapping[str, str] = field(default_factory=dict)
-    """The version commands of the users' subjects that it holds."""
+    """These are the version commands of the user-defined subjects that the image holds."""
     inputs: Digest | None = None
-    """The fingerprint of the files that it was made from."""
+    """This is the fingerprint of the files that the image was built from."""
     base_inputs: tuple[Digest | None, ...] = ()
-    """Those of the generations that it was built on, nearest first."""
+    """These are the fingerprints of the generations that it was built on, nearest first."""
     token: str = ""
     under: str = ""
-    """For a layer, the identity of the generation that it lies on."""
+    """For a layer, this is the identity of the generation that it was built on."""
 
     @property
     def identity(self) -> str:
-        """Two builds may have one digest, and an emptied shelf gives out its numbers again."""
+        """Includes a random token, because two builds may share a digest and an emptied folder reuses its numbers."""
         return f"{self.path.parent.name}/{self.path.name}-{self.token}"
 
     def lies_on(self, shelf: Path) -> bool:
@@ -55,7 +55,7 @@ class Built:
 
 
 def folders_on(shelf: Path) -> list[Path]:
-    """Those with the names of generations, newest first."""
+    """Returns the folders that are named like generations, newest first."""
     try:
         numbers = [int(name) for name in os.listdir(shelf) if name.isascii() and name.isdecimal()]
     except OSError:
@@ -64,7 +64,7 @@ def folders_on(shelf: Path) -> list[Path]:
 
 
 def read(folder: Path) -> Built | None:
-    """None if it is damaged, or is no generation."""
+    """Returns None if the folder is damaged or is not a generation."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["maker"] != _MAKER or folder.is_symlink():
@@ -94,12 +94,12 @@ def read(folder: Path) -> Built | None:
 
 
 def all_on(shelf: Path) -> Iterator[Built]:
-    """Newest first, without the damaged."""
+    """Yields the undamaged generations, newest first."""
     return filter(None, map(read, folders_on(shelf)))
 
 
 def publish(built: Built, shelf: Path) -> Built:
-    """Makes a finished build the newest generation. The caller holds the shelf's lock."""
+    """Makes a finished build the newest generation. The caller holds the recipe folder's lock."""
     built = replace(built, token=secrets.token_hex(8))
     image, folder = built.image, built.path
     manifest = {

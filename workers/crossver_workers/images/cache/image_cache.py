@@ -1,4 +1,4 @@
-"""The images of this machine. Each recipe has a shelf, on which its generations stand side by side."""
+"""Finds and builds this machine's images. Each recipe has a folder, which holds its generations side by side."""
 
 import os
 import re
@@ -34,7 +34,7 @@ class _Order:
     shelf: Path
     since: datetime | None = None
     under: Built | None = None
-    """For a layer, the generation that it lies on."""
+    """For a layer, this is the generation to build it on."""
 
 
 def default_path() -> Path:
@@ -46,7 +46,7 @@ def default_path() -> Path:
 
 
 class ImageCache:
-    """Threads and processes may share one."""
+    """Threads and processes may share one cache."""
 
     def __init__(self, path: Path, probe: Probe, storage: Storage) -> None:
         self.path = path.absolute()
@@ -54,21 +54,24 @@ class ImageCache:
         self._storage = storage
 
     def find(self, source: Source) -> Built | None:
-        """The newest generation that is whole, and is what the source asks for."""
+        """Returns the newest generation that is complete and matches the source."""
         try:
             return self._newest(_Order(source, self._shelf(source)))
         except SandboxError:
             return None
 
     def last_built(self, source: Source) -> Built | None:
-        """As `find`, whatever has become of the files that it was made from."""
+        """Works like `find`, but ignores changes to the files that the image was built from."""
         try:
             return next(self._usable(source, self._shelf(source)), None)
         except SandboxError:
             return None
 
     def ensure(self, source: Source, report: Report, stop: threading.Event, since: datetime | None = None) -> Built:
-        """With `since`, one that was built after that, on a base that was too. Older ones stay as they are."""
+        """Finds or builds a generation.
+
+        With `since`, both it and its base must be newer than that. Older generations are left as they are.
+        """
         return self._build(_Order(source, self._shelf_to_build(source), since), report, stop)
 
     def rebuild(self, source: Source, report: Report, stop: threading.Event) -> Built:
@@ -77,14 +80,15 @@ class ImageCache:
     def layer(
         self, source: Source, under: Built, packages: Sequence[str], report: Report, stop: threading.Event
     ) -> Built:
-        """A generation of the source, which the caller keeps from being collected, with more packages."""
+        """Adds packages on top of the generation `under`, which the caller must keep from being collected."""
         layered = _layered(source, packages)
         return self._build(_Order(layered, self._shelf_to_build(layered, under), under=under), report, stop)
 
     def pinned(
         self, source: Source, run: str, under: Built | None = None, packages: Sequence[str] = ()
     ) -> Built | None:
-        """The generation that this run has used here before: of the source, or of its layer on `under`."""
+        """Returns the generation that this run has used here before, either of the source or of its layer on `under`.
+        """
         shelf = self._shelf_to_build(_layered(source, packages) if under else source, under)
         if not (found := locks.pinned(shelf, run)):
             return None
@@ -95,7 +99,7 @@ class ImageCache:
     def collect(
         self, sources: Sequence[Source], grace: timedelta, has_ended: Callable[[str], bool], *, dry_run: bool
     ) -> Iterator[Leftover]:
-        """Of all shelves, whichever home's sources they are."""
+        """Collects from every recipe folder, including those of another crossver home's sources."""
         from crossver_workers.images.cache.gc import Collector
 
         declared = {self._shelf(each): each for source in sources for each in source.chain}
@@ -114,7 +118,7 @@ class ImageCache:
                 yield Leftover(str(shelf), CleanupResult.FOREIGN)
 
     def collect_before(self, built: Built) -> None:
-        """Its forerunners and their layers, unless they are in use: a nightly rebuild must not fill the disk."""
+        """Removes older generations and their layers unless in use, so that nightly rebuilds do not fill the disk."""
         from crossver_workers.images.cache.gc import Collector
 
         shelf = built.path.parent
@@ -163,7 +167,7 @@ class ImageCache:
             if source.base and not base:
                 base, hold = locks.first_held(partial(self.ensure, source.base, report, stop, order.since))
                 stack.enter_context(hold)
-            # Private, because an image has folders that anyone may write to, and a build holds apt's passwords.
+            # This is private because an image has world-writable folders, and a build holds apt's passwords.
             shelf.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             shelf.parent.chmod(0o700)
             lock = stack.enter_context(staging.locked(shelf, report, stop))

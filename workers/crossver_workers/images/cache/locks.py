@@ -1,4 +1,4 @@
-"""What keeps a generation from being collected: a process's hold on it, or a run's pin."""
+"""Protects a generation from collection, either by a process's lock on it or by a run's pin."""
 
 import fcntl
 import os
@@ -15,7 +15,7 @@ PINS = "pins"
 
 
 def hold(generation: Path) -> BinaryIO | None:
-    """Until what it returns is closed, or the process dies. None if the generation has been collected."""
+    """Locks the generation until the returned file is closed or the process dies. Returns None if it is gone."""
     manifest = generation / MANIFEST
     with suppress(FileNotFoundError):
         file = manifest.open("rb")
@@ -29,7 +29,7 @@ def hold(generation: Path) -> BinaryIO | None:
 
 
 def first_held(get: Callable[[], Built]) -> tuple[Built, BinaryIO]:
-    """Asks again if a collection comes between the answer and the hold."""
+    """Gets a generation and holds it, and tries again if it is collected between those two steps."""
     while True:
         if file := hold((built := get()).path):
             return built, file
@@ -37,7 +37,7 @@ def first_held(get: Callable[[], Built]) -> tuple[Built, BinaryIO]:
 
 @contextmanager
 def unless_held(generation: Path) -> Iterator[bool]:
-    """Whether nobody holds it. If so, nobody can take a hold or add a pin meanwhile."""
+    """Yields whether nobody holds the generation. If so, nobody can take a hold or add a pin meanwhile."""
     with (generation / MANIFEST).open("r+b") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -49,9 +49,9 @@ def unless_held(generation: Path) -> Iterator[bool]:
 
 
 def add_pin(generation: Path, pin: Pin) -> None:
-    """Of a generation that the caller holds. The first pin of a run on a shelf stands."""
+    """Pins a generation that the caller holds. A run's first pin in a recipe folder is never replaced."""
     (generation.parent / PINS).mkdir(exist_ok=True)
-    # A link's text is written with its name in one step, and needs no block of a full disk.
+    # A symbolic link gets its name and its text in one step, and needs no free block on a full disk.
     with suppress(FileExistsError):
         os.symlink(f"{generation.name} {pin.until.timestamp():.0f}", generation.parent / PINS / pin.run)
 

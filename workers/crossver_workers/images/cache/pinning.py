@@ -1,4 +1,4 @@
-"""Which generation a measurement gets: one for the whole of a command, or of a run that is left to workers."""
+"""Makes a whole command, or a whole run on workers, use the same generation for all of its cells."""
 
 import logging
 import threading
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 _REMEMBERED = 256
 _FAILURE_SECONDS = 120
-"""A layer that failed is not tried again for each cell and attempt."""
+"""A layer that failed is not tried again for this long, so that every cell and attempt does not retry it."""
 
 
 class _Key(NamedTuple):
@@ -37,7 +37,7 @@ def _key(source: Source, pin: Pin | None) -> _Key:
 
 
 class PinnedGenerations:
-    """With no pin, a generation is held until `close`. Threads may share one."""
+    """Without a pin, a generation is held until `close`. Threads may share an instance."""
 
     def __init__(self, cache: ImageCache) -> None:
         self._cache = cache
@@ -91,7 +91,7 @@ class PinnedGenerations:
             built, hold = locks.first_held(get)
             self._holds.enter_context(hold)
             return self._keep(key, built)
-        # Read back, since another process of this machine may have pinned another generation first.
+        # The pin is read back, because another process on this machine may have pinned another generation first.
         while not (built := pinned(pin.run)):
             newest, hold = locks.first_held(get)
             with hold:
@@ -99,7 +99,7 @@ class PinnedGenerations:
         return self._keep(key, built)
 
     def _fresh(self, source: Source, report: Report, stop: threading.Event, since: datetime | None) -> Built:
-        """A run on yesterday's image is better than none."""
+        """Falls back to the old image if the rebuild fails, because a run on yesterday's image is better than none."""
         try:
             built = self._cache.ensure(source, report, stop, since)
         except BuildError as error:
@@ -112,7 +112,7 @@ class PinnedGenerations:
         return built
 
     def _at_hand(self, key: _Key) -> Built | None:
-        """A worker lives long enough to see its cache emptied."""
+        """Checks that the generation still exists, because the cache may be emptied while a worker runs."""
         built = self._kept.get(key)
         return built if built and built.path.exists() else None
 
@@ -121,7 +121,7 @@ class PinnedGenerations:
             if first := self._at_hand(key):
                 return first
             self._kept[key] = built
-            # A pin can be read again, and so may be forgotten.
+            # A pinned generation can be dropped from memory, because its pin can be read again.
             if len(self._kept) > _REMEMBERED:
                 self._kept = {each: kept for each, kept in self._kept.items() if each == key or not each.run}
         with suppress(OSError):

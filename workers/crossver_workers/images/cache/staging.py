@@ -1,4 +1,4 @@
-"""Building aside: a shelf's lock, its staging folder, and the remains of builds that died."""
+"""Locks a recipe folder, provides its staging folder to build in, and clears what dead builds left."""
 
 import fcntl
 import os
@@ -15,16 +15,16 @@ STAGING = "staging"
 LOCK = "lock"
 LOG = "build.log"
 MARK = "made-by-crossver"
-"""The file without which a folder is not taken for a shelf. It holds the shelf's name, and the time of its last use."""
+"""This file marks a recipe folder. It holds the folder's name, and its modification time is that of the last use."""
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
 def locked(shelf: Path, report: Callable[[str], None], stop: threading.Event) -> Iterator[int]:
-    """Keeps other threads and processes from building on this shelf, or collecting from it."""
+    """Keeps other threads and processes from building in this recipe folder, or collecting from it."""
     waited = False
     while True:
-        # Anew each time: a collection may have removed the shelf that this was waiting for.
+        # The folder is created on every try, because a collection may have removed it during the wait.
         with suppress(FileNotFoundError):
             shelf.mkdir(exist_ok=True)
             (shelf / MARK).touch()
@@ -58,14 +58,14 @@ def locked_if_free(shelf: Path) -> Iterator[int | None]:
 
 @contextmanager
 def staged(shelf: Path, storage: Storage, lock: int) -> Iterator[Path]:
-    """An empty folder to build in. It is removed afterwards, unless it was renamed."""
+    """Yields an empty folder to build in. It is removed afterwards, unless it was renamed."""
     clear_remains(shelf, storage, lock)
     _sweep(shelf.parent, storage)
     (shelf / STAGING).mkdir()
     try:
         yield shelf / STAGING
     finally:
-        # The build's own failure is the one to tell; the next build tries this again.
+        # An error here must not hide the build's own failure. The next build tries to clear it again.
         with suppress(BuildError, OSError):
             clear_remains(shelf, storage, lock)
 
@@ -80,12 +80,15 @@ def shelves_in(folder: Path) -> list[Path]:
 
 
 def is_original(shelf: Path) -> bool:
-    """A copy is its maker's, and in an engine it names the same images as the original."""
+    """Tells a recipe folder from a user's copy of one.
+
+    A copy is not crossver's to remove, and in an engine it names the same images as the original.
+    """
     try:
         name = (shelf / MARK).read_bytes()
     except OSError:
         return False
-    # A mark is made before it is written.
+    # The marker may be empty, because it is created before it is written.
     return name == os.fsencode(shelf.name) if name else bool(re.fullmatch(r"[\w+-]+-[0-9a-f]{12}", shelf.name))
 
 
@@ -94,7 +97,7 @@ def is_folder(path: Path) -> bool:
 
 
 def _sweep(shelves: Path, storage: Storage) -> None:
-    """A source whose build was killed may never be asked for again."""
+    """Clears dead builds from every recipe folder, because a killed build's source may never be built again."""
     for shelf in shelves_in(shelves):
         if (shelf / STAGING).exists() and is_original(shelf):
             with suppress(BuildError, OSError), locked_if_free(shelf) as lock:

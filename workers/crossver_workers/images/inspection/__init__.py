@@ -1,1 +1,1 @@
-"""Asking a built image what it holds."""
+"""Finds out what a built image holds."""

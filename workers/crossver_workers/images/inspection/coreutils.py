@@ -41,24 +41,24 @@ class Program:
 class Installation:
     implementation: str
     home: str
-    """The folder above its `bin`. Empty for the system's."""
+    """This is the folder above its `bin`, or "" for the system's own installation."""
     tools: Mapping[str, str]
-    """By coreutils name, the file that is that tool."""
+    """This maps each coreutils name to the file that implements it."""
     files: frozenset[str]
-    """All that it can be called by."""
+    """These are all the paths by which its tools can be called."""
 
 
 @dataclass(frozen=True, slots=True)
 class Survey:
     names: frozenset[str]
     folders: Mapping[str, str]
-    """Those of PATH that exist, and where each really is."""
+    """This maps each existing folder on PATH to its real path."""
     entries: Mapping[str, int]
     programs: tuple[Program, ...]
     installations: tuple[Installation, ...]
-    """In the order of PATH."""
+    """The installations are in the order of PATH."""
     needed: frozenset[str]
-    """Binaries that are also the image's shell, its grep, or another program that is no coreutils tool."""
+    """These binaries also serve as the image's shell, its grep, or another program that is not in coreutils."""
 
     def first(self, implementation: str) -> Installation | None:
         return next((each for each in self.installations if each.implementation == implementation), None)
@@ -111,7 +111,7 @@ def _installations(
         for start in _STARTS:
             if f"{start}ls" not in signed:
                 continue
-            # `test` takes --version for a string to test.
+            # `test` treats --version as a string to test, so it prints no version.
             silent = f"{start}test" if f"{start}[" in signed else None
             own = [program for program in programs if sign.search(program.said) or program.name == silent]
             called = {f"{start}{name}": name for name in names}

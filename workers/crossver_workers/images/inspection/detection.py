@@ -1,4 +1,4 @@
-"""Which targets an image holds, where its source does not say."""
+"""Detects which targets an image holds when its source does not list them."""
 
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS
@@ -11,7 +11,7 @@ from crossver_workers.roots import Root
 
 
 def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -> list[str]:
-    """Implementations. Those that it merely inherits are its base's targets already."""
+    """Returns the implementations that the image adds or changes. Inherited ones are already its base's targets."""
     source, base = steps.job.source, steps.job.base
     found = _marks(root, survey, environment, steps)
     inherited = {}
@@ -30,7 +30,7 @@ def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -
 
 
 def _marks(root: Root, survey: Survey, environment: Environment, steps: Steps) -> dict[str, list[str]]:
-    """By implementation, something that another build of it would not have."""
+    """Returns, for each implementation, lines that would differ for any other build of it."""
 
     def mark(program: str) -> list[str]:
         return steps.ask(root, environment, "shell/mark.sh", program)

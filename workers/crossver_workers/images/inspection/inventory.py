@@ -1,4 +1,4 @@
-"""What an image is made of, as its own package managers tell it."""
+"""Lists an image's architecture and packages, as its own package managers report them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 @dataclass(frozen=True, slots=True)
 class Inventory:
     architecture: str
-    """By Debian's name for it."""
+    """The architecture has Debian's name for it."""
     glibc: str
-    """Empty where the image has another C library, or none."""
+    """This is glibc's version, or "" if the image has another C library or none."""
     packages: Mapping[str, str]
     empty_prefixes: tuple[str, ...]
 

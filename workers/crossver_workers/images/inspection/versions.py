@@ -12,7 +12,7 @@ Probe: TypeAlias = Callable[[Root, tuple[str, ...]], str]
 """Runs a command in a sandbox on a root, and returns its output."""
 
 _QUESTIONS = {
-    # The clients want a slurm.conf before they will say.
+    # Slurm's client commands need a slurm.conf before they print their version.
     "slurm": (("slurmctld", "-V"), r"slurm\S* (\d\S*)"),
     "gnu": (("ls", "--version"), r"ls \(GNU coreutils\) (\d\S*)"),
     # The early releases do not name their project.
@@ -42,7 +42,7 @@ def reported_version(implementation: str, root: Root, probe: Probe) -> Version:
 
 
 def answer_to(command: str, root: Root, probe: Probe) -> tuple[Version | None, str]:
-    """What a user's version command reports, and all that it printed. One that fails reports nothing."""
+    """Returns the version that a user's command reports, or None if it fails, and all of its output."""
     output = probe(root, ("/bin/sh", "-c", f'/bin/sh -c "$1" && echo " {_SUCCEEDED}"', "sh", command))
     said = output.replace(f" {_SUCCEEDED}\n", "\n")
     found = next(filter(None, (re.search(pattern, said, re.ASCII) for pattern in _VERSION_LIKE)), None)

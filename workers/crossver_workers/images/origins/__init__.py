@@ -19,7 +19,7 @@ from crossver_workers.images.origins.tree import FileTree
 __all__ = ["Origin", "clear_remains", "flatten"]
 
 _SCRATCH = "flattening-"
-# An origin has those of the machine that made it, or links to a resolver that does not run.
+# An origin's own copies come from the machine that made it, or link to a resolver that is not running.
 _NETWORK_FILES = {
     "etc/hostname": b"sandbox\n",
     "etc/hosts": b"127.0.0.1 localhost\n::1 localhost\n",
@@ -30,7 +30,7 @@ _NETWORK_FILES = {
 @dataclass(frozen=True, slots=True)
 class Origin:
     digest: Digest
-    """Of the files and the environment, however they were packed and whenever they were made."""
+    """The digest covers the files and the environment, but not their times or how they were packed."""
     env: Mapping[str, str]
 
 

@@ -1,4 +1,4 @@
-"""Gets an image that is no file yet, with this machine's own tools, so that their settings and logins apply."""
+"""Pulls, saves or builds an image with this machine's own tools, so that their settings and logins apply."""
 
 import os
 import re
@@ -28,7 +28,7 @@ _SHOWN = 4
 @dataclass(frozen=True, slots=True)
 class FetchContext:
     scratch: Path
-    """Where its programs start. They are given relative paths, because they take a colon for a separator."""
+    """Programs start in this folder. They are given relative paths, because they treat a colon as a separator."""
     on_line: Callable[[str], None]
     stop: threading.Event
 
@@ -46,7 +46,7 @@ class FetchContext:
 
 
 def fetch(source: Source, errand: FetchContext) -> Path:
-    """The image as a file or a folder in the scratch space."""
+    """Returns the image as a file or a folder in the scratch space."""
     if source.containerfile:
         return _built(Path(source.containerfile), errand)
     if source.image.startswith(ENGINES) and not source.image.startswith(_REGISTRY):
@@ -73,7 +73,7 @@ def _checked(name: str) -> str:
 
 
 def _engines(causes: list[str]) -> Iterator[Engine]:
-    """Those that work, the user's choice first. Notes why one that is installed does not."""
+    """Yields the engines that work, the user's choice first. Adds to `causes` why an installed one does not."""
     for name in sorted(("podman", "docker"), key=lambda name: name != os.environ.get("CROSSVER_RUNTIME")):
         if shutil.which(name):
             try:
@@ -135,7 +135,7 @@ def _built(containerfile: Path, errand: FetchContext) -> Path:
     build = secrets.token_hex(8)
     (errand.scratch / _NOTE).write_text(f"{engine.name} {build}", encoding="ascii")
     tag = f"{_REPOSITORY}:{build}"
-    # No cache: a rebuild is asked for to get what is new, and cached layers would be left behind.
+    # The cache is off because a rebuild is meant to get what is new, and cached layers would be left behind.
     fresh = ("--layers=false",) if engine.name == "podman" else ("--no-cache",)
     options = (*fresh, "--force-rm", "--network=host", "--tag", tag, "--file", str(containerfile))
     try:

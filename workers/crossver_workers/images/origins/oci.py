@@ -1,4 +1,4 @@
-"""An image as files: an OCI layout, in a folder or a tar, or what `docker save` writes."""
+"""Reads an image from an OCI layout, in a folder or a tar, or from the output of `docker save`."""
 
 import hashlib
 import os
@@ -50,7 +50,7 @@ class _Descriptor(msgspec.Struct, rename="camel"):
 
 
 class _Manifest(msgspec.Struct):
-    """Or an index of them."""
+    """Holds either a manifest or an index of manifests."""
 
     manifests: list[_Descriptor] | None = None
     config: _Descriptor | None = None
@@ -83,15 +83,15 @@ class _Layer:
 
 
 def architecture() -> str:
-    """This machine's, as images name it."""
+    """Returns this machine's architecture by the name that OCI images use."""
     machine = os.uname().machine
     return _ARCHITECTURES.get(machine, machine)
 
 
 def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> dict[str, str]:
-    """Lays the image's layers into the tree, and returns its environment."""
+    """Applies the image's layers to the tree, and returns its environment."""
     with _files_of(path, scratch, stop) as files:
-        # By what is there, not by what the source calls it: docker's newer archives are both.
+        # The contents decide the format, not the source's prefix, because docker's newer archives are both.
         if _holds(files, "index.json"):
             config, layers = _oci_image(files)
         elif _holds(files, "manifest.json"):

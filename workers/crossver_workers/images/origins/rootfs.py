@@ -1,4 +1,4 @@
-"""A root file system as it is: a folder or a tar."""
+"""Reads a plain root file system from a folder or a tar."""
 
 import os
 import stat
@@ -68,7 +68,7 @@ def _member(name: str, path: Path, facts: os.stat_result) -> tarfile.TarInfo:
 
 
 def _rooted(member: tarfile.TarInfo, top: tuple[int, int]) -> tarfile.TarInfo:
-    """Whoever owns the top folder stands for root: an ordinary user can make no other kind."""
+    """Maps the top folder's owner to root, because an ordinary user cannot create files that root owns."""
     member.uid = 0 if member.uid == top[0] else member.uid
     member.gid = 0 if member.gid == top[1] else member.gid
     return member

@@ -29,7 +29,7 @@ _CUT = "is cut short; copy or save it again"
 
 
 class BadOriginError(Exception):
-    """What is wrong with an origin, as the end of a sentence that starts with its name."""
+    """The message says what is wrong with an origin, as the end of a sentence that starts with its name."""
 
 
 class Readable(Protocol):
@@ -37,7 +37,7 @@ class Readable(Protocol):
 
 
 class CheckedStream:
-    """Tells a fault of what is read from one of the disk that is written, and heeds `stop`."""
+    """Raises read errors as BadOriginError, to tell them from errors in writing, and checks `stop` on each read."""
 
     def __init__(self, file: Readable, stop: threading.Event, tap: Callable[[bytes], None] | None = None) -> None:
         self._file = file
@@ -60,7 +60,7 @@ class CheckedStream:
         return iter(lambda: self.read(_CHUNK), b"")
 
     def drain(self) -> None:
-        """A compressed file's checksum is at its very end."""
+        """Reads to the end, because that is where a compressed file's checksum is."""
         for _ in self.chunks():
             pass
 
@@ -76,7 +76,7 @@ def damaged(cause: str) -> BadOriginError:
 
 def opened(path: Path) -> IO[bytes]:
     try:
-        # A pipe would wait for a writer, deaf to `stop`.
+        # Opening a pipe would wait for a writer, and ignore `stop`.
         if path.is_fifo():
             raise BadOriginError("is a pipe; save it as a file")
         return path.open("rb")
@@ -85,7 +85,7 @@ def opened(path: Path) -> IO[bytes]:
 
 
 def codec_of(file: IO[bytes]) -> Callable[[Readable], Readable] | None:
-    """By the first bytes: names and media types are often wrong."""
+    """Detects the compression from the first bytes, because names and media types are often wrong."""
     start = file.read(tarfile.BLOCKSIZE)
     file.seek(0)
     if start[257:262] == b"ustar":
@@ -94,7 +94,7 @@ def codec_of(file: IO[bytes]) -> Callable[[Readable], Readable] | None:
 
 
 class _Header(tarfile.TarInfo):
-    """tarfile takes a cut or damaged header for the end of the archive."""
+    """Raises on a truncated or damaged header, which tarfile would treat as the end of the archive."""
 
     may_lack_end = False
 
@@ -117,7 +117,7 @@ class _LayerHeader(_Header):
 
 
 def members(stream: CheckedStream, *, layer: bool) -> Iterator[tuple[tarfile.TarInfo, Readable | None]]:
-    """Each with its content, which must be read before the next."""
+    """Yields each member with its content, which must be read before the next member is."""
     header = _LayerHeader if layer else _Header
     try:
         with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|", tarinfo=header, encoding="utf-8") as tar:
@@ -132,7 +132,7 @@ def members(stream: CheckedStream, *, layer: bool) -> Iterator[tuple[tarfile.Tar
 
 
 def indexed(file: IO[bytes]) -> tarfile.TarFile:
-    """A plain tar, to be read in any order."""
+    """Opens an uncompressed tar so that its members can be read in any order."""
     try:
         tar = tarfile.open(fileobj=file, mode="r:", tarinfo=_Header, encoding="utf-8")  # noqa: SIM115
         tar.getmembers()

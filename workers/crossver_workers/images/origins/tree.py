@@ -1,4 +1,4 @@
-"""An image's files, as a tree in memory.
+"""Holds an image's files as a tree in memory.
 
 No path of an origin ever reaches this machine's file system: contents wait in one spool, and the tar is written from
 the tree, in which only a folder has anything below it. So whatever unpacks that tar stays inside the image.
@@ -28,7 +28,7 @@ _LATEST_TIME = 8**11 - 1
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Inode:
-    """Hard links share one."""
+    """Hard links to the same file share one inode."""
 
     kind: bytes = tarfile.DIRTYPE
     mode: int = 0o755
@@ -45,7 +45,7 @@ class _Inode:
 class _Node:
     inode: _Inode
     layer: int
-    """The last that wrote it, or anything below it."""
+    """This is the last layer that wrote this node or anything below it."""
     children: dict[str, "_Node"] = field(default_factory=dict)
 
 
@@ -88,7 +88,7 @@ class FileTree:
             folder.children[name] = _Node(inode, self._layer, kept)
 
     def write(self, file: IO[bytes]) -> Digest:
-        """Returns a digest of all but the times."""
+        """Writes the tree as a tar, and returns a digest of everything except the times."""
         digest = hashlib.sha256()
         first_names: dict[_Inode, str] = {}
         with tarfile.TarFile(fileobj=file, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as tar:
@@ -119,7 +119,7 @@ class FileTree:
             waiting += [(start + name, node.children[name]) for name in sorted(node.children, reverse=True)]
 
     def _inode(self, member: tarfile.TarInfo, content: Readable | None) -> _Inode | None:
-        # On the host, a setuid file would hand out the ids that own every image.
+        # On the host, a setuid file would give any user the ids that own every image.
         mode = member.mode & 0o7777 & ~(stat.S_ISUID if member.isdir() else stat.S_ISUID | stat.S_ISGID)
         uid, gid = (owner if 0 <= owner < COUNT else 0 for owner in (member.uid, member.gid))
         mtime = int(member.mtime) if 0 <= member.mtime <= _LATEST_TIME else 0
@@ -175,7 +175,7 @@ class FileTree:
         return trail[-1]
 
     def _white_out(self, way: list[str], mark: str) -> None:
-        """It hides what lower layers made, wherever in its own layer it stands."""
+        """Applies a whiteout, which hides only what lower layers made, wherever it appears in its own layer."""
         if not (folder := self._folder(way, make=False)):
             return
         names = list(folder.children) if mark == _OPAQUE else [mark.removeprefix(_WHITEOUT)]
@@ -189,5 +189,5 @@ class FileTree:
 
 
 def _parts(path: str) -> list[str]:
-    """As seen from the image's root, which `..` cannot leave. The root itself is one empty name."""
+    """Splits a path from the image's root, which `..` cannot leave. The root itself is one empty name."""
     return posixpath.normpath(f"/{path}").lstrip("/").split("/")

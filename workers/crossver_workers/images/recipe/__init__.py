@@ -1,4 +1,4 @@
-"""The files that decide how every image is laid out. To change what they do is to have every image rebuilt."""
+"""These files decide how every image is laid out. Changing any statement in them rebuilds every image."""
 
 from functools import cache
 from pathlib import Path
@@ -7,7 +7,7 @@ from crossver.domain.digests import Digest, canonical, digest_of
 
 _FILES = ("bootstrap.sh", "settle.sh", "coreutils.sh", "coreutils.names")
 _FORMAT = 2
-"""Raise it with a change to a generation that these files do not show, such as a new key with no default."""
+"""Raise this when generations change in a way that these files do not show, such as a new key with no default."""
 
 
 @cache
@@ -24,5 +24,5 @@ def layout() -> Digest:
 
 
 def _statements(name: str) -> list[str]:
-    """Without comments, so that better wording costs nobody a rebuild."""
+    """Leaves out comments, so that rewording one does not cause a rebuild."""
     return [line for line in map(str.strip, text_of(name).splitlines()) if line and not line.startswith("#")]

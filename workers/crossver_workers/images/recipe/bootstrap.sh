@@ -6,7 +6,7 @@ set -eu
 keyring=$1 components=$2 mirror=$3 suite=$4
 shift 4
 
-# With apt, so that another source can add packages to this one.
+# The apt variant is used so that another source can add packages to this one.
 # The hook keeps the main suite alone: an old release's security suite lists packages that it no longer serves.
 # It also drops mmdebstrap's guess at a keyring, which for a release past its end is that of the retired keys.
 # shellcheck disable=SC2016

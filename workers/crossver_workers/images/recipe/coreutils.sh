@@ -2,7 +2,7 @@
 # Makes links, and then removes paths. The tree shares its files with others, so no file is ever written to.
 # Usage: coreutils.sh [TOOL PLACE]... -- [PATH...]
 
-# This replaces the very tools that it works with, and the target's own are under test.
+# The tools are copied aside first, because this script replaces them and the target's own are under test.
 aside=/.crossver-tools
 mkdir "$aside"
 for tool in ln rm; do

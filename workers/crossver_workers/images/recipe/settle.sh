@@ -1,8 +1,8 @@
 #!/bin/sh
-# Gives an image what cells count on. It may share its files with a base, so each is replaced, and none written to.
+# Adds what cells rely on to an image. It may share its files with a base, so files are replaced and never written to.
 # Usage: settle.sh [PREFIX...]
 
-# enter FILE ID LINE: LINE takes the place of any other for tester, or for ID. A small image has no useradd.
+# enter FILE ID LINE replaces any entry for tester, or for ID, with LINE. A small image has no useradd.
 enter() {
     cp -p "$1" "$1.new"
     while IFS= read -r line || [ -n "$line" ]; do

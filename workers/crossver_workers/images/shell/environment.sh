@@ -1,5 +1,5 @@
 #!/bin/sh
-# Leaves TEXT where cells look for the image's environment. Empty, it leaves nothing.
+# Writes TEXT where cells look for the image's environment. If TEXT is empty, the file is removed.
 # Usage: environment.sh TEXT
 
 rm -rf /etc/crossver

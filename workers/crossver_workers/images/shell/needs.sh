@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fails, naming them, where the image lacks programs that every build runs in it.
+# Fails with a list of the missing programs if the image lacks any that every build runs in it.
 
 missing=
 for tool in chmod chown cp ln mkdir mv readlink rm; do

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Comes before each script that runs in an image.
+# This is put before each script that runs in an image.
 set -eu
 umask 022
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C TZ=UTC

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Tells which coreutils programs some folders hold, in rows of tab-separated fields that survey.py explains.
+# Lists the coreutils programs in some folders, as the tab-separated rows that inspection/coreutils.py describes.
 # Usage: survey.sh NAMES FOLDER...
 set +e -f
 names=$1 seen=:

@@ -1,12 +1,12 @@
-"""The sandbox on podman or docker: a container for each cell. docs/sandbox.md says what it promises.
+"""Runs each cell in its own podman or docker container.
 
     crossver
-    ├─ guardian         removes the container, also once crossver is dead
-    └─ podman start     or docker; it carries the three streams
+    ├─ cleanup.sh       removes the container, even if crossver has died
+    └─ podman start     (or docker start) carries stdin, stdout and stderr
        ┆
        init.sh          PID 1, in the image's own shell
-       ├─ the watcher   answers each look
-       └─ the plan's command
+       ├─ watcher.sh    reports the cell's resource use when it is polled
+       └─ the spec's command
 
-The engine may be in a virtual machine, so nothing here touches a container but through the engine's client.
+The engine may run in a virtual machine, so this package reaches a container only through the engine's client.
 """

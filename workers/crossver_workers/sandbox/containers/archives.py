@@ -1,4 +1,4 @@
-"""The archives that carry a plan's files into a container, and its reports out."""
+"""Packs the tar that copies a spec's files into a container, and unpacks the one that brings its reports out."""
 
 import io
 import re
@@ -27,7 +27,7 @@ def packed(plan: SandboxSpec, without: Iterable[str] = ()) -> bytes:
     files = [file for file in (*_plumbing(plan), *plan.files) if file.path not in set(without)]
     folders = {WORK: User.TESTER, REPORTS: User.ROOT}
     for file in files:
-        # The engine makes other missing folders, for root. An entry would also alter one that the image has.
+        # The engine creates other missing folders as root's. A tar entry would also change one that the image has.
         for folder in map(str, reversed(PurePosixPath(file.path).parents)):
             if folder.startswith(tuple(f"{place}/" for place in SCRATCH)):
                 folders.setdefault(folder, file.owner)
@@ -35,12 +35,15 @@ def packed(plan: SandboxSpec, without: Iterable[str] = ()) -> bytes:
 
 
 def work_folder() -> bytes:
-    """Only gives it to its owner."""
+    """Returns an archive that only makes `tester` the owner of the work folder."""
     return _archive([], {WORK: User.TESTER}, [])
 
 
 def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bool]:
-    """The start of each plain file, and whether that was all. A sparse file can be far too long to read past."""
+    """Returns the start of each regular file, and whether the whole archive was read.
+
+    Reading stops early because a sparse file can be far too long to skip.
+    """
     reports: dict[str, bytes] = {}
     room = _ALL_REPORTS
     with tarfile.open(fileobj=stream, mode="r|") as archive:
@@ -75,7 +78,7 @@ def _in_shell(plan: SandboxSpec) -> str:
         "REPORTS": REPORTS,
         "SCRATCH": " ".join(SCRATCH),
     }
-    # The plan's variables are set last, in the command's own process, so that they steer no plumbing.
+    # The spec's variables are set last, in the command's own process, so that they cannot affect init.sh.
     return "\n".join(
         [
             *(f"{name}={shlex.quote(str(value))}" for name, value in values.items()),

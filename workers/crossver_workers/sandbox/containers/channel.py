@@ -1,4 +1,4 @@
-"""The line to a container's first process: words go in, and its output and frames come out."""
+"""The channel to a container's first process sends it commands, and receives its output and frames."""
 
 import os
 import secrets
@@ -29,7 +29,7 @@ class Channel:
             for end, stream in ((out, self.stdout), (errors, self.stderr)):
                 undo.callback(os.close, end)
                 self._open.register(end, selectors.EVENT_READ, stream)
-                # Where the container gets these very pipes, any of its users may open them anew as /dev/stderr.
+                # If the container gets these same pipes, any of its users must be able to reopen them as /dev/stderr.
                 with suppress(OSError):
                     os.fchmod(end, 0o666)
             attached = ("start", "--attach", "--interactive", container.name)
@@ -48,7 +48,7 @@ class Channel:
             self._words.write(f"{word}\n".encode())
 
     def receive(self, seconds: float) -> list[list[str]]:
-        """Waits that long at most for more output, and returns the frames in it."""
+        """Waits at most that long for more output, and returns the frames in it."""
         frames: list[list[str]] = []
         for key, _ in self._open.select(seconds):
             more = os.read(key.fd, 65536)
@@ -59,10 +59,11 @@ class Channel:
         return frames
 
     def hang_up(self) -> None:
-        """Returns once nothing runs in the container."""
+        """Tells the container to exit, and returns once nothing runs in it."""
         if self._words.closed:
             return
-        # On a line of its own, since the watcher may have died in the middle of one. A fork may hold the pipe open.
+        # The word gets a line of its own, because the watcher may have died in the middle of one. Closing the pipe is
+        # not enough, because a fork may hold it open.
         self.send("\nleave\nleave")
         self._words.close()
         if not self._ends_within(_GRACE):

@@ -1,4 +1,4 @@
-"""A cell's console: a second call of the engine, whose streams are relayed to and from those of this process."""
+"""Gives a container a console, by relaying the streams of an `exec` call to and from those of this process."""
 
 import os
 import signal
@@ -21,7 +21,7 @@ from crossver_workers.sandbox.relay import relay
 _GRACE = 3
 _HEED_STOP_EVERY = 0.05
 _NO_DETACHING = "--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_"
-"""The default starts with Ctrl-P, which is a shell's key for its history."""
+"""The default sequence starts with Ctrl-P, which a shell uses for its history."""
 
 
 class ConsoleRelay:
@@ -37,7 +37,7 @@ class ConsoleRelay:
         self._failed_at: float | None = None
 
     def attend(self, user: str) -> None:
-        """Called at each look once it has asked."""
+        """Opens the console or checks on it. This is called at every poll once the command has asked for a console."""
         if not self._client:
             self._open(User.ROOT if user == User.ROOT.value else User.TESTER)
             return
@@ -49,18 +49,18 @@ class ConsoleRelay:
             if time.monotonic() > self._failed_at + _GRACE:
                 raise SandboxError(f"`{self._container.engine.name} exec` lost the shell's console")
         elif self._terminal is not None and (size := termios.tcgetwinsize(self._terminal)) != self._size:
-            # The terminal does not control the client, so the kernel does not tell it.
+            # This is not the client's controlling terminal, so the kernel does not signal it on a resize.
             self._size = size
             self._client.send_signal(signal.SIGWINCH)
 
     def let_finish(self, stopped: Callable[[], bool]) -> None:
-        """The shell's last words would be lost with the container, where their reader is slow."""
+        """Waits for the shell's last output, which a slow reader would otherwise lose with the container."""
         while self._client and self._client.returncode is None and not stopped():
             with suppress(subprocess.TimeoutExpired):
                 self._client.wait(_HEED_STOP_EVERY)
 
     def close(self) -> None:
-        """Once the container has ended."""
+        """Call this only after the container has ended."""
         if self._client:
             with suppress(subprocess.TimeoutExpired):
                 self._client.wait(_GRACE)

@@ -1,4 +1,4 @@
-"""One container, from `create` to `rm`, as calls of the engine's client."""
+"""Manages one container, from `create` to `rm`, through the engine's client."""
 
 import secrets
 import subprocess
@@ -26,7 +26,8 @@ class Container:
     def spawn(
         self, *words: str, stdin: int = subprocess.DEVNULL, stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE
     ) -> subprocess.Popen[bytes]:
-        """A call that lasts. Ctrl-C is for crossver, which then ends it in good order."""
+        """Starts a long-running call in its own session, so that Ctrl-C reaches only crossver, which ends it cleanly.
+        """
         command = [*self.engine.command, *words]
         return subprocess.Popen(
             command, 0, stdin=stdin, stdout=stdout, stderr=stderr, cwd=_NOWHERE, start_new_session=True
@@ -43,7 +44,7 @@ class Container:
         self.engine.attempt("kill", self.name)
 
     def reports(self, most: int) -> tuple[dict[str, bytes], bool]:
-        """Once it has ended, so that nothing can swap a file for a link while the engine reads it."""
+        """Call this after the container has ended, so that nothing can swap a file for a link while it is read."""
         with self.spawn("cp", f"{self.name}:{REPORTS}", "-") as copy:
             assert copy.stdout
             try:
@@ -61,7 +62,7 @@ class Container:
 
 @contextmanager
 def made(engine: Engine, options: Sequence[str], image: str, arguments: Sequence[str]) -> Iterator[Container]:
-    """It is gone afterwards, with all its processes, even if this process was killed."""
+    """Creates a container. It is removed afterwards with all its processes, even if this process is killed."""
     container = Container(engine, f"crossver-cell-{secrets.token_hex(8)}")
     remove = [*engine.command, "rm", "--force", "--volumes", container.name]
     with subprocess.Popen(

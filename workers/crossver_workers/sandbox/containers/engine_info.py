@@ -1,4 +1,4 @@
-"""What kind of engine is behind a client, as it says itself."""
+"""Asks a container client which engine is behind it, and what that engine can do."""
 
 import json
 import os
@@ -14,17 +14,17 @@ from crossver_workers.ids import FOR_ROOT, IdRange, id_range
 @dataclass(frozen=True, slots=True)
 class EngineInfo:
     title: str
-    """With versions."""
+    """The title names the client and the engine, with their versions."""
     podman: bool
-    """The docker client also speaks to podman's socket."""
+    """This can be true for the docker client too, which can use podman's socket."""
     direct: bool
-    """The client starts containers itself, and so can hand them its own pipes and files."""
+    """Whether the client starts containers itself, and so can give them its own pipes and files."""
     ids: IdRange | None
-    """What each container's ids are to stand for. The docker client cannot choose."""
+    """The host ids that each container's ids map to. It is None for the docker client, which cannot choose them."""
     remaps: bool
-    """The engine seems to give containers a user namespace by itself."""
+    """Whether the engine seems to give containers a user namespace without being asked."""
     in_a_vm: bool
-    """Its root is not this host's."""
+    """Whether the engine runs in a virtual machine, where its root is not this host's root."""
     caps_memory: bool
     caps_processes: bool
 

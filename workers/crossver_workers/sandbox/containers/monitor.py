@@ -1,4 +1,4 @@
-"""A container's command from start to end: its time, its stages, and the caps that the engine cannot hold."""
+"""Follows a container's command to its end, and enforces its time limits and the caps that the engine cannot."""
 
 import subprocess
 import time
@@ -31,7 +31,10 @@ class Ending:
 
 
 class _Scales:
-    """What a cell writes outside its tmpfs goes to the engine's disk, which only the engine can add up."""
+    """Measures what a cell writes outside its tmpfs.
+
+    That goes to the engine's disk, so only the engine can measure it.
+    """
 
     def __init__(self, container: Container) -> None:
         self._container = container
@@ -39,7 +42,7 @@ class _Scales:
         self._next = time.monotonic() + _WEIGH_EVERY
 
     def reading(self) -> int:
-        """In bytes; 0 while there is no new one."""
+        """Returns the size in bytes, or 0 if no new measurement is ready."""
         now = time.monotonic()
         if not self._weighing and now >= self._next:
             ask = ("container", "inspect", "--size", "--format", "{{.SizeRw}}", self._container.name)
@@ -59,7 +62,7 @@ class Monitor:
     def __init__(
         self, site: EngineInfo, container: Container, plan: SandboxSpec, line: Channel, attend: Callable[[str], None]
     ) -> None:
-        """`attend` is called with the user who asks for the console."""
+        """`on_console` is called with the name of the user who asks for the console."""
         self._site, self._container, self._plan, self._line, self._attend = site, container, plan, line, attend
         self._ending = Ending()
         self._stages = {str(number): seconds for number, seconds in enumerate(plan.stages.values())}
@@ -96,7 +99,10 @@ class Monitor:
         return self._line.stdout.ended and self._line.stderr.ended
 
     def _follow(self, scales: _Scales, stopped: Callable[[], bool]) -> bool:
-        """Until the command ends or has to be ended. True if that is for what it wrote to the engine's disk."""
+        """Returns when the command ends or must be killed.
+
+        The result is True if it wrote too much to the engine's disk.
+        """
         hit = self._ending.hit
         most = self._plan.caps.disk + sum(len(file.content) for file in self._plan.files)
         while not self._has_ended and self._line.is_open and Limit.MEMORY not in hit:
@@ -105,7 +111,7 @@ class Monitor:
             if scales.reading() > most:
                 hit.add(Limit.DISK)
                 return True
-            # A stage may have begun since the last look, so one that is under way is awaited.
+            # A new stage may have begun since the last poll, so a poll in progress gets time to finish.
             late = time.monotonic() - self._deadline
             if late >= (_GRACE if self._stages and self._asked_at else 0) and self._ending.exit_code is None:
                 hit.add(Limit.TIME)
@@ -126,7 +132,7 @@ class Monitor:
             raise SandboxError("the script has killed or starved its watcher, and this engine cannot cap memory itself")
 
     def _receive(self) -> None:
-        """A script can forge a frame, but so lies only about itself."""
+        """A script can forge a frame, but that only falsifies its own outcome."""
         ending = self._ending
         for words in self._line.receive(_LOOK_EVERY):
             now = time.monotonic()

@@ -1,4 +1,4 @@
-"""A plan, as the options of `create`. They leave nothing that matters to the engine's own configuration."""
+"""Turns a spec into options for `create`, overriding whatever matters in the engine's own configuration."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +10,12 @@ from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
 
 SCRATCH = {WORK: "755", "/tmp": "1777", "/var/tmp": "1777", "/dev/shm": "1777"}
-"""Each is a tmpfs, with this mode."""
+"""Each of these folders is a tmpfs with the given mode."""
 
 _FOR_PLUMBING = 32 * MIB
 _SHARED_PROCESSES = 4096
 _LIMITS = (
-    # At 0 the kernel would still hand a crash to the host's core handler; 1 is its sign not to.
+    # With a limit of 0 the kernel still passes a crash to the host's core handler. A limit of 1 tells it not to.
     *("core=1:1", "nofile=1024:4096", f"stack={8 * MIB}:-1", "memlock=65536:65536"),
     *("msgqueue=819200:819200", "sigpending=2048:2048", "nice=0:0", "rtprio=0:0"),
 )
@@ -50,16 +50,16 @@ def _apart(site: EngineInfo) -> Iterator[str]:
     else:
         # The client would fill these in from its configuration, and podman's service from its environment.
         yield from (f"--env={name}=" for proxy in _PROXIES for name in (proxy, proxy.upper()))
-    # podman's service would take the option for a check to run.
+    # podman's service would mistake this option for a health check to run.
     if site.ids or not site.podman:
         yield "--no-healthcheck"
     yield f"--log-driver={'passthrough' if site.direct else 'none'}"
     if site.direct:
         yield "--env-host=false"
     elif site.podman:
-        # In place of the host's subscriptions.
+        # This hides the host's subscription secrets, which podman mounts there.
         yield "--tmpfs=/run/secrets:ro,notmpcopyup"
-    # podman's service would take the profile for a path on its own machine.
+    # podman's service would look for the profile on its own machine.
     if site.direct or not site.podman:
         yield f"--security-opt=seccomp={Path(__file__).with_name('seccomp.json')}"
 
@@ -67,19 +67,19 @@ def _apart(site: EngineInfo) -> Iterator[str]:
 def _caps(site: EngineInfo, plan: SandboxSpec) -> Iterator[str]:
     caps = plan.caps
     yield from (f"--ulimit={limit}" for limit in _LIMITS)
-    # Outside a user namespace of the cell's own, this counts other cells' processes too.
+    # Unless the cell has its own user namespace, this limit counts other cells' processes too.
     processes = caps.processes if site.ids else max(caps.processes, _SHARED_PROCESSES)
     yield f"--ulimit=nproc={processes}:{processes}"
     if site.caps_processes:
         yield f"--pids-limit={caps.processes}"
     if site.caps_memory:
-        # A cgroup counts what is in a tmpfs too, so the memory cap itself is the watcher's.
+        # A cgroup also counts the files in a tmpfs, so this is only a backstop. The watcher enforces the real cap.
         most = caps.memory + caps.disk + _FOR_PLUMBING
         yield from (f"--memory={most}", f"--memory-swap={most}")
 
 
 def _scratch(site: EngineInfo, plan: SandboxSpec) -> Iterator[str]:
-    """`cp` cannot write to a tmpfs. podman can start one as a copy, and Docker can write to a volume that is one."""
+    """`cp` cannot write to a tmpfs. So podman fills one from the folder under it, and Docker uses a tmpfs volume."""
     for place, mode in SCRATCH.items():
         options = f"nosuid,nodev,size={plan.caps.disk},mode={mode}"
         filled = place == WORK or any(file.path.startswith(f"{place}/") for file in plan.files)

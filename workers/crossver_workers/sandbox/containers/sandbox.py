@@ -1,4 +1,4 @@
-"""The `Sandbox` on a container engine."""
+"""Implements `Sandbox` with a container engine."""
 
 import os
 import threading
@@ -32,7 +32,8 @@ class EngineSandbox:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        # By process id, since a fork inherits cells that are not its own. For each: an order to end, and that it has.
+        # These are keyed by process id, because a fork inherits its parent's cells. Each cell has two events: one tells
+        # it to end, and the other says that it has.
         self._cells: dict[int, dict[threading.Event, threading.Event]] = {}
         self._passed = False
 
@@ -41,14 +42,14 @@ class EngineSandbox:
         return self._site.title
 
     def check(self) -> None:
-        """Starts a cluster's container, the most demanding, on an image without programs."""
+        """Starts a container with a cluster's options, which demand the most, on an image that has no programs."""
         if self._passed:
             return
         site, name = self._site, self._engine.name
         plan = SandboxSpec(EngineRoot(PROBE_IMAGE), (ABSENT,), User.ROOT, seconds=0, hosts_cluster=True)
         try:
             with made(self._client, options_for(site, plan), PROBE_IMAGE, plan.argv) as container:
-                # podman can hand over only the streams of a client that stays attached.
+                # podman can pass its streams through only while the client stays attached.
                 said = self._client.attempt("start", *(["--attach"] if site.direct else []), container.name).stderr
                 users = container.describe(".HostConfig.UsernsMode") if site.podman and not site.ids else ""
             if ABSENT.encode() not in said:
@@ -92,7 +93,7 @@ class EngineSandbox:
 
     @cached_property
     def _client(self) -> Engine:
-        """podman mounts the host's subscriptions in whatever it starts."""
+        """Turns off podman's default mounts, which put the host's subscription secrets in every container."""
         more = ("--default-mounts-file=/dev/null",) if self._site.direct else ()
         return replace(self._engine, command=(*self._engine.command, *more))
 

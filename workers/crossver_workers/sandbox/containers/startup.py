@@ -1,4 +1,4 @@
-"""From a container that exists to one that is ready for its command, and is seen to keep the promises."""
+"""Prepares a new container for its command, and checks that it is really isolated."""
 
 import re
 import time
@@ -15,7 +15,7 @@ from crossver_workers.sandbox.containers.options import SCRATCH, user_option
 from crossver_workers.sandbox.interface import SandboxSpec
 
 FIRST_WORDS = ("-c", f"echo; read -r token && . {archives.HERE}/init.sh")
-"""For /bin/sh. Its files may be yet to come."""
+"""These arguments make /bin/sh wait for the token, because init.sh may not have been copied in yet."""
 
 _PATIENCE = 120
 _HEED_STOP_EVERY = 0.05
@@ -71,7 +71,7 @@ def after_start(
 
 
 def _inspect(site: EngineInfo, name: str, frames: list[list[str]], mounts: set[str]) -> None:
-    """An engine's configuration can add to any container what no option takes away."""
+    """Checks the running container, because an engine's configuration can add things that no option removes."""
     if not site.in_a_vm and any(words[0] == "ids" and words[2] == "0" for words in frames):
         raise hosts_root(name)
     if frames[-1] != ["ready", "1"]:

@@ -1,4 +1,4 @@
-"""One of a container's two outputs, parted into what the command wrote and the frames of init.sh."""
+"""Splits a container's stdout or stderr into the command's output and the frames that init.sh wrote."""
 
 _LONGEST_FRAME = 4096
 """A pipe keeps a write of this length in one piece."""
@@ -19,7 +19,7 @@ class FramedStream:
         self._held = b""
 
     def feed(self, more: bytes) -> list[list[str]]:
-        """Returns the words of each frame that is now whole. Empty `more` is the stream's end."""
+        """Returns the words of each frame that is now complete. An empty `more` marks the end of the stream."""
         frames: list[list[str]] = []
         rest = self._held + more
         while (at := rest.find(self._mark)) >= 0:

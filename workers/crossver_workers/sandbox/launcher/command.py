@@ -1,4 +1,4 @@
-"""Starts a plan's command under bubblewrap, in a state that owes nothing to the calling process."""
+"""Starts a spec's command under bubblewrap, with no limits, signal settings or variables from the caller."""
 
 import os
 import resource
@@ -18,7 +18,7 @@ _LIMITS = {
     **dict.fromkeys((resource.RLIMIT_CPU, resource.RLIMIT_RTTIME), (_NONE, _NONE)),
     **dict.fromkeys((resource.RLIMIT_FSIZE, _RLIMIT_LOCKS), (_NONE, _NONE)),
     **dict.fromkeys((resource.RLIMIT_NICE, resource.RLIMIT_RTPRIO), (0, 0)),
-    # At 0 the kernel would still hand a crash to the host's core handler; 1 is its sign not to.
+    # With a limit of 0 the kernel still passes a crash to the host's core handler. A limit of 1 tells it not to.
     resource.RLIMIT_CORE: (1, 1),
     resource.RLIMIT_NOFILE: (1024, 4096),
     resource.RLIMIT_STACK: (8 * MIB, _NONE),
@@ -42,10 +42,10 @@ def start(bwrap: str, plan: SandboxSpec, console: dict[int, int]) -> Pipes:
     user = ID_OF[plan.user]
     (stdin, hold), stdout, stderr, status = os.pipe(), os.pipe(), os.pipe(), os.pipe()
     for pipe in (stdin, stdout[0], stderr[0]):
-        # Opening /dev/stderr opens the pipe anew, perhaps as another user than the first.
+        # Opening /dev/stderr reopens the pipe, perhaps as a different user.
         os.fchmod(pipe, 0o666)
     _restrict(plan)
-    # The keeper keeps its effective ids, and so its powers; `resetids` leaves bubblewrap only the real ones.
+    # The keeper keeps its effective ids, and so its capabilities. `resetids` gives bubblewrap only the real ids.
     os.setresgid(user, 0, 0)
     os.setresuid(user, 0, 0)
     given = {0: stdin, 1: stdout[1], 2: stderr[1], _STATUS_FD: status[1], **console}
@@ -71,7 +71,7 @@ def start(bwrap: str, plan: SandboxSpec, console: dict[int, int]) -> Pipes:
 
 
 def reported(status: bytes, key: bytes) -> int | None:
-    """A number from bubblewrap's status lines."""
+    """Returns the number for this key in bubblewrap's status lines."""
     _, found, rest = status.partition(b'"%s":' % key)
     return int(rest.split()[0].rstrip(b",}")) if found else None
 
@@ -82,7 +82,7 @@ def map_all_ids(pid: int) -> None:
 
 
 def raise_limits() -> None:
-    """For the launcher, while it may still be the host's root: its own limits bound those of all cells together."""
+    """Raises the launcher's limits while it may still be the host's root, since they bound all cells together."""
     for kind in (*_LIMITS, resource.RLIMIT_NPROC):
         hard = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (hard, hard))
@@ -93,7 +93,7 @@ def raise_limits() -> None:
 
 def _restrict(plan: SandboxSpec) -> None:
     os.umask(0o022)
-    # bubblewrap uses up this one. In a user namespace of its own, a script could mount a tmpfs of any size.
+    # bubblewrap uses up the one namespace allowed. With another, a script could mount a tmpfs of any size.
     _set("/proc/sys/user/max_user_namespaces", "1")
     _set("/proc/self/oom_score_adj", "1000")
     for kind, (soft, hard) in {**_LIMITS, resource.RLIMIT_NPROC: (plan.caps.processes,) * 2}.items():
@@ -106,7 +106,7 @@ def _lower(one: int, other: int) -> int:
 
 
 def _arguments(plan: SandboxSpec) -> list[str]:
-    """Only options that bubblewrap 0.8 has."""
+    """Uses only options that bubblewrap 0.8 has."""
     return [
         *("bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
         *("--userns-block-fd", "0", "--json-status-fd", str(_STATUS_FD), "--info-fd", str(_INFO_FD)),

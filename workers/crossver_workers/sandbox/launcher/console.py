@@ -1,4 +1,4 @@
-"""A console for a cell: a terminal or pipes of its own, whose other ends go to crossver."""
+"""Creates a terminal or pipes as a cell's console, and sends their other ends to crossver."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ _ABOVE_ALL_GIVEN = 32
 
 
 def hand_over(kind: Console, cell: socket.socket) -> dict[int, int]:
-    """Returns the sandbox's ends, by the number that each is to have there."""
+    """Returns the sandbox's ends, keyed by the descriptor number that each gets in the sandbox."""
     outer, inner = _terminal() if kind is Console.TERMINAL else _pipes()
     socket.send_fds(cell, [replies.CONSOLE], outer)
     ends = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, _ABOVE_ALL_GIVEN) for end in inner]
@@ -24,7 +24,7 @@ def hand_over(kind: Console, cell: socket.socket) -> dict[int, int]:
 
 
 def _terminal() -> tuple[list[int], list[int]]:
-    """Of the cell's own /dev/pts, so that it has a name there."""
+    """Opens the terminal in the cell's own /dev/pts, so that it has a name there."""
     master = os.open(f"{ROOT}/dev/pts/ptmx", os.O_RDWR | os.O_NOCTTY)
     fcntl.ioctl(master, _UNLOCK, bytes(4))
     slave = fcntl.ioctl(master, _OPEN_PEER, os.O_RDWR | os.O_NOCTTY)

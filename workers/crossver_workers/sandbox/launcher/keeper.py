@@ -1,4 +1,7 @@
-"""One cell from start to end: mount, start, watch, kill what is left, reply."""
+"""A keeper is the process that runs one cell as its PID 1.
+
+It mounts the file system, starts the command, enforces the caps, kills what is left, and replies with the result.
+"""
 
 import os
 import pickle
@@ -15,11 +18,11 @@ from crossver_workers.sandbox.launcher import command, console, mounts, replies,
 
 _LOOK_EVERY = 0.05
 _REST_PER_WORK = 4
-"""Looking at a crowded cell takes at most a fifth of a core."""
+"""With this ratio, polling a cell that has many processes takes at most a fifth of a core."""
 
 
 class _Output:
-    """The start of what comes through a pipe. The rest is read too, so the cap does not change the script's fate."""
+    """Keeps the start of a pipe's output. The rest is read and dropped, so that the cap does not affect the script."""
 
     def __init__(self, pipe: int, cap: int) -> None:
         self.kept = bytearray()
@@ -28,7 +31,7 @@ class _Output:
         self._cap = cap
 
     def read(self) -> bool:
-        """False at its end."""
+        """Returns False at the end of the stream."""
         more = os.read(self._pipe, 65536)
         room = self._cap - len(self.kept)
         self.kept += more[:room]
@@ -79,7 +82,7 @@ def _run(bwrap: str, plan: SandboxSpec, cell: socket.socket) -> Capture:
 
 
 def _watch(plan: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
-    """Until the `last` pipe closes, or a cap ends the cell."""
+    """Waits until the `last` pipe closes or a cap ends the cell, and returns the limits that were hit."""
     hit: set[Limit] = set()
     stages = dict(plan.stages)
     waiting = [cell.fileno(), *outputs]
@@ -117,7 +120,7 @@ def _kill_all() -> None:
 
 
 def _read_reports(folder: int, most: int) -> dict[str, bytes]:
-    """Plain files only: a link would be followed on the host. Nothing is left alive that could swap one in."""
+    """Reads only regular files, since a link would be followed on the host. No process is left to swap one in."""
     os.fchdir(folder)
     reports = {}
     room = mounts.REPORTS_SIZE  # Sparse files and hard links hold more than their tmpfs does.

@@ -1,4 +1,4 @@
-"""The system calls that Python lacks, in some of its versions or builds."""
+"""Wraps the system calls that some versions or builds of Python lack."""
 
 import ctypes
 import os
@@ -44,7 +44,7 @@ def unshare_network() -> None:
 
 
 def fork_into(namespaces: int) -> int:
-    """As `os.fork`, which could not make its child the first of a PID namespace. Only for a single thread."""
+    """Works like `os.fork`, but the child can be PID 1 of a new namespace. The caller must have only one thread."""
     arguments = struct.pack("8Q", namespaces, 0, 0, 0, signal.SIGCHLD, 0, 0, 0)
     return _checked(_syscall(_CLONE3, arguments, len(arguments)), "user namespace")
 
@@ -58,7 +58,7 @@ def bind(source: str, target: str) -> None:
 
 
 def open_process(pid: int) -> int:
-    """A descriptor that becomes readable when the process ends."""
+    """Returns a descriptor that becomes readable when the process ends."""
     return _checked(_syscall(_PIDFD_OPEN, pid, 0), "pidfd_open")
 
 
@@ -67,7 +67,10 @@ def die_with_parent() -> None:
 
 
 def own_proc_files() -> None:
-    """A change of uid hands a process's files in /proc to the host's root, its children's id maps among them."""
+    """Takes back this process's files in /proc.
+
+    A change of uid gives them to the host's root, including its children's id maps.
+    """
     _checked(_prctl(_SET_DUMPABLE, 1, 0, 0, 0), "prctl")
 
 

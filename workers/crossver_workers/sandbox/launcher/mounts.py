@@ -1,4 +1,4 @@
-"""A cell's file system: a private overlay of its image, with every writable place on one sized tmpfs."""
+"""Mounts a cell's file system as a private overlay of its image, with everything writable on one capped tmpfs."""
 
 import os
 import stat
@@ -26,7 +26,7 @@ _LINKS = {
 
 
 def build(plan: SandboxSpec) -> int:
-    """Mounts ROOT, over the image that is the current directory. Returns the folder of reports, opened."""
+    """Mounts ROOT as an overlay of the current directory, which is the image. Returns the open reports folder."""
     os.umask(0)
     kernel.mount("none", "/", kernel.RECURSIVE | kernel.PRIVATE)
     kernel.mount("proc", "/proc", _PLAIN | kernel.NO_EXEC)
@@ -56,7 +56,7 @@ def build(plan: SandboxSpec) -> int:
 
 
 def _mount_dev() -> None:
-    """bubblewrap's own /dev would be a tmpfs with no cap, and belong to `tester`."""
+    """Builds /dev here, because bubblewrap's own would be an uncapped tmpfs that `tester` owns."""
     kernel.bind("dev", "/dev")
     for name in _DEVICES:
         os.mknod(f"/dev/{name}", stat.S_IFREG)

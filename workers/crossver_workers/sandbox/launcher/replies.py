@@ -1,4 +1,7 @@
-"""What the launcher and its keepers tell crossver. Plain values only: they run under the sandbox's ids."""
+"""Encodes the replies of the launcher and its keepers.
+
+They run under the sandbox's ids, so replies hold only plain values.
+"""
 
 import marshal
 
@@ -8,11 +11,11 @@ from crossver_workers.sandbox.interface import Capture
 
 READY = b"ready"
 CONSOLE = b"."
-"""Comes with the ends of a console, ahead of the reply."""
+"""This message carries the descriptors of a console, and is sent before the reply."""
 
 
 class StartError(SandboxError):
-    """A step on the way to a sandbox failed."""
+    """A step in starting a sandbox failed."""
 
     def __init__(self, step: str, cause: str) -> None:
         super().__init__(f"the sandbox cannot start: {step}: {cause}")
@@ -34,7 +37,7 @@ def of_capture(capture: Capture) -> bytes:
 
 
 def read(reply: bytes) -> Capture | StartError | None:
-    """None where its sender died before the end."""
+    """Returns None if the sender died before it finished the reply."""
     try:
         values = marshal.loads(reply)
     except (EOFError, ValueError):

@@ -1,10 +1,10 @@
-"""The system calls that reach past namespaces, and so are refused to every sandbox."""
+"""Builds the seccomp filter that denies every sandbox the system calls that reach past namespaces."""
 
 import errno
 import os
 import struct
 
-# By machine: the kernel's name for its ABI, and its column in the tables below.
+# Each machine has the kernel's number for its ABI, and its column in the tables below.
 _MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
 _SOCKET = (41, 198)
 _REFUSED = {
@@ -12,7 +12,7 @@ _REFUSED = {
     "add_key": (248, 217),
     "request_key": (249, 218),
     "keyctl": (250, 219),
-    # These watch the host's kernel.
+    # These calls can observe the host's kernel.
     "syslog": (103, 116),
     "perf_event_open": (298, 241),
     "bpf": (321, 280),
@@ -20,7 +20,7 @@ _REFUSED = {
     "io_uring_setup": (425, 425),
 }
 _VSOCK = 40
-"""The address family that leads from a virtual machine to its host, whatever the network namespace."""
+"""This address family connects a virtual machine to its host, whatever the network namespace."""
 _X32 = 0x40000000
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
@@ -29,7 +29,7 @@ _ALLOW, _FAIL = 0x7FFF0000, 0x50000
 
 
 def program() -> bytes:
-    """Classic BPF. A refused call fails as on a kernel built without it, which programs are ready for."""
+    """Returns classic BPF. A denied call fails as it would on a kernel built without it, which programs expect."""
     machine = os.uname().machine
     if machine not in _MACHINES:
         raise OSError(errno.ENOTSUP, f"only {' and '.join(_MACHINES)} are supported", machine)

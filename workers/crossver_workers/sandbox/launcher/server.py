@@ -1,4 +1,4 @@
-"""The launcher's life: enter the id range, then fork a keeper for each request until crossver is gone."""
+"""The launcher's main loop enters the id range, and then forks a keeper for each request until crossver exits."""
 
 import gc
 import os
@@ -25,7 +25,7 @@ def serve(bwrap: str) -> None:
             requests.send(replies.of_failure(error))
         sys.exit(1)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    # A collection in a keeper would touch, and so copy, every page that it shares with the launcher.
+    # Garbage collection in a keeper would touch, and so copy, every page that it shares with the launcher.
     gc.freeze()
     while caller not in select.select([requests.fileno(), caller], [], [])[0]:
         message, descriptors, _, _ = socket.recv_fds(requests, 1, 2)
@@ -70,7 +70,7 @@ def _fork_keeper(bwrap: str, cell: socket.socket, root: int) -> None:
             try:
                 kernel.die_with_parent()
                 os.close(announce)
-                os.dup2(1, 0)  # Lets go of the launcher's socket.
+                os.dup2(1, 0)  # This closes the keeper's copy of the launcher's socket.
                 if os.read(mapped, 1):
                     keeper.keep(bwrap, cell)
             finally:

@@ -9,7 +9,7 @@ from crossver_workers.sandbox.interface import NEARLY, Caps
 from crossver_workers.sandbox.launcher.mounts import DISK
 
 _CROWD = 48
-"""So many running at once would leave the keeper too little time to see their memory grow."""
+"""With more running processes than this, the keeper would get too little CPU time to see their memory grow."""
 _LOWEST = 19
 _RESIDENT = (b"RssAnon", b"RssShmem", b"VmSwap", b"VmPTE")
 _SHARE = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
@@ -26,7 +26,7 @@ def caps_reached(caps: Caps) -> set[Limit]:
 
 
 def caps_left_reached(caps: Caps) -> set[Limit]:
-    """As the command ends. Most leave no process behind, and pay almost nothing."""
+    """Checks the caps when the command ends. That is cheap for most commands, which leave no process behind."""
     if len(_processes()) > 1:
         return caps_reached(caps) - {Limit.MEMORY}
     return {Limit.DISK} if _disk_is_full() else set()
@@ -54,13 +54,16 @@ def _statuses() -> dict[str, bytes]:
 
 def _make_give_way(pid: int) -> None:
     with suppress(OSError):
-        # Group 0 is the one from outside the cell: the launcher's.
+        # Group 0 is the launcher's, which is outside the cell.
         if os.getpriority(os.PRIO_PROCESS, pid) < _LOWEST and (group := os.getpgid(pid)):
             os.setpriority(os.PRIO_PGRP, group, _LOWEST)
 
 
 def _status(pid: int) -> tuple[str, bytes]:
-    """A folder that shows the process's memory, and its status. A main thread that has ended shows none."""
+    """Returns a /proc folder that shows the process's memory, and its status.
+
+    If the main thread has exited it shows no memory, so another thread's folder is used.
+    """
     process = f"/proc/{pid}"
     status = _read(f"{process}/status")
     if b"\nRssAnon:" not in status and _total(status, [b"Threads"]) > 1:
@@ -74,7 +77,7 @@ def _over_memory(statuses: dict[str, bytes], cap: int) -> bool:
     room = (cap - _in_memory_files(statuses) - _in_segments()) // 1024
     if sum(_total(status, _RESIDENT) for status in statuses.values()) <= room:
         return False
-    # That sum counts a page once for each fork that shares it. The true one is slow to read.
+    # That sum counts a page once for each fork that shares it. The exact sum is slow to read, so it comes second.
     for process, status in statuses.items():
         room -= _total(_read(f"{process}/smaps_rollup"), _SHARE) + _total(status, [b"VmPTE"])
         if room < 0:
@@ -94,7 +97,7 @@ def _in_memory_files(processes: Iterable[str]) -> int:
 
 
 def _in_segments() -> int:
-    """System V shared memory that no process has attached; the rest is in their own figures."""
+    """Counts System V shared memory that no process has attached. Attached memory is counted with its process."""
     rows = [line.split() for line in _read("/proc/sysvipc/shm").splitlines()]
     segments = (dict(zip(rows[0], row, strict=False)) for row in rows[1:])
     return sum(int(segment[b"rss"]) for segment in segments if segment[b"nattch"] == b"0")
@@ -106,7 +109,7 @@ def _total(listing: bytes, keys: Iterable[bytes]) -> int:
 
 
 def _read(path: str) -> bytes:
-    """Empty where the process has ended meanwhile."""
+    """Returns nothing if the process has already ended."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()

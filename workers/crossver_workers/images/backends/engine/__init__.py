@@ -1,1 +1,1 @@
-"""Images in podman or docker."""
+"""Builds and stores images in podman or docker."""

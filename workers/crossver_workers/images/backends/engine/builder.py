@@ -1,4 +1,4 @@
-"""The builder of podman and docker: a step is a container, and what it changed becomes a layer."""
+"""Builds with podman or docker. Each step runs in a container, and its changes become a layer."""
 
 import itertools
 import os
@@ -22,7 +22,7 @@ from crossver_workers.roots import EngineRoot, Root
 _CONFINED = (
     # On this machine's network, raw sockets would let a package's script listen in.
     *("--cap-drop=NET_RAW", "--cap-drop=MKNOD", "--cap-add=SYS_CHROOT", "--security-opt=no-new-privileges"),
-    # SELinux would keep the step from what it is lent, and a home on NFS cannot be labelled.
+    # SELinux would keep the step from reading its mounted folder, and a home on NFS cannot be labelled.
     "--security-opt=label=disable",
     # podman can leave its own /dev/shm mounted once its client is gone, and then cannot remove the container.
     *("--ipc=none", "--tmpfs=/dev/shm:mode=1777"),
@@ -35,7 +35,7 @@ _STORE = {"podman": "{{.Store.GraphRoot}}", "docker": "{{.DockerRootDir}}"}
 
 @dataclass(slots=True)
 class EngineTree:
-    """It has one tag at a time, which keeps `image prune` away from it."""
+    """A tree has one tag at a time, which protects it from `image prune`."""
 
     builder: "EngineBuilder"
     tag: str
@@ -85,33 +85,37 @@ class EngineBuilder:
         return EngineTree(self, tag, whole)
 
     def finish(self, on_line: OnLine) -> None:
-        """Where the engine's store is out of this user's sight, that is the engine's affair."""
+        """Syncs the engine's store if this user can read it. Otherwise, syncing is left to the engine."""
         store = self._ask("info", "--format", _STORE[self._engine.name])
         folders = [folder for folder in (store, str(self._job.folder)) if os.access(folder, os.R_OK)]
         if code := programs.run(["sync", "-f", *folders], on_line, self._job.stop):
             raise StepError(code)
 
     def stepped(self, tree: EngineTree, step: Step, on_line: OnLine) -> EngineTree:
-        """The tree after the step, which takes the place of the one before."""
+        """Runs the step, and returns the new tree that replaces the given one."""
         container = self._names.container(next(self._numbers))
         first = Path(__file__).with_name("step.sh").read_text(encoding="utf-8")
         command = ("/bin/sh", "-c", first, "step.sh", LENT, *step.argv)
         self._call("create", f"--name={container}", *self._options(step), tree.root.id, *command)
         try:
-            # Without the lock, which the engine's monitor could keep for good. `clear` ends the container instead.
+            # The lock is not passed on, because the engine's monitor could hold it forever. `clear` ends the container
+            # instead.
             start = [*self._engine.command, "start", "--attach", "--interactive", container]
             if code := programs.run(start, on_line, self._job.stop):
                 raise StepError(code)
             after = self._committed(container, on_line)
         finally:
             self._engine.attempt("rm", "--force", container)
-        # If a probe's container still stands on it, the tag stays until the generation is cleared.
+        # If a probe's container still uses the old image, its tag stays until the generation is cleared.
         self._engine.attempt("rmi", tree.tag)
         return after
 
     @cached_property
     def _network(self) -> list[str]:
-        """This machine's, with its proxies on the loopback. A daemon that maps ids itself can only give its own."""
+        """Prefers the host's network, so that proxies on the loopback work.
+
+        A daemon that remaps ids can offer only its own network.
+        """
         refused = self._engine.name == "docker" and why_not_started(self._engine, "--network=host")
         return [] if refused else ["--network=host"]
 
@@ -162,7 +166,8 @@ class EngineBuilder:
             raise BuildError(str(error)) from None
 
     def _call(self, *words: str) -> None:
-        """It runs to its end, and holds the shelf's lock till then, so that what it makes cannot come after `clear`."""
+        """Runs an engine command to its end while holding the build's lock, so that it creates nothing after `clear`.
+        """
         job, said = self._job, list[str]()
         if job.stop.is_set():
             raise StoppedError("the build was stopped")
@@ -174,7 +179,7 @@ class EngineBuilder:
 
 
 def _has_namespaces(job: BuildContext, on_line: OnLine) -> bool:
-    """Whether mmdebstrap can be a root here. Many hosts have an engine because it cannot."""
+    """Tells whether mmdebstrap can run as root in a user namespace. Many hosts use an engine because it cannot."""
     try:
         host.require_tools()
         job.folder.chmod(0o777)

@@ -1,4 +1,4 @@
-"""What one build calls its images and containers. It is noted in the job's folder before any is made."""
+"""Names one build's images and containers. The build's id is saved in its folder before any of them is created."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _NOTE = "engine-build"
 
 @dataclass(frozen=True, slots=True)
 class Names:
-    """Names say what is a build's, not labels: whatever a user derives from an image inherits those."""
+    """Names identify a build's images. Labels cannot, because an image that a user derives from one inherits them."""
 
     build: str
 

@@ -1,4 +1,4 @@
-"""Keeps a build's steps from being the host's root, and the ids that stand in for it out of the image."""
+"""Keeps a build's steps from running as the host's root, and keeps the mapped host ids out of the image."""
 
 import os
 import tarfile
@@ -10,7 +10,7 @@ from crossver_workers.ids import COUNT, IdRange, id_range
 
 
 def range_for(engine: Engine) -> IdRange | None:
-    """None where the engine's root is an ordinary user or a virtual machine's, and for docker, whose daemon decides."""
+    """Returns None if the engine is rootless or in a virtual machine, and for docker, whose daemon decides."""
     if engine.name != "podman" or os.geteuid() != 0:
         return None
     spared = engine.ask("info", "--format", "{{.Host.ServiceIsRemote}} {{.Host.Security.Rootless}}")
@@ -22,12 +22,12 @@ def options(ids: IdRange) -> tuple[str, ...]:
 
 
 def kept_host_ids(engine: Engine, image: str, ids: IdRange) -> bool:
-    """Where the kernel maps a mount's ids, podman commits what a container wrote with the ids that the host sees."""
+    """Detects host ids in an image. podman commits files with those ids when the kernel uses id-mapped mounts."""
     return any(_shifted(path.lstat().st_uid, ids.uid) for path in _top_layer(engine, "image", image))
 
 
 def give_back(engine: Engine, container: str, ids: IdRange) -> None:
-    """Gives what a container wrote the owners that it saw. It has ended, so nothing can swap a folder for a link."""
+    """Restores the owners that the container saw. It has ended, so nothing can swap a folder for a link."""
     for path in _top_layer(engine, "container", container):
         facts = path.lstat()
         uid = facts.st_uid - ids.uid if _shifted(facts.st_uid, ids.uid) else -1
@@ -36,7 +36,7 @@ def give_back(engine: Engine, container: str, ids: IdRange) -> None:
 
 
 def give_back_in(archive: Path) -> None:
-    """An exported container has the host's ids too. The lowest is its root's."""
+    """Restores the owners in an exported container, which has the host's ids too. The lowest id is its root's."""
     with tarfile.open(archive) as exported:
         ids = IdRange(min(each.uid for each in exported), min(each.gid for each in exported))
         if ids.uid < COUNT:
@@ -53,7 +53,7 @@ def _shifted(owner: int, first: int) -> bool:
 
 
 def _top_layer(engine: Engine, kind: str, name: str) -> Iterator[Path]:
-    """Empty for a storage driver without layers in folders, which maps no mounts either."""
+    """Yields nothing if the storage driver keeps no layers in folders. Such a driver uses no id-mapped mounts."""
     top = engine.ask(kind, "inspect", "--format", '{{index .GraphDriver.Data "UpperDir"}}', name)
     for folder, folders, files in os.walk(top) if os.path.isabs(top) else ():
         yield from (Path(folder, each) for each in (*folders, *files))

@@ -1,9 +1,9 @@
 #!/bin/sh
-# The first process of a step's container: when it ends, the kernel ends the rest.
+# This is the first process of a step's container. When it ends, the kernel ends the rest.
 # Usage: step.sh LENT COMMAND...
 # Standard input is a pipe from crossver. Its end says that crossver is gone, which an engine would not notice.
 
-# An earlier step's mount point. This fails, as it should, while a folder is lent.
+# This removes an earlier step's mount point. It fails, as it should, while a folder is mounted there.
 rmdir "$1" 2>/dev/null
 shift
 

@@ -1,4 +1,4 @@
-"""The storage of podman and docker: each root is an image of the engine, and a generation's folder only names them."""
+"""Stores each root as an image in podman or docker. A generation's folder only records their ids."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ _LINGERING_SECONDS = 10
 
 
 class EngineStorage:
-    """It loads what builds only for a build: most commands only find, and their start-up time counts."""
+    """The build code is imported late, because most commands only look images up and must start quickly."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -33,7 +33,7 @@ class EngineStorage:
 
     @cached_property
     def name(self) -> str:
-        """Hosts that share a home share the cache, but each has an engine of its own."""
+        """The name includes the host, because hosts that share a home share the cache but not their engines."""
         if self._engine.name == "docker":
             store = [self._engine.ask("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")]
         else:
@@ -43,7 +43,7 @@ class EngineStorage:
         return f"{self._engine.name}-{digest_of(canonical([host, os.geteuid(), store]))[:12]}"
 
     def holds(self, root: Root) -> bool:
-        """One listing answers for every root. A miss is asked again, since another process may just have built it."""
+        """Uses one cached listing for all roots. A miss lists again, as another process may just have built it."""
         if not isinstance(root, EngineRoot):
             return False
         with self._listing:
@@ -59,7 +59,7 @@ class EngineStorage:
         return build.build(job, EngineBuilder(self._engine, job))
 
     def clear(self, folder: Path, lock: int) -> None:
-        """The folder goes last: its notes are all that tells what is the build's."""
+        """Removes the folder last, because only its files record which images belong to the build."""
         from crossver_workers.images import origins
         from crossver_workers.images.backends.folder.storage import FolderStorage
 
@@ -76,15 +76,15 @@ class EngineStorage:
             FolderStorage().clear(folder, lock)
 
     def _remove(self, names: Names) -> SandboxError | None:
-        """Returns what kept it from that."""
+        """Removes the build's containers and images, and returns the error if that failed."""
         engine, self._ids = self._engine, frozenset()
         try:
             listed = engine.ask("ps", "--all", "--filter", f"name={names.container('')}", "--format", "{{.Names}}")
             for container in listed.split():
-                # podman would ask politely first, and wait ten seconds.
+                # Without this, podman would send SIGTERM first and wait ten seconds.
                 engine.attempt("kill", container)
                 engine.ask("rm", "--force", container)
-            # By tag, and without force: the engine then keeps what another tag, image or container needs.
+            # Removing by tag and without force makes the engine keep what another tag, image or container needs.
             listed = engine.ask("images", "--format", "{{.Repository}}:{{.Tag}}", REPOSITORY)
             if own := sorted({tag for tag in listed.split() if tag.startswith(names.tag(""))}):
                 engine.ask("rmi", *own)

@@ -1,1 +1,1 @@
-"""Images as folders, for bubblewrap."""
+"""Builds and stores images as folders, for bubblewrap."""

@@ -1,4 +1,4 @@
-"""The builder whose trees are folders of the job's, which the range of ids owns."""
+"""Builds trees as folders inside the build's folder, owned by the id range."""
 
 import fcntl
 import os
@@ -32,7 +32,7 @@ class FolderBuilder:
     def bootstrap(self, source: Source, on_line: OnLine) -> "FolderTree | None":
         if suites.lack_for(source):
             return None
-        # In a file, because any user can read a command line.
+        # The settings go in a file, because any user can read a command line.
         (self.folder / "apt.conf").write_text(host.apt_settings(), encoding="utf-8")
         (self.folder / "apt.conf").chmod(0o644)
         self._script(recipe.text_of("bootstrap.sh"), ("bootstrap.sh", *suites.arguments(source)), on_line)
@@ -53,12 +53,12 @@ class FolderBuilder:
         self.call(("finish", "."), on_line)
 
     def call(self, arguments: Sequence[str], on_line: OnLine, descriptors: Sequence[int] = ()) -> None:
-        """A function of trees.sh."""
+        """Calls a function in trees.sh."""
         text = Path(__file__).with_name("trees.sh").read_text(encoding="utf-8")
         self._script(text, ("trees.sh", *arguments), on_line, descriptors)
 
     def _script(self, text: str, argv: Sequence[str], on_line: OnLine, descriptors: Sequence[int] = ()) -> None:
-        # As text, since the range's root may not be able to read where crossver is installed.
+        # The script is passed as text, because the range's root may be unable to read crossver's own files.
         if code := self._namespace.run(("sh", "-c", text, *argv), on_line, self._stop, descriptors):
             raise StepError(code)
 
@@ -83,7 +83,7 @@ class FolderTree:
 
 
 def bootstrap_to(archive: Path, job: BuildContext, on_line: OnLine) -> bool:
-    """Writes the job's suite as a flat tar, in the job's folder. False where this machine has no means to."""
+    """Writes the suite as a flat tar in the build's folder. Returns False if this machine lacks the tools."""
     if suites.lack_for(job.source):
         return False
     builder = FolderBuilder(job)

@@ -23,9 +23,9 @@ _POLL_SECONDS = 0.1
 class Namespace:
     ids: IdRange
     folder: Path
-    """Where commands start. The range's root must be able to write there."""
+    """Commands start in this folder. The range's root must be able to write to it."""
     lock: int
-    """A descriptor that the command inherits, so that its lock outlasts the last process even after `kill -9`."""
+    """The command inherits this descriptor, so that the lock outlasts its last process, even after `kill -9`."""
 
     def run(
         self,
@@ -34,7 +34,7 @@ class Namespace:
         stop: threading.Event,
         descriptors: Sequence[int] = (),
     ) -> int:
-        """Tells `on_line` each line of the output, and returns the exit code."""
+        """Calls `on_line` with each line of the output, and returns the exit code."""
         first = Path(__file__).with_name("namespace.sh").read_text(encoding="utf-8")
         with subprocess.Popen(
             [*_UNSHARE, "sh", "-c", first, "namespace.sh", *argv],
@@ -50,7 +50,7 @@ class Namespace:
             assert process.stdin
             assert process.stdout
             try:
-                # Opening /dev/stderr opens the pipe anew, as another user than this one.
+                # Opening /dev/stderr reopens the pipe as a different user.
                 os.fchmod(process.stdout.fileno(), 0o666)
                 lines = lines_of(process.stdout.fileno(), stop)
                 _await_namespace(lines)

@@ -1,7 +1,7 @@
 #!/bin/sh
-# The first process of a build's namespaces: when it ends, the kernel ends the rest and drops their mounts.
+# This is the first process in a build's namespaces. When it ends, the kernel ends the rest and drops their mounts.
 # Usage: namespace.sh COMMAND...
-# Standard input is a pipe from crossver. A line on it says that the ids are mapped; its end, that crossver is gone.
+# Standard input is a pipe from crossver. A line on it means that the ids are mapped, and EOF that crossver is gone.
 set -eu
 
 echo unmapped

@@ -1,4 +1,4 @@
-"""The storage of bubblewrap: each root is a folder of its generation, owned by the range of ids."""
+"""Stores each root as a folder inside its generation, owned by the id range."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from crossver_workers.roots import Root
 
 
 class FolderStorage:
-    """It loads what builds only for a build: most commands only find, and their start-up time counts."""
+    """The build code is imported late, because most commands only look images up and must start quickly."""
 
     @property
     def name(self) -> str:
@@ -30,12 +30,12 @@ class FolderStorage:
         return build.build(job, FolderBuilder(job))
 
     def clear(self, folder: Path, lock: int) -> None:
-        """From inside, since an ordinary user cannot delete what the range owns."""
+        """Deletes from inside a user namespace, because an ordinary user cannot delete what the id range owns."""
         from crossver_workers.images import origins
         from crossver_workers.images.backends.folder.namespace import Namespace
 
         origins.clear_remains(folder)
-        # What the build wrote as this user, in turn, the range's root cannot delete.
+        # The range's root cannot delete what the build wrote as this user, so that goes first.
         for entry in folder.iterdir():
             if entry.lstat().st_uid == os.geteuid():
                 shutil.rmtree(entry, ignore_errors=True)

@@ -1,5 +1,6 @@
 #!/bin/sh
-# The work on a build's trees, which are folders of the current one. It runs as the range's root, with the host's tools.
+# These functions work on a build's trees, which are folders in the current directory. They run as the range's root,
+# with the host's tools.
 # Usage: trees.sh FUNCTION [ARGUMENT...]
 # TREE.shared says that the files of TREE are hard links to those of another.
 set -eu
@@ -16,7 +17,7 @@ pack() {
     find root -xdev -delete
 }
 
-# adopt FROM INTO: two descriptors, since a link cannot cross mounts, and no path here leads to the base.
+# adopt FROM INTO takes two descriptors, because a hard link cannot cross mounts and no path here leads to the base.
 adopt() {
     cp -al "/proc/self/fd/$1/." "/proc/self/fd/$2/root"
     : >root.shared
@@ -30,7 +31,7 @@ branch() {
 
 finish() {
     rm -f ./*.shared
-    # On the host these would hand out the ids that own every image.
+    # On the host, setuid and setgid files would give any user the ids that own every image.
     find "$@" -xdev -type f -perm /6000 -exec chmod ug-s {} +
     sync --file-system .
 }
@@ -50,7 +51,7 @@ own_files() {
     printf '127.0.0.1 localhost\n::1 localhost\n' >"$1/etc/hosts"
 }
 
-# step TREE network|none writes|names LENT PLACE COMMAND...: LENT, which may be empty, is shown at PLACE.
+# step TREE network|none writes|names FOLDER PLACE COMMAND... mounts FOLDER at PLACE, unless it is "", and runs COMMAND.
 step() {
     tree=$1 network=$2 does=$3 lent=$4 place=$5 view=$1
     shift 5
@@ -63,7 +64,7 @@ step() {
     [ "$does" = names ] || [ ! -e "$tree.shared" ] || protect
     if [ "$network" = none ]; then apart=--net; else apart=; fi
 
-    # Its mounts and its processes end with it.
+    # The step's mounts and processes end with it.
     # shellcheck disable=SC2016
     unshare --mount --pid --fork $apart sh -ec '
         mount -t proc proc "$1/proc"
@@ -83,7 +84,7 @@ step() {
     own_files "$tree"
 }
 
-# Keeps programs from writing to shared files: by an overlay, or where the file system bears none, by a whole copy.
+# Keeps programs from writing to shared files. It uses an overlay, or a full copy if the file system allows none.
 protect() {
     mkdir overlay overlay/upper overlay/work overlay/view
     if mount -t overlay -o "lowerdir=$tree,upperdir=overlay/upper,workdir=overlay/work,userxattr" \

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sheds what the engine, the image and crossver's caller gave this process.
+# This clears the variables, umask and limits that came from the engine, the image and crossver's caller.
 
 set -f
 IFS='

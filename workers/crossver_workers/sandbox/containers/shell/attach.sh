@@ -1,5 +1,5 @@
 #!/bin/sh
-# attach.sh USER: started by the engine with the console as its streams, for run_on_console.sh.
+# The engine starts `attach.sh USER` with the console as its streams, to run what run_on_console.sh asked for.
 
 read -r script <"${0%/*}/$1.asks"
 trap : INT QUIT TERM

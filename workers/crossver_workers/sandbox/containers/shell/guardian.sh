@@ -1,8 +1,9 @@
 #!/bin/sh
-# guardian.sh COMMAND...: on the host, removes a container by that command, when told to or when crossver has died.
+# cleanup.sh COMMAND... runs on the host. It runs the command that removes a container when told to, or if crossver
+# dies.
 
 read -r _ && exec "$@"
 "$@"
-# The engine may still have been making it.
+# The engine may still have been creating the container.
 sleep 5
 exec "$@"

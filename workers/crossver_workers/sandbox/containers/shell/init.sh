@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# A container's first process, which its command cannot signal. It can do with the shell's builtins.
-# It speaks in frames, which streams.py takes out of the command's output again. `token` marks them.
+# This is a container's first process, which the cell's command cannot signal. It needs only the shell's builtins.
+# It reports in frames: lines marked with `token`, which streams.py separates from the command's output.
 : "${token:?}"
 HERE=/run/crossver/engine
 
@@ -21,7 +21,7 @@ describe() {
     say ready "$$"
 }
 
-# The last resort for pipes that belong to nobody in the container. Without `cat`, only /dev/stderr is lost.
+# This is the fallback for pipes that no user in the container owns. Without `cat`, only /dev/stderr stops working.
 pump_streams() {
     cat=$(command -pv cat) || return
     "$cat" <"$HERE/stdout" >&3 &
@@ -39,14 +39,14 @@ lives() {
     return 1
 }
 
-# The shell's own remarks, such as "Killed", are not the command's.
+# The shell's own messages, such as "Killed", must not appear in the command's output.
 exec 3>&1 4>&2 5<&0 2>/dev/null
 describe
 read -r _ || exit
 stdout_pump='' stderr_pump=''
-# The pumps and the watcher are to outlast a `kill 0`.
+# The pumps and the watcher must survive a `kill 0`.
 trap '' HUP TERM USR1 USR2
-# Scripts write to /dev/stderr, which opens the pipe anew.
+# Scripts write to /dev/stderr, which reopens the pipe.
 true >>/proc/1/fd/4 || pump_streams
 watch "$@" <&5 &
 watcher=$!
@@ -61,7 +61,7 @@ say begin >&4
 
 : | (
     echo 1000 >/proc/self/oom_score_adj
-    # So that they can still be opened anew after a change of user. Nothing else depends on it.
+    # This lets the streams be reopened after a change of user. Nothing else depends on it.
     [ "$AS" = root ] && command -p chmod 666 /proc/self/fd/0 /proc/self/fd/3 /proc/self/fd/4
     start
 )
@@ -69,13 +69,13 @@ status=$?
 
 kill -9 "$watcher"
 if [ -n "$stdout_pump" ]; then
-    # The command may have killed them.
+    # The command may have killed the pumps.
     { lives "$stdout_pump" && say alive; } || exec >&6
     { lives "$stderr_pump" && say alive >&4; } || exec 4>&7
 fi
 last_look
 say end "$status"
 say end "$status" >&4
-# All dies with this process, so it waits until its output has arrived.
+# The container ends with this process, so it waits until crossver has received all the output.
 while read -r word && [ "$word" != leave ]; do :; done
 exit 0

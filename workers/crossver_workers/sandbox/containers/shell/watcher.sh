@@ -1,12 +1,12 @@
 # shellcheck shell=sh
-# Adds up what a cell uses. It starts no process, so it works at the cap too. Needs init.sh and plan.sh.
+# This measures what a cell uses. It starts no process, so it works at the process cap. It needs init.sh and spec.sh.
 : "${HERE:?}" "${MEMORY_KIB:?}" "${MOST_TASKS:?}" "${SCRATCH:?}" "${REPORTS:?}" "${token:?}"
 
 while read -r key PAGE_KIB _; do
     [ "$key" = KernelPageSize: ] && break
 done </proc/self/smaps
 
-# watch PATH...: a shell has no clock, so crossver asks for each look. It is told which of the paths exist.
+# watch PATH... reports usage, and which of the paths exist, each time crossver polls. A shell has no timer of its own.
 watch() {
     while read -r word && [ "$word" = look ]; do
         number=0
@@ -21,7 +21,7 @@ watch() {
         is_over_memory && say hit memory
         say looked
     done
-    # To a container's process, -1 is all the others but the first.
+    # Inside a container, -1 means every other process except the first.
     kill -9 -1
 }
 
@@ -38,7 +38,7 @@ last_look() {
 count_tasks() {
     set -- /proc/[0-9]*/task/*
     [ "$#" -lt "$MOST_TASKS" ] || say hit processes
-    # Only where the engine has no cgroup to cap them with.
+    # This happens only if the engine has no cgroup that caps processes.
     [ "$#" -lt $((2 * MOST_TASKS)) ] || kill -9 -1
 }
 
@@ -58,7 +58,7 @@ is_over_memory() {
         read -r _ resident shared _ <"$process/statm" && room=$((room - (resident - shared) * PAGE_KIB))
     done
     [ "$room" -lt 0 ] || return 1
-    # That sum counts a page once for each fork that shares it. The true one is slow to read.
+    # That sum counts a page once for each fork that shares it. The exact sum is slow to read, so it comes second.
     room=$MEMORY_KIB
     for process in /proc/[0-9]*; do
         while read -r key value _; do
