@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from crossver.domain.targets.sources import DEFAULT_SOURCES
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache.image_cache import ImageCache, default_path
-from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 
 TOOLS = (

@@ -201,7 +201,7 @@ class Wiring:
             yield wake
 
     def labels_of(self, package: "Package") -> list[str]:
-        from crossver_workers.registries import labels_of
+        from crossver_workers.package_registries import labels_of
 
         return labels_of(package)
 

@@ -15,19 +15,19 @@ from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Source
 from crossver_workers import runtimes, subjects
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
-from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.interface import Console
 
 logger = logging.getLogger(__name__)
 
 
-class _Bench:
+class _Components:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
         self.sandbox = runtime.sandbox
         self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage)
-        self.choices = PinnedGenerations(self.cache)
+        self.generations = PinnedGenerations(self.cache)
 
 
 class LocalRunner:
@@ -36,55 +36,59 @@ class LocalRunner:
     def __init__(self, cache: Path, runtime_name: str = "") -> None:
         self._path, self._runtime_name = cache, runtime_name
         self._lock = threading.Lock()
-        self._chosen: _Bench | None = None
-        self._lack = ""
+        self._chosen: _Components | None = None
+        self._sandbox_error = ""
         try:
-            self._chosen = _Bench(cache, runtimes.choose(runtime_name))
+            self._chosen = _Components(cache, runtimes.choose(runtime_name))
         except SandboxError as error:
-            self._lack = str(error)
+            self._sandbox_error = str(error)
 
     @property
-    def _bench(self) -> _Bench:
+    def _components(self) -> _Components:
         with self._lock:
-            self._chosen = self._chosen or _Bench(self._path, runtimes.choose(self._runtime_name))
+            self._chosen = self._chosen or _Components(self._path, runtimes.choose(self._runtime_name))
             return self._chosen
 
     @cached_property
-    def _at_rest(self) -> ImageCache | None:
+    def _cache_without_sandbox(self) -> ImageCache | None:
         """Returns the cache of folder images, or None if an engine was named, whose images only it can list."""
         if self._runtime_name:
-            logger.warning("the images of %s cannot be seen: %s", self._runtime_name, self._lack)
+            logger.warning("the images of %s cannot be seen: %s", self._runtime_name, self._sandbox_error)
             return None
         logger.warning('no sandbox works here, so nothing can be built or run; "crossver doctor" says why')
-        return _Bench(self._path, runtimes.bubblewrap()).cache
+        return _Components(self._path, runtimes.bubblewrap()).cache
 
     @cached_property
     def host(self) -> Host:
         system = os.uname()
-        return Host(system.nodename, system.release, system.machine, self._bench.sandbox.name)
+        return Host(system.nodename, system.release, system.machine, self._components.sandbox.name)
 
     def check(self) -> None:
-        self._bench.sandbox.check()
+        self._components.sandbox.check()
 
     def find(self, source: Source, pin: Pin | None = None) -> Image | None:
         if self._chosen:
-            built = self._chosen.choices.find(source, pin)
+            built = self._chosen.generations.find(source, pin)
         else:
-            built = self._at_rest.find(source) if self._at_rest else None
+            built = self._cache_without_sandbox.find(source) if self._cache_without_sandbox else None
         return built.image if built else None
 
     def ensure(self, source: Source, report: Report, stop: threading.Event, pin: Pin | None = None) -> Image:
-        return self._bench.choices.ensure(source, report, stop, pin).image
+        return self._components.generations.ensure(source, report, stop, pin).image
 
     def refresh(self, source: Source, report: Report, stop: threading.Event, since: datetime) -> Image:
-        self._bench.cache.ensure(source, report, stop, since)
-        self._bench.choices.forget(source)
+        self._components.cache.ensure(source, report, stop, since)
+        self._components.generations.forget(source)
         return self.ensure(source, report, stop)
 
     def collect(
         self, sources: Sequence[Source], grace: timedelta, has_ended: Callable[[str], bool], *, dry_run: bool
     ) -> Iterator[Leftover]:
-        cache = self._bench.cache if self._chosen or self._runtime_name or not self._at_rest else self._at_rest
+        cache = (
+            self._components.cache
+            if self._chosen or self._runtime_name or not self._cache_without_sandbox
+            else self._cache_without_sandbox
+        )
         return cache.collect(sources, grace, has_ended, dry_run=dry_run)
 
     def measure(
@@ -96,10 +100,10 @@ class LocalRunner:
         stop: threading.Event,
         pin: Pin | None = None,
     ) -> tuple[Observation, Image]:
-        built = self._holding(source, target, reproducer, stop, pin)
+        built = self._image_for(source, target, reproducer, stop, pin)
         root, script = built.root_of(target), reproducer.script
         observation = subjects.measure(
-            self._bench.sandbox, root, target, script, params, setup_timeout=reproducer.setup_timeout, stop=stop
+            self._components.sandbox, root, target, script, params, setup_timeout=reproducer.setup_timeout, stop=stop
         )
         return observation, built.image
 
@@ -115,20 +119,20 @@ class LocalRunner:
     ) -> Observation:
         from crossver_workers.subjects.shells import open_shell
 
-        root = self._holding(source, target, reproducer, stop, None).root_of(target)
+        root = self._image_for(source, target, reproducer, stop, None).root_of(target)
         console = Console.TERMINAL if terminal else Console.PIPES
-        return open_shell(self._bench.sandbox, root, target, reproducer, params, console, stop)
+        return open_shell(self._components.sandbox, root, target, reproducer, params, console, stop)
 
     def close(self) -> None:
         if self._chosen:
             self._chosen.sandbox.close()
-            self._chosen.choices.close()
+            self._chosen.generations.close()
 
-    def _holding(
+    def _image_for(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None
     ) -> Built:
-        built = self._bench.choices.ensure(source, lambda _: None, stop, pin)
+        built = self._components.generations.ensure(source, lambda _: None, stop, pin)
         if target not in built.image.targets:
             raise BuildError(f"this machine's image of {source.name} does not hold {target}")
         packages = reproducer.script.packages
-        return self._bench.choices.layer(source, built, packages, stop, pin) if packages else built
+        return self._components.generations.layer(source, built, packages, stop, pin) if packages else built

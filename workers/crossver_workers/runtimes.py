@@ -32,7 +32,7 @@ def named(name: str) -> Runtime:
         raise InputError(f"CROSSVER_RUNTIME is {quoted(name)}, which is none of {', '.join(RUNTIMES)}{hint}")
     if name == "bwrap":
         return bubblewrap()
-    from crossver_workers.engines import find_engine
+    from crossver_workers.container_engines import find_engine
     from crossver_workers.images.backends.engine.storage import EngineStorage
     from crossver_workers.sandbox.containers.sandbox import EngineSandbox
 
@@ -55,4 +55,4 @@ def choose(name: str = "") -> Runtime:
             return runtime
         except SandboxError as error:
             causes.append(f"\n  {candidate}: {error}")
-    raise SandboxError(f"no sandbox works here; mend any one of these:{''.join(causes)}")
+    raise SandboxError(f"no sandbox works here; fix any one of these:{''.join(causes)}")

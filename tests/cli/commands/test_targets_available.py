@@ -2,7 +2,7 @@ import pytest
 
 from crossver.domain.errors import RegistryError
 from crossver.domain.targets.releases import Package, Registry
-from crossver_workers.registries import labels_of
+from crossver_workers.package_registries import labels_of
 from tests.support.commands import Crossver
 from tests.support.servers import free_port
 

@@ -115,8 +115,8 @@ class Build:
         folder.mkdir()
         self.engine, self.folder, self.heard, self.stop = engine, folder, [], threading.Event()
         self.lock = os.open(folder, os.O_RDONLY)
-        self.job = BuildContext(source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop)
-        self.builder = EngineBuilder(engine, self.job)
+        self.context = BuildContext(source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop)
+        self.builder = EngineBuilder(engine, self.context)
 
     def unpack(self, rootfs: bytes):
         (self.folder / "root.tar").write_bytes(rootfs)

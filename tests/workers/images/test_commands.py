@@ -58,7 +58,7 @@ def test_a_build_fails_on_a_damaged_file_where_a_run_warns_and_a_name_may_be_bot
     os.truncate(site.folder.parent / "tiny.tar", 1000)
 
     assert "cannot build other" in site("targets", "build", "other", code=3).stderr
-    assert "its old image serves: cannot build other" in site("ask", "true", "--on", "busybox+other").stderr
+    assert "its old image is used: cannot build other" in site("ask", "true", "--on", "busybox+other").stderr
 
 
 @pytest.mark.long

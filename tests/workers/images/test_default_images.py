@@ -12,7 +12,7 @@ import pytest
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import COREUTILS, SLURM
 from crossver.domain.targets.sources import DEFAULT_SOURCES, SUITES
-from crossver_workers.ids import COUNT, id_range
+from crossver_workers.id_mapping import COUNT, id_range
 from crossver_workers.sandbox.interface import File, SandboxSpec
 
 pytestmark = pytest.mark.real

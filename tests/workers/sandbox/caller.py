@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
-from crossver_workers.roots import EngineRoot
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.interface import MIB, Caps, SandboxSpec
 
 runtime, place, user, code = sys.argv[1:]

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from crossver_workers.engines import Engine, find_engine
+from crossver_workers.container_engines import Engine, find_engine
+from crossver_workers.image_roots import EngineRoot, Root
 from crossver_workers.images.cache.staging import locked
-from crossver_workers.roots import EngineRoot, Root
 from crossver_workers.sandbox.interface import Sandbox
 from tests.workers.sandbox.processes import until
 

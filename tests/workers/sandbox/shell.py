@@ -8,7 +8,7 @@ from crossver.domain.reproducers.model import Reproducer, Script
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.versions import Version
 from crossver_workers import runtimes
-from crossver_workers.roots import EngineRoot
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.interface import Console
 from crossver_workers.subjects.shells import open_shell
 

@@ -8,7 +8,7 @@ import pytest
 
 from crossver.domain.errors import InputError, SandboxError
 from crossver_workers import runtimes
-from crossver_workers.engines import find_engine, forget_way
+from crossver_workers.container_engines import find_engine, forget_variant
 
 
 def modules_after(code: str) -> list[str]:
@@ -69,5 +69,5 @@ def test_the_options_that_podman_needs_are_found_by_trying_and_remembered(monkey
     assert "--runtime" in found.command
     (tmp_path / "calls").unlink()
     assert (find_engine("podman"), (tmp_path / "calls").exists()) == (found, False)
-    forget_way(found)
+    forget_variant(found)
     assert (find_engine("podman"), (tmp_path / "calls").exists()) == (found, True)

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
-from crossver_workers.engines import find_engine
-from crossver_workers.roots import EngineRoot
+from crossver_workers.container_engines import find_engine
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.containers.streams import FramedStream
 from crossver_workers.sandbox.interface import REPORTS, File, SandboxSpec
 from tests.workers.sandbox.processes import marked, new_mark, sleeping, until
@@ -142,5 +142,5 @@ def test_frames_are_taken_out_of_the_output_wherever_a_read_ends(pieces, size):
     whole = b"warning\n\1token begin\n" + b"\1token looked\n".join(pieces) + b"\1token end 3\nerror\n"
     stream = FramedStream("token", cap=1000)
     frames = [words for at in range(0, len(whole), size) for words in stream.feed(whole[at : at + size])]
-    assert (stream.kept, stream.of_the_engine) == (output, b"warning\nerror\n")
+    assert (stream.kept, stream.engine_output) == (output, b"warning\nerror\n")
     assert frames == [["begin"], *[["looked"]] * (len(pieces) - 1), ["end", "3"]]

@@ -13,7 +13,7 @@ import pytest
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
-from crossver_workers.ids import ID_OF, id_range
+from crossver_workers.id_mapping import ID_OF, id_range
 from crossver_workers.sandbox.interface import REPORTS, File
 from tests.workers.sandbox.processes import new_mark, sleeping, status_of, until
 from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere

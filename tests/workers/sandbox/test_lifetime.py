@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 
 from crossver.domain.errors import SandboxError, StoppedError
-from crossver_workers.roots import EngineRoot
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from tests.workers.sandbox.processes import (
     alive,

@@ -13,7 +13,7 @@ import crossver
 import crossver_workers
 from crossver.domain.errors import SandboxError
 from crossver.domain.reproducers.model import User
-from crossver_workers.ids import COUNT, IdRange, id_range
+from crossver_workers.id_mapping import COUNT, IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import SandboxSpec

@@ -16,9 +16,12 @@ def machine_probes(cache: Path, runtime: str) -> list[Probe]:
     move = f"check {cache}, or set CROSSVER_CACHE to a folder on a local disk"
     kernel = "allow user namespaces on Linux 5.14 or later, or install podman or docker"
     return [
-        *(Probe(name, partial(sandboxes.starts, name), f"see that {name} itself works", (name,)) for name in RUNTIMES),
-        Probe(RUNTIME, partial(sandboxes.chosen, runtime), "mend one of the sandboxes, or correct CROSSVER_RUNTIME"),
-        Probe("image builder", partial(sandboxes.builder, runtime), "mend one of the sandboxes"),
+        *(
+            Probe(name, partial(sandboxes.starts, name), f"check that {name} itself works", (name,))
+            for name in RUNTIMES
+        ),
+        Probe(RUNTIME, partial(sandboxes.chosen, runtime), "fix one of the sandboxes, or correct CROSSVER_RUNTIME"),
+        Probe("image builder", partial(sandboxes.builder, runtime), "fix one of the sandboxes"),
         Probe("user namespaces", sandboxes.user_namespaces, kernel, _IN_FOLDERS),
         Probe("subuid range", sandboxes.subuid_range, "check /etc/subuid and /etc/subgid", _IN_FOLDERS),
         Probe("overlay", partial(sandboxes.overlay, cache), move, _IN_FOLDERS),

@@ -35,11 +35,13 @@ def space(cache: Path) -> Iterator[Check]:
     # A file system that creates inodes on demand reports a total of zero.
     few_files = bool(files.f_files) and files.f_favail < _FILES_OF_AN_IMAGE
     detail = f"{sized(free)}{f' and {files.f_favail:,} inodes' if few_files else ''} free in {folder}"
-    remedy = 'free some, as with "crossver targets gc", or set CROSSVER_CACHE to a larger disk'
+    remedy = 'free some space, for example with "crossver targets gc", or set CROSSVER_CACHE to a larger disk'
     if free < _ONE_IMAGE or few_files:
         yield Check("cache's disk", CheckState.FAILED, f"{detail}, too little to build an image", remedy)
     elif free < _ALL_IMAGES:
-        yield Check("cache's disk", CheckState.WARNING, f"{detail}, which may not last for all default images", remedy)
+        yield Check(
+            "cache's disk", CheckState.WARNING, f"{detail}, which may not be enough for all default images", remedy
+        )
     else:
         yield Check("cache's disk", CheckState.OK, f"{detail}; a quota may leave less")
 
@@ -64,7 +66,7 @@ def rename(cache: Path) -> Iterator[Check]:
             done.touch()
             if not verdict():
                 raise CrossverError("another process found a file missing or partial while it was replaced")
-    yield Check("atomic rename", CheckState.OK, f"another process saw a file whole through {_RENAMES} renames")
+    yield Check("atomic rename", CheckState.OK, f"another process never saw a partial file during {_RENAMES} renames")
 
 
 def links(cache: Path) -> Iterator[Check]:
@@ -73,7 +75,7 @@ def links(cache: Path) -> Iterator[Check]:
         (folder / "hard").hardlink_to(folder / "one")
         (folder / "soft").symlink_to("hard")
         if not (folder / "soft").samefile(folder / "one"):
-            raise CrossverError("a link is only a copy here")
+            raise CrossverError("this file system makes copies in place of links")
     yield Check("hard links", CheckState.OK, "hard and symbolic links can be made")
 
 
@@ -84,7 +86,7 @@ def execution(cache: Path) -> Iterator[Check]:
         try:
             subprocess.run([program], check=True)
         except PermissionError:
-            raise CrossverError("a program in the cache may not run") from None
+            raise CrossverError("a program in the cache is not allowed to run") from None
     yield Check("exec", CheckState.OK, "a program in the cache runs")
 
 
@@ -92,13 +94,13 @@ def locking(cache: Path) -> Iterator[Check]:
     yield Check(
         "locks between hosts",
         CheckState.UNMEASURED,
-        "that takes two hosts, and matters only if they share the cache",
+        "checking this needs two hosts, and it matters only if they share the cache",
         "give each host a CROSSVER_CACHE of its own, unless the file system is known to honour flock between them",
     )
-    with scratch(cache) as shelf:
+    with scratch(cache) as recipe_folder:
 
         def is_free() -> bool:
-            with locked_if_free(shelf) as lock:
+            with locked_if_free(recipe_folder) as lock:
                 return lock is not None
 
         def other_takes_it() -> bool:
@@ -107,7 +109,7 @@ def locking(cache: Path) -> Iterator[Check]:
 
         # A build takes an exclusive lock on its recipe folder, and runs take shared locks on a generation.
         for kind in (fcntl.LOCK_EX, fcntl.LOCK_SH):
-            with (shelf / LOCK).open("a+b") as file:
+            with (recipe_folder / LOCK).open("a+b") as file:
                 fcntl.flock(file, kind | fcntl.LOCK_NB)
                 if other_takes_it():
                     raise CrossverError("two processes held one lock at once")

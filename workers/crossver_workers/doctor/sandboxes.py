@@ -12,7 +12,7 @@ from crossver.domain.errors import CrossverError, SandboxError
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver_workers import runtimes
 from crossver_workers.doctor.disk import scratch
-from crossver_workers.ids import COUNT, id_range
+from crossver_workers.id_mapping import COUNT, id_range
 from crossver_workers.images.building import host, suites
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.launcher.replies import StartError
@@ -29,10 +29,10 @@ def chosen(named: str) -> Iterator[Check]:
         name = _working(named)
     except SandboxError:
         if named:
-            remedy = f"mend {named}, or unset CROSSVER_RUNTIME to take the first that works"
+            remedy = f"fix {named}, or unset CROSSVER_RUNTIME to use the first that works"
             yield Check(RUNTIME, CheckState.FAILED, f"CROSSVER_RUNTIME names {named}, which fails", remedy, (named,))
         else:
-            yield Check(RUNTIME, CheckState.FAILED, "no sandbox works", "mend any one of them")
+            yield Check(RUNTIME, CheckState.FAILED, "no sandbox works", "fix any one of them")
     else:
         why = "as CROSSVER_RUNTIME says" if named else "the first that works"
         yield Check(RUNTIME, CheckState.OK, f"{name} would be used, {why}", runtimes=(name,))
@@ -47,17 +47,19 @@ def builder(named: str) -> Iterator[Check]:
     if name == "bwrap":
         host.require_tools()
     pullers = filter(shutil.which, ("skopeo", "podman", "docker")) if name == "bwrap" else iter([name])
-    if not (lack := suites.lack_for(DEFAULT_SOURCES[0])):
-        otherwise = "" if name == "bwrap" else f" (without a user namespace or subuid range, {name})"
+    if not (missing := suites.missing_packages(DEFAULT_SOURCES[0])):
+        otherwise = "" if name == "bwrap" else f" (or {name}, if there is no user namespace or subuid range)"
         yield Check(
-            "image builder", CheckState.OK, f"mmdebstrap, with Debian's keyring{otherwise}; no mirror was asked"
+            "image builder", CheckState.OK, f"mmdebstrap, with Debian's keyring{otherwise}; no mirror was contacted"
         )
     elif puller := next(pullers, None):
-        detail = f"for lack of {lack}, the official debian images, which {puller} pulls; no registry was asked"
+        detail = f"{puller} will pull the official debian images, as {missing} is missing; no registry was contacted"
         yield Check("image builder", CheckState.OK, detail)
     else:
-        remedy = f"on Debian or Ubuntu: sudo apt-get install {lack}; elsewhere, install skopeo or podman"
-        yield Check("image builder", CheckState.FAILED, f"this machine lacks {lack}, and nothing pulls images", remedy)
+        remedy = f"on Debian or Ubuntu: sudo apt-get install {missing}; elsewhere, install skopeo or podman"
+        yield Check(
+            "image builder", CheckState.FAILED, f"this machine lacks {missing}, and has no tool to pull images", remedy
+        )
 
 
 def _working(named: str) -> str:
@@ -83,7 +85,7 @@ def subuid_range() -> Iterator[Check]:
     except SandboxError as error:
         if "user namespace" not in str(error):
             raise
-        yield Check("subuid range", CheckState.UNMEASURED, f"uids from {ids.uid}; mapping them takes a user namespace")
+        yield Check("subuid range", CheckState.UNMEASURED, f"uids from {ids.uid}; mapping them needs a user namespace")
     else:
         yield Check("subuid range", CheckState.OK, f"{COUNT} ids can be mapped, from uid {ids.uid} and gid {ids.gid}")
 
@@ -100,7 +102,7 @@ def overlay(cache: Path) -> Iterator[Check]:
         try:
             _enter_namespaces()
         except SandboxError:
-            yield Check("overlay", CheckState.UNMEASURED, "mounting one takes a user namespace")
+            yield Check("overlay", CheckState.UNMEASURED, "mounting an overlay needs a user namespace")
             return
         # Relative paths are used because a mount option cannot hold every character.
         os.chdir(folder)
@@ -118,7 +120,7 @@ def overlay(cache: Path) -> Iterator[Check]:
             kernel.detach("top")
     if found != ("image and cell", "image"):
         raise SandboxError("a write through an overlay was lost, or reached the image")
-    yield Check("overlay", CheckState.OK, "one mounts over the cache, and a write leaves the image as it was")
+    yield Check("overlay", CheckState.OK, "an overlay mounts on the cache, and writes do not reach the image")
 
 
 def _enter_namespaces() -> None:

@@ -15,13 +15,13 @@ from pathlib import Path
 
 from crossver.domain.errors import CrossverError, SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
-from crossver_workers.ids import IdRange, id_range
+from crossver_workers.id_mapping import IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.connection import Connection
 from crossver_workers.sandbox.interface import Capture, Console, SandboxSpec
 from crossver_workers.sandbox.launcher import replies
 
-_HEED_STOP_EVERY = 0.05
+_STOP_POLL_SECONDS = 0.05
 
 
 class _RelayError(Exception):
@@ -58,8 +58,8 @@ class Bubblewrap:
             raise remedies.explained(failure)
         self._passed = True
 
-    def run(self, plan: SandboxSpec, stop: threading.Event) -> Capture:
-        answer = self._ask(plan, stop)
+    def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
+        answer = self._ask(spec, stop)
         if isinstance(answer, replies.StartError):
             raise remedies.explained(answer)
         return answer
@@ -70,14 +70,14 @@ class Bubblewrap:
             if connection := self._connections.pop(os.getpid(), None):
                 connection.close()
 
-    def _ask(self, plan: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
+    def _ask(self, spec: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
-        if not isinstance(plan.root, Path):
+        if not isinstance(spec.root, Path):
             raise SandboxError("bubblewrap cannot start an image that a container engine keeps")
         try:
-            with self._open_cell(plan.root) as cell:
-                answer = replies.read(_exchange(cell, plan, stop))
+            with self._open_cell(spec.root) as cell:
+                answer = replies.read(_exchange(cell, spec, stop))
         except _RelayError as failure:
             raise failure.error from None
         except OSError as error:
@@ -106,7 +106,7 @@ def _bwrap() -> str:
     return os.path.realpath(found)
 
 
-def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> bytes:
+def _relay_console(cell: socket.socket, console: Console, stop: threading.Event) -> bytes:
     """Relays the console until it closes. If the keeper sent no console, returns the start of its reply."""
     from crossver_workers.sandbox.relay import relay
 
@@ -122,12 +122,12 @@ def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> byt
     return b""
 
 
-def _exchange(cell: socket.socket, plan: SandboxSpec, stop: threading.Event) -> bytes:
+def _exchange(cell: socket.socket, spec: SandboxSpec, stop: threading.Event) -> bytes:
     # A keeper that could not start has replied already, without reading.
     with suppress(ConnectionError):
-        cell.sendall(pickle.dumps(replace(plan, env=dict(plan.env), stages=dict(plan.stages))))
-    reply = bytearray(_attend(cell, plan.console, stop) if plan.console else b"")
-    cell.settimeout(_HEED_STOP_EVERY)
+        cell.sendall(pickle.dumps(replace(spec, env=dict(spec.env), stages=dict(spec.stages))))
+    reply = bytearray(_relay_console(cell, spec.console, stop) if spec.console else b"")
+    cell.settimeout(_STOP_POLL_SECONDS)
     stopped = False
     while True:
         if stop.is_set() and not stopped:

@@ -11,7 +11,7 @@ from pathlib import Path
 import crossver
 import crossver_workers
 from crossver.domain.errors import SandboxError
-from crossver_workers.ids import COUNT, IdRange
+from crossver_workers.id_mapping import COUNT, IdRange
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.launcher import replies
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 
 MIB = 1 << 20
 
@@ -25,7 +25,7 @@ A container's terminal cannot pass to another session, so there the command runs
 /run/crossver/engine. That runs `sh SCRIPT attached` as its caller, with these descriptors, and exits with its status.
 """
 
-NEARLY = 8
+PROCESS_MARGIN = 8
 """The process cap counts as hit when a cell comes this close to it.
 
 The kernel does not report a refused fork, and the process that was refused soon exits.
@@ -95,7 +95,7 @@ class Sandbox(Protocol):
     def check(self) -> None:
         """Raises SandboxError, with a remedy, if this sandbox cannot run anything on this machine."""
 
-    def run(self, plan: SandboxSpec, stop: Event) -> Capture:
+    def run(self, spec: SandboxSpec, stop: Event) -> Capture:
         """Raises StoppedError once `stop` is set, and SandboxError where the sandbox itself failed."""
 
     def close(self) -> None: ...

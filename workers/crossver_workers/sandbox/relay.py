@@ -12,10 +12,10 @@ from threading import Event
 from crossver_workers.sandbox.interface import Console
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
-_LOOK_EVERY = 0.05
+_POLL_SECONDS = 0.05
 _CHUNK = 65536
 _INPUT_IS_UTF8 = 0x4000
-_PLAIN_AGAIN = b"\x1b[?2004l\x1b[?25h\x1b[m\r\n"
+_RESET_TERMINAL = b"\x1b[?2004l\x1b[?25h\x1b[m\r\n"
 """This resets bracketed paste, a hidden cursor and colours, which a killed shell cannot do itself."""
 
 
@@ -37,9 +37,9 @@ def relay(kind: Console, ends: Sequence[int], stop: Event) -> None:
             if terminal:
                 _copy_size(ends[0])
             reading = [*outputs, *([_STDIN] if listening and not typed and not keys.closed else [])]
-            readable, writable, _ = select.select(reading, [keys] if typed else [], [], _LOOK_EVERY)
+            readable, writable, _ = select.select(reading, [keys] if typed else [], [], _POLL_SECONDS)
             if writable:
-                typed = _offer(keys.fileno(), typed)
+                typed = _try_write(keys.fileno(), typed)
             for end in readable:
                 more = _read(end)
                 if more is None:
@@ -70,7 +70,7 @@ def _raw(stop: Event) -> Iterator[None]:
     finally:
         with suppress(OSError, termios.error):
             if stop.is_set() and os.isatty(_STDOUT):
-                os.write(_STDOUT, _PLAIN_AGAIN)
+                os.write(_STDOUT, _RESET_TERMINAL)
         with suppress(termios.error):
             # Unread input was meant for the cell, or is the terminal's reply to it, and is not for the user's shell.
             termios.tcflush(_STDIN, termios.TCIFLUSH)
@@ -99,7 +99,7 @@ def _read(end: int) -> bytes | None:
         return b""
 
 
-def _offer(end: int, data: bytes) -> bytes:
+def _try_write(end: int, data: bytes) -> bytes:
     """Returns what is left to write. The data is dropped if nothing in the cell can read it any more."""
     try:
         return data[os.write(end, data) :]
@@ -112,6 +112,6 @@ def _offer(end: int, data: bytes) -> bytes:
 def _write(end: int, data: bytes, stop: Event) -> None:
     """Writes in pieces that a pipe accepts without blocking, so that a stalled reader cannot delay a stop."""
     while data and not stop.is_set():
-        if select.select([], [end], [], _LOOK_EVERY)[1]:
+        if select.select([], [end], [], _POLL_SECONDS)[1]:
             with suppress(BlockingIOError):
                 data = data[os.write(end, data[: select.PIPE_BUF]) :]

@@ -5,7 +5,7 @@ from threading import Event
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Params, Script
 from crossver.domain.targets.model import SLURM, Target
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
 from crossver_workers.subjects import plain, slurm
 

@@ -5,7 +5,7 @@ from threading import Event
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver.domain.targets.model import Target
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
 

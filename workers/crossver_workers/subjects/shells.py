@@ -7,7 +7,7 @@ from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Include, Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver_workers import subjects
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Capture, Console, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
 

@@ -16,9 +16,9 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import ClusterSpec, Include, Script
 from crossver.domain.targets.sources import DEFAULT_BASE, DEFAULT_SOURCES, Source, Subject
 from crossver_workers import subjects
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.backends.storage import BuildContext
-from crossver_workers.probe import probe_in
 from tests.workers.images import archives
 
 pytestmark = pytest.mark.real

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from crossver.domain.targets.sources import Source
 from crossver_workers import runtimes
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.cache.image_cache import ImageCache
-from crossver_workers.probe import probe_in
 
 if __name__ == "__main__":
     runtime = runtimes.named(sys.argv[1])

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from crossver.domain.errors import StoppedError
-from crossver_workers.engines import find_engine
-from crossver_workers.images.backends.builder import LENT, Step, StepError
+from crossver_workers.container_engines import find_engine
+from crossver_workers.images.backends.builder import MOUNT_POINT, Step, StepError
 from crossver_workers.images.backends.engine.storage import EngineStorage
 from tests.workers.images.archives import busybox_layer, tar_of
 from tests.workers.images.engines import Build, contents, podman, private_engines
@@ -58,15 +58,15 @@ def test_a_step_is_not_the_hosts_root_and_adds_a_layer_to_its_own_branch(build, 
     assert inside(build.engine, branch.root, look) == ["0:0", "1000:42", "0:0", "no"]
 
 
-def test_what_a_step_is_lent_and_the_users_proxies_do_not_stay(build, rootfs, monkeypatch):
+def test_a_steps_mounted_folder_and_the_users_proxies_do_not_stay(build, rootfs, monkeypatch):
     monkeypatch.setenv("ftp_proxy", "http://me:hunter2@127.0.0.1:1")
     (build.folder / "lent").mkdir()
     (build.folder / "lent/password").write_text("hunter2\n")
     tree, host = build.unpack(rootfs), os.readlink("/proc/self/ns/net")
 
-    text = f"cat {LENT}/password; touch {LENT}/a 2>/dev/null || readlink /proc/self/ns/net"
-    assert build.run(tree, text, lent=build.folder / "lent", network=True) == ["hunter2", host]
-    assert build.run(tree, f"test ! -e {LENT} && ls /sys/class/net") == ["lo"]
+    text = f"cat {MOUNT_POINT}/password; touch {MOUNT_POINT}/a 2>/dev/null || readlink /proc/self/ns/net"
+    assert build.run(tree, text, mount=build.folder / "lent", network=True) == ["hunter2", host]
+    assert build.run(tree, f"test ! -e {MOUNT_POINT} && ls /sys/class/net") == ["lo"]
 
     podman("save", "--output", build.folder.parent / "saved", tree.root.id)
     assert b"hunter2" not in (build.folder.parent / "saved").read_bytes()

@@ -12,10 +12,10 @@ import pytest
 
 from crossver.domain.targets.sources import CleanupResult, Source
 from crossver_workers import runtimes
-from crossver_workers.engines import find_engine
+from crossver_workers.container_engines import find_engine
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.building import host
 from crossver_workers.images.cache.image_cache import ImageCache
-from crossver_workers.probe import probe_in
 from tests.support.servers import wait_until
 from tests.workers.images.archives import busybox_image, escapes
 from tests.workers.images.engines import Build, contents, podman, private_engines
@@ -100,7 +100,7 @@ def test_a_step_ends_with_a_killed_build_and_its_remains_are_collected(site, run
 @pytest.mark.long
 def test_a_suite_is_bootstrapped_or_else_starts_from_its_official_image(site, tmp_path, monkeypatch):
     maker = Build(find_engine("podman"), tmp_path / "official", Source("official", "bookworm", ("apt",)))
-    podman("tag", maker.builder.bootstrap(maker.job.source, print).root.id, "debian:bookworm")
+    podman("tag", maker.builder.bootstrap(maker.context.source, print).root.id, "debian:bookworm")
     maker.clear()
     (tmp_path / "bin").mkdir()
     monkeypatch.setattr(host, "PATH", str(tmp_path / "bin"))

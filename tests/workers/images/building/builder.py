@@ -6,9 +6,9 @@ import threading
 from pathlib import Path
 
 from crossver.domain.targets.sources import Source
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache.image_cache import ImageCache
-from crossver_workers.probe import probe_in
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 
 SMALL = Source("small", "trixie", ("busybox",), {"gnu": "9", "busybox": "1"})

@@ -21,11 +21,11 @@ import pytest
 import crossver
 import crossver_workers
 from crossver.domain.errors import BuildError, StoppedError
-from crossver_workers.ids import id_range
+from crossver_workers.id_mapping import id_range
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.cache import staging
 from crossver_workers.images.cache.image_cache import ImageCache
-from crossver_workers.probe import probe_in
 from tests.workers.images.building.builder import SMALL
 
 pytestmark = pytest.mark.real
@@ -73,10 +73,10 @@ def remains(cache):
 def empty(cache):
     """An ordinary user's pytest could not delete what the range owns."""
     for generation in cache.path.glob("*/*/[0-9]*"):
-        shelf = generation.parent
+        recipe_folder = generation.parent
         with (
-            staging.locked(shelf, ignore, threading.Event()) as lock,
-            staging.staged(shelf, FolderStorage(), lock) as aside,
+            staging.locked(recipe_folder, ignore, threading.Event()) as lock,
+            staging.staged(recipe_folder, FolderStorage(), lock) as aside,
         ):
             generation.rename(aside)
 

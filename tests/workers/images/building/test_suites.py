@@ -7,13 +7,13 @@ import pytest
 
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images import origins
-from crossver_workers.images.additions.mounts import lend_network_settings
+from crossver_workers.images.additions.mounts import write_network_settings
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.building import host, suites
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.images.inspection.versions import answer_to
-from crossver_workers.probe import probe_in
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_step_borrows_pips_indexes_and_certificates_but_no_folder(tmp_path, mo
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.setenv("PIP_CERT", str(tmp_path / "ca.pem"))
 
-    lend_network_settings(tmp_path)
+    write_network_settings(tmp_path)
 
     settings = (tmp_path / "settings.sh").read_text()
     assert "PIP_INDEX_URL=https://me:100%@index.invalid\n" in settings

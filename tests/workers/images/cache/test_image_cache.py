@@ -11,7 +11,7 @@ from crossver.domain.errors import BuildError, SandboxError, StoppedError
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Source
 from crossver.domain.targets.versions import Version
-from crossver_workers.ids import IdRange
+from crossver_workers.id_mapping import IdRange
 from crossver_workers.images import recipe
 from crossver_workers.images.backends.folder import storage as module
 from crossver_workers.images.building import host
@@ -35,11 +35,14 @@ def cache(tmp_path, monkeypatch):
 
 
 def shelve(cache, source=SOURCE):
-    shelf = cache._shelf(source)
+    recipe_folder = cache._recipe_folder(source)
     for root in ("root", "gnu"):
-        (shelf / "staging" / root).mkdir(parents=True)
-    root, gnu = shelf / "staging/root", shelf / "staging/gnu"
-    return publish(Built(IMAGE, shelf / "staging", root, {"slurm": root, "gnu": gnu}, {}, fingerprint(source)), shelf)
+        (recipe_folder / "staging" / root).mkdir(parents=True)
+    root, gnu = recipe_folder / "staging/root", recipe_folder / "staging/gnu"
+    return publish(
+        Built(IMAGE, recipe_folder / "staging", root, {"slurm": root, "gnu": gnu}, {}, fingerprint(source)),
+        recipe_folder,
+    )
 
 
 def ensure(cache):

@@ -216,21 +216,21 @@ def test_gc_has_a_grace_period_and_a_dry_run_and_leaves_what_it_did_not_make(rol
     crossver = rolling.crossver
     crossver("targets", "build")
     crossver("targets", "build", "--refresh")
-    [shelf] = rolling.cache.glob("*/rolling-*")
+    [recipe_folder] = rolling.cache.glob("*/rolling-*")
     theirs = [
-        shelf / "7/notes",
-        shelf.parent / "mine-0123456789ab/1/image.json",
+        recipe_folder / "7/notes",
+        recipe_folder.parent / "mine-0123456789ab/1/image.json",
         rolling.folder / "linked/1/image.json",
     ]
     for path in theirs:
         path.parent.mkdir(parents=True)
-        path.write_bytes((shelf / "1/image.json").read_bytes())
+        path.write_bytes((recipe_folder / "1/image.json").read_bytes())
     (rolling.folder / "linked/made-by-crossver").touch()
-    (shelf.parent / "link").symlink_to(rolling.folder / "linked")
-    (shelf / "8").symlink_to(theirs[2].parent)
+    (recipe_folder.parent / "link").symlink_to(rolling.folder / "linked")
+    (recipe_folder / "8").symlink_to(theirs[2].parent)
 
-    assert f"kept {shelf}/1: within the grace period\n" in crossver("targets", "gc").stdout
-    assert f"would remove {shelf}/1\n" in crossver("targets", "gc", "--grace", "0", "--dry-run").stdout
+    assert f"kept {recipe_folder}/1: within the grace period\n" in crossver("targets", "gc").stdout
+    assert f"would remove {recipe_folder}/1\n" in crossver("targets", "gc", "--grace", "0", "--dry-run").stdout
     assert rolling.kept() == ["1", "2", "7", "8"]
     crossver("targets", "gc", "--grace", "0")
     assert rolling.kept() == ["2", "7", "8"]

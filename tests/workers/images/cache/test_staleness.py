@@ -11,12 +11,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from crossver.domain.targets.sources import CleanupResult, Pin, Source
+from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.building import environments
 from crossver_workers.images.cache.fingerprint import fingerprint
 from crossver_workers.images.cache.image_cache import ImageCache
 from crossver_workers.images.cache.pinning import PinnedGenerations
-from crossver_workers.probe import probe_in
 from tests.workers.images.archives import busybox_image, file
 
 pytestmark = pytest.mark.real
@@ -82,7 +82,7 @@ def test_the_newest_generation_serves_and_is_kept_when_its_changed_file_does_not
     assert (cache.find(tiny), collect(cache, tiny)) == (None, [])
     with closing(PinnedGenerations(cache)) as choices:
         assert [choices.ensure(tiny, *GO, pin) for pin in (None, night("first"))] == [built] * 2
-    assert caplog.text.count("its old image serves: cannot build tiny") == 2
+    assert caplog.text.count("its old image is used: cannot build tiny") == 2
 
 
 @pytest.mark.long
@@ -103,13 +103,13 @@ def test_a_source_is_rebuilt_when_its_bases_files_change_and_outlives_them(cache
 
 @pytest.mark.parametrize(("copy", "mark"), [("{}.backup", None), ("tiny-0123456789ab", None), ("{}.backup", "")])
 def test_a_copy_of_a_shelf_is_not_collected(cache, tiny, copy, mark):
-    shelf = cache.ensure(tiny, *GO).path.parent
+    recipe_folder = cache.ensure(tiny, *GO).path.parent
     if mark is not None:
-        (shelf / "made-by-crossver").write_text(mark)
-    copied = shutil.copytree(shelf, shelf.with_name(copy.format(shelf.name)), symlinks=True)
+        (recipe_folder / "made-by-crossver").write_text(mark)
+    copied = shutil.copytree(recipe_folder, recipe_folder.with_name(copy.format(recipe_folder.name)), symlinks=True)
 
     fates = {left.path: left.result for left in collect(cache)}
-    assert fates == {str(shelf / "1"): CleanupResult.REMOVED, str(copied): CleanupResult.FOREIGN}
+    assert fates == {str(recipe_folder / "1"): CleanupResult.REMOVED, str(copied): CleanupResult.FOREIGN}
     assert (copied / "1/image.json").exists()
 
 

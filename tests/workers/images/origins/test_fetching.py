@@ -6,7 +6,7 @@ import pytest
 
 from crossver.domain.errors import BuildError, StoppedError
 from crossver.domain.targets.sources import Source
-from crossver_workers.engines import find_engine
+from crossver_workers.container_engines import find_engine
 from crossver_workers.images.origins import flatten
 from tests.workers.images.archives import busybox_layer, docker_archive, file
 from tests.workers.images.engines import contents, only, podman, private_engines

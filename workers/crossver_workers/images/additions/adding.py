@@ -10,7 +10,7 @@ from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
 from crossver.domain.text.quoting import quoted
 from crossver_workers.images.additions import conda, mounts, slurm_plugins
-from crossver_workers.images.backends.builder import LENT, Step, Tree
+from crossver_workers.images.backends.builder import MOUNT_POINT, Step, Tree
 from crossver_workers.images.building import suites
 from crossver_workers.images.building.environments import VENV, Environment
 from crossver_workers.images.building.steps import Steps, script, text_of
@@ -29,7 +29,7 @@ class Adding:
     """These are the digests of the host files that were added, and of what setup changed."""
 
     def add_all(self, *, with_packages: bool) -> None:
-        source = self.steps.job.source
+        source = self.steps.context.source
         if with_packages and source.packages:
             self._packages("packages.sh", source.packages)
         if source.debs:
@@ -44,57 +44,62 @@ class Adding:
             self.environment = self.environment.with_prefix(source.prefix)
 
     def complete_suite(self) -> None:
-        self._packages("suite.sh", suites.arguments(self.steps.job.source))
+        self._packages("suite.sh", suites.arguments(self.steps.context.source))
 
     def _packages(self, name: str, arguments: Sequence[str]) -> None:
         # Not every package manager accepts `--`, so a name that looks like an option is refused.
-        if odd := [package for package in self.steps.job.source.packages if package.startswith("-")]:
+        if odd := [package for package in self.steps.context.source.packages if package.startswith("-")]:
             raise BuildError(f"{quoted(odd[0])} is not the name of a package")
         self.steps.announce("adding packages")
-        with mounts.lent_folder(self.steps.job.folder) as lent:
-            self._run(name, arguments, lent, "its packages cannot be installed", self._plain)
+        with mounts.mounted_folder(self.steps.context.folder) as mount:
+            self._run(name, arguments, mount, "its packages cannot be installed", self._plain)
 
     def _debs(self, folder: Path) -> None:
         self.steps.announce("adding debs")
         if not (debs := sorted(folder.glob("*.deb"))):
             raise BuildError(f"{folder} holds no .deb file; set debs to the folder that does")
-        with mounts.lent_folder(self.steps.job.folder) as lent:
-            (lent / "debs").mkdir()
+        with mounts.mounted_folder(self.steps.context.folder) as mount:
+            (mount / "debs").mkdir()
             for deb in debs:
-                shutil.copyfile(deb, lent / "debs" / deb.name)
-            self.contents.append(mounts.digest_of_folder(lent))
-            self._run("debs.sh", (), lent, "its debs cannot be installed", self._plain)
+                shutil.copyfile(deb, mount / "debs" / deb.name)
+            self.contents.append(mounts.digest_of_folder(mount))
+            self._run("debs.sh", (), mount, "its debs cannot be installed", self._plain)
 
     def _conda(self) -> None:
-        job = self.steps.job
+        context = self.steps.context
         self.steps.announce("adding conda packages")
         places = (_CONDA if number == 1 else f"{_CONDA}-{number}" for number in count(1))
         prefix = next(place for place in places if place not in self.environment.prefixes)
         image = inventory_of(self.tree.root, self.environment, self.steps)
         failure = "its conda packages cannot be installed"
-        with mounts.lent_folder(job.folder) as lent, self.steps.logged(failure, by_its_end=True) as on_line:
-            conda.make_environment(lent / "conda", prefix, image, job, on_line)
-            mounts.open_up(lent)
-            slurm_plugins.mend(lent / "conda")
-            text = script(f"LENT={LENT}", text_of("additions/conda.sh"))
-            self.tree.run(Step("conda.sh", text, (prefix,), lent, only_names=True), on_line)
+        with (
+            mounts.mounted_folder(context.folder) as mount,
+            self.steps.logged(failure, show_last_lines=True) as on_line,
+        ):
+            conda.make_environment(mount / "conda", prefix, image, context, on_line)
+            mounts.make_readable(mount)
+            slurm_plugins.patch(mount / "conda")
+            text = script(f"CROSSVER_MOUNT={MOUNT_POINT}", text_of("additions/conda.sh"))
+            self.tree.run(Step("conda.sh", text, (prefix,), mount, only_names=True), on_line)
         self.environment = self.environment.with_prefix(prefix)
 
     def _pypi(self, requirements: Sequence[str]) -> None:
         self.steps.announce("adding PyPI packages")
-        with mounts.lent_folder(self.steps.job.folder) as lent:
-            self._run("pypi.sh", (VENV, *requirements), lent, "its PyPI packages cannot be installed", self.environment)
+        with mounts.mounted_folder(self.steps.context.folder) as mount:
+            self._run(
+                "pypi.sh", (VENV, *requirements), mount, "its PyPI packages cannot be installed", self.environment
+            )
         self.environment = self.environment.with_prefix(VENV)
 
     def _setup(self, setup: str, files: Sequence[Path]) -> None:
         self.steps.announce("running setup")
-        with mounts.lent_folder(self.steps.job.folder) as lent:
-            (lent / "files").mkdir()
+        with mounts.mounted_folder(self.steps.context.folder) as mount:
+            (mount / "files").mkdir()
             for path in files:
-                _copy(path, lent / "files" / path.name)
-            self.contents.append(mounts.digest_of_folder(lent))
-            (lent / "setup").write_text(setup, encoding="utf-8")
-            changes = self._run("setup.sh", (), lent, "its setup failed", self.environment)
+                _copy(path, mount / "files" / path.name)
+            self.contents.append(mounts.digest_of_folder(mount))
+            (mount / "setup").write_text(setup, encoding="utf-8")
+            changes = self._run("setup.sh", (), mount, "its setup failed", self.environment)
         self.contents.append(digest_of(canonical(changes)))
 
     @property
@@ -102,7 +107,7 @@ class Adding:
         """Leaves out the prefixes, because a package's scripts expect their distribution's own programs."""
         return replace(self.environment, prefixes=())
 
-    def _run(self, name: str, arguments: Sequence[str], lent: Path, failure: str, environment: Environment) -> str:
+    def _run(self, name: str, arguments: Sequence[str], mount: Path, failure: str, environment: Environment) -> str:
         """Returns the line in which the script reports what it changed, if it prints one."""
         changes = ""
 
@@ -111,12 +116,12 @@ class Adding:
             changes = line if line.startswith(_CHANGED) else changes
             on_line(line)
 
-        mounts.lend_network_settings(lent)
-        mounts.open_up(lent)
-        settings = f"export HOME=/root\nLENT={LENT}\n. {mounts.SETTINGS}"
+        mounts.write_network_settings(mount)
+        mounts.make_readable(mount)
+        settings = f"export HOME=/root\nCROSSVER_MOUNT={MOUNT_POINT}\n. {mounts.SETTINGS}"
         text = script(environment.text, settings, text_of("additions/managers.sh"), text_of(f"additions/{name}"))
-        with self.steps.logged(failure, by_its_end=name == "setup.sh") as on_line:
-            self.tree.run(Step(name, text, tuple(arguments), lent, network=True), listen)
+        with self.steps.logged(failure, show_last_lines=name == "setup.sh") as on_line:
+            self.tree.run(Step(name, text, tuple(arguments), mount, network=True), listen)
         return changes
 
 

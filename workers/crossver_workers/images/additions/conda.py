@@ -20,22 +20,31 @@ from crossver_workers.images.inspection.inventory import Inventory
 _PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64", "ppc64el": "linux-ppc64le"}
 _KERNEL = "5.10"
 """The kernel version is fixed so that every machine solves for the same packages."""
-_OF_THIS_MACHINE = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
+_HOST_SPECIFIC_KEYS = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
 
 
-def make_environment(folder: Path, prefix: str, image: Inventory, job: BuildContext, on_line: OnLine) -> None:
+def make_environment(folder: Path, prefix: str, image: Inventory, context: BuildContext, on_line: OnLine) -> None:
     if not image.glibc:
         raise BuildError("conda-forge's packages need glibc, which the image lacks; start from another image")
     if image.architecture not in _PLATFORMS:
         raise BuildError(f"conda-forge has no packages for {image.architecture}")
-    downloads = job.folder / "downloads"
-    arguments = [str(folder), str(downloads), prefix, _PLATFORMS[image.architecture], image.glibc, *job.source.conda]
-    if code := programs.run([sys.executable, "-P", "-m", __name__, *arguments], on_line, job.stop, lock=job.lock):
+    downloads = context.folder / "downloads"
+    arguments = [
+        str(folder),
+        str(downloads),
+        prefix,
+        _PLATFORMS[image.architecture],
+        image.glibc,
+        *context.source.conda,
+    ]
+    if code := programs.run(
+        [sys.executable, "-P", "-m", __name__, *arguments], on_line, context.stop, lock=context.lock
+    ):
         raise StepError(code)
     shutil.rmtree(downloads)
     for path in folder.glob("conda-meta/*.json"):
         record = json.loads(path.read_bytes())
-        path.write_text(json.dumps({key: record[key] for key in record if key not in _OF_THIS_MACHINE}), "utf-8")
+        path.write_text(json.dumps({key: record[key] for key in record if key not in _HOST_SPECIFIC_KEYS}), "utf-8")
 
 
 async def _install(folder: str, downloads: str, prefix: str, platform: str, glibc: str, *specs: str) -> None:

@@ -4,5 +4,5 @@
 
 [ ! -e "$1" ] || fail "the image already has $1, where conda's packages go"
 mkdir -p "${1%/*}"
-cp -a "$LENT/conda" "$1"
+cp -a "$CROSSVER_MOUNT/conda" "$1"
 chown -Rh 0:0 "$1"

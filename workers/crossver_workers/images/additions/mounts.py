@@ -14,29 +14,29 @@ from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
-from crossver_workers.images.backends.builder import LENT
+from crossver_workers.images.backends.builder import MOUNT_POINT
 from crossver_workers.images.building import host
 from crossver_workers.images.building.environments import exports
 
-SETTINGS = f"{LENT}/settings.sh"
+SETTINGS = f"{MOUNT_POINT}/settings.sh"
 
-_OF_PIP = ("index-url", "extra-index-url", "trusted-host", "proxy", "timeout", "default-timeout", "retries", "cert")
-_TRUSTING = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT")
+_PIP_KEYS = ("index-url", "extra-index-url", "trusted-host", "proxy", "timeout", "default-timeout", "retries", "cert")
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT")
 _NAMES_A_FILE = re.compile(r'\S+ "/')
 
 
 @contextmanager
-def lent_folder(job_folder: Path) -> Iterator[Path]:
-    folder = job_folder / "lent"
+def mounted_folder(build_folder: Path) -> Iterator[Path]:
+    folder = build_folder / "lent"
     folder.mkdir()
     try:
         yield folder
     finally:
-        open_up(folder)
+        make_readable(folder)
         shutil.rmtree(folder)
 
 
-def open_up(folder: Path) -> None:
+def make_readable(folder: Path) -> None:
     """Makes the folder readable by the image's root, which is another user. The cache's mode keeps others out."""
     folder.chmod(0o755)
     for above, folders, files in os.walk(folder):
@@ -50,7 +50,7 @@ def digest_of_folder(folder: Path) -> Digest:
     return digest_of(canonical([_entry(path, folder) for path in sorted(folder.rglob("*"))]))
 
 
-def lend_network_settings(folder: Path) -> None:
+def write_network_settings(folder: Path) -> None:
     """Writes the settings to files, because they may hold passwords and any user can read a command line."""
     apt = [line for line in host.apt_settings().splitlines() if not _NAMES_A_FILE.match(line)]
     pip = _pip_settings()
@@ -58,10 +58,10 @@ def lend_network_settings(folder: Path) -> None:
     variables = {f"PIP_{key.upper().replace('-', '_')}": value for key, value in pip.items()}
     if found := [Path(name) for name in dict.fromkeys(bundles) if name and os.path.isfile(name)]:
         (folder / "certificates.pem").write_bytes(b"\n".join(path.read_bytes() for path in found))
-        variables |= dict.fromkeys(_TRUSTING, f"{LENT}/certificates.pem")
-        apt.append(f'Acquire::https::CaInfo "{LENT}/certificates.pem";')
+        variables |= dict.fromkeys(_CERTIFICATE_VARIABLES, f"{MOUNT_POINT}/certificates.pem")
+        apt.append(f'Acquire::https::CaInfo "{MOUNT_POINT}/certificates.pem";')
     (folder / "apt.conf").write_text("\n".join([*apt, ""]), encoding="utf-8")
-    variables |= {**host.proxies(), "APT_CONFIG": f"{LENT}/apt.conf"}
+    variables |= {**host.proxies(), "APT_CONFIG": f"{MOUNT_POINT}/apt.conf"}
     (folder / Path(SETTINGS).name).write_text(exports(variables.items()), encoding="utf-8")
 
 
@@ -83,7 +83,7 @@ def _pip_settings() -> dict[str, str]:
         raise BuildError(f"pip's settings cannot be read ({type(error).__name__}); see `pip config debug`") from None
     given = [pair for section in ("global", "install") if section in parser for pair in parser[section].items()]
     given += [(name[4:], value) for name, value in os.environ.items() if name.startswith("PIP_")]
-    settings = {key: value for name, value in given if (key := name.lower().replace("_", "-")) in _OF_PIP}
+    settings = {key: value for name, value in given if (key := name.lower().replace("_", "-")) in _PIP_KEYS}
     # An index that is a folder on this machine does not exist in the image.
     for key in settings.keys() & {"index-url", "extra-index-url"}:
         settings[key] = " ".join(word for word in settings[key].split() if word.startswith("http"))

@@ -4,7 +4,8 @@
 # Logs and caches are left out, because they differ from one build to the next.
 listing() {
     find / -xdev \( -path /proc -o -path /dev -o -path /sys -o -path /run -o -path /tmp -o -path /var/tmp \
-        -o -path /var/log -o -path /var/cache -o -path /var/lib/apt/lists -o -path /root/.cache -o -path "$LENT" \) \
+        -o -path /var/log -o -path /var/cache -o -path /var/lib/apt/lists -o -path /root/.cache \
+        -o -path "$CROSSVER_MOUNT" \) \
         -prune -o \( -type f -o -type l \) -exec stat -c '%s %y %a %u %g %n' {} +
 }
 
@@ -24,9 +25,9 @@ describe() {
 before=$(listing 2>/dev/null) || :
 
 work=/crossver-setup
-cp -a "$LENT/files" "$work"
+cp -a "$CROSSVER_MOUNT/files" "$work"
 chown -Rh 0:0 "$work"
-(cd "$work" && unset LC_ALL && LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive exec /bin/sh -e "$LENT/setup")
+(cd "$work" && unset LC_ALL && LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive exec /bin/sh -e "$CROSSVER_MOUNT/setup")
 rm -rf "$work"
 
 changes=$(

@@ -14,18 +14,18 @@ _DYNAMIC_SYMBOLS = 11
 _GLOBAL_UNTYPED, _WEAK_UNTYPED = 0x10, 0x20
 
 
-def mend(prefix: Path) -> None:
+def patch(prefix: Path) -> None:
     for plugin in prefix.glob("lib/slurm/*.so"):
         if plugin.is_symlink() or plugin.name.startswith("lib"):
             continue
         content = bytearray(plugin.read_bytes())
-        if content.startswith(_ELF_64_LITTLE) and (places := list(_left_to_the_program(content))):
+        if content.startswith(_ELF_64_LITTLE) and (places := list(_undefined_symbols(content))):
             for place in places:
                 content[place] = _WEAK_UNTYPED
             plugin.write_bytes(content)
 
 
-def _left_to_the_program(elf: bytearray) -> Iterator[int]:
+def _undefined_symbols(elf: bytearray) -> Iterator[int]:
     """Yields the offset of the binding of each symbol that no library defined when the plugin was linked."""
     sections, section_size, count = struct.unpack_from("<Q10xHH", elf, 0x28)
     for number in range(count):

@@ -12,12 +12,12 @@ from typing import Protocol, TypeAlias
 
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 
 OnLine: TypeAlias = Callable[[str], None]
 
-LENT = "/.crossver-lent"
-"""A step finds its mounted folder at this path."""
+MOUNT_POINT = "/.crossver-lent"
+"""A step finds its mounted folder here. A source's `setup` can see this path, so changing it could change an image."""
 
 
 class StepError(BuildError):
@@ -37,7 +37,7 @@ class Step:
     name: str
     text: str
     arguments: tuple[str, ...] = ()
-    lent: Path | None = None
+    mount: Path | None = None
     """This world-readable folder, inside the build's folder, is mounted at MOUNT_POINT for the step.
 
     It may hold passwords, so none of it may stay in the tree or in a layer under it. The step does not write to it.

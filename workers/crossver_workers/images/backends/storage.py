@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from crossver.domain.targets.sources import Source
+from crossver_workers.image_roots import Root
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
-from crossver_workers.roots import Root
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Storage(Protocol):
 
     def holds(self, root: Root) -> bool: ...
 
-    def build(self, job: BuildContext) -> Built:
+    def build(self, context: BuildContext) -> Built:
         """Raises BuildError or StoppedError. The image that it returns has passed its smoke test and is on disk."""
 
     def clear(self, folder: Path, lock: int) -> None:

@@ -8,6 +8,7 @@ from crossver.domain.errors import BuildError
 from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, Target
 from crossver.domain.targets.sources import Image, Source
 from crossver.domain.targets.versions import Version
+from crossver_workers.image_roots import Root
 from crossver_workers.images import recipe
 from crossver_workers.images.additions.adding import Adding
 from crossver_workers.images.backends.builder import Builder, Tree
@@ -21,49 +22,48 @@ from crossver_workers.images.inspection.coreutils import survey_of
 from crossver_workers.images.inspection.detection import detect
 from crossver_workers.images.inspection.inventory import inventory_of
 from crossver_workers.images.inspection.versions import answer_to, reported_version
-from crossver_workers.roots import Root
 
 
-def build(job: BuildContext, builder: Builder) -> Built:
-    source = job.source
-    with job.log.open("w", encoding="utf-8", buffering=1) as file:
-        steps = Steps(job, file)
+def build(context: BuildContext, builder: Builder) -> Built:
+    source = context.source
+    with context.log.open("w", encoding="utf-8", buffering=1) as file:
+        steps = Steps(context, file)
         filled = _fill(builder, steps)
         whole, environment = filled.tree, filled.environment
 
         steps.announce("laying out the targets")
-        steps.arrange(whole, "recipe/settle.sh", environment.developed)
+        steps.run_script(whole, "recipe/settle.sh", environment.compiler_prefixes)
         if environment.text:
-            steps.arrange(whole, "shell/environment.sh", [environment.text])
+            steps.run_script(whole, "shell/environment.sh", [environment.text])
         inventory = inventory_of(whole.root, environment, steps)
         if source.prefix.rstrip("/") in inventory.empty_prefixes:
             raise BuildError(f"its prefix {source.prefix} has no bin or sbin that any user may read; check the prefix")
         roots = _roots(whole, environment, steps)
 
         steps.announce("reading versions")
-        targets = sorted(Target(name, _version(name, root, job), source.name) for name, root in roots.items())
+        targets = sorted(Target(name, _version(name, root, context), source.name) for name, root in roots.items())
         if SLURM in roots:
             _check_slurm(roots[SLURM], environment, steps)
 
         # Without this, a power cut could keep the rename that publishes the image and lose its files.
         steps.announce("writing to disk")
-        environments.keep(environment, job.folder)
+        environments.save(environment, context.folder)
         with steps.logged() as on_line:
             builder.finish(on_line)
     made_of = [source.digest, recipe.layout(), filled.contents, inventory.architecture, inventory.packages]
     digest = digest_of(canonical([*made_of, list(map(str, targets))]))
     image = Image(digest, source.name, inventory.architecture, tuple(targets), inventory.packages)
-    return Built(image, job.folder, whole.root, roots)
+    return Built(image, context.folder, whole.root, roots)
 
 
 def _fill(builder: Builder, steps: Steps) -> Adding:
     """Creates a tree from the source's origin, and installs the source's additions in it."""
-    source, base = steps.job.source, steps.job.base
+    source, base = steps.context.source, steps.context.base
     if base:
         steps.announce("copying the base")
         with steps.logged() as on_line:
             tree = builder.adopt(base.whole, on_line)
-        adding = Adding(tree, environments.kept_in(base.path), steps, [base.image.digest])
+        adding = Adding(tree, environments.load(base.path), steps, [base.image.digest])
     elif source.suite:
         adding = _suite(builder, steps)
     else:
@@ -73,7 +73,7 @@ def _fill(builder: Builder, steps: Steps) -> Adding:
 
 
 def _suite(builder: Builder, steps: Steps) -> Adding:
-    source = steps.job.source
+    source = steps.context.source
     with steps.logged() as on_line:
         if tree := builder.bootstrap(source, on_line):
             return Adding(tree, Environment(), steps)
@@ -81,8 +81,8 @@ def _suite(builder: Builder, steps: Steps) -> Adding:
     try:
         adding = _unpacked(replace(source, suite="", mirror="", image=official), builder, steps)
     except BuildError as error:
-        lack = suites.lack_for(source)
-        remedy = f"; on Debian or Ubuntu: sudo apt-get install {lack}" if lack else ""
+        missing = suites.missing_packages(source)
+        remedy = f"; on Debian or Ubuntu: sudo apt-get install {missing}" if missing else ""
         raise BuildError(f"{error}\nIt starts from {official} because mmdebstrap cannot be used here{remedy}") from None
     adding.complete_suite()
     return adding
@@ -92,20 +92,20 @@ def _unpacked(source: Source, builder: Builder, steps: Steps) -> Adding:
     # This import is late because it loads libraries that no other kind of build needs.
     from crossver_workers.images.origins import flatten
 
-    archive = steps.job.folder / "origin.tar"
+    archive = steps.context.folder / "origin.tar"
     steps.announce("reading the origin")
     with steps.logged() as on_line:
-        origin = flatten(source, archive, on_line, steps.job.stop)
+        origin = flatten(source, archive, on_line, steps.context.stop)
         steps.announce("unpacking the origin")
         tree = builder.unpack(archive, on_line)
     archive.unlink()
     failure = "an image needs a /bin/sh that runs on this machine, and basic tools"
-    steps.arrange(tree, "shell/needs.sh", failure=failure)
+    steps.run_script(tree, "shell/check_tools.sh", failure=failure)
     return Adding(tree, environments.of_image(origin.env), steps, [origin.digest])
 
 
 def _roots(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, Root]:
-    names = list(steps.job.source.series)
+    names = list(steps.context.source.series)
     if names and not set(names) & set(SUBJECTS[COREUTILS]):
         return dict.fromkeys(names, whole.root)
     survey = survey_of(whole.root, environment, steps)
@@ -120,10 +120,10 @@ def _roots(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, 
     return roots
 
 
-def _version(name: str, root: Root, job: BuildContext) -> Version:
-    if not (command := job.source.version_commands.get(name)):
-        return reported_version(name, root, job.probe)
-    version, said = answer_to(command, root, job.probe)
+def _version(name: str, root: Root, context: BuildContext) -> Version:
+    if not (command := context.source.version_commands.get(name)):
+        return reported_version(name, root, context.probe)
+    version, said = answer_to(command, root, context.probe)
     if not version:
         raise BuildError(
             f"`{command}` failed or printed no version of {name}: {said.strip()[-300:]!r}; "
@@ -133,7 +133,7 @@ def _version(name: str, root: Root, job: BuildContext) -> Version:
 
 
 def _check_slurm(root: Root, environment: Environment, steps: Steps) -> None:
-    lines = steps.ask(root, environment, "shell/slurm-needs.sh")
+    lines = steps.ask(root, environment, "shell/check_slurm_tools.sh")
     if lacks := [line.removeprefix("lacks ") for line in lines if line.startswith("lacks ")]:
         raise BuildError(
             f"its Slurm cannot run a cluster without {', '.join(lacks)}; "

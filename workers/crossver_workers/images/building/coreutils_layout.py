@@ -21,10 +21,10 @@ def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environ
     with steps.logged() as on_line:
         tree = whole.branch(own.implementation, on_line)
     if (text := _environment(own, survey, environment).text) != environment.text:
-        steps.arrange(tree, "shell/environment.sh", [text])
+        steps.run_script(tree, "shell/environment.sh", [text])
     links = _links(own, survey)
     pairs = [word for place, tool in sorted(links.items()) for word in (tool, place)]
-    steps.arrange(tree, "recipe/coreutils.sh", [*pairs, "--", *sorted(_strangers(own, survey) - links.keys())])
+    steps.run_script(tree, "recipe/coreutils.sh", [*pairs, "--", *sorted(_foreign_paths(own, survey) - links.keys())])
     return tree
 
 
@@ -44,7 +44,7 @@ def _links(own: Installation, survey: Survey) -> dict[str, str]:
     return {place: tool for place, tool in links.items() if place not in own.tools.values()}
 
 
-def _strangers(own: Installation, survey: Survey) -> set[str]:
+def _foreign_paths(own: Installation, survey: Survey) -> set[str]:
     named = {program.path for program in survey.programs if program.name in survey.names}
     others = {path for each in survey.installations if not each.files & survey.needed for path in each.files}
     folders = {path for name, paths in _ELSEWHERE.items() if name != own.implementation for path in paths}
@@ -52,8 +52,7 @@ def _strangers(own: Installation, survey: Survey) -> set[str]:
 
 
 def _environment(own: Installation, survey: Survey, environment: Environment) -> Environment:
-    """Takes the target's prefix off the front of PATH, so that a script's output does not show where it is installed.
-    """
+    """Takes the target's prefix off the front of PATH, so that a script's output does not reveal the prefix."""
     prefix = next((p for p in environment.prefixes if home_of(survey.folders.get(f"{p}/bin", "/")) == own.home), None)
     if prefix is None:
         return environment

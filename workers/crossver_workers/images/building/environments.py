@@ -12,8 +12,8 @@ from crossver_workers.images.building.host import PATH
 VENV = "/opt/crossver/venv"
 
 _FILE = "environment.json"
-_A_CELLS_OWN = re.compile(r"HOME|HOSTNAME|USER|LOGNAME|PWD|IFS|TERM|TZ|LANG(UAGE)?|LC_.*|SLURM_CONF|(?i:.*_proxy)")
-_A_SHELLS_OWN = re.compile(r"UID|EUID|PPID|SHELLOPTS|BASHOPTS|BASH_VERSINFO|KSH_VERSION|PIPESTATUS|OPTIND")
+_SET_BY_CELL = re.compile(r"HOME|HOSTNAME|USER|LOGNAME|PWD|IFS|TERM|TZ|LANG(UAGE)?|LC_.*|SLURM_CONF|(?i:.*_proxy)")
+_SET_BY_SHELL = re.compile(r"UID|EUID|PPID|SHELLOPTS|BASHOPTS|BASH_VERSINFO|KSH_VERSION|PIPESTATUS|OPTIND")
 """Setting one of these variables can make bash, mksh or dash exit."""
 _FOR_COMPILERS = {
     "C_INCLUDE_PATH": "include",
@@ -45,7 +45,7 @@ class Environment:
         return tuple(dict.fromkeys([*first, *own, *PATH.split(":"), *self.last]))
 
     @property
-    def developed(self) -> tuple[str, ...]:
+    def compiler_prefixes(self) -> tuple[str, ...]:
         """Returns the prefixes whose headers and libraries a compiler must be told about."""
         return tuple(prefix for prefix in self.prefixes if prefix not in (VENV, *_SEARCHED_ANYWAY))
 
@@ -53,8 +53,8 @@ class Environment:
     def text(self) -> str:
         """Returns the environment as sh code, which is empty if it changes nothing."""
         values = {**self.variables, "PATH": ":".join(self.path)}
-        for name, folder in _FOR_COMPILERS.items() if self.developed else ():
-            folders = [*(f"{prefix}/{folder}" for prefix in self.developed), self.variables.get(name)]
+        for name, folder in _FOR_COMPILERS.items() if self.compiler_prefixes else ():
+            folders = [*(f"{prefix}/{folder}" for prefix in self.compiler_prefixes), self.variables.get(name)]
             values[name] = ":".join(filter(None, folders))
         return exports(pair for pair in values.items() if pair != ("PATH", PATH))
 
@@ -67,15 +67,15 @@ def of_image(variables: Mapping[str, str]) -> Environment:
     usable = [
         name for name in variables if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and "\0" not in variables[name]
     ]
-    free = [name for name in usable if not _A_CELLS_OWN.fullmatch(name) and not _A_SHELLS_OWN.fullmatch(name)]
+    free = [name for name in usable if not _SET_BY_CELL.fullmatch(name) and not _SET_BY_SHELL.fullmatch(name)]
     return Environment({name: variables[name] for name in free})
 
 
-def keep(environment: Environment, generation: Path) -> None:
+def save(environment: Environment, generation: Path) -> None:
     """Saves the environment for the sources that will build on this generation."""
     (generation / _FILE).write_text(json.dumps(asdict(environment)), encoding="utf-8")
 
 
-def kept_in(generation: Path) -> Environment:
-    kept = json.loads((generation / _FILE).read_bytes())
-    return Environment(kept["variables"], tuple(kept["prefixes"]))
+def load(generation: Path) -> Environment:
+    saved = json.loads((generation / _FILE).read_bytes())
+    return Environment(saved["variables"], tuple(saved["prefixes"]))

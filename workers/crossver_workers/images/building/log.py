@@ -16,11 +16,11 @@ _PHASES = {
     "I: extracting archives": "extracting packages",
     "Need to get ": "downloading packages",
 }
-_TELLING = re.compile(
+_ERROR = re.compile(
     r"(E|Err|Error|ERROR|error): |W: (GPG|OpenPGP|Failed)|dpkg(-deb)?: error|(mount|setpriv|chroot): "
     r"|.*(No space left|quota exceeded| Depends: )"
 )
-_AFTERMATH = re.compile(r"E: (mmdebstrap failed|setup failed|Some index files|(apt-get|env|chroot) .* failed$)")
+_FOLLOW_ON_ERROR = re.compile(r"E: (mmdebstrap failed|setup failed|Some index files|(apt-get|env|chroot) .* failed$)")
 _REMEDIES = {
     "NO_PUBKEY|Missing key": "This machine's Debian keyring is older than the suite: upgrade debian-archive-keyring.",
     "No space left|quota exceeded|enough free space": "Free some space, or set CROSSVER_CACHE to a roomier folder.",
@@ -39,22 +39,22 @@ class BuildLog:
         self._report = report
         self._total = 0
         self._done: Counter[str] = Counter()
-        self._telling: dict[str, None] = {}
+        self._errors: dict[str, None] = {}
         self._last: deque[str] = deque(maxlen=_SHOWN_OF_A_SCRIPT)
 
     def on_line(self, line: str) -> None:
         line = _CREDENTIALS.sub("***@", line)
         if line.strip():
             self._last.append(line)
-        if _TELLING.match(line) and not _AFTERMATH.match(line):
-            self._telling[line] = None
+        if _ERROR.match(line) and not _FOLLOW_ON_ERROR.match(line):
+            self._errors[line] = None
         self._file.write(line + "\n")
         if phrase := self._progress(line):
             self._report(phrase)
 
     def cause(self) -> str:
         """Returns the first errors, which usually cause the later ones, and a remedy if one is known."""
-        return _explained(list(self._telling) or list(self._last)[-_SHOWN:], _SHOWN)
+        return _explained(list(self._errors) or list(self._last)[-_SHOWN:], _SHOWN)
 
     def ending(self) -> str:
         """Returns the last lines. This suits a user's script, whose errors have no known form."""

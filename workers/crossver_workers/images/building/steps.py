@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TextIO
 
 from crossver.domain.errors import BuildError, StoppedError
+from crossver_workers.image_roots import Root
 from crossver_workers.images.backends.builder import OnLine, Step, StepError, Tree
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.log import BuildLog
-from crossver_workers.roots import Root
 
 
 def text_of(name: str) -> str:
@@ -25,34 +25,34 @@ def script(*parts: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
-    job: BuildContext
+    context: BuildContext
     file: TextIO
 
     def announce(self, phrase: str) -> None:
-        self._heed_stop()
+        self._raise_if_stopped()
         self.file.write(f"== {phrase}\n")
-        self.job.report(phrase)
+        self.context.report(phrase)
 
     @contextmanager
-    def logged(self, failure: str = "a step failed", *, by_its_end: bool = False) -> Iterator[OnLine]:
-        log = BuildLog(self.file, self.job.report)
+    def logged(self, failure: str = "a step failed", *, show_last_lines: bool = False) -> Iterator[OnLine]:
+        log = BuildLog(self.file, self.context.report)
         try:
             yield log.on_line
         except StepError as error:
-            cause = (log.ending() if by_its_end else log.cause()) or f"  {error}"
-            raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.job.log}") from None
+            cause = (log.ending() if show_last_lines else log.cause()) or f"  {error}"
+            raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.context.log}") from None
 
-    def arrange(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:
+    def run_script(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:
         """Runs a script that only adds and removes files, and writes to no existing one."""
         with self.logged(failure) as on_line:
             tree.run(Step(Path(name).name, script(text_of(name)), tuple(arguments), only_names=True), on_line)
 
     def ask(self, root: Root, environment: Environment, name: str, *arguments: str) -> list[str]:
         """Runs a script in a sandbox, where it cannot alter the root, and returns the lines that it prints."""
-        self._heed_stop()
+        self._raise_if_stopped()
         text = script(environment.text, text_of(name))
-        return self.job.probe(root, ("/bin/sh", "-c", text, Path(name).name, *arguments)).splitlines()
+        return self.context.probe(root, ("/bin/sh", "-c", text, Path(name).name, *arguments)).splitlines()
 
-    def _heed_stop(self) -> None:
-        if self.job.stop.is_set():
+    def _raise_if_stopped(self) -> None:
+        if self.context.stop.is_set():
             raise StoppedError("the build was stopped")

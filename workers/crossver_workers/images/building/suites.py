@@ -18,7 +18,7 @@ def vendor_of(source: Source) -> str:
     return "ubuntu" if source.suite in (*_UBUNTU, *_listed()) or "/ubuntu" in source.mirror else "debian"
 
 
-def lack_for(source: Source) -> str:
+def missing_packages(source: Source) -> str:
     """Returns the packages that this machine lacks for installing the suite itself, or "" if it lacks none."""
     ubuntu = vendor_of(source) == "ubuntu"
     present = {

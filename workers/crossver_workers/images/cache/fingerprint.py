@@ -8,12 +8,12 @@ from pathlib import Path
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.targets.sources import Source
 from crossver_workers.images.cache.generations import Built
-from crossver_workers.images.cache.staging import MARK
+from crossver_workers.images.cache.staging import MARKER
 
-_OF_A_HOME = re.compile(r"crossver\.toml|config\.lock|store\.db([.-].*)?")
+_HOME_FILES = re.compile(r"crossver\.toml|config\.lock|store\.db([.-].*)?")
 
 
-def are_those_of(built: Built, source: Source) -> bool:
+def inputs_match(built: Built, source: Source) -> bool:
     """Checks each source in the chain separately, so that one whose files are gone hides no change in another's."""
     made_from = zip(source.chain, (built.inputs, *built.base_inputs), strict=False)
     return all(fingerprint(each) in (None, then) for each, then in made_from)
@@ -45,10 +45,10 @@ def _entries(path: Path) -> Iterator[Path]:
         yield path
     config = os.path.realpath(os.path.expanduser(os.environ.get("CROSSVER_CONFIG", "")))
     for above, folders, names in os.walk(os.path.realpath(path)):
-        if MARK in names:
+        if MARKER in names:
             folders.clear()
             continue
         folders.sort()
-        for entry in (Path(above, name) for name in sorted(names) if not _OF_A_HOME.fullmatch(name)):
+        for entry in (Path(above, name) for name in sorted(names) if not _HOME_FILES.fullmatch(name)):
             if str(entry) != config and entry.is_file():
                 yield entry

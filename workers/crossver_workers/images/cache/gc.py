@@ -26,15 +26,15 @@ class Collector:
     """Tells whether a run has ended. If that is not known, the run's pin lasts until its deadline."""
     dry_run: bool = False
 
-    def collect(self, shelf: Path) -> Iterator[Leftover]:
-        with staging.locked_if_free(shelf) as lock:
+    def collect(self, recipe_folder: Path) -> Iterator[Leftover]:
+        with staging.locked_if_free(recipe_folder) as lock:
             if lock is None:
-                yield Leftover(str(shelf), CleanupResult.BUILDING)
+                yield Leftover(str(recipe_folder), CleanupResult.BUILDING)
                 return
-            if staging.is_folder(shelf / staging.STAGING):
-                yield self._remove(shelf / staging.STAGING, lock)
-            idle_since = _modified(shelf / staging.MARK)
-            for folder in generations.folders_on(shelf):
+            if staging.is_folder(recipe_folder / staging.STAGING):
+                yield self._remove(recipe_folder / staging.STAGING, lock)
+            idle_since = _modified(recipe_folder / staging.MARKER)
+            for folder in generations.folders_in(recipe_folder):
                 if not (built := generations.read(folder)):
                     yield Leftover(str(folder), CleanupResult.FOREIGN)
                     continue
@@ -43,7 +43,7 @@ class Collector:
                     yield self._collect(folder, idle_since, lock)
                 idle_since = published
             if not self.dry_run:
-                self._tidy(shelf)
+                self._tidy(recipe_folder)
 
     def _collect(self, generation: Path, idle_since: datetime, lock: int) -> Leftover:
         """A recipe's newest generation has been idle since its last use, and any other since the next replaced it."""
@@ -69,28 +69,28 @@ class Collector:
             return Leftover(str(was), CleanupResult.FAILED, str(error))
         return Leftover(str(was), CleanupResult.REMOVED)
 
-    def _pinned(self, shelf: Path) -> set[Path]:
+    def _pinned(self, recipe_folder: Path) -> set[Path]:
         live = set()
-        for generation, pin in locks.pins_on(shelf):
+        for generation, pin in locks.pins_in(recipe_folder):
             if pin.until > datetime.now(UTC) and not self.has_ended(pin.run):
                 live.add(generation)
             elif not self.dry_run:
-                locks.drop_pin(shelf, pin.run)
+                locks.drop_pin(recipe_folder, pin.run)
         return live
 
-    def _tidy(self, shelf: Path) -> None:
+    def _tidy(self, recipe_folder: Path) -> None:
         """Removes an empty recipe folder once its grace period has passed, unless it holds someone else's file."""
-        self._pinned(shelf)
-        own = (staging.LOG, staging.MARK, staging.LOCK)
-        if set(os.listdir(shelf)) - {*own, locks.PINS}:
+        self._pinned(recipe_folder)
+        own = (staging.LOG, staging.MARKER, staging.LOCK)
+        if set(os.listdir(recipe_folder)) - {*own, locks.PINS}:
             return
-        if datetime.now(UTC) - _modified(shelf / staging.MARK) >= self.grace:
+        if datetime.now(UTC) - _modified(recipe_folder / staging.MARKER) >= self.grace:
             with suppress(OSError):
                 with suppress(FileNotFoundError):
-                    (shelf / locks.PINS).rmdir()
+                    (recipe_folder / locks.PINS).rmdir()
                 for name in own:
-                    (shelf / name).unlink(missing_ok=True)
-                shelf.rmdir()
+                    (recipe_folder / name).unlink(missing_ok=True)
+                recipe_folder.rmdir()
 
 
 def _modified(path: Path) -> datetime:

@@ -12,7 +12,7 @@ from crossver.domain.digests import Digest
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image
 from crossver.domain.targets.versions import Version
-from crossver_workers.roots import EngineRoot, Root
+from crossver_workers.image_roots import EngineRoot, Root
 
 MANIFEST = "image.json"
 _MAKER = "crossver"
@@ -41,8 +41,8 @@ class Built:
         """Includes a random token, because two builds may share a digest and an emptied folder reuses its numbers."""
         return f"{self.path.parent.name}/{self.path.name}-{self.token}"
 
-    def lies_on(self, shelf: Path) -> bool:
-        return self.under.startswith(f"{shelf.name}/")
+    def is_layer_on(self, recipe_folder: Path) -> bool:
+        return self.under.startswith(f"{recipe_folder.name}/")
 
     def root_of(self, target: Target) -> Root:
         if target not in self.image.targets:
@@ -54,13 +54,13 @@ class Built:
         return datetime.fromtimestamp((self.path / MANIFEST).stat().st_mtime, UTC)
 
 
-def folders_on(shelf: Path) -> list[Path]:
+def folders_in(recipe_folder: Path) -> list[Path]:
     """Returns the folders that are named like generations, newest first."""
     try:
-        numbers = [int(name) for name in os.listdir(shelf) if name.isascii() and name.isdecimal()]
+        numbers = [int(name) for name in os.listdir(recipe_folder) if name.isascii() and name.isdecimal()]
     except OSError:
         return []
-    return [shelf / str(number) for number in sorted(set(numbers), reverse=True)]
+    return [recipe_folder / str(number) for number in sorted(set(numbers), reverse=True)]
 
 
 def read(folder: Path) -> Built | None:
@@ -93,12 +93,12 @@ def read(folder: Path) -> Built | None:
         return None
 
 
-def all_on(shelf: Path) -> Iterator[Built]:
+def all_in(recipe_folder: Path) -> Iterator[Built]:
     """Yields the undamaged generations, newest first."""
-    return filter(None, map(read, folders_on(shelf)))
+    return filter(None, map(read, folders_in(recipe_folder)))
 
 
-def publish(built: Built, shelf: Path) -> Built:
+def publish(built: Built, recipe_folder: Path) -> Built:
     """Makes a finished build the newest generation. The caller holds the recipe folder's lock."""
     built = replace(built, token=secrets.token_hex(8))
     image, folder = built.image, built.path
@@ -123,8 +123,8 @@ def publish(built: Built, shelf: Path) -> Built:
         file.flush()
         os.fsync(file.fileno())
     folder.chmod(0o755)
-    number = next((int(newest.name) for newest in folders_on(shelf)), 0) + 1
-    place = folder.rename(shelf / str(number))
+    number = next((int(newest.name) for newest in folders_in(recipe_folder)), 0) + 1
+    place = folder.rename(recipe_folder / str(number))
     roots = {name: _root(_entry(root, folder), place) for name, root in built.roots.items()}
     return replace(built, path=place, whole=_root(_entry(built.whole, folder), place), roots=roots)
 

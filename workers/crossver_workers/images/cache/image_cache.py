@@ -17,7 +17,7 @@ from crossver.domain.targets.sources import CleanupResult, Leftover, Source
 from crossver_workers.images import recipe
 from crossver_workers.images.backends.storage import BuildContext, Storage
 from crossver_workers.images.cache import generations, locks, staging
-from crossver_workers.images.cache.fingerprint import are_those_of, fingerprint
+from crossver_workers.images.cache.fingerprint import fingerprint, inputs_match
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
 
@@ -29,9 +29,9 @@ _LAYERS = "+packages"
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
+class _Request:
     source: Source
-    shelf: Path
+    recipe_folder: Path
     since: datetime | None = None
     under: Built | None = None
     """For a layer, this is the generation to build it on."""
@@ -56,14 +56,14 @@ class ImageCache:
     def find(self, source: Source) -> Built | None:
         """Returns the newest generation that is complete and matches the source."""
         try:
-            return self._newest(_Order(source, self._shelf(source)))
+            return self._newest(_Request(source, self._recipe_folder(source)))
         except SandboxError:
             return None
 
     def last_built(self, source: Source) -> Built | None:
         """Works like `find`, but ignores changes to the files that the image was built from."""
         try:
-            return next(self._usable(source, self._shelf(source)), None)
+            return next(self._usable(source, self._recipe_folder(source)), None)
         except SandboxError:
             return None
 
@@ -72,7 +72,7 @@ class ImageCache:
 
         With `since`, both it and its base must be newer than that. Older generations are left as they are.
         """
-        return self._build(_Order(source, self._shelf_to_build(source), since), report, stop)
+        return self._build(_Request(source, self._recipe_folder_to_build(source), since), report, stop)
 
     def rebuild(self, source: Source, report: Report, stop: threading.Event) -> Built:
         return self.ensure(source, report, stop, datetime.now(UTC))
@@ -82,15 +82,14 @@ class ImageCache:
     ) -> Built:
         """Adds packages on top of the generation `under`, which the caller must keep from being collected."""
         layered = _layered(source, packages)
-        return self._build(_Order(layered, self._shelf_to_build(layered, under), under=under), report, stop)
+        return self._build(_Request(layered, self._recipe_folder_to_build(layered, under), under=under), report, stop)
 
     def pinned(
         self, source: Source, run: str, under: Built | None = None, packages: Sequence[str] = ()
     ) -> Built | None:
-        """Returns the generation that this run has used here before, either of the source or of its layer on `under`.
-        """
-        shelf = self._shelf_to_build(_layered(source, packages) if under else source, under)
-        if not (found := locks.pinned(shelf, run)):
+        """Returns the generation that this run has pinned, either of the source or of its layer on `under`."""
+        recipe_folder = self._recipe_folder_to_build(_layered(source, packages) if under else source, under)
+        if not (found := locks.pinned(recipe_folder, run)):
             return None
         if built := generations.read(found[0]):
             return built
@@ -102,53 +101,53 @@ class ImageCache:
         """Collects from every recipe folder, including those of another crossver home's sources."""
         from crossver_workers.images.cache.gc import Collector
 
-        declared = {self._shelf(each): each for source in sources for each in source.chain}
+        declared = {self._recipe_folder(each): each for source in sources for each in source.chain}
 
         def is_current(generation: Path) -> bool:
             if not (source := declared.get(generation.parent)):
                 return False
-            kept = self.find(source), self.last_built(source), next(generations.all_on(generation.parent), None)
+            kept = self.find(source), self.last_built(source), next(generations.all_in(generation.parent), None)
             return any(built and built.path == generation for built in kept)
 
         collector = Collector(self._storage, is_current, grace, has_ended, dry_run)
-        for shelf in staging.shelves_in(self.path / self._storage.name):
-            if staging.is_original(shelf):
-                yield from collector.collect(shelf)
+        for recipe_folder in staging.recipe_folders_in(self.path / self._storage.name):
+            if staging.is_original(recipe_folder):
+                yield from collector.collect(recipe_folder)
             else:
-                yield Leftover(str(shelf), CleanupResult.FOREIGN)
+                yield Leftover(str(recipe_folder), CleanupResult.FOREIGN)
 
     def collect_before(self, built: Built) -> None:
         """Removes older generations and their layers unless in use, so that nightly rebuilds do not fill the disk."""
         from crossver_workers.images.cache.gc import Collector
 
-        shelf = built.path.parent
+        recipe_folder = built.path.parent
 
-        def has_its_ground(folder: Path) -> bool:
-            if not (layer := generations.read(folder)) or not layer.lies_on(shelf):
+        def base_exists(folder: Path) -> bool:
+            if not (layer := generations.read(folder)) or not layer.is_layer_on(recipe_folder):
                 return True
-            return any(layer.under == each.identity for each in generations.all_on(shelf))
+            return any(layer.under == each.identity for each in generations.all_in(recipe_folder))
 
         collector = Collector(self._storage, lambda folder: int(folder.name) >= int(built.path.name), timedelta())
         with suppress(OSError):
-            list(collector.collect(shelf))
-            for other in filter(staging.is_original, staging.shelves_in(shelf.parent)):
-                if _LAYERS in other.name and not all(map(has_its_ground, generations.folders_on(other))):
-                    list(replace(collector, is_current=has_its_ground).collect(other))
+            list(collector.collect(recipe_folder))
+            for other in filter(staging.is_original, staging.recipe_folders_in(recipe_folder.parent)):
+                if _LAYERS in other.name and not all(map(base_exists, generations.folders_in(other))):
+                    list(replace(collector, is_current=base_exists).collect(other))
 
-    def _newest(self, order: _Order) -> Built | None:
-        usable = self._usable(order.source, order.shelf)
-        if order.under:
-            return next((built for built in usable if built.under == order.under.identity), None)
-        return next((built for built in usable if are_those_of(built, order.source)), None)
+    def _newest(self, request: _Request) -> Built | None:
+        usable = self._usable(request.source, request.recipe_folder)
+        if request.under:
+            return next((built for built in usable if built.under == request.under.identity), None)
+        return next((built for built in usable if inputs_match(built, request.source)), None)
 
-    def _filling(self, order: _Order) -> Built | None:
-        built = self._newest(order)
+    def _satisfying(self, request: _Request) -> Built | None:
+        built = self._newest(request)
         with suppress(FileNotFoundError):
-            return built if built and (not order.since or built.published_at >= order.since) else None
+            return built if built and (not request.since or built.published_at >= request.since) else None
         return None
 
-    def _usable(self, source: Source, shelf: Path) -> Iterator[Built]:
-        for built in generations.all_on(shelf):
+    def _usable(self, source: Source, recipe_folder: Path) -> Iterator[Built]:
+        for built in generations.all_in(recipe_folder):
             if source.series and (
                 built.roots.keys() != source.series.keys() or built.questions != source.version_commands
             ):
@@ -156,43 +155,43 @@ class ImageCache:
             if all(map(self._storage.holds, {built.whole, *built.roots.values()})):
                 yield built
 
-    def _build(self, order: _Order, report: Report, stop: threading.Event) -> Built:
-        if built := self._filling(order):
+    def _build(self, request: _Request, report: Report, stop: threading.Event) -> Built:
+        if built := self._satisfying(request):
             return built
         if stop.is_set():
             raise StoppedError("the build was stopped")
-        source, shelf = order.source, order.shelf
+        source, recipe_folder = request.source, request.recipe_folder
         with self._explained(source), ExitStack() as stack:
-            base = order.under
+            base = request.under
             if source.base and not base:
-                base, hold = locks.first_held(partial(self.ensure, source.base, report, stop, order.since))
+                base, hold = locks.first_held(partial(self.ensure, source.base, report, stop, request.since))
                 stack.enter_context(hold)
             # This is private because an image has world-writable folders, and a build holds apt's passwords.
-            shelf.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            shelf.parent.chmod(0o700)
-            lock = stack.enter_context(staging.locked(shelf, report, stop))
-            if meanwhile := self._filling(order):
+            recipe_folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            recipe_folder.parent.chmod(0o700)
+            lock = stack.enter_context(staging.locked(recipe_folder, report, stop))
+            if meanwhile := self._satisfying(request):
                 return meanwhile
             report("starting")
             inputs = fingerprint(source)
-            folder = stack.enter_context(staging.staged(shelf, self._storage, lock))
+            folder = stack.enter_context(staging.staged(recipe_folder, self._storage, lock))
             built = self._storage.build(
-                BuildContext(source, base, folder, lock, shelf / staging.LOG, self._probe, report, stop)
+                BuildContext(source, base, folder, lock, recipe_folder / staging.LOG, self._probe, report, stop)
             )
-            if order.under and built.image.targets != order.under.image.targets:
-                moved = ", ".join(str(each) for each in built.image.targets if each not in order.under.image.targets)
+            if request.under and built.image.targets != request.under.image.targets:
+                moved = ", ".join(str(each) for each in built.image.targets if each not in request.under.image.targets)
                 raise BuildError(f"the packages brought {moved}; run: crossver targets build --refresh {source.name}")
             report("publishing")
             questions = {name: asked for name, asked in source.version_commands.items() if name in built.roots}
             described = replace(
                 built,
-                image=replace(built.image, layer=bool(order.under)),
+                image=replace(built.image, layer=bool(request.under)),
                 questions=questions,
                 inputs=inputs,
                 base_inputs=(base.inputs, *base.base_inputs) if base else (),
-                under=order.under.identity if order.under else "",
+                under=request.under.identity if request.under else "",
             )
-            return generations.publish(described, shelf)
+            return generations.publish(described, recipe_folder)
 
     @contextmanager
     def _explained(self, source: Source) -> Iterator[None]:
@@ -206,11 +205,11 @@ class ImageCache:
             remedy = f"check {self.path}, or set CROSSVER_CACHE to another folder"
             raise BuildError(f"{cannot} {source.name}: {error}; {remedy}") from error
 
-    def _shelf_to_build(self, source: Source, under: Built | None = None) -> Path:
+    def _recipe_folder_to_build(self, source: Source, under: Built | None = None) -> Path:
         with self._explained(source):
-            return self._shelf(source, under)
+            return self._recipe_folder(source, under)
 
-    def _shelf(self, source: Source, under: Built | None = None) -> Path:
+    def _recipe_folder(self, source: Source, under: Built | None = None) -> Path:
         # A home, and so a cache, may be shared by machines of several architectures.
         machine = recipe.layout(), os.uname().machine
         key = digest_of(canonical([source.name, source.digest, *machine, *([under.image.digest] if under else [])]))

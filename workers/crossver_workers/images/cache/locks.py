@@ -56,17 +56,17 @@ def add_pin(generation: Path, pin: Pin) -> None:
         os.symlink(f"{generation.name} {pin.until.timestamp():.0f}", generation.parent / PINS / pin.run)
 
 
-def pinned(shelf: Path, run: str) -> tuple[Path, Pin] | None:
+def pinned(recipe_folder: Path, run: str) -> tuple[Path, Pin] | None:
     try:
-        number, until = map(int, os.readlink(shelf / PINS / run).split())
+        number, until = map(int, os.readlink(recipe_folder / PINS / run).split())
     except (OSError, ValueError):
         return None
-    return shelf / str(number), Pin(run, datetime.fromtimestamp(until, UTC))
+    return recipe_folder / str(number), Pin(run, datetime.fromtimestamp(until, UTC))
 
 
-def pins_on(shelf: Path) -> list[tuple[Path, Pin]]:
-    return [found for path in sorted((shelf / PINS).glob("*")) if (found := pinned(shelf, path.name))]
+def pins_in(recipe_folder: Path) -> list[tuple[Path, Pin]]:
+    return [found for path in sorted((recipe_folder / PINS).glob("*")) if (found := pinned(recipe_folder, path.name))]
 
 
-def drop_pin(shelf: Path, run: str) -> None:
-    (shelf / PINS / run).unlink(missing_ok=True)
+def drop_pin(recipe_folder: Path, run: str) -> None:
+    (recipe_folder / PINS / run).unlink(missing_ok=True)

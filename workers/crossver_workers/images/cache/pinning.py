@@ -48,7 +48,7 @@ class PinnedGenerations:
 
     def find(self, source: Source, pin: Pin | None = None) -> Built | None:
         key = _key(source, pin)
-        while not (built := self._at_hand(key)) and (built := self._cache.find(source)) and not pin:
+        while not (built := self._remembered(key)) and (built := self._cache.find(source)) and not pin:
             if hold := locks.hold(built.path):
                 self._holds.enter_context(hold)
                 return self._keep(key, built)
@@ -56,7 +56,7 @@ class PinnedGenerations:
 
     def ensure(self, source: Source, report: Report, stop: threading.Event, pin: Pin | None = None) -> Built:
         get = partial(self._fresh, source, report, stop, pin.fresh_since if pin else None)
-        return self._settle(_key(source, pin), get, partial(self._cache.pinned, source), pin)
+        return self._choose(_key(source, pin), get, partial(self._cache.pinned, source), pin)
 
     def layer(
         self, source: Source, under: Built, packages: Sequence[str], stop: threading.Event, pin: Pin | None
@@ -73,7 +73,7 @@ class PinnedGenerations:
                 self._failed[key] = time.monotonic(), str(error)
                 raise
 
-        return self._settle(key, get, partial(self._cache.pinned, source, under=under, packages=packages), pin)
+        return self._choose(key, get, partial(self._cache.pinned, source, under=under, packages=packages), pin)
 
     def forget(self, source: Source) -> None:
         self._kept.pop(_key(source, None), None)
@@ -82,10 +82,10 @@ class PinnedGenerations:
         self._kept.clear()
         self._holds.close()
 
-    def _settle(
+    def _choose(
         self, key: _Key, get: Callable[[], Built], pinned: Callable[[str], Built | None], pin: Pin | None
     ) -> Built:
-        if built := self._at_hand(key):
+        if built := self._remembered(key):
             return built
         if not pin:
             built, hold = locks.first_held(get)
@@ -105,25 +105,25 @@ class PinnedGenerations:
         except BuildError as error:
             if not (old := self._cache.find(source) or self._cache.last_built(source)):
                 raise
-            logger.warning("%s is not rebuilt, and its old image serves: %s", source.name, error)
+            logger.warning("%s could not be rebuilt, so its old image is used: %s", source.name, error)
             return old
         for each in filter(None, map(self._cache.find, source.chain if since else ())):
             self._cache.collect_before(each)
         return built
 
-    def _at_hand(self, key: _Key) -> Built | None:
+    def _remembered(self, key: _Key) -> Built | None:
         """Checks that the generation still exists, because the cache may be emptied while a worker runs."""
         built = self._kept.get(key)
         return built if built and built.path.exists() else None
 
     def _keep(self, key: _Key, built: Built) -> Built:
         with self._lock:
-            if first := self._at_hand(key):
+            if first := self._remembered(key):
                 return first
             self._kept[key] = built
             # A pinned generation can be dropped from memory, because its pin can be read again.
             if len(self._kept) > _REMEMBERED:
                 self._kept = {each: kept for each, kept in self._kept.items() if each == key or not each.run}
         with suppress(OSError):
-            (built.path.parent / staging.MARK).touch()
+            (built.path.parent / staging.MARKER).touch()
         return built

@@ -14,23 +14,23 @@ from crossver_workers.images.backends.storage import Storage
 STAGING = "staging"
 LOCK = "lock"
 LOG = "build.log"
-MARK = "made-by-crossver"
+MARKER = "made-by-crossver"
 """This file marks a recipe folder. It holds the folder's name, and its modification time is that of the last use."""
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def locked(shelf: Path, report: Callable[[str], None], stop: threading.Event) -> Iterator[int]:
+def locked(recipe_folder: Path, report: Callable[[str], None], stop: threading.Event) -> Iterator[int]:
     """Keeps other threads and processes from building in this recipe folder, or collecting from it."""
     waited = False
     while True:
         # The folder is created on every try, because a collection may have removed it during the wait.
         with suppress(FileNotFoundError):
-            shelf.mkdir(exist_ok=True)
-            (shelf / MARK).touch()
-            if not (shelf / MARK).stat().st_size:
-                (shelf / MARK).write_text(shelf.name, encoding="ascii")
-        with locked_if_free(shelf) as lock:
+            recipe_folder.mkdir(exist_ok=True)
+            (recipe_folder / MARKER).touch()
+            if not (recipe_folder / MARKER).stat().st_size:
+                (recipe_folder / MARKER).write_text(recipe_folder.name, encoding="ascii")
+        with locked_if_free(recipe_folder) as lock:
             if lock is not None:
                 yield lock
                 return
@@ -42,11 +42,11 @@ def locked(shelf: Path, report: Callable[[str], None], stop: threading.Event) ->
 
 
 @contextmanager
-def locked_if_free(shelf: Path) -> Iterator[int | None]:
+def locked_if_free(recipe_folder: Path) -> Iterator[int | None]:
     try:
-        lock = os.open(shelf / LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        lock = os.open(recipe_folder / LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     except FileNotFoundError:
-        if not shelf.parent.is_dir():
+        if not recipe_folder.parent.is_dir():
             raise
         yield None
         return
@@ -57,52 +57,56 @@ def locked_if_free(shelf: Path) -> Iterator[int | None]:
 
 
 @contextmanager
-def staged(shelf: Path, storage: Storage, lock: int) -> Iterator[Path]:
+def staged(recipe_folder: Path, storage: Storage, lock: int) -> Iterator[Path]:
     """Yields an empty folder to build in. It is removed afterwards, unless it was renamed."""
-    clear_remains(shelf, storage, lock)
-    _sweep(shelf.parent, storage)
-    (shelf / STAGING).mkdir()
+    clear_remains(recipe_folder, storage, lock)
+    _sweep(recipe_folder.parent, storage)
+    (recipe_folder / STAGING).mkdir()
     try:
-        yield shelf / STAGING
+        yield recipe_folder / STAGING
     finally:
         # An error here must not hide the build's own failure. The next build tries to clear it again.
         with suppress(BuildError, OSError):
-            clear_remains(shelf, storage, lock)
+            clear_remains(recipe_folder, storage, lock)
 
 
-def clear_remains(shelf: Path, storage: Storage, lock: int) -> None:
-    if is_folder(shelf / STAGING):
-        storage.clear(shelf / STAGING, lock)
+def clear_remains(recipe_folder: Path, storage: Storage, lock: int) -> None:
+    if is_folder(recipe_folder / STAGING):
+        storage.clear(recipe_folder / STAGING, lock)
 
 
-def shelves_in(folder: Path) -> list[Path]:
-    return sorted(mark.parent for mark in folder.glob(f"*/{MARK}") if is_folder(mark.parent))
+def recipe_folders_in(folder: Path) -> list[Path]:
+    return sorted(mark.parent for mark in folder.glob(f"*/{MARKER}") if is_folder(mark.parent))
 
 
-def is_original(shelf: Path) -> bool:
+def is_original(recipe_folder: Path) -> bool:
     """Tells a recipe folder from a user's copy of one.
 
     A copy is not crossver's to remove, and in an engine it names the same images as the original.
     """
     try:
-        name = (shelf / MARK).read_bytes()
+        name = (recipe_folder / MARKER).read_bytes()
     except OSError:
         return False
     # The marker may be empty, because it is created before it is written.
-    return name == os.fsencode(shelf.name) if name else bool(re.fullmatch(r"[\w+-]+-[0-9a-f]{12}", shelf.name))
+    return (
+        name == os.fsencode(recipe_folder.name)
+        if name
+        else bool(re.fullmatch(r"[\w+-]+-[0-9a-f]{12}", recipe_folder.name))
+    )
 
 
 def is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _sweep(shelves: Path, storage: Storage) -> None:
+def _sweep(storage_folder: Path, storage: Storage) -> None:
     """Clears dead builds from every recipe folder, because a killed build's source may never be built again."""
-    for shelf in shelves_in(shelves):
-        if (shelf / STAGING).exists() and is_original(shelf):
-            with suppress(BuildError, OSError), locked_if_free(shelf) as lock:
+    for recipe_folder in recipe_folders_in(storage_folder):
+        if (recipe_folder / STAGING).exists() and is_original(recipe_folder):
+            with suppress(BuildError, OSError), locked_if_free(recipe_folder) as lock:
                 if lock is not None:
-                    clear_remains(shelf, storage, lock)
+                    clear_remains(recipe_folder, storage, lock)
 
 
 def _take(lock: int) -> bool:

@@ -16,10 +16,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from crossver.domain.errors import BuildError
+from crossver_workers.image_roots import Root
 from crossver_workers.images import recipe
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.steps import Steps
-from crossver_workers.roots import Root
 
 _SIGNS = {"gnu": re.compile(r"\((GNU )?coreutils\) \d"), "uutils": re.compile(r"\(uutils coreutils\) \d")}
 _STARTS = ("", "gnu", "uu_", "uu-")

@@ -2,23 +2,23 @@
 
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS
+from crossver_workers.image_roots import Root
 from crossver_workers.images.building import environments
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.steps import Steps
 from crossver_workers.images.inspection.coreutils import Survey, survey_of
 from crossver_workers.images.inspection.versions import answer_to
-from crossver_workers.roots import Root
 
 
 def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -> list[str]:
     """Returns the implementations that the image adds or changes. Inherited ones are already its base's targets."""
-    source, base = steps.job.source, steps.job.base
-    found = _marks(root, survey, environment, steps)
+    source, base = steps.context.source, steps.context.base
+    found = _fingerprints(root, survey, environment, steps)
     inherited = {}
     if base and found:
-        before = environments.kept_in(base.path)
-        inherited = _marks(base.whole, survey_of(base.whole, before, steps), before, steps)
-    if own := [name for name, mark in found.items() if mark != inherited.get(name)]:
+        before = environments.load(base.path)
+        inherited = _fingerprints(base.whole, survey_of(base.whole, before, steps), before, steps)
+    if own := [name for name, fingerprint in found.items() if fingerprint != inherited.get(name)]:
         return own
     if base and found:
         raise BuildError(
@@ -29,16 +29,16 @@ def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -
     raise BuildError(f"it holds none of {sought}; give it a prefix if its programs are not on PATH")
 
 
-def _marks(root: Root, survey: Survey, environment: Environment, steps: Steps) -> dict[str, list[str]]:
+def _fingerprints(root: Root, survey: Survey, environment: Environment, steps: Steps) -> dict[str, list[str]]:
     """Returns, for each implementation, lines that would differ for any other build of it."""
 
-    def mark(program: str) -> list[str]:
-        return steps.ask(root, environment, "shell/mark.sh", program)
+    def fingerprint(program: str) -> list[str]:
+        return steps.ask(root, environment, "shell/fingerprint.sh", program)
 
-    marks = {SLURM: mark("slurmctld")}
+    fingerprints = {SLURM: fingerprint("slurmctld")}
     for name in SUBJECTS[COREUTILS]:
-        marks[name] = mark(each.tools["ls"]) if (each := survey.first(name)) else []
-    for name, command in steps.job.source.version_commands.items():
-        version, _ = answer_to(command, root, steps.job.probe)
-        marks[name] = [str(version), *mark(command.split()[0])] if version else []
-    return {name: lines for name, lines in marks.items() if lines}
+        fingerprints[name] = fingerprint(each.tools["ls"]) if (each := survey.first(name)) else []
+    for name, command in steps.context.source.version_commands.items():
+        version, _ = answer_to(command, root, steps.context.probe)
+        fingerprints[name] = [str(version), *fingerprint(command.split()[0])] if version else []
+    return {name: lines for name, lines in fingerprints.items() if lines}

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crossver.domain.errors import BuildError
+from crossver_workers.image_roots import Root
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.steps import Steps
-from crossver_workers.roots import Root
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.versions import Version
-from crossver_workers.roots import Root
+from crossver_workers.image_roots import Root
 
 Probe: TypeAlias = Callable[[Root, tuple[str, ...]], str]
 """Runs a command in a sandbox on a root, and returns its output."""

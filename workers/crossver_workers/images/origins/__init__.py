@@ -63,9 +63,9 @@ def clear_remains(folder: Path) -> None:
         fetching.forget(scratch)
 
 
-def _fill(tree: FileTree, source: Source, errand: fetching.FetchContext) -> dict[str, str]:
+def _fill(tree: FileTree, source: Source, context: fetching.FetchContext) -> dict[str, str]:
     if source.rootfs:
-        rootfs.read(Path(source.rootfs), tree, errand.scratch, errand.stop)
+        rootfs.read(Path(source.rootfs), tree, context.scratch, context.stop)
         return {}
-    image = Path(source.archive) if source.archive else fetching.fetch(source, errand)
-    return oci.read(image, tree, errand.scratch, errand.stop)
+    image = Path(source.archive) if source.archive else fetching.fetch(source, context)
+    return oci.read(image, tree, context.scratch, context.stop)

@@ -14,7 +14,7 @@ from pathlib import Path
 from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.targets.sources import ENGINES, Source
 from crossver.domain.text.quoting import printable, quoted, shortened
-from crossver_workers.engines import Engine, find_engine
+from crossver_workers.container_engines import Engine, find_engine
 from crossver_workers.images.building import programs
 from crossver_workers.images.origins.streams import opened
 
@@ -45,14 +45,14 @@ class FetchContext:
         return ("\n".join(last) or f"  it ended with code {code}") if code else None
 
 
-def fetch(source: Source, errand: FetchContext) -> Path:
+def fetch(source: Source, context: FetchContext) -> Path:
     """Returns the image as a file or a folder in the scratch space."""
     if source.containerfile:
-        return _built(Path(source.containerfile), errand)
+        return _built(Path(source.containerfile), context)
     if source.image.startswith(ENGINES) and not source.image.startswith(_REGISTRY):
         engine, _, name = source.image.partition(":")
-        return _held(engine, _checked(name), errand)
-    return _pulled(_checked(source.image.removeprefix(_REGISTRY)), errand)
+        return _held(engine, _checked(name), context)
+    return _pulled(_checked(source.image.removeprefix(_REGISTRY)), context)
 
 
 def forget(scratch: Path) -> None:
@@ -86,39 +86,39 @@ def _holds(engine: Engine, name: str) -> bool:
     return engine.attempt("image", "inspect", "--format", "{{.Id}}", name).returncode == 0
 
 
-def _saved(engine: Engine, name: str, errand: FetchContext) -> Path:
-    file = errand.scratch / "image.tar"
-    if cause := errand.run(*engine.command, "save", "--output", file.name, name):
+def _saved(engine: Engine, name: str, context: FetchContext) -> Path:
+    file = context.scratch / "image.tar"
+    if cause := context.run(*engine.command, "save", "--output", file.name, name):
         raise BuildError(f"{engine.name} cannot save {name}:\n{cause}")
     return file
 
 
-def _held(engine_name: str, name: str, errand: FetchContext) -> Path:
+def _held(engine_name: str, name: str, context: FetchContext) -> Path:
     try:
         engine = find_engine(engine_name)
     except SandboxError as error:
         raise BuildError(f"{engine_name}:{name} cannot be read: {error}") from None
     if not _holds(engine, name):
         raise BuildError(f"{engine.name} holds no image {name}; see `{engine.name} images`, or pull or load it first")
-    return _saved(engine, name, errand)
+    return _saved(engine, name, context)
 
 
-def _pulled(name: str, errand: FetchContext) -> Path:
+def _pulled(name: str, context: FetchContext) -> Path:
     causes: list[str] = []
     if skopeo := shutil.which("skopeo"):
-        folder = errand.scratch / "image"
-        if not (cause := errand.run(skopeo, "--override-os", "linux", "copy", _REGISTRY + name, f"oci:{folder.name}")):
+        folder = context.scratch / "image"
+        if not (cause := context.run(skopeo, "--override-os", "linux", "copy", _REGISTRY + name, f"oci:{folder.name}")):
             return folder
         causes.append(cause)
     tried = []
     for engine in _engines(causes):
-        if not (cause := errand.run(*engine.command, "pull", name)):
-            return _saved(engine, name, errand)
+        if not (cause := context.run(*engine.command, "pull", name)):
+            return _saved(engine, name, context)
         causes.append(cause)
         tried.append(engine)
     if holder := next((engine for engine in tried if _holds(engine, name)), None):
-        errand.on_line(f"{name} cannot be pulled, so the copy that {holder.name} holds is used as it is")
-        return _saved(holder, name, errand)
+        context.on_line(f"{name} cannot be pulled, so the copy that {holder.name} holds is used as it is")
+        return _saved(holder, name, context)
     if not causes:
         raise BuildError(
             f"{name} is in a registry, and this machine has no skopeo, podman or docker to fetch it; "
@@ -127,20 +127,20 @@ def _pulled(name: str, errand: FetchContext) -> Path:
     raise BuildError("\n".join([f"{name} cannot be pulled:", *causes, "Check its name, the network and your login."]))
 
 
-def _built(containerfile: Path, errand: FetchContext) -> Path:
+def _built(containerfile: Path, context: FetchContext) -> Path:
     opened(containerfile).close()
     causes: list[str] = []
     if not (engine := next(_engines(causes), None)):
         raise BuildError("\n".join([f"{containerfile} needs podman or docker to build it; install one", *causes]))
     build = secrets.token_hex(8)
-    (errand.scratch / _NOTE).write_text(f"{engine.name} {build}", encoding="ascii")
+    (context.scratch / _NOTE).write_text(f"{engine.name} {build}", encoding="ascii")
     tag = f"{_REPOSITORY}:{build}"
     # The cache is off because a rebuild is meant to get what is new, and cached layers would be left behind.
     fresh = ("--layers=false",) if engine.name == "podman" else ("--no-cache",)
     options = (*fresh, "--force-rm", "--network=host", "--tag", tag, "--file", str(containerfile))
     try:
-        if cause := errand.run(*engine.command, "build", *options, str(containerfile.parent)):
+        if cause := context.run(*engine.command, "build", *options, str(containerfile.parent)):
             raise BuildError(f"{engine.name} cannot build {containerfile}:\n{cause}")
-        return _saved(engine, tag, errand)
+        return _saved(engine, tag, context)
     finally:
-        forget(errand.scratch)
+        forget(context.scratch)

@@ -32,7 +32,7 @@ _Files: TypeAlias = Callable[[str], IO[bytes] | None]
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386", "loongarch64": "loong64"}
 _LARGEST_DOCUMENT = 16 << 20
-_MOST_MANIFESTS = 1000
+_MAX_MANIFESTS = 1000
 
 
 class _Platform(msgspec.Struct):
@@ -103,7 +103,7 @@ def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> di
         if str(config) != str(_Platform()):
             raise _foreign([str(config)])
         for layer in layers:
-            _lay(layer, files, tree, stop)
+            _apply_layer(layer, files, tree, stop)
     settings = (config.config and config.config.env) or []
     return {name: value for name, _, value in (each.partition("=") for each in settings) if name}
 
@@ -175,7 +175,7 @@ def _oci_image(files: _Files) -> tuple[_Config, list[_Layer]]:
     waiting = _document(files, "index.json", _Manifest).manifests or []
     images: dict[str, _Manifest] = {}
     others: list[str] = []
-    for _ in range(_MOST_MANIFESTS):
+    for _ in range(_MAX_MANIFESTS):
         others += [str(each.platform) for each in waiting if each.platform]
         waiting = [each for each in waiting if str(each.platform or _Platform()) == str(_Platform())]
         if not waiting:
@@ -225,7 +225,7 @@ def _foreign(platforms: list[str]) -> BadOriginError:
     return BadOriginError(f"is for {named}, and this machine runs {_Platform()}; get the image for that")
 
 
-def _lay(layer: _Layer, files: _Files, tree: FileTree, stop: threading.Event) -> None:
+def _apply_layer(layer: _Layer, files: _Files, tree: FileTree, stop: threading.Event) -> None:
     digest = hashlib.new(_algorithm(layer.digest))
     tree.start_layer()
     with _open(files, layer.name) as file:
@@ -237,7 +237,7 @@ def _lay(layer: _Layer, files: _Files, tree: FileTree, stop: threading.Event) ->
         try:
             for member, content in members(plain, layer=True):
                 tree.add(member, content)
-        except BadOriginError as flaw:
-            raise BadOriginError(f"has a layer, {quoted(layer.name, 30)}, that {flaw}") from None
+        except BadOriginError as error:
+            raise BadOriginError(f"has a layer, {quoted(layer.name, 30)}, that {error}") from None
         packed.drain()
     _check(layer.name, layer.digest, digest.hexdigest())

@@ -45,7 +45,7 @@ class CheckedStream:
         self._tap = tap
 
     def read(self, size: int = -1, /) -> bytes:
-        heed(self._stop)
+        raise_if_stopped(self._stop)
         try:
             chunk = self._file.read(size)
         except (EOFError, tarfile.ReadError):
@@ -65,7 +65,7 @@ class CheckedStream:
             pass
 
 
-def heed(stop: threading.Event) -> None:
+def raise_if_stopped(stop: threading.Event) -> None:
     if stop.is_set():
         raise StoppedError("the build was stopped")
 

@@ -16,12 +16,12 @@ from typing import IO
 
 from crossver.domain.digests import Digest, canonical
 from crossver.domain.text.quoting import quoted
-from crossver_workers.ids import COUNT
-from crossver_workers.images.origins.streams import BadOriginError, CheckedStream, Readable, heed
+from crossver_workers.id_mapping import COUNT
+from crossver_workers.images.origins.streams import BadOriginError, CheckedStream, Readable, raise_if_stopped
 
 _WHITEOUT = ".wh."
 _OPAQUE = ".wh..wh..opq"
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 _LONGEST_PATH = 4095
 _LATEST_TIME = 8**11 - 1
 
@@ -52,7 +52,7 @@ class _Node:
 class FileTree:
     def __init__(self, spool: IO[bytes], on_line: Callable[[str], None], stop: threading.Event) -> None:
         self._spool = spool
-        self._hear = on_line
+        self._on_line = on_line
         self._stop = stop
         self._layer = 0
         self._root = _Node(_Inode(), 0)
@@ -68,19 +68,21 @@ class FileTree:
         self._layer += 1
 
     def add(self, member: tarfile.TarInfo, content: Readable | None) -> None:
-        heed(self._stop)
+        raise_if_stopped(self._stop)
         if "\0" in member.name + member.linkname or max(len(member.name), len(member.linkname)) > _LONGEST_PATH:
             raise BadOriginError(f"has a path that no file can have, at {quoted(member.name)}")
-        *way, name = _parts(member.name)
+        *parents, name = _parts(member.name)
         if ".." in member.name.split("/"):
-            self._hear(f"{quoted(member.name)} is kept inside the image, as {quoted('/'.join(['', *way, name]))}")
-        if not name or any(part.startswith(_WHITEOUT) for part in way):
+            self._on_line(
+                f"{quoted(member.name)} is kept inside the image, as {quoted('/'.join(['', *parents, name]))}"
+            )
+        if not name or any(part.startswith(_WHITEOUT) for part in parents):
             return
         if name.startswith(_WHITEOUT):
-            self._white_out(way, name)
+            self._white_out(parents, name)
             return
         inode = self._inode(member, content)
-        if not (folder := self._folder(way, make=True)):
+        if not (folder := self._folder(parents, make=True)):
             raise BadOriginError(f"has {quoted(member.name)} below a file, or below a loop of links")
         old = folder.children.pop(name, None)
         if inode:
@@ -93,7 +95,7 @@ class FileTree:
         first_names: dict[_Inode, str] = {}
         with tarfile.TarFile(fileobj=file, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as tar:
             for path, inode in self._in_order():
-                heed(self._stop)
+                raise_if_stopped(self._stop)
                 member = tarfile.TarInfo(path)
                 member.type, member.linkname = inode.kind, inode.target
                 member.mode, member.uid, member.gid, member.mtime = inode.mode, inode.uid, inode.gid, inode.mtime
@@ -130,7 +132,7 @@ class FileTree:
         if member.islnk():
             return self._linked(member)
         if not content:
-            self._hear(f"{quoted(member.name)} is left out: it is no file, folder or link")
+            self._on_line(f"{quoted(member.name)} is left out: it is no file, folder or link")
             return None
         offset, digest = self._spool.seek(0, os.SEEK_END), hashlib.sha256()
         self._spool.writelines(CheckedStream(content, self._stop, digest.update).chunks())
@@ -139,16 +141,16 @@ class FileTree:
         )
 
     def _linked(self, member: tarfile.TarInfo) -> _Inode | None:
-        *way, name = _parts(member.linkname)
-        folder = self._folder(way, make=False)
+        *parents, name = _parts(member.linkname)
+        folder = self._folder(parents, make=False)
         if folder and (node := folder.children.get(name)) and node.inode.kind != tarfile.DIRTYPE:
             return node.inode
-        self._hear(f"{quoted(member.name)} is left out: it links to {quoted(member.linkname)}, no file of the image")
+        self._on_line(f"{quoted(member.name)} is left out: it links to {quoted(member.linkname)}, no file of the image")
         return None
 
-    def _folder(self, way: list[str], *, make: bool) -> _Node | None:
+    def _folder(self, parents: list[str], *, make: bool) -> _Node | None:
         """Follows links as a container would: the image's root is the root, and its own parent."""
-        trail, ahead, followed = [self._root], way[::-1], 0
+        trail, ahead, followed = [self._root], parents[::-1], 0
         while ahead:
             name = ahead.pop()
             if name in ("", ".", ".."):
@@ -163,7 +165,7 @@ class FileTree:
             inode = children[name].inode
             if inode.kind == tarfile.DIRTYPE:
                 trail.append(children[name])
-            elif inode.kind == tarfile.SYMTYPE and followed < _MOST_LINKS:
+            elif inode.kind == tarfile.SYMTYPE and followed < _MAX_LINKS:
                 followed += 1
                 ahead += inode.target.split("/")[::-1]
                 trail = [self._root] if inode.target.startswith("/") else trail
@@ -174,9 +176,9 @@ class FileTree:
                 node.layer = self._layer
         return trail[-1]
 
-    def _white_out(self, way: list[str], mark: str) -> None:
+    def _white_out(self, parents: list[str], mark: str) -> None:
         """Applies a whiteout, which hides only what lower layers made, wherever it appears in its own layer."""
-        if not (folder := self._folder(way, make=False)):
+        if not (folder := self._folder(parents, make=False)):
             return
         names = list(folder.children) if mark == _OPAQUE else [mark.removeprefix(_WHITEOUT)]
         waiting = [(folder, name) for name in names if name in folder.children]

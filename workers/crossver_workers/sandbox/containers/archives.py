@@ -13,18 +13,18 @@ from typing import IO
 from crossver.domain.errors import SandboxError
 from crossver.domain.reproducers.model import User
 from crossver.domain.text.quoting import quoted
-from crossver_workers.ids import ID_OF
+from crossver_workers.id_mapping import ID_OF
 from crossver_workers.sandbox.containers.options import SCRATCH
-from crossver_workers.sandbox.interface import MIB, NEARLY, REPORTS, WORK, File, SandboxSpec
+from crossver_workers.sandbox.interface import MIB, PROCESS_MARGIN, REPORTS, WORK, File, SandboxSpec
 
 HERE = "/run/crossver/engine"
 SHELL = Path(__file__).with_name("shell")
 
-_ALL_REPORTS = 64 * MIB
+_MAX_REPORTS_SIZE = 64 * MIB
 
 
-def packed(plan: SandboxSpec, without: Iterable[str] = ()) -> bytes:
-    files = [file for file in (*_plumbing(plan), *plan.files) if file.path not in set(without)]
+def packed(spec: SandboxSpec, without: Iterable[str] = ()) -> bytes:
+    files = [file for file in (*_own_files(spec), *spec.files) if file.path not in set(without)]
     folders = {WORK: User.TESTER, REPORTS: User.ROOT}
     for file in files:
         # The engine creates other missing folders as root's. A tar entry would also change one that the image has.
@@ -45,7 +45,7 @@ def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bo
     Reading stops early because a sparse file can be far too long to skip.
     """
     reports: dict[str, bytes] = {}
-    room = _ALL_REPORTS
+    room = _MAX_REPORTS_SIZE
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
             _, _, name = entry.name.partition("/")
@@ -59,22 +59,27 @@ def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bo
     return reports, True
 
 
-def _plumbing(plan: SandboxSpec) -> Iterator[File]:
-    yield File(f"{HERE}/plan.sh", _in_shell(plan).encode(errors="surrogateescape"))
-    for name in ("afresh.sh", "init.sh", "watcher.sh", *(("run_on_console.sh", "attach.sh") if plan.console else ())):
+def _own_files(spec: SandboxSpec) -> Iterator[File]:
+    yield File(f"{HERE}/spec.sh", _in_shell(spec).encode(errors="surrogateescape"))
+    for name in (
+        "reset_environment.sh",
+        "init.sh",
+        "watcher.sh",
+        *(("run_on_console.sh", "attach.sh") if spec.console else ()),
+    ):
         yield File(f"{HERE}/{name}", _shipped(name))
-    if plan.console:
+    if spec.console:
         yield from (File(f"{HERE}/{user.value}.{kind}", b"", 0o644, user) for user in User for kind in ("asks", "env"))
 
 
-def _in_shell(plan: SandboxSpec) -> str:
-    for name in plan.env:
+def _in_shell(spec: SandboxSpec) -> str:
+    for name in spec.env:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise SandboxError(f"a container's shell cannot set a variable that is called {quoted(name)}")
     values = {
-        "AS": plan.user.value,
-        "MEMORY_KIB": plan.caps.memory // 1024,
-        "MOST_TASKS": plan.caps.processes - NEARLY,
+        "AS": spec.user.value,
+        "MEMORY_KIB": spec.caps.memory // 1024,
+        "MOST_TASKS": spec.caps.processes - PROCESS_MARGIN,
         "REPORTS": REPORTS,
         "SCRATCH": " ".join(SCRATCH),
     }
@@ -82,12 +87,12 @@ def _in_shell(plan: SandboxSpec) -> str:
     return "\n".join(
         [
             *(f"{name}={shlex.quote(str(value))}" for name, value in values.items()),
-            f"set -- {shlex.join(f'{REPORTS}/{name}' for name in plan.stages)}",
+            f"set -- {shlex.join(f'{REPORTS}/{name}' for name in spec.stages)}",
             "start() {",
-            f"PATH={shlex.quote(plan.env.get('PATH', '/usr/bin:/bin'))}",
-            f"command -v -- {shlex.quote(plan.argv[0])} >/dev/null || {{ say absent; exit; }}",
-            *(f"export {name}={shlex.quote(value)}" for name, value in {**plan.env, "PWD": WORK}.items()),
-            f"exec {shlex.join(plan.argv)} 2>&4 3>&- 4>&- 5<&- 6>&- 7>&-",
+            f"PATH={shlex.quote(spec.env.get('PATH', '/usr/bin:/bin'))}",
+            f"command -v -- {shlex.quote(spec.argv[0])} >/dev/null || {{ say absent; exit; }}",
+            *(f"export {name}={shlex.quote(value)}" for name, value in {**spec.env, "PWD": WORK}.items()),
+            f"exec {shlex.join(spec.argv)} 2>&4 3>&- 4>&- 5<&- 6>&- 7>&-",
             "}\n",
         ]
     )

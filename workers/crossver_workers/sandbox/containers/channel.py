@@ -8,11 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from crossver_workers.engines import complaint
+from crossver_workers.container_engines import error_message
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.streams import FramedStream
 
-_GRACE = 3
+_GRACE_SECONDS = 3
 
 
 class Channel:
@@ -23,7 +23,7 @@ class Channel:
         self._open = undo.enter_context(selectors.DefaultSelector())
         with ExitStack() as theirs:
             (stdin, words), (out, stdout), (errors, stderr) = os.pipe(), os.pipe(), os.pipe()
-            self._words = undo.enter_context(open(words, "wb", buffering=0))
+            self._stdin = undo.enter_context(open(words, "wb", buffering=0))
             for end in (stdin, stdout, stderr):
                 theirs.callback(os.close, end)
             for end, stream in ((out, self.stdout), (errors, self.stderr)):
@@ -40,12 +40,12 @@ class Channel:
         return bool(self._open.get_map())
 
     @property
-    def complaint(self) -> str:
-        return complaint(self.stderr.of_the_engine) if self.stderr.of_the_engine else "it was killed from outside"
+    def error_message(self) -> str:
+        return error_message(self.stderr.engine_output) if self.stderr.engine_output else "it was killed from outside"
 
     def send(self, word: str) -> None:
         with suppress(BrokenPipeError):
-            self._words.write(f"{word}\n".encode())
+            self._stdin.write(f"{word}\n".encode())
 
     def receive(self, seconds: float) -> list[list[str]]:
         """Waits at most that long for more output, and returns the frames in it."""
@@ -58,17 +58,17 @@ class Channel:
                 self._open.unregister(key.fd)
         return frames
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         """Tells the container to exit, and returns once nothing runs in it."""
-        if self._words.closed:
+        if self._stdin.closed:
             return
         # The word gets a line of its own, because the watcher may have died in the middle of one. Closing the pipe is
         # not enough, because a fork may hold it open.
         self.send("\nleave\nleave")
-        self._words.close()
-        if not self._ends_within(_GRACE):
+        self._stdin.close()
+        if not self._ends_within(_GRACE_SECONDS):
             self._container.kill()
-            if not self._ends_within(_GRACE):
+            if not self._ends_within(_GRACE_SECONDS):
                 self._client.kill()
         self._client.wait()
 
@@ -84,6 +84,6 @@ class Channel:
 @contextmanager
 def started(container: Container, cap: int) -> Iterator[Channel]:
     with ExitStack() as undo:
-        line = Channel(container, cap, undo)
-        undo.callback(line.hang_up)
-        yield line
+        channel = Channel(container, cap, undo)
+        undo.callback(channel.close)
+        yield channel

@@ -18,8 +18,8 @@ from crossver_workers.sandbox.containers.options import user_option
 from crossver_workers.sandbox.interface import Console
 from crossver_workers.sandbox.relay import relay
 
-_GRACE = 3
-_HEED_STOP_EVERY = 0.05
+_GRACE_SECONDS = 3
+_STOP_POLL_SECONDS = 0.05
 _NO_DETACHING = "--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_"
 """The default sequence starts with Ctrl-P, which a shell uses for its history."""
 
@@ -36,7 +36,7 @@ class ConsoleRelay:
         self._size = (0, 0)
         self._failed_at: float | None = None
 
-    def attend(self, user: str) -> None:
+    def serve(self, user: str) -> None:
         """Opens the console or checks on it. This is called at every poll once the command has asked for a console."""
         if not self._client:
             self._open(User.ROOT if user == User.ROOT.value else User.TESTER)
@@ -44,9 +44,9 @@ class ConsoleRelay:
         if self._relayed and self._relayed.done():
             self._relayed.result()
         if self._client.poll():
-            # A script that kills all around it also ends the command, a moment later.
+            # A script that kills every process also ends the command a moment later, so wait before failing.
             self._failed_at = self._failed_at or time.monotonic()
-            if time.monotonic() > self._failed_at + _GRACE:
+            if time.monotonic() > self._failed_at + _GRACE_SECONDS:
                 raise SandboxError(f"`{self._container.engine.name} exec` lost the shell's console")
         elif self._terminal is not None and (size := termios.tcgetwinsize(self._terminal)) != self._size:
             # This is not the client's controlling terminal, so the kernel does not signal it on a resize.
@@ -57,13 +57,13 @@ class ConsoleRelay:
         """Waits for the shell's last output, which a slow reader would otherwise lose with the container."""
         while self._client and self._client.returncode is None and not stopped():
             with suppress(subprocess.TimeoutExpired):
-                self._client.wait(_HEED_STOP_EVERY)
+                self._client.wait(_STOP_POLL_SECONDS)
 
     def close(self) -> None:
         """Call this only after the container has ended."""
         if self._client:
             with suppress(subprocess.TimeoutExpired):
-                self._client.wait(_GRACE)
+                self._client.wait(_GRACE_SECONDS)
             self._client.kill()
             self._client.wait()
         self._undo.close()

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from crossver.domain.errors import SandboxError
-from crossver_workers.engines import Engine, complaint
+from crossver_workers.container_engines import Engine, error_message
 from crossver_workers.sandbox.containers import archives
 from crossver_workers.sandbox.interface import REPORTS
 
-_PATIENCE = 120
-_NOWHERE = "/proc" if sys.platform == "linux" else None
+_TIMEOUT_SECONDS = 120
+_UNWRITABLE_FOLDER = "/proc" if sys.platform == "linux" else None
 """podman leaves a file called `oom` in its current folder, if it can."""
 
 
@@ -26,11 +26,10 @@ class Container:
     def spawn(
         self, *words: str, stdin: int = subprocess.DEVNULL, stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE
     ) -> subprocess.Popen[bytes]:
-        """Starts a long-running call in its own session, so that Ctrl-C reaches only crossver, which ends it cleanly.
-        """
+        """Starts a long call in its own session, so that Ctrl-C reaches only crossver, which ends it cleanly."""
         command = [*self.engine.command, *words]
         return subprocess.Popen(
-            command, 0, stdin=stdin, stdout=stdout, stderr=stderr, cwd=_NOWHERE, start_new_session=True
+            command, 0, stdin=stdin, stdout=stdout, stderr=stderr, cwd=_UNWRITABLE_FOLDER, start_new_session=True
         )
 
     def put(self, archive: bytes) -> None:
@@ -54,24 +53,24 @@ class Container:
             if reports is not None and not whole:
                 copy.terminate()
                 return reports, whole
-            said = copy.communicate()[1]
+            output = copy.communicate()[1]
         if reports is None or copy.returncode:
-            raise SandboxError(f"`{self.engine.name} cp` did not bring the reports back: {complaint(said)}")
+            raise SandboxError(f"`{self.engine.name} cp` did not bring the reports back: {error_message(output)}")
         return reports, whole
 
 
 @contextmanager
-def made(engine: Engine, options: Sequence[str], image: str, arguments: Sequence[str]) -> Iterator[Container]:
+def created(engine: Engine, options: Sequence[str], image: str, arguments: Sequence[str]) -> Iterator[Container]:
     """Creates a container. It is removed afterwards with all its processes, even if this process is killed."""
     container = Container(engine, f"crossver-cell-{secrets.token_hex(8)}")
     remove = [*engine.command, "rm", "--force", "--volumes", container.name]
     with subprocess.Popen(
-        ["/bin/sh", archives.SHELL / "guardian.sh", *remove],
+        ["/bin/sh", archives.SHELL / "cleanup.sh", *remove],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as guardian:
+    ) as cleanup:
         try:
             engine.ask(
                 "create", f"--name={container.name}", "--pull=never", *engine.run_options, *options, image, *arguments
@@ -79,7 +78,7 @@ def made(engine: Engine, options: Sequence[str], image: str, arguments: Sequence
             yield container
         finally:
             try:
-                guardian.communicate(b"\n", _PATIENCE)
+                cleanup.communicate(b"\n", _TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
-                guardian.kill()
-                raise SandboxError(f"`{engine.name} rm --force {container.name}` gave no answer") from None
+                cleanup.kill()
+                raise SandboxError(f"`{engine.name} rm --force {container.name}` did not answer") from None

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
-from crossver_workers.engines import Engine
-from crossver_workers.ids import FOR_ROOT, IdRange, id_range
+from crossver_workers.container_engines import Engine
+from crossver_workers.id_mapping import FOR_ROOT, IdRange, id_range
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,12 +10,12 @@ from functools import cached_property
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
-from crossver_workers.engines import ABSENT, PROBE_IMAGE, Engine, complaint, forget_way
-from crossver_workers.roots import EngineRoot
+from crossver_workers.container_engines import ABSENT, PROBE_IMAGE, Engine, error_message, forget_variant
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.containers import startup
 from crossver_workers.sandbox.containers.channel import started
 from crossver_workers.sandbox.containers.console import ConsoleRelay
-from crossver_workers.sandbox.containers.container import made
+from crossver_workers.sandbox.containers.container import created
 from crossver_workers.sandbox.containers.engine_info import EngineInfo, engine_info_of
 from crossver_workers.sandbox.containers.monitor import Monitor
 from crossver_workers.sandbox.containers.options import options_for
@@ -39,39 +39,43 @@ class EngineSandbox:
 
     @property
     def name(self) -> str:
-        return self._site.title
+        return self._engine_info.title
 
     def check(self) -> None:
         """Starts a container with a cluster's options, which demand the most, on an image that has no programs."""
         if self._passed:
             return
-        site, name = self._site, self._engine.name
-        plan = SandboxSpec(EngineRoot(PROBE_IMAGE), (ABSENT,), User.ROOT, seconds=0, hosts_cluster=True)
+        engine_info, name = self._engine_info, self._engine.name
+        spec = SandboxSpec(EngineRoot(PROBE_IMAGE), (ABSENT,), User.ROOT, seconds=0, hosts_cluster=True)
         try:
-            with made(self._client, options_for(site, plan), PROBE_IMAGE, plan.argv) as container:
+            with created(self._client, options_for(engine_info, spec), PROBE_IMAGE, spec.argv) as container:
                 # podman can pass its streams through only while the client stays attached.
-                said = self._client.attempt("start", *(["--attach"] if site.direct else []), container.name).stderr
-                users = container.describe(".HostConfig.UsernsMode") if site.podman and not site.ids else ""
-            if ABSENT.encode() not in said:
-                raise SandboxError(complaint(said))
+                output = self._client.attempt(
+                    "start", *(["--attach"] if engine_info.direct else []), container.name
+                ).stderr
+                users = (
+                    container.describe(".HostConfig.UsernsMode") if engine_info.podman and not engine_info.ids else ""
+                )
+            if ABSENT.encode() not in output:
+                raise SandboxError(error_message(output))
         except SandboxError as error:
-            forget_way(self._engine)
+            forget_variant(self._engine)
             raise SandboxError(f"{name} cannot start a sandbox: {error}; {_NEEDS[name]}") from None
         except OSError as error:
             raise SandboxError(f"the sandbox cannot start: {error}") from error
-        if not (site.ids or site.remaps or site.in_a_vm or users == "private"):
-            raise startup.hosts_root(name)
+        if not (engine_info.ids or engine_info.remaps or engine_info.in_a_vm or users == "private"):
+            raise startup.host_root_error(name)
         self._passed = True
 
-    def run(self, plan: SandboxSpec, stop: threading.Event) -> Capture:
+    def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
-        if not isinstance(plan.root, EngineRoot):
-            raise SandboxError(f"{self._engine.name} cannot start {plan.root}, an image that it does not keep")
+        if not isinstance(spec.root, EngineRoot):
+            raise SandboxError(f"{self._engine.name} cannot start {spec.root}, an image that it does not keep")
         closed, cells = threading.Event(), self._cells.setdefault(os.getpid(), {})
         cells[closed] = threading.Event()
         try:
-            return self._run(plan, plan.root, stop, lambda: stop.is_set() or closed.is_set())
+            return self._run(spec, spec.root, stop, lambda: stop.is_set() or closed.is_set())
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -88,34 +92,41 @@ class EngineSandbox:
             ended.wait()
 
     @cached_property
-    def _site(self) -> EngineInfo:
+    def _engine_info(self) -> EngineInfo:
         return engine_info_of(self._engine)
 
     @cached_property
     def _client(self) -> Engine:
         """Turns off podman's default mounts, which put the host's subscription secrets in every container."""
-        more = ("--default-mounts-file=/dev/null",) if self._site.direct else ()
+        more = ("--default-mounts-file=/dev/null",) if self._engine_info.direct else ()
         return replace(self._engine, command=(*self._engine.command, *more))
 
-    def _run(self, plan: SandboxSpec, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
-        site, cap = self._site, plan.caps.output
-        options = [*options_for(site, plan), "--entrypoint=/bin/sh"]
-        with made(self._client, options, root.id, startup.FIRST_WORDS) as container:
-            startup.before_start(site, container, plan)
+    def _run(self, spec: SandboxSpec, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
+        engine_info, cap = self._engine_info, spec.caps.output
+        options = [*options_for(engine_info, spec), "--entrypoint=/bin/sh"]
+        with created(self._client, options, root.id, startup.SHELL_ARGUMENTS) as container:
+            startup.before_start(engine_info, container, spec)
             with ExitStack() as undo:
-                attendant = plan.console and undo.enter_context(closing(ConsoleRelay(container, plan.console, stop)))
-                line = undo.enter_context(started(container, cap))
-                startup.after_start(site, container, plan, line, stopped)
-                attend = attendant.attend if attendant else lambda _: None
-                ending = Monitor(site, container, plan, line, attend).until_the_end(stopped)
-                if attendant and not ending.hit:
-                    attendant.let_finish(stopped)
+                console_relay = spec.console and undo.enter_context(
+                    closing(ConsoleRelay(container, spec.console, stop))
+                )
+                channel = undo.enter_context(started(container, cap))
+                startup.after_start(engine_info, container, spec, channel, stopped)
+                on_console = console_relay.serve if console_relay else lambda _: None
+                ending = Monitor(engine_info, container, spec, channel, on_console).until_the_end(stopped)
+                if console_relay and not ending.hit:
+                    console_relay.let_finish(stopped)
             reports, whole = container.reports(cap + 1) if ending.has_reports else ({}, True)
-        cut = line.stdout.cut or line.stderr.cut or not whole or any(len(report) > cap for report in reports.values())
+        cut = (
+            channel.stdout.cut
+            or channel.stderr.cut
+            or not whole
+            or any(len(report) > cap for report in reports.values())
+        )
         return Capture(
             ending.exit_code,
-            bytes(line.stdout.kept),
-            bytes(line.stderr.kept),
+            bytes(channel.stdout.kept),
+            bytes(channel.stderr.kept),
             {name: report[:cap] for name, report in reports.items()},
             tuple(limit for limit in Limit if limit in ending.hit or (cut and limit is Limit.OUTPUT)),
         )

@@ -2,7 +2,7 @@
 
 _LONGEST_FRAME = 4096
 """A pipe keeps a write of this length in one piece."""
-_OF_THE_ENGINE = 4096
+_MAX_ENGINE_OUTPUT = 4096
 
 
 class FramedStream:
@@ -12,7 +12,7 @@ class FramedStream:
         self.kept = bytearray()
         self.cut = False
         self.ended = False
-        self.of_the_engine = b""
+        self.engine_output = b""
         self._begun = False
         self._mark = f"\x01{token} ".encode()
         self._cap = cap
@@ -44,4 +44,4 @@ class FramedStream:
             self.kept += data[:room]
             self.cut |= len(data) > room
         else:
-            self.of_the_engine = (self.of_the_engine + data)[-_OF_THE_ENGINE:]
+            self.engine_output = (self.engine_output + data)[-_MAX_ENGINE_OUTPUT:]

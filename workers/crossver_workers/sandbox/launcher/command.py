@@ -6,7 +6,7 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crossver_workers.ids import COUNT, ID_OF
+from crossver_workers.id_mapping import COUNT, ID_OF
 from crossver_workers.sandbox.capabilities import capabilities_of
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
 from crossver_workers.sandbox.launcher.mounts import ROOT
@@ -38,20 +38,20 @@ class Pipes:
     """bubblewrap writes the exit code here only if the command really started, and closes it as it ends."""
 
 
-def start(bwrap: str, plan: SandboxSpec, console: dict[int, int]) -> Pipes:
-    user = ID_OF[plan.user]
+def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
+    user = ID_OF[spec.user]
     (stdin, hold), stdout, stderr, status = os.pipe(), os.pipe(), os.pipe(), os.pipe()
     for pipe in (stdin, stdout[0], stderr[0]):
         # Opening /dev/stderr reopens the pipe, perhaps as a different user.
         os.fchmod(pipe, 0o666)
-    _restrict(plan)
+    _restrict(spec)
     # The keeper keeps its effective ids, and so its capabilities. `resetids` gives bubblewrap only the real ids.
     os.setresgid(user, 0, 0)
     os.setresuid(user, 0, 0)
     given = {0: stdin, 1: stdout[1], 2: stderr[1], _STATUS_FD: status[1], **console}
     os.posix_spawn(
         bwrap,
-        _arguments(plan),
+        _arguments(spec),
         {},
         file_actions=[
             *((os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in given.items()),
@@ -91,12 +91,12 @@ def raise_limits() -> None:
                 resource.setrlimit(kind, (_LIMITS[kind][1],) * 2)
 
 
-def _restrict(plan: SandboxSpec) -> None:
+def _restrict(spec: SandboxSpec) -> None:
     os.umask(0o022)
     # bubblewrap uses up the one namespace allowed. With another, a script could mount a tmpfs of any size.
     _set("/proc/sys/user/max_user_namespaces", "1")
     _set("/proc/self/oom_score_adj", "1000")
-    for kind, (soft, hard) in {**_LIMITS, resource.RLIMIT_NPROC: (plan.caps.processes,) * 2}.items():
+    for kind, (soft, hard) in {**_LIMITS, resource.RLIMIT_NPROC: (spec.caps.processes,) * 2}.items():
         most = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (_lower(soft, most), _lower(hard, most)))
 
@@ -105,16 +105,16 @@ def _lower(one: int, other: int) -> int:
     return other if one == _NONE else one if other == _NONE else min(one, other)
 
 
-def _arguments(plan: SandboxSpec) -> list[str]:
+def _arguments(spec: SandboxSpec) -> list[str]:
     """Uses only options that bubblewrap 0.8 has."""
     return [
         *("bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
         *("--userns-block-fd", "0", "--json-status-fd", str(_STATUS_FD), "--info-fd", str(_INFO_FD)),
         *("--dev-bind", ROOT, "/", "--proc", "/proc", "--chdir", WORK),
-        *("--new-session", "--hostname", plan.hostname, "--cap-drop", "ALL"),
-        *(word for name in capabilities_of(plan) for word in ("--cap-add", f"CAP_{name}")),
-        *(word for name, value in plan.env.items() for word in ("--setenv", name, value)),
-        *("--", *plan.argv),
+        *("--new-session", "--hostname", spec.hostname, "--cap-drop", "ALL"),
+        *(word for name in capabilities_of(spec) for word in ("--cap-add", f"CAP_{name}")),
+        *(word for name, value in spec.env.items() for word in ("--setenv", name, value)),
+        *("--", *spec.argv),
     ]
 
 

@@ -4,20 +4,20 @@ import fcntl
 import os
 import socket
 
-from crossver_workers.ids import TESTER
+from crossver_workers.id_mapping import TESTER
 from crossver_workers.sandbox.interface import CONSOLE_DESCRIPTORS, Console
 from crossver_workers.sandbox.launcher import replies
 from crossver_workers.sandbox.launcher.mounts import ROOT
 
 _UNLOCK, _OPEN_PEER = 0x40045431, 0x5441
-_ABOVE_ALL_GIVEN = 32
+_FIRST_SPARE_DESCRIPTOR = 32
 
 
 def hand_over(kind: Console, cell: socket.socket) -> dict[int, int]:
     """Returns the sandbox's ends, keyed by the descriptor number that each gets in the sandbox."""
     outer, inner = _terminal() if kind is Console.TERMINAL else _pipes()
     socket.send_fds(cell, [replies.CONSOLE], outer)
-    ends = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, _ABOVE_ALL_GIVEN) for end in inner]
+    ends = [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, _FIRST_SPARE_DESCRIPTOR) for end in inner]
     for end in {*outer, *inner}:
         os.close(end)
     return dict(zip(CONSOLE_DESCRIPTORS, ends, strict=True))

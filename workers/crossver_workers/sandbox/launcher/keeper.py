@@ -16,8 +16,8 @@ from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.interface import Capture, SandboxSpec
 from crossver_workers.sandbox.launcher import command, console, mounts, replies, usage
 
-_LOOK_EVERY = 0.05
-_REST_PER_WORK = 4
+_POLL_SECONDS = 0.05
+_IDLE_RATIO = 4
 """With this ratio, polling a cell that has many processes takes at most a fifth of a core."""
 
 
@@ -44,22 +44,22 @@ def keep(bwrap: str, cell: socket.socket) -> None:
     cell.set_inheritable(False)
     try:
         with cell.makefile("rb") as request:
-            plan = pickle.load(request)
-        reply = replies.of_capture(_run(bwrap, plan, cell))
+            spec = pickle.load(request)
+        reply = replies.of_capture(_run(bwrap, spec, cell))
     except Exception as error:
         reply = replies.of_failure(error)
     cell.sendall(reply)
     cell.close()
 
 
-def _run(bwrap: str, plan: SandboxSpec, cell: socket.socket) -> Capture:
-    folder = mounts.build(plan)
+def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket) -> Capture:
+    folder = mounts.build(spec)
     try:
-        pipes = command.start(bwrap, plan, console.hand_over(plan.console, cell) if plan.console else {})
-        stdout, stderr = _Output(pipes.stdout, plan.caps.output), _Output(pipes.stderr, plan.caps.output)
+        pipes = command.start(bwrap, spec, console.hand_over(spec.console, cell) if spec.console else {})
+        stdout, stderr = _Output(pipes.stdout, spec.caps.output), _Output(pipes.stderr, spec.caps.output)
         status = _Output(pipes.status, 4096)
         outputs = {pipes.stdout: stdout, pipes.stderr: stderr, pipes.status: status}
-        hit = _watch(plan, cell, outputs, pipes.status, folder)
+        hit = _watch(spec, cell, outputs, pipes.status, folder)
     finally:
         _kill_all()
     while stdout.read() | stderr.read():
@@ -69,42 +69,42 @@ def _run(bwrap: str, plan: SandboxSpec, cell: socket.socket) -> Capture:
         exit_code = command.reported(bytes(status.kept), b"exit-code")
         if exit_code is None:
             raise replies.StartError("bubblewrap", stderr.kept[-1000:].decode(errors="replace").strip() or "killed")
-    reports = _read_reports(folder, plan.caps.output + 1)
-    if stdout.cut or stderr.cut or any(len(report) > plan.caps.output for report in reports.values()):
+    reports = _read_reports(folder, spec.caps.output + 1)
+    if stdout.cut or stderr.cut or any(len(report) > spec.caps.output for report in reports.values()):
         hit.add(Limit.OUTPUT)
     return Capture(
         exit_code,
         bytes(stdout.kept),
         bytes(stderr.kept),
-        {name: report[: plan.caps.output] for name, report in reports.items()},
+        {name: report[: spec.caps.output] for name, report in reports.items()},
         tuple(limit for limit in Limit if limit in hit),
     )
 
 
-def _watch(plan: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
+def _watch(spec: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
     """Waits until the `last` pipe closes or a cap ends the cell, and returns the limits that were hit."""
     hit: set[Limit] = set()
-    stages = dict(plan.stages)
+    stages = dict(spec.stages)
     waiting = [cell.fileno(), *outputs]
     now = time.monotonic()
-    deadline, look = now + plan.seconds, now + _LOOK_EVERY
+    deadline, next_poll = now + spec.seconds, now + _POLL_SECONDS
     while Limit.MEMORY not in hit:
-        for pipe in select.select(waiting, [], [], max(0, min(look, deadline) - now))[0]:
+        for pipe in select.select(waiting, [], [], max(0, min(next_poll, deadline) - now))[0]:
             if pipe == cell.fileno():
                 raise StoppedError
             if not outputs[pipe].read():
                 waiting.remove(pipe)
         if last not in waiting:
-            return hit | usage.caps_left_reached(plan.caps)
+            return hit | usage.caps_reached_at_exit(spec.caps)
         now = time.monotonic()
-        if now >= min(look, deadline):
+        if now >= min(next_poll, deadline):
             worked = time.process_time()
-            hit |= usage.caps_reached(plan.caps)
+            hit |= usage.caps_reached(spec.caps)
             for name in [name for name in stages if os.access(name, os.F_OK, dir_fd=reports, effective_ids=True)]:
                 deadline = now + stages.pop(name)
             if now >= deadline:
                 return hit | {Limit.TIME}
-            look = time.monotonic() + max(_LOOK_EVERY, _REST_PER_WORK * (time.process_time() - worked))
+            next_poll = time.monotonic() + max(_POLL_SECONDS, _IDLE_RATIO * (time.process_time() - worked))
     return hit
 
 

@@ -4,7 +4,7 @@ import os
 import stat
 
 from crossver.domain.reproducers.model import User
-from crossver_workers.ids import ID_OF, TESTER
+from crossver_workers.id_mapping import ID_OF, TESTER
 from crossver_workers.sandbox.interface import MIB, REPORTS, WORK, File, SandboxSpec
 from crossver_workers.sandbox.launcher import kernel
 
@@ -25,12 +25,12 @@ _LINKS = {
 }
 
 
-def build(plan: SandboxSpec) -> int:
+def build(spec: SandboxSpec) -> int:
     """Mounts ROOT as an overlay of the current directory, which is the image. Returns the open reports folder."""
     os.umask(0)
     kernel.mount("none", "/", kernel.RECURSIVE | kernel.PRIVATE)
     kernel.mount("proc", "/proc", _PLAIN | kernel.NO_EXEC)
-    kernel.mount("tmpfs", DISK, _PLAIN, f"mode=755,size={plan.caps.disk},nr_inodes={_INODES}")
+    kernel.mount("tmpfs", DISK, _PLAIN, f"mode=755,size={spec.caps.disk},nr_inodes={_INODES}")
     for name in ("root", "upper", "work", "case", "dev", "cgroup"):
         os.mkdir(f"{DISK}/{name}", 0o755)
     os.mkdir(f"{DISK}/tmp", 0o1777)
@@ -46,9 +46,9 @@ def build(plan: SandboxSpec) -> int:
     kernel.bind("tmp", "/tmp")
     kernel.mount("tmpfs", REPORTS, _PLAIN, f"mode=755,size={REPORTS_SIZE},nr_inodes=1024")
     _mount_dev()
-    if plan.hosts_cluster:
+    if spec.hosts_cluster:
         _mount_sys()
-    for file in plan.files:
+    for file in spec.files:
         _write(file)
     reports = os.open(REPORTS, os.O_RDONLY | os.O_DIRECTORY)
     os.chroot("..")

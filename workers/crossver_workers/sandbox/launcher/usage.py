@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from crossver.domain.outcomes.observations import Limit
-from crossver_workers.sandbox.interface import NEARLY, Caps
+from crossver_workers.sandbox.interface import PROCESS_MARGIN, Caps
 from crossver_workers.sandbox.launcher.mounts import DISK
 
-_CROWD = 48
+_MAX_RUNNING = 48
 """With more running processes than this, the keeper would get too little CPU time to see their memory grow."""
-_LOWEST = 19
+_LOWEST_PRIORITY = 19
 _RESIDENT = (b"RssAnon", b"RssShmem", b"VmSwap", b"VmPTE")
 _SHARE = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
 
@@ -19,13 +19,14 @@ def caps_reached(caps: Caps) -> set[Limit]:
     statuses = _statuses()
     reached = {
         Limit.MEMORY: _over_memory(statuses, caps.memory),
-        Limit.PROCESSES: sum(_total(status, [b"Threads"]) for status in statuses.values()) >= caps.processes - NEARLY,
+        Limit.PROCESSES: sum(_total(status, [b"Threads"]) for status in statuses.values())
+        >= caps.processes - PROCESS_MARGIN,
         Limit.DISK: _disk_is_full(),
     }
     return {limit for limit in reached if reached[limit]}
 
 
-def caps_left_reached(caps: Caps) -> set[Limit]:
+def caps_reached_at_exit(caps: Caps) -> set[Limit]:
     """Checks the caps when the command ends. That is cheap for most commands, which leave no process behind."""
     if len(_processes()) > 1:
         return caps_reached(caps) - {Limit.MEMORY}
@@ -47,16 +48,16 @@ def _statuses() -> dict[str, bytes]:
     for pid in _processes():
         folder, status = _status(pid)
         statuses[folder] = status
-        if b"\nState:\tR" in status and (running := running + 1) > _CROWD:
-            _make_give_way(pid)
+        if b"\nState:\tR" in status and (running := running + 1) > _MAX_RUNNING:
+            _lower_priority(pid)
     return statuses
 
 
-def _make_give_way(pid: int) -> None:
+def _lower_priority(pid: int) -> None:
     with suppress(OSError):
         # Group 0 is the launcher's, which is outside the cell.
-        if os.getpriority(os.PRIO_PROCESS, pid) < _LOWEST and (group := os.getpgid(pid)):
-            os.setpriority(os.PRIO_PGRP, group, _LOWEST)
+        if os.getpriority(os.PRIO_PROCESS, pid) < _LOWEST_PRIORITY and (group := os.getpgid(pid)):
+            os.setpriority(os.PRIO_PGRP, group, _LOWEST_PRIORITY)
 
 
 def _status(pid: int) -> tuple[str, bytes]:

@@ -5,7 +5,7 @@ import re
 import shlex
 
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
-from crossver_workers.roots import ENVIRONMENT, Root
+from crossver_workers.image_roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File, SandboxSpec
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import configuration

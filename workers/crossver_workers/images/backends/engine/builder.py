@@ -9,15 +9,15 @@ from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
 from crossver.domain.targets.sources import Source
-from crossver_workers.engines import Engine, complaint, why_not_started
-from crossver_workers.ids import id_range
-from crossver_workers.images.backends.builder import LENT, OnLine, Step, StepError
+from crossver_workers.container_engines import Engine, error_message, why_not_started
+from crossver_workers.id_mapping import id_range
+from crossver_workers.image_roots import EngineRoot, Root
+from crossver_workers.images.backends.builder import MOUNT_POINT, OnLine, Step, StepError
 from crossver_workers.images.backends.engine import names, owners
 from crossver_workers.images.backends.folder.builder import bootstrap_to
 from crossver_workers.images.backends.folder.namespace import Namespace
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import host, programs, suites
-from crossver_workers.roots import EngineRoot, Root
 
 _CONFINED = (
     # On this machine's network, raw sockets would let a package's script listen in.
@@ -42,7 +42,7 @@ class EngineTree:
     root: EngineRoot
 
     def run(self, step: Step, on_line: OnLine) -> None:
-        after = self.builder.stepped(self, step, on_line)
+        after = self.builder.run_step(self, step, on_line)
         self.tag, self.root = after.tag, after.root
 
     def branch(self, name: str, on_line: OnLine) -> "EngineTree":
@@ -50,24 +50,24 @@ class EngineTree:
 
 
 class EngineBuilder:
-    def __init__(self, engine: Engine, job: BuildContext) -> None:
+    def __init__(self, engine: Engine, context: BuildContext) -> None:
         self._engine = engine
-        self._job = job
-        self._names = names.note_in(job.folder)
+        self._context = context
+        self._names = names.note_in(context.folder)
         self._numbers = map(str, itertools.count(1))
         self._marks = ("--change", f"LABEL {names.LABEL}={self._names.build}", "--change", 'CMD ["/bin/sh"]')
         self._ids = owners.range_for(engine)
         self._keeps_host_ids = False
 
     def bootstrap(self, source: Source, on_line: OnLine) -> EngineTree | None:
-        archive = self._job.folder / "suite.tar"
+        archive = self._context.folder / "suite.tar"
         if (
-            suites.lack_for(source)
-            or not _has_namespaces(self._job, on_line)
-            or not bootstrap_to(archive, self._job, on_line)
+            suites.missing_packages(source)
+            or not _has_namespaces(self._context, on_line)
+            or not bootstrap_to(archive, self._context, on_line)
         ):
             return None
-        self._job.report(f"handing it to {self._engine.name}")
+        self._context.report(f"handing it to {self._engine.name}")
         tree = self.unpack(archive, on_line)
         archive.unlink()
         return tree
@@ -75,7 +75,7 @@ class EngineBuilder:
     def unpack(self, archive: Path, on_line: OnLine) -> EngineTree:
         tag = self._names.tag(next(self._numbers))
         # Relative, because podman takes a colon in a path for a separator.
-        self._call("import", *self._marks, f"./{archive.relative_to(self._job.folder)}", tag)
+        self._call("import", *self._marks, f"./{archive.relative_to(self._context.folder)}", tag)
         return self._tree(tag)
 
     def adopt(self, whole: Root, on_line: OnLine) -> EngineTree:
@@ -87,21 +87,21 @@ class EngineBuilder:
     def finish(self, on_line: OnLine) -> None:
         """Syncs the engine's store if this user can read it. Otherwise, syncing is left to the engine."""
         store = self._ask("info", "--format", _STORE[self._engine.name])
-        folders = [folder for folder in (store, str(self._job.folder)) if os.access(folder, os.R_OK)]
-        if code := programs.run(["sync", "-f", *folders], on_line, self._job.stop):
+        folders = [folder for folder in (store, str(self._context.folder)) if os.access(folder, os.R_OK)]
+        if code := programs.run(["sync", "-f", *folders], on_line, self._context.stop):
             raise StepError(code)
 
-    def stepped(self, tree: EngineTree, step: Step, on_line: OnLine) -> EngineTree:
+    def run_step(self, tree: EngineTree, step: Step, on_line: OnLine) -> EngineTree:
         """Runs the step, and returns the new tree that replaces the given one."""
         container = self._names.container(next(self._numbers))
         first = Path(__file__).with_name("step.sh").read_text(encoding="utf-8")
-        command = ("/bin/sh", "-c", first, "step.sh", LENT, *step.argv)
+        command = ("/bin/sh", "-c", first, "step.sh", MOUNT_POINT, *step.argv)
         self._call("create", f"--name={container}", *self._options(step), tree.root.id, *command)
         try:
             # The lock is not passed on, because the engine's monitor could hold it forever. `clear` ends the container
             # instead.
             start = [*self._engine.command, "start", "--attach", "--interactive", container]
-            if code := programs.run(start, on_line, self._job.stop):
+            if code := programs.run(start, on_line, self._context.stop):
                 raise StepError(code)
             after = self._committed(container, on_line)
         finally:
@@ -123,15 +123,15 @@ class EngineBuilder:
         options = [*self._engine.run_options, *_CONFINED, *_NO_PROXIES, "--interactive", "--pull=never"]
         options += [f"--label={names.LABEL}={self._names.build}", "--log-driver=none", "--workdir=/"]
         options += self._network if step.network else ["--network=none"]
-        if step.lent:
-            source = f"source={step.lent}".replace('"', '""')
-            options.append(f'--mount=type=bind,"{source}",target={LENT},readonly')
+        if step.mount:
+            source = f"source={step.mount}".replace('"', '""')
+            options.append(f'--mount=type=bind,"{source}",target={MOUNT_POINT},readonly')
         return [*options, *(owners.options(self._ids) if self._ids else ())]
 
     def _committed(self, container: str, on_line: OnLine) -> EngineTree:
         engine, ids, tag = self._engine, self._ids, self._names.tag(next(self._numbers))
         if ids and self._keeps_host_ids:
-            owners.give_back(engine, container, ids)
+            owners.restore(engine, container, ids)
         try:
             self._call("commit", *self._marks, container, tag)
         except BuildError as error:
@@ -147,10 +147,10 @@ class EngineBuilder:
         return self._tree(tag)
 
     def _copied(self, container: str, on_line: OnLine) -> EngineTree:
-        archive = self._job.folder / "exported.tar"
+        archive = self._context.folder / "exported.tar"
         try:
             self._call("export", "--output", archive.name, container)
-            owners.give_back_in(archive)
+            owners.restore_in_archive(archive)
             return self.unpack(archive, on_line)
         finally:
             archive.unlink(missing_ok=True)
@@ -166,24 +166,23 @@ class EngineBuilder:
             raise BuildError(str(error)) from None
 
     def _call(self, *words: str) -> None:
-        """Runs an engine command to its end while holding the build's lock, so that it creates nothing after `clear`.
-        """
-        job, said = self._job, list[str]()
-        if job.stop.is_set():
+        """Runs an engine command to its end under the build's lock, so that it creates nothing after `clear`."""
+        context, output = self._context, list[str]()
+        if context.stop.is_set():
             raise StoppedError("the build was stopped")
         argv = [*self._engine.command, *words]
-        if programs.run(argv, said.append, threading.Event(), folder=job.folder, lock=job.lock):
-            cause = complaint("\n".join(said[-3:]).encode())
+        if programs.run(argv, output.append, threading.Event(), folder=context.folder, lock=context.lock):
+            cause = error_message("\n".join(output[-3:]).encode())
             full = "; free some space in the engine's store" if "no space left" in cause.lower() else ""
             raise BuildError(f"`{self._engine.name} {words[0]}` failed: {cause}{full}")
 
 
-def _has_namespaces(job: BuildContext, on_line: OnLine) -> bool:
+def _has_namespaces(context: BuildContext, on_line: OnLine) -> bool:
     """Tells whether mmdebstrap can run as root in a user namespace. Many hosts use an engine because it cannot."""
     try:
         host.require_tools()
-        job.folder.chmod(0o777)
-        return Namespace(id_range(), job.folder, job.lock).run(["true"], on_line, job.stop) == 0
+        context.folder.chmod(0o777)
+        return Namespace(id_range(), context.folder, context.lock).run(["true"], on_line, context.stop) == 0
     except (BuildError, SandboxError) as error:
         on_line(f"mmdebstrap cannot be used: {error}")
         return False

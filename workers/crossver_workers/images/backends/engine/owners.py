@@ -5,8 +5,8 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from crossver_workers.engines import Engine
-from crossver_workers.ids import COUNT, IdRange, id_range
+from crossver_workers.container_engines import Engine
+from crossver_workers.id_mapping import COUNT, IdRange, id_range
 
 
 def range_for(engine: Engine) -> IdRange | None:
@@ -26,7 +26,7 @@ def kept_host_ids(engine: Engine, image: str, ids: IdRange) -> bool:
     return any(_shifted(path.lstat().st_uid, ids.uid) for path in _top_layer(engine, "image", image))
 
 
-def give_back(engine: Engine, container: str, ids: IdRange) -> None:
+def restore(engine: Engine, container: str, ids: IdRange) -> None:
     """Restores the owners that the container saw. It has ended, so nothing can swap a folder for a link."""
     for path in _top_layer(engine, "container", container):
         facts = path.lstat()
@@ -35,17 +35,17 @@ def give_back(engine: Engine, container: str, ids: IdRange) -> None:
         os.chown(path, uid, gid, follow_symlinks=False)
 
 
-def give_back_in(archive: Path) -> None:
+def restore_in_archive(archive: Path) -> None:
     """Restores the owners in an exported container, which has the host's ids too. The lowest id is its root's."""
     with tarfile.open(archive) as exported:
         ids = IdRange(min(each.uid for each in exported), min(each.gid for each in exported))
         if ids.uid < COUNT:
             return
         archive.unlink()
-        with tarfile.open(archive, "x") as mended:
+        with tarfile.open(archive, "x") as fixed:
             for member in exported:
                 member.uid, member.gid, member.pax_headers = member.uid - ids.uid, member.gid - ids.gid, {}
-                mended.addfile(member, exported.extractfile(member) if member.isreg() else None)
+                fixed.addfile(member, exported.extractfile(member) if member.isreg() else None)
 
 
 def _shifted(owner: int, first: int) -> bool:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # This is the first process of a step's container. When it ends, the kernel ends the rest.
-# Usage: step.sh LENT COMMAND...
+# Usage: step.sh MOUNT_POINT COMMAND...
 # Standard input is a pipe from crossver. Its end says that crossver is gone, which an engine would not notice.
 
 # This removes an earlier step's mount point. It fails, as it should, while a folder is mounted there.

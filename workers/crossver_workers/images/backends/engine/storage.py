@@ -10,13 +10,13 @@ from pathlib import Path
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError
-from crossver_workers.engines import Engine
+from crossver_workers.container_engines import Engine
+from crossver_workers.image_roots import EngineRoot, Root
 from crossver_workers.images.backends.engine.names import REPOSITORY, Names, bare, noted_in
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
-from crossver_workers.roots import EngineRoot, Root
 
-_CHOOSING_PODMANS_STORE = ("CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINERS_STORAGE_CONF")
+_PODMAN_STORE_VARIABLES = ("CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINERS_STORAGE_CONF")
 _TRUSTED_SECONDS = 5
 _LINGERING_SECONDS = 10
 """The container of a dead build's probe is removed a moment later, and until then holds its image."""
@@ -37,7 +37,7 @@ class EngineStorage:
         if self._engine.name == "docker":
             store = [self._engine.ask("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")]
         else:
-            store = [os.environ.get(name, "") for name in _CHOOSING_PODMANS_STORE]
+            store = [os.environ.get(name, "") for name in _PODMAN_STORE_VARIABLES]
         # A Mac takes its name from the network that it is on.
         host = os.uname().nodename if sys.platform == "linux" else ""
         return f"{self._engine.name}-{digest_of(canonical([host, os.geteuid(), store]))[:12]}"
@@ -52,11 +52,11 @@ class EngineStorage:
                 self._ids, self._listed_at = frozenset(map(bare, listed.split())), time.monotonic()
             return root.id in self._ids
 
-    def build(self, job: BuildContext) -> Built:
+    def build(self, context: BuildContext) -> Built:
         from crossver_workers.images.backends.engine.builder import EngineBuilder
         from crossver_workers.images.building import build
 
-        return build.build(job, EngineBuilder(self._engine, job))
+        return build.build(context, EngineBuilder(self._engine, context))
 
     def clear(self, folder: Path, lock: int) -> None:
         """Removes the folder last, because only its files record which images belong to the build."""

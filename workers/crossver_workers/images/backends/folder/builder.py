@@ -8,29 +8,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossver.domain.targets.sources import Source
-from crossver_workers.ids import id_range
+from crossver_workers.id_mapping import id_range
+from crossver_workers.image_roots import Root
 from crossver_workers.images import recipe
-from crossver_workers.images.backends.builder import LENT, OnLine, Step, StepError
+from crossver_workers.images.backends.builder import MOUNT_POINT, OnLine, Step, StepError
 from crossver_workers.images.backends.folder.namespace import Namespace
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import host, suites
-from crossver_workers.roots import Root
 
 _FIRST = "root"
-_ABOVE_THE_SHELLS = 10
+_FIRST_SPARE_DESCRIPTOR = 10
 
 
 class FolderBuilder:
-    def __init__(self, job: BuildContext) -> None:
+    def __init__(self, context: BuildContext) -> None:
         host.require_tools()
         # Both this user and the range's root write here. The cache's own mode keeps everyone else out.
-        job.folder.chmod(0o777)
-        self.folder = job.folder
-        self._stop = job.stop
-        self._namespace = Namespace(id_range(), job.folder, job.lock)
+        context.folder.chmod(0o777)
+        self.folder = context.folder
+        self._stop = context.stop
+        self._namespace = Namespace(id_range(), context.folder, context.lock)
 
     def bootstrap(self, source: Source, on_line: OnLine) -> "FolderTree | None":
-        if suites.lack_for(source):
+        if suites.missing_packages(source):
             return None
         # The settings go in a file, because any user can read a command line.
         (self.folder / "apt.conf").write_text(host.apt_settings(), encoding="utf-8")
@@ -73,22 +73,22 @@ class FolderTree:
         return self.builder.folder / self.name
 
     def run(self, step: Step, on_line: OnLine) -> None:
-        lent = f"./{step.lent.relative_to(self.builder.folder)}" if step.lent else ""
+        mount = f"./{step.mount.relative_to(self.builder.folder)}" if step.mount else ""
         manner = ("network" if step.network else "none", "names" if step.only_names else "writes")
-        self.builder.call(("step", self.name, *manner, lent, LENT, *step.argv), on_line)
+        self.builder.call(("step", self.name, *manner, mount, MOUNT_POINT, *step.argv), on_line)
 
     def branch(self, name: str, on_line: OnLine) -> "FolderTree":
         self.builder.call(("branch", self.name, name), on_line)
         return FolderTree(self.builder, name)
 
 
-def bootstrap_to(archive: Path, job: BuildContext, on_line: OnLine) -> bool:
+def bootstrap_to(archive: Path, context: BuildContext, on_line: OnLine) -> bool:
     """Writes the suite as a flat tar in the build's folder. Returns False if this machine lacks the tools."""
-    if suites.lack_for(job.source):
+    if suites.missing_packages(context.source):
         return False
-    builder = FolderBuilder(job)
-    builder.bootstrap(job.source, on_line)
-    builder.call(("pack", f"./{archive.relative_to(job.folder)}"), on_line)
+    builder = FolderBuilder(context)
+    builder.bootstrap(context.source, on_line)
+    builder.call(("pack", f"./{archive.relative_to(context.folder)}"), on_line)
     return True
 
 
@@ -96,7 +96,7 @@ def bootstrap_to(archive: Path, job: BuildContext, on_line: OnLine) -> bool:
 def _opened(folder: Path) -> Iterator[int]:
     low = os.open(folder, os.O_PATH | os.O_DIRECTORY)
     try:
-        high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _ABOVE_THE_SHELLS)
+        high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _FIRST_SPARE_DESCRIPTOR)
     finally:
         os.close(low)
     try:

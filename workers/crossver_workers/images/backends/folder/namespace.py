@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, StoppedError
-from crossver_workers.ids import COUNT, IdRange
+from crossver_workers.id_mapping import COUNT, IdRange
 from crossver_workers.images.building.host import PATH, environment, namespace_remedy
 
 _UNSHARE = ("unshare", "--user", "--keep-caps", "--mount", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc")
@@ -80,12 +80,12 @@ class Namespace:
 
 
 def _await_namespace(lines: Iterator[str]) -> None:
-    said = []
+    output = []
     for line in lines:
         if line == "unmapped":
             return
-        said.append(line)
-    raise BuildError(f"a user namespace cannot be made ({'; '.join(said)}); {namespace_remedy()}")
+        output.append(line)
+    raise BuildError(f"a user namespace cannot be made ({'; '.join(output)}); {namespace_remedy()}")
 
 
 def lines_of(pipe: int, stop: threading.Event) -> Iterator[str]:

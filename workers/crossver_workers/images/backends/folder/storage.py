@@ -6,10 +6,10 @@ import threading
 from pathlib import Path
 
 from crossver.domain.errors import BuildError
-from crossver_workers.ids import id_range
+from crossver_workers.id_mapping import id_range
+from crossver_workers.image_roots import Root
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
-from crossver_workers.roots import Root
 
 
 class FolderStorage:
@@ -23,11 +23,11 @@ class FolderStorage:
     def holds(self, root: Root) -> bool:
         return isinstance(root, Path) and root.is_dir()
 
-    def build(self, job: BuildContext) -> Built:
+    def build(self, context: BuildContext) -> Built:
         from crossver_workers.images.backends.folder.builder import FolderBuilder
         from crossver_workers.images.building import build
 
-        return build.build(job, FolderBuilder(job))
+        return build.build(context, FolderBuilder(context))
 
     def clear(self, folder: Path, lock: int) -> None:
         """Deletes from inside a user namespace, because an ordinary user cannot delete what the id range owns."""
@@ -41,8 +41,8 @@ class FolderStorage:
                 shutil.rmtree(entry, ignore_errors=True)
         if any(folder.iterdir()):
             folder.chmod(0o777)
-            said: list[str] = []
+            output: list[str] = []
             delete = ["find", ".", "-xdev", "-mindepth", "1", "-delete"]
-            if Namespace(id_range(), folder, lock).run(delete, said.append, threading.Event()):
-                raise BuildError(f"{folder} cannot be removed: {'; '.join(said[:3])}")
+            if Namespace(id_range(), folder, lock).run(delete, output.append, threading.Event()):
+                raise BuildError(f"{folder} cannot be removed: {'; '.join(output[:3])}")
         folder.rmdir()

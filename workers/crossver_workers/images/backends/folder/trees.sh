@@ -53,11 +53,11 @@ own_files() {
 
 # step TREE network|none writes|names FOLDER PLACE COMMAND... mounts FOLDER at PLACE, unless it is "", and runs COMMAND.
 step() {
-    tree=$1 network=$2 does=$3 lent=$4 place=$5 view=$1
+    tree=$1 network=$2 does=$3 mounted=$4 place=$5 view=$1
     shift 5
     own_files "$tree"
     rm -rf "${tree:?}$place"
-    [ -z "$lent" ] || mkdir "$tree$place"
+    [ -z "$mounted" ] || mkdir "$tree$place"
     [ "$network" = none ] || for file in /etc/resolv.conf /etc/hosts; do
         [ ! -r "$file" ] || cat "$file" >"$tree$file"
     done
@@ -77,7 +77,7 @@ step() {
         ln -s /proc/self/fd "$1/dev/fd"
         ln -s fd/0 "$1/dev/stdin" && ln -s fd/1 "$1/dev/stdout" && ln -s fd/2 "$1/dev/stderr"
         [ -z "$2" ] || mount --bind "$2" "$1$3"
-        root=$1 && shift 3 && exec chroot "$root" "$@"' sh "$view" "$lent" "$place" "$@"
+        root=$1 && shift 3 && exec chroot "$root" "$@"' sh "$view" "$mounted" "$place" "$@"
 
     [ "$view" = "$tree" ] || take_changes
     rm -rf "${tree:?}$place"

@@ -7,7 +7,7 @@ exec 5<&0 6>&1 7>&2 2>/dev/null
 # shellcheck source=/dev/null
 (
     set -- "${0%/*}/$1.env" "$script"
-    . "${0%/*}/afresh.sh"
+    . "${0%/*}/reset_environment.sh"
     . "$1"
     exec /bin/sh "$2" attached
 )

@@ -10,8 +10,8 @@ say() {
 
 # shellcheck source=/dev/null
 {
-    . "$HERE/afresh.sh"
-    . "$HERE/plan.sh"
+    . "$HERE/reset_environment.sh"
+    . "$HERE/spec.sh"
     . "$HERE/watcher.sh"
 }
 

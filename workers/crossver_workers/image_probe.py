@@ -3,8 +3,8 @@
 import threading
 
 from crossver.domain.reproducers.model import User
+from crossver_workers.image_roots import ENVIRONMENT, Root
 from crossver_workers.images.inspection.versions import Probe
-from crossver_workers.roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.interface import WORK, Sandbox, SandboxSpec
 
 _ENV = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": WORK, "LANG": "C.UTF-8"}

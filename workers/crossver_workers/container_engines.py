@@ -18,10 +18,10 @@ PROBE_IMAGE = "localhost/crossver-probe"
 ABSENT = "/absent-from-the-probe"
 """A container that gets as far as missing this program has started."""
 
-_PATIENCE = 120
+_TIMEOUT_SECONDS = 120
 _LIMITS = ("--ulimit", "nofile=1024:4096", "--ulimit", "nproc=4096:4096")
 # Each variant has options for every call and options for every container. The first that works is used.
-_WAYS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+_VARIANTS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "plain": ((), ()),
     # An engine asks for a million open files, which a root without CAP_SYS_RESOURCE cannot grant.
     "limits": ((), _LIMITS),
@@ -33,7 +33,7 @@ _INSTALL = {
     "podman": "sudo apt-get install podman (or: sudo dnf install podman; brew install podman)",
     "docker": "sudo apt-get install docker.io (or Docker Desktop)",
 }
-_WAKE = {
+_START_ADVICE = {
     "podman": "see what `podman info` says; on macOS, run: podman machine start",
     "docker": "start its daemon, or point DOCKER_HOST at one that this user may reach",
 }
@@ -56,12 +56,12 @@ class Engine:
                 [*self.command, *words],
                 input=given,
                 capture_output=True,
-                timeout=_PATIENCE,
+                timeout=_TIMEOUT_SECONDS,
                 start_new_session=True,
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise SandboxError(f"`{self.name} {words[0]}` gave no answer in {_PATIENCE} s") from None
+            raise SandboxError(f"`{self.name} {words[0]}` did not answer within {_TIMEOUT_SECONDS} s") from None
         except OSError as error:
             raise SandboxError(f"{self.name} cannot be run: {error}") from error
 
@@ -69,11 +69,11 @@ class Engine:
         """Returns the output of one short call. Raises SandboxError if it fails."""
         done = self.attempt(*words, given=given)
         if done.returncode:
-            raise SandboxError(f"`{self.name} {words[0]}` failed: {complaint(done.stderr)}")
+            raise SandboxError(f"`{self.name} {words[0]}` failed: {error_message(done.stderr)}")
         return done.stdout.decode(errors="replace").strip()
 
 
-def complaint(stderr: bytes) -> str:
+def error_message(stderr: bytes) -> str:
     """Returns an engine's error message on one line, without its pointer to --help."""
     lines = [line.strip() for line in stderr[-2000:].decode(errors="replace").splitlines()]
     return "; ".join(line for line in lines if line and "--help'" not in line) or "it did not say why"
@@ -84,22 +84,22 @@ def find_engine(name: str) -> Engine:
     program = shutil.which(name)
     if not program:
         raise SandboxError(f"{name} is not on PATH; install it: {_INSTALL[name]}")
-    ways = {
-        f"{name}-{way}": Engine(name, (os.path.abspath(program), *always), each)
-        for way, (always, each) in _WAYS.items()
+    variants = {
+        f"{name}-{variant}": Engine(name, (os.path.abspath(program), *always), each)
+        for variant, (always, each) in _VARIANTS.items()
         if name == "podman" or not always
     }
-    plain = ways[f"{name}-plain"]
+    plain = variants[f"{name}-plain"]
     try:
         tags = _tags(plain)
     except SandboxError as error:
-        raise SandboxError(f"{error}; {_WAKE[name]}") from None
+        raise SandboxError(f"{error}; {_START_ADVICE[name]}") from None
     if "latest" not in tags:
         plain.ask("load", given=_probe_archive())
-    return next((ways[tag] for tag in ways if tag in tags), None) or _first_that_starts(name, ways)
+    return next((variants[tag] for tag in variants if tag in tags), None) or _first_that_starts(name, variants)
 
 
-def forget_way(engine: Engine) -> None:
+def forget_variant(engine: Engine) -> None:
     """Makes the next `find_engine` probe again."""
     with suppress(SandboxError):
         if tags := [f"{PROBE_IMAGE}:{tag}" for tag in _tags(engine) if tag.startswith(f"{engine.name}-")]:
@@ -110,30 +110,30 @@ def why_not_started(engine: Engine, *options: str) -> str | None:
     """Starts a container that has no program, and returns the error if it failed before the final exec."""
     made = engine.attempt("create", "--rm", "--pull=never", *engine.run_options, *options, PROBE_IMAGE, ABSENT)
     if made.returncode:
-        return complaint(made.stderr)
+        return error_message(made.stderr)
     container = made.stdout.decode().strip()
     try:
         # `run` is not used because it attaches first, and podman's API does not say why attaching failed.
-        said = engine.attempt("start", container).stderr
+        output = engine.attempt("start", container).stderr
     finally:
         engine.attempt("rm", "--force", container)
-    return None if ABSENT.encode() in said else complaint(said)
+    return None if ABSENT.encode() in output else error_message(output)
 
 
 def _tags(engine: Engine) -> set[str]:
     return set(engine.ask("images", "--format", "{{.Tag}}", PROBE_IMAGE).split())
 
 
-def _first_that_starts(name: str, ways: Mapping[str, Engine]) -> Engine:
+def _first_that_starts(name: str, variants: Mapping[str, Engine]) -> Engine:
     causes = []
-    for tag, engine in ways.items():
+    for tag, engine in variants.items():
         if not (cause := why_not_started(engine, "--network=none")):
             engine.ask("tag", PROBE_IMAGE, f"{PROBE_IMAGE}:{tag}")
             return engine
         causes.append(cause)
     raise SandboxError(
         f"{name} cannot start a container here: {causes[0]}; "
-        f"mend that, until `{name} run --rm --network=none {PROBE_IMAGE} /x` only misses /x"
+        f"once that is fixed, `{name} run --rm --network=none {PROBE_IMAGE} /x` will fail only because /x is missing"
     )
 
 

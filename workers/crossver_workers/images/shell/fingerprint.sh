@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints what changes when a program is replaced, even by another build of the same version.
-# Usage: mark.sh PROGRAM
+# Usage: fingerprint.sh PROGRAM
 set +e
 exec 2>/dev/null
 
