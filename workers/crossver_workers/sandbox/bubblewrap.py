@@ -1,4 +1,4 @@
-"""The sandbox on bubblewrap. docs/sandbox.md says what it promises."""
+"""Runs each cell in a bubblewrap sandbox, through the launcher."""
 
 import os
 import pickle
@@ -15,29 +15,29 @@ from pathlib import Path
 
 from crossver.domain.errors import CrossverError, SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
-from crossver_workers.ids import IdRange, id_range
+from crossver_workers.id_mapping import IdRange, id_range
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.connection import Connection
 from crossver_workers.sandbox.interface import Capture, Console, SandboxSpec
 from crossver_workers.sandbox.launcher import replies
 
-_HEED_STOP_EVERY = 0.05
+_STOP_POLL_SECONDS = 0.05
 
 
 class _RelayError(Exception):
-    """The fault is in this process's own streams, not in the sandbox."""
+    """Wraps an error in this process's own streams, so that it is not blamed on the sandbox."""
 
     def __init__(self, error: Exception) -> None:
         self.error = error
 
 
 class Bubblewrap:
-    """Starts nothing until it is used. Threads may share one; a forked process gets a launcher of its own."""
+    """Starts nothing until it is used. Threads may share an instance, and a forked process gets its own launcher."""
 
     def __init__(self, ids: IdRange | None = None) -> None:
         self._ids = ids
         self._passed = False
-        # By process id, since a fork inherits a launcher that is not its own, and perhaps a lock that is held.
+        # These are keyed by process id, because a fork inherits its parent's launcher, and perhaps a held lock.
         self._connections: dict[int, Connection] = {}
         self._locks: dict[int, threading.Lock] = {}
 
@@ -46,7 +46,7 @@ class Bubblewrap:
         return subprocess.run([_bwrap(), "--version"], capture_output=True, text=True, check=False).stdout.strip()
 
     def check(self) -> None:
-        """Needs no image: it builds a whole sandbox on an empty one, where only the last step can fail."""
+        """Builds a whole sandbox on an empty root, so it needs no image. Only the final exec should fail."""
         if self._passed:
             return
         if sys.platform != "linux":
@@ -58,8 +58,8 @@ class Bubblewrap:
             raise remedies.explained(failure)
         self._passed = True
 
-    def run(self, plan: SandboxSpec, stop: threading.Event) -> Capture:
-        answer = self._ask(plan, stop)
+    def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
+        answer = self._ask(spec, stop)
         if isinstance(answer, replies.StartError):
             raise remedies.explained(answer)
         return answer
@@ -70,14 +70,14 @@ class Bubblewrap:
             if connection := self._connections.pop(os.getpid(), None):
                 connection.close()
 
-    def _ask(self, plan: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
+    def _ask(self, spec: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
-        if not isinstance(plan.root, Path):
+        if not isinstance(spec.root, Path):
             raise SandboxError("bubblewrap cannot start an image that a container engine keeps")
         try:
-            with self._open_cell(plan.root) as cell:
-                answer = replies.read(_exchange(cell, plan, stop))
+            with self._open_cell(spec.root) as cell:
+                answer = replies.read(_exchange(cell, spec, stop))
         except _RelayError as failure:
             raise failure.error from None
         except OSError as error:
@@ -106,8 +106,8 @@ def _bwrap() -> str:
     return os.path.realpath(found)
 
 
-def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> bytes:
-    """Relays the console for as long as it is open. Where the keeper sent none, returns the start of its reply."""
+def _relay_console(cell: socket.socket, console: Console, stop: threading.Event) -> bytes:
+    """Relays the console until it closes. If the keeper sent no console, returns the start of its reply."""
     from crossver_workers.sandbox.relay import relay
 
     first, ends, _, _ = socket.recv_fds(cell, len(replies.CONSOLE), 3)
@@ -122,16 +122,16 @@ def _attend(cell: socket.socket, console: Console, stop: threading.Event) -> byt
     return b""
 
 
-def _exchange(cell: socket.socket, plan: SandboxSpec, stop: threading.Event) -> bytes:
+def _exchange(cell: socket.socket, spec: SandboxSpec, stop: threading.Event) -> bytes:
     # A keeper that could not start has replied already, without reading.
     with suppress(ConnectionError):
-        cell.sendall(pickle.dumps(replace(plan, env=dict(plan.env), stages=dict(plan.stages))))
-    reply = bytearray(_attend(cell, plan.console, stop) if plan.console else b"")
-    cell.settimeout(_HEED_STOP_EVERY)
+        cell.sendall(pickle.dumps(replace(spec, env=dict(spec.env), stages=dict(spec.stages))))
+    reply = bytearray(_relay_console(cell, spec.console, stop) if spec.console else b"")
+    cell.settimeout(_STOP_POLL_SECONDS)
     stopped = False
     while True:
         if stop.is_set() and not stopped:
-            # The keeper answers this by killing the cell, so nothing runs once it has hung up.
+            # The keeper responds by killing the cell, so nothing is still running once it closes the socket.
             cell.shutdown(socket.SHUT_WR)
             stopped = True
         try:

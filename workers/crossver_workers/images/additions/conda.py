@@ -1,6 +1,6 @@
-"""Makes an environment of conda-forge's packages on this machine, for a prefix in an image.
+"""Creates a conda-forge environment on this machine, to be copied to a prefix in an image.
 
-py-rattler runs in a process of its own, which a stop can end at once.
+py-rattler runs in its own process, so that stopping the build can end it at once.
 """
 
 import asyncio
@@ -19,23 +19,32 @@ from crossver_workers.images.inspection.inventory import Inventory
 
 _PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64", "ppc64el": "linux-ppc64le"}
 _KERNEL = "5.10"
-"""Not this machine's, so that every machine solves alike."""
-_OF_THIS_MACHINE = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
+"""The kernel version is fixed so that every machine solves for the same packages."""
+_HOST_SPECIFIC_KEYS = ("extracted_package_dir", "package_tarball_full_path", "link", "url", "channel")
 
 
-def make_environment(folder: Path, prefix: str, image: Inventory, job: BuildContext, on_line: OnLine) -> None:
+def make_environment(folder: Path, prefix: str, image: Inventory, context: BuildContext, on_line: OnLine) -> None:
     if not image.glibc:
         raise BuildError("conda-forge's packages need glibc, which the image lacks; start from another image")
     if image.architecture not in _PLATFORMS:
         raise BuildError(f"conda-forge has no packages for {image.architecture}")
-    downloads = job.folder / "downloads"
-    arguments = [str(folder), str(downloads), prefix, _PLATFORMS[image.architecture], image.glibc, *job.source.conda]
-    if code := programs.run([sys.executable, "-P", "-m", __name__, *arguments], on_line, job.stop, lock=job.lock):
+    downloads = context.folder / "downloads"
+    arguments = [
+        str(folder),
+        str(downloads),
+        prefix,
+        _PLATFORMS[image.architecture],
+        image.glibc,
+        *context.source.conda,
+    ]
+    if code := programs.run(
+        [sys.executable, "-P", "-m", __name__, *arguments], on_line, context.stop, lock=context.lock
+    ):
         raise StepError(code)
     shutil.rmtree(downloads)
     for path in folder.glob("conda-meta/*.json"):
         record = json.loads(path.read_bytes())
-        path.write_text(json.dumps({key: record[key] for key in record if key not in _OF_THIS_MACHINE}), "utf-8")
+        path.write_text(json.dumps({key: record[key] for key in record if key not in _HOST_SPECIFIC_KEYS}), "utf-8")
 
 
 async def _install(folder: str, downloads: str, prefix: str, platform: str, glibc: str, *specs: str) -> None:

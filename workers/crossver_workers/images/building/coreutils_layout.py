@@ -1,4 +1,7 @@
-"""A coreutils target's root: each coreutils name is its tool, in /bin and in /usr/bin, or is nowhere on PATH."""
+"""Lays out a coreutils target's root.
+
+Each coreutils name runs the target's own tool, from both /bin and /usr/bin, or is not on PATH at all.
+"""
 
 from dataclasses import replace
 
@@ -11,23 +14,26 @@ _ELSEWHERE = {
     "gnu": ("/usr/libexec/coreutils",),
     "uutils": ("/usr/lib/cargo/bin/coreutils", "/usr/libexec/rust-coreutils", "/usr/libexec/uutils-coreutils"),
 }
-"""What distributions keep of an implementation outside of PATH."""
+"""Distributions keep parts of an implementation in these folders, outside PATH."""
 
 
 def lay_out(whole: Tree, own: Installation, survey: Survey, environment: Environment, steps: Steps) -> Tree:
     with steps.logged() as on_line:
         tree = whole.branch(own.implementation, on_line)
     if (text := _environment(own, survey, environment).text) != environment.text:
-        steps.arrange(tree, "shell/environment.sh", [text])
+        steps.run_script(tree, "shell/environment.sh", [text])
     links = _links(own, survey)
     pairs = [word for place, tool in sorted(links.items()) for word in (tool, place)]
-    steps.arrange(tree, "recipe/coreutils.sh", [*pairs, "--", *sorted(_strangers(own, survey) - links.keys())])
+    steps.run_script(tree, "recipe/coreutils.sh", [*pairs, "--", *sorted(_foreign_paths(own, survey) - links.keys())])
     return tree
 
 
 def _links(own: Installation, survey: Survey) -> dict[str, str]:
-    """By place. Links, as the projects install theirs: a wrapper would change argv[0], and so the messages."""
-    # Where /usr is not merged, a tool is in only one of these. That is the distribution's doing, and no finding.
+    """Maps each link's path to its tool.
+
+    The projects install links too, and a wrapper would change argv[0] and so the messages.
+    """
+    # Without a merged /usr, a tool is in only one of these. That depends on the distribution, and is not a finding.
     places = {(survey.folders[folder], name) for folder in ("/usr/bin", "/bin") for name in own.tools}
     places |= {
         (program.folder, program.name)
@@ -38,7 +44,7 @@ def _links(own: Installation, survey: Survey) -> dict[str, str]:
     return {place: tool for place, tool in links.items() if place not in own.tools.values()}
 
 
-def _strangers(own: Installation, survey: Survey) -> set[str]:
+def _foreign_paths(own: Installation, survey: Survey) -> set[str]:
     named = {program.path for program in survey.programs if program.name in survey.names}
     others = {path for each in survey.installations if not each.files & survey.needed for path in each.files}
     folders = {path for name, paths in _ELSEWHERE.items() if name != own.implementation for path in paths}
@@ -46,7 +52,7 @@ def _strangers(own: Installation, survey: Survey) -> set[str]:
 
 
 def _environment(own: Installation, survey: Survey, environment: Environment) -> Environment:
-    """Without the target's prefix in front, so that what a script prints does not show where it was installed."""
+    """Takes the target's prefix off the front of PATH, so that a script's output does not reveal the prefix."""
     prefix = next((p for p in environment.prefixes if home_of(survey.folders.get(f"{p}/bin", "/")) == own.home), None)
     if prefix is None:
         return environment

@@ -1,4 +1,4 @@
-"""Removing the generations that nothing needs."""
+"""Removes the generations that nothing needs."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,21 +17,24 @@ from crossver_workers.images.cache import generations, locks, staging
 class Collector:
     storage: Storage
     is_current: Callable[[Path], bool]
-    """Whether a source would use this generation now. It is asked under the shelf's lock, so no build comes between."""
+    """Tells whether a source would use this generation now.
+
+    It is called under the recipe folder's lock, so no build can interfere.
+    """
     grace: timedelta
     has_ended: Callable[[str], bool] = lambda run: False
-    """Of a run. A pin of one that is not known to have ended lasts until its deadline."""
+    """Tells whether a run has ended. If that is not known, the run's pin lasts until its deadline."""
     dry_run: bool = False
 
-    def collect(self, shelf: Path) -> Iterator[Leftover]:
-        with staging.locked_if_free(shelf) as lock:
+    def collect(self, recipe_folder: Path) -> Iterator[Leftover]:
+        with staging.locked_if_free(recipe_folder) as lock:
             if lock is None:
-                yield Leftover(str(shelf), CleanupResult.BUILDING)
+                yield Leftover(str(recipe_folder), CleanupResult.BUILDING)
                 return
-            if staging.is_folder(shelf / staging.STAGING):
-                yield self._remove(shelf / staging.STAGING, lock)
-            idle_since = _modified(shelf / staging.MARK)
-            for folder in generations.folders_on(shelf):
+            if staging.is_folder(recipe_folder / staging.STAGING):
+                yield self._remove(recipe_folder / staging.STAGING, lock)
+            idle_since = _modified(recipe_folder / staging.MARKER)
+            for folder in generations.folders_in(recipe_folder):
                 if not (built := generations.read(folder)):
                     yield Leftover(str(folder), CleanupResult.FOREIGN)
                     continue
@@ -40,10 +43,10 @@ class Collector:
                     yield self._collect(folder, idle_since, lock)
                 idle_since = published
             if not self.dry_run:
-                self._tidy(shelf)
+                self._tidy(recipe_folder)
 
     def _collect(self, generation: Path, idle_since: datetime, lock: int) -> Leftover:
-        """The newest on a shelf is idle since its last use, and any other since the next took its place."""
+        """A recipe's newest generation has been idle since its last use, and any other since the next replaced it."""
         with locks.unless_held(generation) as free:
             if not free or generation in self._pinned(generation.parent):
                 return Leftover(str(generation), CleanupResult.IN_USE)
@@ -52,7 +55,7 @@ class Collector:
             if self.dry_run:
                 return Leftover(str(generation), CleanupResult.REMOVED)
             try:
-                # From here it is the remains of a build, which whoever comes next would clear.
+                # After this rename it looks like a dead build's staging folder, which the next process would clear.
                 generation.rename(generation.with_name(staging.STAGING))
             except OSError as error:
                 return Leftover(str(generation), CleanupResult.FAILED, str(error))
@@ -66,28 +69,28 @@ class Collector:
             return Leftover(str(was), CleanupResult.FAILED, str(error))
         return Leftover(str(was), CleanupResult.REMOVED)
 
-    def _pinned(self, shelf: Path) -> set[Path]:
+    def _pinned(self, recipe_folder: Path) -> set[Path]:
         live = set()
-        for generation, pin in locks.pins_on(shelf):
+        for generation, pin in locks.pins_in(recipe_folder):
             if pin.until > datetime.now(UTC) and not self.has_ended(pin.run):
                 live.add(generation)
             elif not self.dry_run:
-                locks.drop_pin(shelf, pin.run)
+                locks.drop_pin(recipe_folder, pin.run)
         return live
 
-    def _tidy(self, shelf: Path) -> None:
-        """An empty shelf goes too, once its log is past the grace period, unless someone else's file is on it."""
-        self._pinned(shelf)
-        own = (staging.LOG, staging.MARK, staging.LOCK)
-        if set(os.listdir(shelf)) - {*own, locks.PINS}:
+    def _tidy(self, recipe_folder: Path) -> None:
+        """Removes an empty recipe folder once its grace period has passed, unless it holds someone else's file."""
+        self._pinned(recipe_folder)
+        own = (staging.LOG, staging.MARKER, staging.LOCK)
+        if set(os.listdir(recipe_folder)) - {*own, locks.PINS}:
             return
-        if datetime.now(UTC) - _modified(shelf / staging.MARK) >= self.grace:
+        if datetime.now(UTC) - _modified(recipe_folder / staging.MARKER) >= self.grace:
             with suppress(OSError):
                 with suppress(FileNotFoundError):
-                    (shelf / locks.PINS).rmdir()
+                    (recipe_folder / locks.PINS).rmdir()
                 for name in own:
-                    (shelf / name).unlink(missing_ok=True)
-                shelf.rmdir()
+                    (recipe_folder / name).unlink(missing_ok=True)
+                recipe_folder.rmdir()
 
 
 def _modified(path: Path) -> datetime:

@@ -1,4 +1,4 @@
-"""A generation: one build of a source, as a folder that never changes once it is published."""
+"""A generation is one build of a source, stored as a numbered folder that never changes once it is published."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from crossver.domain.digests import Digest
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image
 from crossver.domain.targets.versions import Version
-from crossver_workers.roots import EngineRoot, Root
+from crossver_workers.image_roots import EngineRoot, Root
 
 MANIFEST = "image.json"
 _MAKER = "crossver"
@@ -23,26 +23,26 @@ class Built:
     image: Image
     path: Path
     whole: Root
-    """The image before any target was laid out: what another source builds on."""
+    """This is the image before any target was laid out. Other sources build on it."""
     roots: Mapping[str, Root]
-    """By implementation."""
+    """The roots are keyed by implementation."""
     questions: Mapping[str, str] = field(default_factory=dict)
-    """The version commands of the users' subjects that it holds."""
+    """These are the version commands of the user-defined subjects that the image holds."""
     inputs: Digest | None = None
-    """The fingerprint of the files that it was made from."""
+    """This is the fingerprint of the files that the image was built from."""
     base_inputs: tuple[Digest | None, ...] = ()
-    """Those of the generations that it was built on, nearest first."""
+    """These are the fingerprints of the generations that it was built on, nearest first."""
     token: str = ""
     under: str = ""
-    """For a layer, the identity of the generation that it lies on."""
+    """For a layer, this is the identity of the generation that it was built on."""
 
     @property
     def identity(self) -> str:
-        """Two builds may have one digest, and an emptied shelf gives out its numbers again."""
+        """Includes a random token, because two builds may share a digest and an emptied folder reuses its numbers."""
         return f"{self.path.parent.name}/{self.path.name}-{self.token}"
 
-    def lies_on(self, shelf: Path) -> bool:
-        return self.under.startswith(f"{shelf.name}/")
+    def is_layer_on(self, recipe_folder: Path) -> bool:
+        return self.under.startswith(f"{recipe_folder.name}/")
 
     def root_of(self, target: Target) -> Root:
         if target not in self.image.targets:
@@ -54,17 +54,17 @@ class Built:
         return datetime.fromtimestamp((self.path / MANIFEST).stat().st_mtime, UTC)
 
 
-def folders_on(shelf: Path) -> list[Path]:
-    """Those with the names of generations, newest first."""
+def folders_in(recipe_folder: Path) -> list[Path]:
+    """Returns the folders that are named like generations, newest first."""
     try:
-        numbers = [int(name) for name in os.listdir(shelf) if name.isascii() and name.isdecimal()]
+        numbers = [int(name) for name in os.listdir(recipe_folder) if name.isascii() and name.isdecimal()]
     except OSError:
         return []
-    return [shelf / str(number) for number in sorted(set(numbers), reverse=True)]
+    return [recipe_folder / str(number) for number in sorted(set(numbers), reverse=True)]
 
 
 def read(folder: Path) -> Built | None:
-    """None if it is damaged, or is no generation."""
+    """Returns None if the folder is damaged or is not a generation."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["maker"] != _MAKER or folder.is_symlink():
@@ -93,13 +93,13 @@ def read(folder: Path) -> Built | None:
         return None
 
 
-def all_on(shelf: Path) -> Iterator[Built]:
-    """Newest first, without the damaged."""
-    return filter(None, map(read, folders_on(shelf)))
+def all_in(recipe_folder: Path) -> Iterator[Built]:
+    """Yields the undamaged generations, newest first."""
+    return filter(None, map(read, folders_in(recipe_folder)))
 
 
-def publish(built: Built, shelf: Path) -> Built:
-    """Makes a finished build the newest generation. The caller holds the shelf's lock."""
+def publish(built: Built, recipe_folder: Path) -> Built:
+    """Makes a finished build the newest generation. The caller holds the recipe folder's lock."""
     built = replace(built, token=secrets.token_hex(8))
     image, folder = built.image, built.path
     manifest = {
@@ -123,8 +123,8 @@ def publish(built: Built, shelf: Path) -> Built:
         file.flush()
         os.fsync(file.fileno())
     folder.chmod(0o755)
-    number = next((int(newest.name) for newest in folders_on(shelf)), 0) + 1
-    place = folder.rename(shelf / str(number))
+    number = next((int(newest.name) for newest in folders_in(recipe_folder)), 0) + 1
+    place = folder.rename(recipe_folder / str(number))
     roots = {name: _root(_entry(root, folder), place) for name, root in built.roots.items()}
     return replace(built, path=place, whole=_root(_entry(built.whole, folder), place), roots=roots)
 

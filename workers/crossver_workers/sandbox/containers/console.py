@@ -1,4 +1,4 @@
-"""A cell's console: a second call of the engine, whose streams are relayed to and from those of this process."""
+"""Gives a container a console, by relaying the streams of an `exec` call to and from those of this process."""
 
 import os
 import signal
@@ -18,10 +18,10 @@ from crossver_workers.sandbox.containers.options import user_option
 from crossver_workers.sandbox.interface import Console
 from crossver_workers.sandbox.relay import relay
 
-_GRACE = 3
-_HEED_STOP_EVERY = 0.05
+_GRACE_SECONDS = 3
+_STOP_POLL_SECONDS = 0.05
 _NO_DETACHING = "--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_"
-"""The default starts with Ctrl-P, which is a shell's key for its history."""
+"""The default sequence starts with Ctrl-P, which a shell uses for its history."""
 
 
 class ConsoleRelay:
@@ -36,34 +36,34 @@ class ConsoleRelay:
         self._size = (0, 0)
         self._failed_at: float | None = None
 
-    def attend(self, user: str) -> None:
-        """Called at each look once it has asked."""
+    def serve(self, user: str) -> None:
+        """Opens the console or checks on it. This is called at every poll once the command has asked for a console."""
         if not self._client:
             self._open(User.ROOT if user == User.ROOT.value else User.TESTER)
             return
         if self._relayed and self._relayed.done():
             self._relayed.result()
         if self._client.poll():
-            # A script that kills all around it also ends the command, a moment later.
+            # A script that kills every process also ends the command a moment later, so wait before failing.
             self._failed_at = self._failed_at or time.monotonic()
-            if time.monotonic() > self._failed_at + _GRACE:
+            if time.monotonic() > self._failed_at + _GRACE_SECONDS:
                 raise SandboxError(f"`{self._container.engine.name} exec` lost the shell's console")
         elif self._terminal is not None and (size := termios.tcgetwinsize(self._terminal)) != self._size:
-            # The terminal does not control the client, so the kernel does not tell it.
+            # This is not the client's controlling terminal, so the kernel does not signal it on a resize.
             self._size = size
             self._client.send_signal(signal.SIGWINCH)
 
     def let_finish(self, stopped: Callable[[], bool]) -> None:
-        """The shell's last words would be lost with the container, where their reader is slow."""
+        """Waits for the shell's last output, which a slow reader would otherwise lose with the container."""
         while self._client and self._client.returncode is None and not stopped():
             with suppress(subprocess.TimeoutExpired):
-                self._client.wait(_HEED_STOP_EVERY)
+                self._client.wait(_STOP_POLL_SECONDS)
 
     def close(self) -> None:
-        """Once the container has ended."""
+        """Call this only after the container has ended."""
         if self._client:
             with suppress(subprocess.TimeoutExpired):
-                self._client.wait(_GRACE)
+                self._client.wait(_GRACE_SECONDS)
             self._client.kill()
             self._client.wait()
         self._undo.close()

@@ -1,8 +1,8 @@
-"""One of a container's two outputs, parted into what the command wrote and the frames of init.sh."""
+"""Splits a container's stdout or stderr into the command's output and the frames that init.sh wrote."""
 
 _LONGEST_FRAME = 4096
 """A pipe keeps a write of this length in one piece."""
-_OF_THE_ENGINE = 4096
+_MAX_ENGINE_OUTPUT = 4096
 
 
 class FramedStream:
@@ -12,14 +12,14 @@ class FramedStream:
         self.kept = bytearray()
         self.cut = False
         self.ended = False
-        self.of_the_engine = b""
+        self.engine_output = b""
         self._begun = False
         self._mark = f"\x01{token} ".encode()
         self._cap = cap
         self._held = b""
 
     def feed(self, more: bytes) -> list[list[str]]:
-        """Returns the words of each frame that is now whole. Empty `more` is the stream's end."""
+        """Returns the words of each frame that is now complete. An empty `more` marks the end of the stream."""
         frames: list[list[str]] = []
         rest = self._held + more
         while (at := rest.find(self._mark)) >= 0:
@@ -44,4 +44,4 @@ class FramedStream:
             self.kept += data[:room]
             self.cut |= len(data) > room
         else:
-            self.of_the_engine = (self.of_the_engine + data)[-_OF_THE_ENGINE:]
+            self.engine_output = (self.engine_output + data)[-_MAX_ENGINE_OUTPUT:]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from crossver.domain.outcomes.observations import Limit
-from crossver_workers.sandbox.interface import NEARLY, Caps
+from crossver_workers.sandbox.interface import PROCESS_MARGIN, Caps
 from crossver_workers.sandbox.launcher.mounts import DISK
 
-_CROWD = 48
-"""So many running at once would leave the keeper too little time to see their memory grow."""
-_LOWEST = 19
+_MAX_RUNNING = 48
+"""With more running processes than this, the keeper would get too little CPU time to see their memory grow."""
+_LOWEST_PRIORITY = 19
 _RESIDENT = (b"RssAnon", b"RssShmem", b"VmSwap", b"VmPTE")
 _SHARE = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
 
@@ -19,14 +19,15 @@ def caps_reached(caps: Caps) -> set[Limit]:
     statuses = _statuses()
     reached = {
         Limit.MEMORY: _over_memory(statuses, caps.memory),
-        Limit.PROCESSES: sum(_total(status, [b"Threads"]) for status in statuses.values()) >= caps.processes - NEARLY,
+        Limit.PROCESSES: sum(_total(status, [b"Threads"]) for status in statuses.values())
+        >= caps.processes - PROCESS_MARGIN,
         Limit.DISK: _disk_is_full(),
     }
     return {limit for limit in reached if reached[limit]}
 
 
-def caps_left_reached(caps: Caps) -> set[Limit]:
-    """As the command ends. Most leave no process behind, and pay almost nothing."""
+def caps_reached_at_exit(caps: Caps) -> set[Limit]:
+    """Checks the caps when the command ends. That is cheap for most commands, which leave no process behind."""
     if len(_processes()) > 1:
         return caps_reached(caps) - {Limit.MEMORY}
     return {Limit.DISK} if _disk_is_full() else set()
@@ -47,20 +48,23 @@ def _statuses() -> dict[str, bytes]:
     for pid in _processes():
         folder, status = _status(pid)
         statuses[folder] = status
-        if b"\nState:\tR" in status and (running := running + 1) > _CROWD:
-            _make_give_way(pid)
+        if b"\nState:\tR" in status and (running := running + 1) > _MAX_RUNNING:
+            _lower_priority(pid)
     return statuses
 
 
-def _make_give_way(pid: int) -> None:
+def _lower_priority(pid: int) -> None:
     with suppress(OSError):
-        # Group 0 is the one from outside the cell: the launcher's.
-        if os.getpriority(os.PRIO_PROCESS, pid) < _LOWEST and (group := os.getpgid(pid)):
-            os.setpriority(os.PRIO_PGRP, group, _LOWEST)
+        # Group 0 is the launcher's, which is outside the cell.
+        if os.getpriority(os.PRIO_PROCESS, pid) < _LOWEST_PRIORITY and (group := os.getpgid(pid)):
+            os.setpriority(os.PRIO_PGRP, group, _LOWEST_PRIORITY)
 
 
 def _status(pid: int) -> tuple[str, bytes]:
-    """A folder that shows the process's memory, and its status. A main thread that has ended shows none."""
+    """Returns a /proc folder that shows the process's memory, and its status.
+
+    If the main thread has exited it shows no memory, so another thread's folder is used.
+    """
     process = f"/proc/{pid}"
     status = _read(f"{process}/status")
     if b"\nRssAnon:" not in status and _total(status, [b"Threads"]) > 1:
@@ -74,7 +78,7 @@ def _over_memory(statuses: dict[str, bytes], cap: int) -> bool:
     room = (cap - _in_memory_files(statuses) - _in_segments()) // 1024
     if sum(_total(status, _RESIDENT) for status in statuses.values()) <= room:
         return False
-    # That sum counts a page once for each fork that shares it. The true one is slow to read.
+    # That sum counts a page once for each fork that shares it. The exact sum is slow to read, so it comes second.
     for process, status in statuses.items():
         room -= _total(_read(f"{process}/smaps_rollup"), _SHARE) + _total(status, [b"VmPTE"])
         if room < 0:
@@ -94,7 +98,7 @@ def _in_memory_files(processes: Iterable[str]) -> int:
 
 
 def _in_segments() -> int:
-    """System V shared memory that no process has attached; the rest is in their own figures."""
+    """Counts System V shared memory that no process has attached. Attached memory is counted with its process."""
     rows = [line.split() for line in _read("/proc/sysvipc/shm").splitlines()]
     segments = (dict(zip(rows[0], row, strict=False)) for row in rows[1:])
     return sum(int(segment[b"rss"]) for segment in segments if segment[b"nattch"] == b"0")
@@ -106,7 +110,7 @@ def _total(listing: bytes, keys: Iterable[bytes]) -> int:
 
 
 def _read(path: str) -> bytes:
-    """Empty where the process has ended meanwhile."""
+    """Returns nothing if the process has already ended."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()

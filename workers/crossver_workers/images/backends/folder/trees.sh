@@ -1,5 +1,6 @@
 #!/bin/sh
-# The work on a build's trees, which are folders of the current one. It runs as the range's root, with the host's tools.
+# These functions work on a build's trees, which are folders in the current directory. They run as the range's root,
+# with the host's tools.
 # Usage: trees.sh FUNCTION [ARGUMENT...]
 # TREE.shared says that the files of TREE are hard links to those of another.
 set -eu
@@ -16,7 +17,7 @@ pack() {
     find root -xdev -delete
 }
 
-# adopt FROM INTO: two descriptors, since a link cannot cross mounts, and no path here leads to the base.
+# adopt FROM INTO takes two descriptors, because a hard link cannot cross mounts and no path here leads to the base.
 adopt() {
     cp -al "/proc/self/fd/$1/." "/proc/self/fd/$2/root"
     : >root.shared
@@ -30,7 +31,7 @@ branch() {
 
 finish() {
     rm -f ./*.shared
-    # On the host these would hand out the ids that own every image.
+    # On the host, setuid and setgid files would give any user the ids that own every image.
     find "$@" -xdev -type f -perm /6000 -exec chmod ug-s {} +
     sync --file-system .
 }
@@ -50,20 +51,20 @@ own_files() {
     printf '127.0.0.1 localhost\n::1 localhost\n' >"$1/etc/hosts"
 }
 
-# step TREE network|none writes|names LENT PLACE COMMAND...: LENT, which may be empty, is shown at PLACE.
+# step TREE network|none writes|names FOLDER PLACE COMMAND... mounts FOLDER at PLACE, unless it is "", and runs COMMAND.
 step() {
-    tree=$1 network=$2 does=$3 lent=$4 place=$5 view=$1
+    tree=$1 network=$2 does=$3 mounted=$4 place=$5 view=$1
     shift 5
     own_files "$tree"
     rm -rf "${tree:?}$place"
-    [ -z "$lent" ] || mkdir "$tree$place"
+    [ -z "$mounted" ] || mkdir "$tree$place"
     [ "$network" = none ] || for file in /etc/resolv.conf /etc/hosts; do
         [ ! -r "$file" ] || cat "$file" >"$tree$file"
     done
     [ "$does" = names ] || [ ! -e "$tree.shared" ] || protect
     if [ "$network" = none ]; then apart=--net; else apart=; fi
 
-    # Its mounts and its processes end with it.
+    # The step's mounts and processes end with it.
     # shellcheck disable=SC2016
     unshare --mount --pid --fork $apart sh -ec '
         mount -t proc proc "$1/proc"
@@ -76,14 +77,14 @@ step() {
         ln -s /proc/self/fd "$1/dev/fd"
         ln -s fd/0 "$1/dev/stdin" && ln -s fd/1 "$1/dev/stdout" && ln -s fd/2 "$1/dev/stderr"
         [ -z "$2" ] || mount --bind "$2" "$1$3"
-        root=$1 && shift 3 && exec chroot "$root" "$@"' sh "$view" "$lent" "$place" "$@"
+        root=$1 && shift 3 && exec chroot "$root" "$@"' sh "$view" "$mounted" "$place" "$@"
 
     [ "$view" = "$tree" ] || take_changes
     rm -rf "${tree:?}$place"
     own_files "$tree"
 }
 
-# Keeps programs from writing to shared files: by an overlay, or where the file system bears none, by a whole copy.
+# Keeps programs from writing to shared files. It uses an overlay, or a full copy if the file system allows none.
 protect() {
     mkdir overlay overlay/upper overlay/work overlay/view
     if mount -t overlay -o "lowerdir=$tree,upperdir=overlay/upper,workdir=overlay/work,userxattr" \
