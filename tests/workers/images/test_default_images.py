@@ -28,6 +28,9 @@ def each(subject=None):
     return pytest.mark.parametrize("target", chosen, ids=str, indirect=True)
 
 
+on_every_image = pytest.mark.parametrize("target", EXPECTED, ids=str, indirect=True)
+
+
 @pytest.fixture
 def target(request, roots):
     expected = request.param
@@ -128,6 +131,37 @@ def test_env_works_in_a_shebang(run):
 def test_tester_has_a_name_a_home_and_utf8(run):
     said = run("#!/bin/bash\nid -un; id -gn; id -u; id -g; echo ~tester; locale charmap; word=né; echo ${#word}")
     assert said.split() == ["tester", "tester", "1000", "1000", "/case", "UTF-8", "2"]
+
+
+@on_every_image
+def test_time_zones_are_known_by_their_new_and_old_names_and_utc_is_the_default(run):
+    # This asks about the present, because old uutils misread a date that is given to them.
+    said = run("#!/bin/sh\nTZ=Europe/Zurich date +%z; TZ=US/Eastern date +%z; date +%z")
+    assert re.fullmatch(r"\+0[12]00\n-0[45]00\n\+0000\n", said)
+
+
+@on_every_image
+def test_american_english_is_there_and_is_not_the_default(run, target):
+    said = run(
+        "#!/bin/bash\ntouch B a; echo [aB]; sort <<<$'a\\nB' | xargs\n"
+        "export LC_ALL=en_US.UTF-8; echo [aB]; locale charmap; sort <<<$'B\\na' | xargs"
+    )
+    *shown, sorted_by_locale = said.splitlines()
+    assert shown == ["B a", "B a", "a B", "UTF-8"]
+    # Whether the others' sort heeds the locale is a question for the catalogue.
+    assert sorted_by_locale == "a B" or target.implementation != "gnu"
+
+
+@on_every_image
+def test_the_everyday_programs_are_there(run):
+    said = run(
+        "#!/bin/sh\n"
+        "for packer in gzip bzip2 xz; do echo $packer | $packer | $packer -d; done\n"
+        "script -qec 'test -t 1 && echo terminal' /dev/null\n"
+        "mount | grep -o ' on /case '\n"
+        "for name in awk cmp column diff find hexdump rev tar time xargs; do which $name >/dev/null || echo $name; done"
+    )
+    assert said.split() == ["gzip", "bzip2", "xz", "terminal", "on", "/case"]
 
 
 @each(SLURM)

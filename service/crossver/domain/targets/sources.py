@@ -162,18 +162,23 @@ class Leftover:
 _PACKAGES = (
     *("slurmctld", "slurmd", "slurm-client", "munge", "libslurm-dev", "procps", "iproute2", "busybox"),
     *("gcc", "g++", "libc6-dev", "make", "pkg-config", "acl", "attr"),
+    # People's machines have these, and a script that missed one would seem to show a version's behaviour.
+    *("tzdata", "locales", "bsdutils", "bsdextrautils", "mount", "bzip2", "xz-utils", "time"),
 )
+_OLD_ZONE_NAMES = "tzdata-legacy"
+"""From trixie on, names such as US/Eastern are in this package, and no longer in tzdata."""
 
 
-def _debian(suite: str, **series: str) -> Source:
-    return Source(suite, suite, (*_PACKAGES, "rust-coreutils") if "uutils" in series else _PACKAGES, series)
+def _debian(suite: str, *packages: str, **series: str) -> Source:
+    uutils = ("rust-coreutils",) if "uutils" in series else ()
+    return Source(suite, suite, (*_PACKAGES, *uutils, *packages), series)
 
 
 _DEBIAN = (
     _debian("bullseye", slurm="20.11", gnu="8.32", busybox="1.30"),
     _debian("bookworm", slurm="22.05", gnu="9.1", uutils="0.0.17", busybox="1.35"),
-    _debian("trixie", slurm="24.11", gnu="9.7", uutils="0.0.30", busybox="1.37"),
-    _debian("forky", slurm="26.05", gnu="9.10", uutils="0.12", busybox="1.38"),
+    _debian("trixie", _OLD_ZONE_NAMES, slurm="24.11", gnu="9.7", uutils="0.0.30", busybox="1.37"),
+    _debian("forky", _OLD_ZONE_NAMES, slurm="26.05", gnu="9.10", uutils="0.12", busybox="1.38"),
 )
 SUITES = tuple(source.name for source in _DEBIAN)
 DEFAULT_BASE = "bookworm"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
 
-_FILES = ("bootstrap.sh", "settle.sh", "coreutils.sh", "coreutils.names")
+_FILES = ("bootstrap.sh", "locale.sh", "settle.sh", "coreutils.sh", "coreutils.names")
 _FORMAT = 2
 """Raise this when generations change in a way that these files do not show, such as a new key with no default."""
 
