@@ -36,6 +36,7 @@ def test_what_does_not_run_leaves_the_revision_alone(toml):
 def test_all_that_runs_is_in_the_revision():
     headers = ["", 'subject = "coreutils"', 'setup = "x"', 'user = "root"', "timeout = 5", 'include = "a"']
     headers += ['include = "b"', "slurm.nodes = 2", "slurm.started = 0", "slurm.conf.A = 1", 'slurm.plugstack = "x"']
+    headers += ["terminal = true"]
     revisions = [*map(revision, headers), revision("", "srun false")]
     for other in (Include("a", b"other"), Include("a", b"data", executable=True)):
         revisions.append(revision('include = "a"', read_includes=lambda _, other=other: [other]))

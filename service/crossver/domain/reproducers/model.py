@@ -101,6 +101,8 @@ class Script:
     user: User = User.TESTER
     timeout: int = DEFAULT_TIMEOUT
     slurm: ClusterSpec = ClusterSpec()
+    terminal: bool = False
+    """Whether the script runs on a pseudo-terminal."""
 
     @cached_property
     def revision(self) -> Digest:

@@ -101,6 +101,7 @@ def _script(header: Value, body: bytes, subject: str, params: Choices, read_incl
         timeout=header["timeout"].integer(1, MAX_TIMEOUT, DEFAULT_TIMEOUT),
         slurm=read_cluster(header["slurm"], subject, params),
         includes=gather(header["include"], read_includes),
+        terminal=header["terminal"].boolean(),
     )
 
 

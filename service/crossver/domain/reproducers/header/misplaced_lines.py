@@ -20,7 +20,7 @@ _TABLE = re.compile(rf"#\s*\[\[?(?:{'|'.join(TABLES)})(?:\.\w+)?\]\]?\s*(?:#|$)"
 _PAIR = re.compile(r"#\s*(?P<key>\w+)(?:\.\w+)*(?P<sign>\s*[=:])\s*(?P<value>.+)")
 _TOML_VALUE = re.compile(r"[\"'“‘\[{]")
 _TOML_WORD = re.compile(r"(?:[0-9]+|true|false)\s*(?:#|$)")
-_KEYS_WITH_BARE_VALUES = ("timeout", "setup_timeout", "unordered", "slurm")
+_KEYS_WITH_BARE_VALUES = ("timeout", "setup_timeout", "terminal", "unordered", "slurm")
 _INNER_KEYS = (*CLUSTER_KEYS, *EXPECT_KEYS)
 _WIDTH = 80
 
