@@ -26,7 +26,7 @@ class Built:
     """This is the image before any target was laid out. Other sources build on it."""
     roots: Mapping[str, Root]
     """The roots are keyed by implementation."""
-    questions: Mapping[str, str] = field(default_factory=dict)
+    version_commands: Mapping[str, str] = field(default_factory=dict)
     """These are the version commands of the user-defined subjects that the image holds."""
     inputs: Digest | None = None
     """This is the fingerprint of the files that the image was built from."""
@@ -110,7 +110,7 @@ def publish(built: Built, recipe_folder: Path) -> Built:
         "versions": {target.implementation: str(target.version) for target in image.targets},
         "whole": _entry(built.whole, folder),
         "roots": {name: _entry(root, folder) for name, root in built.roots.items()},
-        "questions": dict(built.questions),
+        "questions": dict(built.version_commands),
         "inputs": built.inputs,
         "base_inputs": built.base_inputs,
         "token": built.token,

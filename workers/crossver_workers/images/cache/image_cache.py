@@ -149,7 +149,7 @@ class ImageCache:
     def _usable(self, source: Source, recipe_folder: Path) -> Iterator[Built]:
         for built in generations.all_in(recipe_folder):
             if source.series and (
-                built.roots.keys() != source.series.keys() or built.questions != source.version_commands
+                built.roots.keys() != source.series.keys() or built.version_commands != source.version_commands
             ):
                 continue
             if all(map(self._storage.holds, {built.whole, *built.roots.values()})):
@@ -182,11 +182,13 @@ class ImageCache:
                 moved = ", ".join(str(each) for each in built.image.targets if each not in request.under.image.targets)
                 raise BuildError(f"the packages brought {moved}; run: crossver targets build --refresh {source.name}")
             report("publishing")
-            questions = {name: asked for name, asked in source.version_commands.items() if name in built.roots}
+            version_commands = {
+                name: command for name, command in source.version_commands.items() if name in built.roots
+            }
             described = replace(
                 built,
                 image=replace(built.image, layer=bool(request.under)),
-                questions=questions,
+                version_commands=version_commands,
                 inputs=inputs,
                 base_inputs=(base.inputs, *base.base_inputs) if base else (),
                 under=request.under.identity if request.under else "",

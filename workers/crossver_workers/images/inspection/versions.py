@@ -11,7 +11,7 @@ from crossver_workers.image_roots import Root
 Probe: TypeAlias = Callable[[Root, tuple[str, ...]], str]
 """Runs a command in a sandbox on a root, and returns its output."""
 
-_QUESTIONS = {
+_VERSION_COMMANDS = {
     # Slurm's client commands need a slurm.conf before they print their version.
     "slurm": (("slurmctld", "-V"), r"slurm\S* (\d\S*)"),
     "gnu": (("ls", "--version"), r"ls \(GNU coreutils\) (\d\S*)"),
@@ -27,9 +27,9 @@ _VERSION_LIKE = (
 
 
 def reported_version(implementation: str, root: Root, probe: Probe) -> Version:
-    if implementation not in _QUESTIONS:
-        raise BuildError(f'"{implementation}" is not one of {", ".join(_QUESTIONS)}; define it as a subject')
-    argv, pattern = _QUESTIONS[implementation]
+    if implementation not in _VERSION_COMMANDS:
+        raise BuildError(f'"{implementation}" is not one of {", ".join(_VERSION_COMMANDS)}; define it as a subject')
+    argv, pattern = _VERSION_COMMANDS[implementation]
     output = probe(root, argv)
     found = re.search(f"^{pattern}", output, re.MULTILINE)
     try:
