@@ -12,7 +12,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from crossver.app.admin import curation
+from crossver.app.admin import notes
 from crossver.app.queries import search
 from crossver.app.runs import flakiness
 from crossver.cli import root
@@ -170,7 +170,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
         *(junit._MESSAGE_WIDTH, junit._DETAILS),
         *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
-        *(search.LONGEST_QUERY, curation.LONGEST_TEXT),
+        *(search.LONGEST_QUERY, notes.LONGEST_TEXT),
     ]
 
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from crossver.app.admin import curation
+from crossver.app.admin import keeping, notes, retractions
 from crossver.app.queries import questions
 from crossver.app.queries.parameters import read_id
 from crossver.app.reproducers.loading import content_of
@@ -47,7 +47,7 @@ def measure() -> Response:
 
 @actions.post("/keep")
 def keep() -> Response:
-    return _see("pages.reproducer", name=curation.keep(store(), request.form["name"]))
+    return _see("pages.reproducer", name=keeping.keep(store(), request.form["name"]))
 
 
 @actions.post("/runs/<run>/cancel")
@@ -64,7 +64,7 @@ def retry(run: str) -> Response:
 @actions.post("/outcomes/<outcome>/note")
 def add_note(outcome: str) -> Response | tuple[str, int]:
     try:
-        curation.add_note(store(), read_id(outcome), request.form["text"], request.form.get("link", ""))
+        notes.add_note(store(), read_id(outcome), request.form["text"], request.form.get("link", ""))
     except InputError as fault:
         return _outcome_page(outcome, fault)
     return _see("pages.outcome", outcome=outcome)
@@ -72,14 +72,14 @@ def add_note(outcome: str) -> Response | tuple[str, int]:
 
 @actions.post("/outcomes/<outcome>/withdraw-note")
 def withdraw_note(outcome: str) -> Response:
-    curation.withdraw_note(store(), read_id(request.form["note"]))
+    notes.withdraw_note(store(), read_id(request.form["note"]))
     return _see("pages.outcome", outcome=outcome)
 
 
 @actions.post("/outcomes/<outcome>/retract")
 def retract(outcome: str) -> Response | tuple[str, int]:
     try:
-        curation.retract(store(), read_id(outcome), request.form["reason"])
+        retractions.retract(store(), read_id(outcome), request.form["reason"])
     except InputError as fault:
         return _outcome_page(outcome, fault)
     return _see("pages.outcome", outcome=outcome)

@@ -12,7 +12,7 @@ import click
 import msgspec
 from flask import Blueprint, Response, request
 
-from crossver.app.admin import curation
+from crossver.app.admin import keeping, notes, retractions
 from crossver.app.queries.parameters import names_of, read_id, read_value
 from crossver.app.queries.questions import Changes, Events, Question, Runs
 from crossver.app.runs.finish import CANCELLED, cancel_run
@@ -128,22 +128,22 @@ def retry(run: str) -> shapes.Retried:
 
 def keep(body: Keeping) -> shapes.Kept:
     """Put a one-off in the matrix."""
-    return {"schema": SCHEMA, "reproducer": curation.keep(store(), body.reproducer)}
+    return {"schema": SCHEMA, "reproducer": keeping.keep(store(), body.reproducer)}
 
 
 def add_note(body: NewNote) -> shapes.Noted:
     """Add a note to a behaviour."""
-    return {"schema": SCHEMA, "note": note_document(curation.add_note(store(), body.outcome, body.text, body.link))}
+    return {"schema": SCHEMA, "note": note_document(notes.add_note(store(), body.outcome, body.text, body.link))}
 
 
 def withdraw_note(note: str) -> shapes.Noted:
     """Take a note back."""
-    return {"schema": SCHEMA, "note": note_document(curation.withdraw_note(store(), read_id(note)))}
+    return {"schema": SCHEMA, "note": note_document(notes.withdraw_note(store(), read_id(note)))}
 
 
 def retract(body: Retracting) -> shapes.Retracted:
     """Withdraw a wrong outcome. It stays in the history."""
-    return {"schema": SCHEMA, "outcomes": list(map(str, curation.retract(store(), body.outcome, body.reason)))}
+    return {"schema": SCHEMA, "outcomes": list(map(str, retractions.retract(store(), body.outcome, body.reason)))}
 
 
 @dataclass(frozen=True, slots=True)

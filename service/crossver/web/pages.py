@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from flask import Blueprint, render_template, request
 
-from crossver.app.admin import curation
+from crossver.app.admin import keeping, retractions
 from crossver.app.queries import questions
 from crossver.app.queries.comparisons import compare
 from crossver.app.queries.matrix import grids_of
@@ -67,8 +67,8 @@ def reproducer(name: str) -> _Page:
         grids=grids_of([section], section.targets),
         nearby=compare(comparison.answer.of_neighbours, None),
         matching=matching,
-        kept=curation.is_kept(store(), id, question.as_of),
-        retractions=curation.retractions_of(store(), id, question.as_of),
+        kept=keeping.is_kept(store(), id, question.as_of),
+        retractions=retractions.retractions_of(store(), id, question.as_of),
     )
 
 
@@ -132,5 +132,5 @@ def runs() -> str:
 def run(run: str) -> str:
     report = asked(questions.RunAnswer, run=run).answer(store())
     ids = [section.reproducer.id for section in report.answer.sections]
-    one_off = ids[0] if len(ids) == 1 and not curation.is_kept(store(), ids[0]) else None
+    one_off = ids[0] if len(ids) == 1 and not keeping.is_kept(store(), ids[0]) else None
     return render_template("run.html", report=report, comparison=compare(report.answer, None), one_off=one_off)

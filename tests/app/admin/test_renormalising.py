@@ -2,7 +2,7 @@ from itertools import cycle
 
 import pytest
 
-from crossver.app.admin import curation
+from crossver.app.admin import notes, retractions
 from crossver.app.admin.renormalising import renormalise
 from crossver.app.queries import changes, evidence, show
 from crossver.domain.errors import InputError
@@ -51,7 +51,7 @@ def printed(store, **options):
     return [result.behaviour.stdout for result in results(store, **options)]
 
 
-def notes(store):
+def notes_in(store):
     return [[note.event.text for note in result.notes] for result in results(store)]
 
 
@@ -133,24 +133,24 @@ def test_a_change_that_was_only_noise_goes(store):
 
 def test_notes_follow_their_outcomes_there_and_back(store):
     run(store, {OLD: "took 1", NEW: "took 2", "gnu@9.10": "lost 1"})
-    curation.add_note(store, results(store)[0].record.id, "first")
+    notes.add_note(store, results(store)[0].record.id, "first")
     renormalise(store, MASKED)
-    curation.add_note(store, results(store)[1].record.id, "second")
-    assert notes(store) == [["first", "second"], ["first", "second"], []]
+    notes.add_note(store, results(store)[1].record.id, "second")
+    assert notes_in(store) == [["first", "second"], ["first", "second"], []]
     run(store, {OLD: "took 1"}, of=MASKED)
-    assert notes(store)[0] == ["first", "second"]
+    assert notes_in(store)[0] == ["first", "second"]
     renormalise(store, BARE)
-    assert notes(store) == [["first", "second"], ["second"], []]
+    assert notes_in(store) == [["first", "second"], ["second"], []]
 
 
 def test_retractions_hold_whether_they_came_before_or_after(store):
     run(store, {OLD: "good 1"})
     run(store, {OLD: "bad 1|bad 2"})
     run(store, {OLD: "worse 1"})
-    curation.retract(store, results(store)[0].record.id, "wrong")
+    retractions.retract(store, results(store)[0].record.id, "wrong")
     renormalise(store, MASKED)
     assert printed(store) == ["bad <n>"]
-    assert len(curation.retract(store, results(store)[0].record.id, "wrong")) == 2
+    assert len(retractions.retract(store, results(store)[0].record.id, "wrong")) == 2
     assert (printed(store), results(store)[0].flaky) == (["good <n>"], False)
 
 
@@ -158,11 +158,11 @@ def test_it_travels_in_a_bundle_and_meets_a_note_made_elsewhere(store, tmp_path)
     other = open_store(tmp_path / "other.db")
     run(store, {OLD: "took 1"})
     send(store, other, tmp_path)
-    curation.add_note(other, results(other)[0].record.id, "theirs")
+    notes.add_note(other, results(other)[0].record.id, "theirs")
     renormalise(store, MASKED)
     send(store, other, tmp_path)
     send(other, store, tmp_path)
-    assert (printed(other), notes(other)) == (["took <n>"], [["theirs"]])
+    assert (printed(other), notes_in(other)) == (["took <n>"], [["theirs"]])
     assert answers(other) == answers(store)
     assert renormalise(other, MASKED).differ == 0
     other.close()

@@ -30,6 +30,17 @@ def test_a_run_records_an_image_that_is_back_or_has_another_name(store):
         assert images.shared_offer(store, offer.sources).built == offer.built
 
 
+def test_only_a_build_makes_an_older_image_of_the_same_source_the_newest_again(store):
+    old = samples.offer("gnu@9.1+site")
+    new = replace(old, images={"site": replace(old.images["site"], digest="f" * 64)})
+    for offer in (old, new, old):
+        request.request_run(store, Request([samples.reproducer()]), offer)
+    assert images.shared_offer(store, old.sources).images == new.images
+
+    images.record_offer(store, old)
+    assert images.shared_offer(store, old.sources).images == old.images
+
+
 def test_a_run_that_no_bundle_could_hold_is_refused(store, monkeypatch):
     monkeypatch.setattr(blobs, "MAX_BLOB_BYTES", 100)
     with pytest.raises(InputError, match="the rows of this run are over"):

@@ -8,7 +8,7 @@ from uuid import uuid4
 import msgspec
 import pytest
 
-from crossver.app.admin import curation
+from crossver.app.admin import notes
 from crossver.app.queries import show
 from crossver.app.reproducers import loading
 from crossver.domain.errors import InputError, StoreError
@@ -42,7 +42,7 @@ def sender(sites):
     store = sites("sender")
     samples.run(store, {"gnu@9.1": prints("a"), "gnu@9.7": prints("b"), "uutils@0.12.0": [prints("x"), prints("y")]})
     samples.run(store, {"gnu@9.1": prints("c\0é"), "gnu@9.7": None})
-    curation.add_note(store, next(show.show(store, "one").results).record.id, "known", "https://example.org/1")
+    notes.add_note(store, next(show.show(store, "one").results).record.id, "known", "https://example.org/1")
     return store
 
 

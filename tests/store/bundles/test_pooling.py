@@ -6,7 +6,7 @@ from uuid import UUID
 
 import pytest
 
-from crossver.app.admin import curation
+from crossver.app.admin import keeping, notes, retractions
 from crossver.app.admin.health import Monitor
 from crossver.app.queries import changes, show
 from crossver.app.runs import finish, request
@@ -60,8 +60,8 @@ def test_sites_that_swap_bundles_agree_and_then_have_nothing_to_swap(store, site
     samples.run(store, {GNU: prints("ours"), "gnu@9.7": prints("a")})
     samples.run(other, {GNU: prints("theirs"), "uutils@0.12.0": prints("b")})
     send(store, other, tmp_path)
-    curation.retract(other, outcome(other).id, "wrong")
-    curation.add_note(other, outcome(other).id, "right")
+    retractions.retract(other, outcome(other).id, "wrong")
+    notes.add_note(other, outcome(other).id, "right")
     assert send(other, store, tmp_path).known
     assert send(store, other, tmp_path).new == 0
     assert shown(store) == ["ours", "a", "b"]
@@ -80,7 +80,7 @@ def test_events_of_the_same_instant_give_one_answer_in_any_order(sites, tmp_path
             import_bundle(pools[-1], bundle)
     assert all(answers(pool) == answers(pools[0]) for pool in pools[1:])
     first = outcome(pools[0])
-    curation.retract(pools[0], first.id, "only this one")
+    retractions.retract(pools[0], first.id, "only this one")
     assert outcome(pools[0]).id != first.id
 
 
@@ -156,10 +156,10 @@ def test_of_two_scripts_with_one_id_the_newer_stands_and_the_import_says_so(stor
 
 def test_a_one_off_stays_kept_when_another_site_asks_it(store, sites, tmp_path):
     samples.run(store, {GNU: prints("a")}, kept=False)
-    curation.keep(store, "one")
+    keeping.keep(store, "one")
     samples.run(other := sites("other"), {GNU: prints("a")}, kept=False)
     send(other, store, tmp_path)
-    assert curation.is_kept(store, "sample/one")
+    assert keeping.is_kept(store, "sample/one")
 
 
 def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
@@ -174,14 +174,14 @@ def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):
     samples.record(first, samples.claim(first, run), prints("a"))
     night = request.RunOptions(run="same-slot")
     for copy, text in ((first, "b"), (second, "c")):
-        curation.add_note(copy, outcome(copy).id, text)
+        notes.add_note(copy, outcome(copy).id, text)
         samples.run(copy, {GNU: [prints(text), prints("d")]}, run_options=night, repeat=2)
     assert send(first, second, tmp_path).new
     assert send(second, first, tmp_path).new
     assert answers(first) == answers(second)
     assert integrity.verify(first) == integrity.verify(second)
     assert integrity.verify(first).faults == []
-    curation.add_note(first, outcome(first).id, "and goes on")
+    notes.add_note(first, outcome(first).id, "and goes on")
 
 
 def test_an_outcome_says_where_it_came_from(sites, tmp_path):

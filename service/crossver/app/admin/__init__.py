@@ -1,1 +1,1 @@
-"""What an operator does: curating the record, applying new masks, and checking health."""
+"""What an operator does: keeping one-offs, adding notes, retracting, applying new masks and checking health."""

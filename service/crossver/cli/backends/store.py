@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from uuid import UUID
 
-from crossver.app.admin import curation
 from crossver.app.queries.questions import ListTargets, Question
 from crossver.app.runs.finish import cancel_run
 from crossver.app.runs.request import RunOptions, progress_of, request_run
@@ -129,13 +128,21 @@ class StoreBackend(Backend):
         end_lost_runs(self._wiring.store)
 
     def keep(self, name: str) -> str:
-        return curation.keep(self._wiring.store, name)
+        from crossver.app.admin import keeping
+
+        return keeping.keep(self._wiring.store, name)
 
     def add_note(self, outcome: UUID, text: str, link: str) -> UUID:
-        return curation.add_note(self._wiring.store, outcome, text, link).id
+        from crossver.app.admin import notes
+
+        return notes.add_note(self._wiring.store, outcome, text, link).id
 
     def withdraw_note(self, note: UUID) -> None:
-        curation.withdraw_note(self._wiring.store, note)
+        from crossver.app.admin import notes
+
+        notes.withdraw_note(self._wiring.store, note)
 
     def retract(self, outcome: UUID, reason: str) -> Sequence[UUID]:
-        return curation.retract(self._wiring.store, outcome, reason)
+        from crossver.app.admin import retractions
+
+        return retractions.retract(self._wiring.store, outcome, reason)

@@ -1,6 +1,6 @@
 import pytest
 
-from crossver.app.admin import curation
+from crossver.app.admin import keeping, notes, retractions
 from crossver.app.queries import evidence, show
 from crossver.app.queries.changes import changes_since
 from crossver.app.queries.matrix import matrix
@@ -20,7 +20,7 @@ def standing(store, as_of=None):
     return result
 
 
-def notes(store, as_of=None):
+def notes_in(store, as_of=None):
     return [note.event.text for note in standing(store, as_of).notes]
 
 
@@ -32,7 +32,7 @@ def present(store):
 def test_a_one_off_joins_the_matrix_when_it_is_kept_and_stays_when_asked_again(store):
     samples.run(store, {"gnu@9.1": prints("a")}, kept=False)
     before = present(store)
-    assert curation.keep(store, "one") == "sample/one"
+    assert keeping.keep(store, "one") == "sample/one"
     samples.run(store, {"gnu@9.1": prints("a")}, kept=False)
     assert (len(matrix(store).rows), len(matrix(store, before).rows)) == (1, 0)
 
@@ -40,22 +40,22 @@ def test_a_one_off_joins_the_matrix_when_it_is_kept_and_stays_when_asked_again(s
 def test_a_note_sticks_to_its_behaviour_from_night_to_night(store):
     night(store, "a")
     before = present(store)
-    curation.add_note(store, standing(store).record.id, "fixed\n upstream", "https://example.org/1")
+    notes.add_note(store, standing(store).record.id, "fixed\n upstream", "https://example.org/1")
     seen = []
     for text in "aba":
         night(store, text)
-        seen.append(notes(store))
+        seen.append(notes_in(store))
     assert seen == [["fixed upstream"], [], ["fixed upstream"]]
-    assert notes(store, before) == []
+    assert notes_in(store, before) == []
 
 
 def test_a_withdrawn_note_stays_in_the_past(store):
     night(store, "a")
-    note, again = (curation.add_note(store, standing(store).record.id, "wrong") for _ in range(2))
-    curation.withdraw_note(store, again.id)
-    assert (notes(store), notes(store, note.occurred_at)) == ([], ["wrong"])
+    note, again = (notes.add_note(store, standing(store).record.id, "wrong") for _ in range(2))
+    notes.withdraw_note(store, again.id)
+    assert (notes_in(store), notes_in(store, note.occurred_at)) == ([], ["wrong"])
     with pytest.raises(UnknownNameError, match="already withdrawn"):
-        curation.withdraw_note(store, note.id)
+        notes.withdraw_note(store, note.id)
 
 
 @pytest.mark.parametrize(
@@ -65,15 +65,15 @@ def test_a_withdrawn_note_stays_in_the_past(store):
 def test_a_bad_note_is_refused(store, text, link, cause):
     night(store, "a")
     with pytest.raises(InputError, match=cause):
-        curation.add_note(store, standing(store).record.id, text, link)
-    assert notes(store) == []
+        notes.add_note(store, standing(store).record.id, text, link)
+    assert notes_in(store) == []
 
 
 def test_a_retracted_outcome_gives_way_to_the_one_before_and_stays_in_the_history(store):
     night(store, "right")
     run = night(store, "wrong")
     wrong, before = standing(store).record.id, present(store)
-    assert len(curation.retract(store, wrong, "a full disk")) == 2
+    assert len(retractions.retract(store, wrong, "a full disk")) == 2
     assert (standing(store).behaviour.stdout, standing(store, before).behaviour.stdout) == ("right", "wrong")
     assert standing(store, present(store)).behaviour.stdout == "right"
     assert [past.sign for past in evidence.of_outcome(store, wrong).history] == ["A", "retracted", "retracted"]
@@ -84,7 +84,7 @@ def test_a_retraction_takes_its_change_with_it_and_is_no_baseline(store):
     night(store, "right")
     night(store, "wrong")
     before = present(store)
-    curation.retract(store, standing(store).record.id, "a full disk")
+    retractions.retract(store, standing(store).record.id, "a full disk")
     night(store, "right")
     assert (len(changes_since(store, None)), len(changes_since(store, None, before))) == (0, 1)
 
@@ -92,31 +92,31 @@ def test_a_retraction_takes_its_change_with_it_and_is_no_baseline(store):
 def test_a_cell_is_no_longer_flaky_once_its_odd_outcome_is_retracted(store):
     night(store, "right", "wrong")
     assert standing(store).flaky
-    curation.retract(store, standing(store).record.id, "a full disk")
+    retractions.retract(store, standing(store).record.id, "a full disk")
     assert (standing(store).behaviour.stdout, standing(store).flaky) == ("right", False)
 
 
 def test_retracting_one_attempt_does_not_hide_what_the_others_did(store):
     night(store, "first", "second", "wrong")
-    curation.retract(store, standing(store).record.id, "a full disk")
+    retractions.retract(store, standing(store).record.id, "a full disk")
     assert [seen.stdout for seen in standing(store).all_seen] == ["second", "first"]
 
 
 def test_a_cell_whose_only_outcome_is_retracted_is_not_measured(store):
     night(store, "wrong")
     outcome = standing(store).record.id
-    curation.retract(store, outcome, "a full disk")
+    retractions.retract(store, outcome, "a full disk")
     assert [gap.reason for gap in show.show(store, "one").gaps] == ["not measured"]
     with pytest.raises(InputError, match="already retracted"):
-        curation.retract(store, outcome, "again")
+        retractions.retract(store, outcome, "again")
 
 
 def test_notes_and_retractions_are_rebuilt_from_the_log(store):
     night(store, "right")
-    curation.add_note(store, standing(store).record.id, "kept")
-    curation.withdraw_note(store, curation.add_note(store, standing(store).record.id, "gone").id)
+    notes.add_note(store, standing(store).record.id, "kept")
+    notes.withdraw_note(store, notes.add_note(store, standing(store).record.id, "gone").id)
     night(store, "wrong")
-    curation.retract(store, standing(store).record.id, "a full disk")
+    retractions.retract(store, standing(store).record.id, "a full disk")
     assert integrity.verify(store).faults == []
     integrity.rebuild(store)
-    assert (standing(store).behaviour.stdout, notes(store)) == ("right", ["kept"])
+    assert (standing(store).behaviour.stdout, notes_in(store)) == ("right", ["kept"])
