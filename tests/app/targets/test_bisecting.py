@@ -51,7 +51,7 @@ class World:
     def measure(self, request, sources, trigger=Trigger.BISECT):
         failures = {}
         for source in (source for source in sources if source.name not in self.images):
-            self.builds.append(source.bisected["gnu"])
+            self.builds.append(source.series["gnu"])
             if self.does(source.expected[0]) == UNBUILDABLE:
                 failures[source.name] = f"cannot build {source.name}: made up"
             else:
