@@ -77,12 +77,15 @@ def test_every_error_has_one_shape(client, method, path, status, cause):
     assert cause in error["message"]
 
 
-@pytest.mark.parametrize("path", ["../x", "/etc/passwd", "a//b", "a/\n"])
-def test_a_file_that_is_sent_cannot_name_a_place_outside_its_cell(client, path):
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [*((path, "not a plain, relative one") for path in ("../x", "/etc/passwd", "a//b")), ("a/\n", "cannot be printed")],
+)
+def test_a_file_that_is_sent_cannot_name_a_place_outside_its_cell(client, path, cause):
     text = "# /// crossver\n# include = ['.']\n# ///\nls"
     file = {"id": "a/b", "text": text, "includes": [{"path": path, "content": base64.b64encode(b"x").decode()}]}
     refusal = client.post("/api/v1/runs", json={"files": [file]}, headers=BEARER)
-    assert "not a plain, relative one" in refusal.json["error"]["message"]
+    assert cause in refusal.json["error"]["message"]
 
 
 def test_a_name_is_never_looked_for_among_the_servers_files(client, tmp_path):
