@@ -17,7 +17,7 @@ from benchmarks.history import fill, measure_one_more
 from crossver.store.database import Database
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
-from crossver.web.server import calm_the_collector
+from crossver.web.server import tune_garbage_collector
 from tests.support.servers import Postgres
 
 MOST_MILLISECONDS = 200
@@ -48,7 +48,7 @@ def measure(database: str, places: Sequence[str], nights: int, requests: int) ->
         print(f"\n{database}: {sizes[0]:,} outcomes against {sizes[1]:,}, all synthetic\n")
         print("| question | form | first, ms | p95, ms | p95 on a tenth, ms | ratio |\n|---|---|---|---|---|---|")
         clients, met = [(store, create_app(store).test_client()) for store in (year, tenth)], True
-        calm_the_collector()
+        tune_garbage_collector()
         for question, addresses in QUESTIONS.items():
             for form, address in zip(("page", "JSON"), addresses, strict=True):
                 first, *turns = ([milliseconds(*each, address) for each in clients] for _ in range(requests + 1))

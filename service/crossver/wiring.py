@@ -152,7 +152,7 @@ class Wiring:
         invite: bool = False,
     ) -> None:
         """With `invite`, the announced address signs its visitor in, and a token is generated if none is set."""
-        from crossver.web.access import invitation
+        from crossver.web.access import sign_in_link
         from crossver.web.app import create_app
         from crossver.web.policy import read_policy
         from crossver.web.server import listen, serve
@@ -166,7 +166,7 @@ class Wiring:
             )
             check = self.broker.check if self.settings.broker_url else None
             app = create_app(self.store, check, policy=policy, sources=self._source_reader(), wake=wake)
-            serve(app, listening, lambda: announce(url + invitation(app) if invite else url))
+            serve(app, listening, lambda: announce(url + sign_in_link(app) if invite else url))
 
     def _source_reader(self) -> Callable[[], Sequence[Source]]:
         """An invalid configuration stops a server from starting. After that, the last valid one is kept."""

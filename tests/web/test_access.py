@@ -8,6 +8,7 @@ from crossver.settings import read_settings
 from crossver.store.events.log import last_position
 from crossver.web import access
 from crossver.web.errors import LARGEST_BODY
+from crossver.web.policy import read_policy
 from tests.support.measured_site import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -79,12 +80,12 @@ def test_signing_in_never_leads_to_another_site(client_of, wanted):
     assert client_of().post("/sign-in", data={"token": TOKEN, "next": wanted}).location == "/"
 
 
-def test_an_invitation_signs_in_only_to_its_own_service_and_only_for_a_while(client_of, monkeypatch):
+def test_a_sign_in_link_signs_in_only_to_its_own_service_and_only_for_a_while(client_of, monkeypatch):
     client = client_of()
-    link = "/" + access.invitation(client.application)
+    link = "/" + access.sign_in_link(client.application)
     assert TOKEN not in link
     assert (client.get(link).status_code, client_of(token="other").get(link).status_code) == (303, 401)
-    monkeypatch.setattr(access, "_INVITATION_LASTS", -access._INVITATION_LASTS)
+    monkeypatch.setattr(access, "_SIGN_IN_LINK_LIFETIME", -access._SIGN_IN_LINK_LIFETIME)
     assert client_of().get(link).status_code == 401
 
 
@@ -108,7 +109,7 @@ def test_a_private_service_shows_nothing_without_the_token(client_of):
     ],
 )
 def test_only_known_names_are_answered(client_of, host, status):
-    policy = access.read_policy(read_settings({"CROSSVER_HOSTS": "a.example.org, https://cv.example.org:1/"}), "::", "")
+    policy = read_policy(read_settings({"CROSSVER_HOSTS": "a.example.org, https://cv.example.org:1/"}), "::", "")
     client = client_of(hosts=policy.hosts)
     assert client.get("/", headers={"Host": host}).status_code == status
     assert client.get("/healthz", headers={"Host": host}).status_code == 200
@@ -124,7 +125,7 @@ def test_only_known_names_are_answered(client_of, host, status):
 )
 def test_a_wrong_setting_stops_the_server(setting, cause):
     with pytest.raises(InputError, match=cause):
-        access.read_policy(replace(read_settings({}), **setting), "127.0.0.1", "")
+        read_policy(replace(read_settings({}), **setting), "127.0.0.1", "")
 
 
 def test_a_large_body_is_refused(client_of):

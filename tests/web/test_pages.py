@@ -143,7 +143,7 @@ def test_a_cell_shows_raw_beside_normalised_and_a_command_that_repeats_it(site, 
     page.goto(site.url)
     row_of(page, "cases/job-id").get_by_text("no drain").click()
     expect(page.locator(".sides pre")).to_have_text(["Submitted batch job 730001", "Submitted batch job <job>"])
-    expect(page.get_by_role("table", name="Masks that fired")).to_contain_text("730001")
+    expect(page.get_by_role("table", name="What the masks replaced")).to_contain_text("730001")
     expect(fact(page, "source")).to_have_text("trixie")
     _, *arguments = page.locator(".copyable pre").inner_text().split()
     assert "Submitted batch job <job>" in site.crossver(*arguments).stdout

@@ -1,1 +1,1 @@
-"""View models as JSON, text and Markdown, alike for a command and for the API."""
+"""Renders view models as JSON, text, Markdown and JUnit. Commands and the API share this code."""

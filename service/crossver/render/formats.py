@@ -1,4 +1,4 @@
-"""Each question's answer in each format, with the exit code that goes with it."""
+"""Maps each question to the formats of its answer, and to the exit code that goes with the answer."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ View = TypeVar("View")
 
 @dataclass(frozen=True, slots=True)
 class Printed:
-    """All that a command makes of an answer."""
+    """The text that a command prints for an answer, with its exit code and its warnings."""
 
     text: str
     code: ExitCode = ExitCode.DONE
@@ -35,11 +35,11 @@ class Formats(Generic[View]):
     code: Callable[[View], ExitCode] = lambda view: ExitCode.DONE
     warnings: Callable[[View], Sequence[str]] = lambda view: ()
     paged: str | None = None
-    """The key of the list that the API cuts into pages."""
+    """The key of the list in the JSON document that the API splits into pages."""
     junit: Callable[[View], str] | None = None
 
     @property
-    def formats(self) -> list[str]:
+    def names(self) -> list[str]:
         renderers = {"json": self.document, "text": self.text, "markdown": self.markdown, "junit": self.junit}
         return [format for format, render in renderers.items() if render]
 
@@ -65,6 +65,7 @@ def laid_out(
     paged: str | None = None,
     gaps: Callable[[View], Sequence[Gap]] = lambda view: (),
 ) -> Formats[View]:
+    """Returns the formats of an answer whose text and Markdown are both rendered from one layout."""
     return Formats(
         document,
         lambda view, full: terminal.render(layout(view), full),
@@ -82,7 +83,7 @@ def _report_text(report: Report, full: bool) -> str:
     return terminal.render(_report_layout(report), full)
 
 
-# Every command loads this module, so what few of them need is imported where it is used.
+# Every command loads this module, so the reports that few commands need are imported where they are used.
 def _report_markdown(report: Report) -> str:
     from crossver.render.reports.ci_summary import report_markdown
 
@@ -133,7 +134,9 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.Tabulate: laid_out(table.document, table.layout, gaps=lambda v: v.gaps),
     questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
     questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
-    questions.ShowRaw: laid_out(query_documents.dossier_document, layouts.dossier, "cells", lambda v: v.answer.gaps),
+    questions.ShowRaw: laid_out(
+        query_documents.answer_evidence_document, layouts.answer_evidence, "cells", lambda v: v.answer.gaps
+    ),
     questions.ShowCell: _EVIDENCE,
     questions.ShowOutcome: _EVIDENCE,
     questions.ShowTargets: _ANSWER,
@@ -142,7 +145,7 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.Search: laid_out(query_documents.search_document, layouts.search, "hits", lambda v: v.gaps),
     questions.ListChanges: laid_out(documents.changes_document, layouts.changes, "changes"),
     questions.ListRuns: laid_out(documents.runs_document, layouts.runs),
-    questions.RunStatus: Formats(documents.status_document),
+    questions.RunStatus: Formats(documents.overview_document),
     questions.RunAnswer: _REPORT,
     questions.FollowLog: Formats(documents.events_document),
 }

@@ -1,1 +1,1 @@
-"""The pages: each route parses its arguments, calls one query and renders the result."""
+"""The pages and the API. Each route parses its arguments, calls one query and renders the result."""

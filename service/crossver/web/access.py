@@ -1,4 +1,4 @@
-"""Who may read and write. Submitting runs code, so every write needs the token."""
+"""Decides who may read and write. Submitting a script runs code, so every write needs the token."""
 
 import hmac
 import ipaddress
@@ -17,7 +17,7 @@ from crossver.web.policy import Policy, host_name
 access = Blueprint("access", __name__)
 
 READ_ONLY = "this service is read-only, because it was started without CROSSVER_TOKEN"
-_INVITATION_LASTS = timedelta(hours=12)
+_SIGN_IN_LINK_LIFETIME = timedelta(hours=12)
 _PROBES = ("operations.healthz", "operations.readyz")
 _OPEN_TO_ALL = ("static", "access.sign_in", "access.sign_in_form")
 
@@ -27,8 +27,8 @@ class _Sessions(SecureCookieSessionInterface):
         return request.is_secure
 
 
-def guard(app: Flask, token: str) -> None:
-    # From the token, so that all web processes agree, and a new token signs everybody out.
+def install(app: Flask, token: str) -> None:
+    # The key comes from the token, so that all web processes share it and a new token signs everybody out.
     secret = (token or secrets.token_hex()).encode()
     app.secret_key = hmac.digest(secret, b"sessions", "sha256")
     app.session_interface = _Sessions()
@@ -39,12 +39,12 @@ def guard(app: Flask, token: str) -> None:
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
     )
-    app.before_request(_admit)
+    app.before_request(_check_access)
     app.register_blueprint(access)
 
 
-def invitation(app: Flask) -> str:
-    """A path that signs in. It ends up in a browser's history, so it lapses, and does not hold the token."""
+def sign_in_link(app: Flask) -> str:
+    """Returns a path that signs in. It ends up in a browser's history, so it expires and does not hold the token."""
     return f"sign-in?ticket={_tickets(app).dumps('')}"
 
 
@@ -60,18 +60,18 @@ def is_api() -> bool:
 def sign_in_form() -> Response | str | tuple[str, int]:
     if ticket := request.args.get("ticket"):
         try:
-            _tickets(current_app).loads(ticket, max_age=int(_INVITATION_LASTS.total_seconds()))
+            _tickets(current_app).loads(ticket, max_age=int(_SIGN_IN_LINK_LIFETIME.total_seconds()))
         except BadData:
-            return render_template("sign_in.html", fault="This link has lapsed, or is not this service's."), 401
-        return _let_in()
-    return render_template("sign_in.html", fault=None)
+            return render_template("sign_in.html", error="This link has expired, or is for another service."), 401
+        return _start_session()
+    return render_template("sign_in.html", error=None)
 
 
 @access.post("/sign-in")
 def sign_in() -> Response | tuple[str, int]:
     if not _is_token(request.form.get("token", "").strip()):
-        return render_template("sign_in.html", fault="That is not the token."), 401
-    return _let_in()
+        return render_template("sign_in.html", error="That is not the token."), 401
+    return _start_session()
 
 
 @access.post("/sign-out")
@@ -80,7 +80,7 @@ def sign_out() -> Response:
     return redirect(url_for("pages.matrix"), 303)
 
 
-def _admit() -> Response | None:
+def _check_access() -> Response | None:
     policy = service().policy
     if request.endpoint in _PROBES:
         return None
@@ -88,13 +88,13 @@ def _admit() -> Response | None:
     writes = request.method not in ("GET", "HEAD", "OPTIONS") and request.endpoint is not None
     if writes and not policy.token:
         abort(403, READ_ONLY)
-    if writes and not is_api() and is_from_elsewhere(request):
+    if writes and not is_api() and is_cross_site(request):
         abort(403, "this form was sent from another site")
-    if request.endpoint in _OPEN_TO_ALL or _bears_token() or not (writes or policy.private):
+    if request.endpoint in _OPEN_TO_ALL or _has_bearer_token() or not (writes or policy.private):
         return None
     if signed_in() and not (writes and is_api()):
         if writes and not hmac.compare_digest(request.form.get("csrf", "").encode(), session["csrf"].encode()):
-            abort(403, "this form is not from this sign-in; go back, load the page again, and send it once more")
+            abort(403, "this form was loaded before you last signed in; go back, reload the page, and send it again")
         return None
     if writes or is_api() or request.blueprint == "operations":
         how = "set CROSSVER_TOKEN, or send it as Authorization: Bearer" if request.blueprint != "actions" else "sign in"
@@ -103,7 +103,7 @@ def _admit() -> Response | None:
 
 
 def _check_host(policy: Policy) -> None:
-    """Another site can point its own name at this address, but cannot make a browser send any other."""
+    """Prevents DNS rebinding: another site can point its name at this address, but the browser sends that name."""
     name = host_name(request.headers.get("Host", "localhost"))
     if name not in policy.hosts and not _is_address(name):
         abort(400, f"this service does not answer to the name {quoted(name)}; add it to CROSSVER_HOSTS")
@@ -117,13 +117,13 @@ def _is_address(name: str) -> bool:
     return True
 
 
-def is_from_elsewhere(sent: Request) -> bool:
+def is_cross_site(sent: Request) -> bool:
     if site := sent.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     return sent.origin is not None and sent.origin.partition("://")[2] != sent.headers.get("Host")
 
 
-def _bears_token() -> bool:
+def _has_bearer_token() -> bool:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return scheme.lower() == "bearer" and _is_token(token.strip())
 
@@ -138,7 +138,7 @@ def _tickets(app: Flask) -> URLSafeTimedSerializer:
     return URLSafeTimedSerializer(app.secret_key, salt="invitation")
 
 
-def _let_in() -> Response:
+def _start_session() -> Response:
     session.setdefault("csrf", secrets.token_urlsafe())
     session.permanent = True
     wanted = request.values.get("next", "")

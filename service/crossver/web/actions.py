@@ -1,4 +1,4 @@
-"""What a browser that is signed in can do. `access` has checked each request before it gets here."""
+"""The routes behind the pages' forms. `access.py` has checked each request before it gets here."""
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -25,7 +25,7 @@ def ask_form() -> str:
         return _ask_page("", None)
     [section] = questions.Show(name=like).answer(store()).sections
     text, subject = section.reproducer.text, section.reproducer.script.subject
-    # A subject that only the ticked versions chose would otherwise be lost.
+    # If the script alone does not imply its subject, that subject's versions are ticked so that it is not lost.
     return _ask_page(text, None, None if default_subject(content_of(text)) == subject else subject)
 
 
@@ -33,68 +33,68 @@ def ask_form() -> str:
 def ask() -> Response | tuple[str, int]:
     script = request.form.get("script", "")
     try:
-        return _see("pages.run", run=service().submit(Submission(script, on=request.form.getlist("on"))))
-    except (InputError, BusyError) as fault:
-        return _ask_page(script, fault), status_of(fault)
+        return _redirect_to("pages.run", run=service().submit(Submission(script, on=request.form.getlist("on"))))
+    except (InputError, BusyError) as error:
+        return _ask_page(script, error), status_of(error)
 
 
 @actions.post("/measure")
 def measure() -> Response:
     params = {name: list(values) for name, values in read_params(request.form.getlist("param")).items()}
     again = Submission(recorded=[request.form["name"]], on=request.form.getlist("on"), params=params)
-    return _see("pages.run", run=service().submit(again))
+    return _redirect_to("pages.run", run=service().submit(again))
 
 
 @actions.post("/keep")
 def keep() -> Response:
-    return _see("pages.reproducer", name=keeping.keep(store(), request.form["name"]))
+    return _redirect_to("pages.reproducer", name=keeping.keep(store(), request.form["name"]))
 
 
 @actions.post("/runs/<run>/cancel")
 def cancel(run: str) -> Response:
     cancel_run(store(), run, CANCELLED)
-    return _see("pages.run", run=run)
+    return _redirect_to("pages.run", run=run)
 
 
 @actions.post("/runs/<run>/retry")
 def retry(run: str) -> Response:
-    return _see("pages.run", run=service().retry(run) or run)
+    return _redirect_to("pages.run", run=service().retry(run) or run)
 
 
 @actions.post("/outcomes/<outcome>/note")
 def add_note(outcome: str) -> Response | tuple[str, int]:
     try:
         notes.add_note(store(), read_id(outcome), request.form["text"], request.form.get("link", ""))
-    except InputError as fault:
-        return _outcome_page(outcome, fault)
-    return _see("pages.outcome", outcome=outcome)
+    except InputError as error:
+        return _outcome_page(outcome, error)
+    return _redirect_to("pages.outcome", outcome=outcome)
 
 
 @actions.post("/outcomes/<outcome>/withdraw-note")
 def withdraw_note(outcome: str) -> Response:
     notes.withdraw_note(store(), read_id(request.form["note"]))
-    return _see("pages.outcome", outcome=outcome)
+    return _redirect_to("pages.outcome", outcome=outcome)
 
 
 @actions.post("/outcomes/<outcome>/retract")
 def retract(outcome: str) -> Response | tuple[str, int]:
     try:
         retractions.retract(store(), read_id(outcome), request.form["reason"])
-    except InputError as fault:
-        return _outcome_page(outcome, fault)
-    return _see("pages.outcome", outcome=outcome)
+    except InputError as error:
+        return _outcome_page(outcome, error)
+    return _redirect_to("pages.outcome", outcome=outcome)
 
 
-def _ask_page(script: str, fault: Exception | None, subject: str | None = None) -> str:
+def _ask_page(script: str, error: Exception | None, subject: str | None = None) -> str:
     targets = shared_offer(store(), service().sources()).targets
     ticked = [*request.form.getlist("on"), *(target.selector for target in targets if target.subject == subject)]
-    return render_template("ask.html", script=script, targets=targets, ticked=ticked, fault=fault)
+    return render_template("ask.html", script=script, targets=targets, ticked=ticked, error=error)
 
 
-def _outcome_page(outcome: str, fault: InputError) -> tuple[str, int]:
+def _outcome_page(outcome: str, error: InputError) -> tuple[str, int]:
     evidence = questions.ShowOutcome(outcome=read_id(outcome)).answer(store())
-    return render_template("outcome.html", evidence=evidence, fault=fault), status_of(fault)
+    return render_template("outcome.html", evidence=evidence, error=error), status_of(error)
 
 
-def _see(page: str, **path: str) -> Response:
+def _redirect_to(page: str, **path: str) -> Response:
     return redirect(url_for(page, **path), 303)  # type: ignore[arg-type]

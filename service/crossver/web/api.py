@@ -1,4 +1,4 @@
-"""`/api/v1`: a route for each question, and the writes."""
+"""The routes of `/api/v1`: one for each question, and one for each kind of write."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -24,7 +24,7 @@ from crossver.render.formats import FORMATS, Formats
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, note_document
 from crossver.store.events.log import last_event_time
-from crossver.web.context import asked, given, service, store
+from crossver.web.context import question_of, request_parameters, service, store
 
 PREFIX = "/api/v1"
 PAGE = 500
@@ -39,9 +39,9 @@ api = Blueprint("api", __name__, url_prefix=PREFIX)
 
 
 def parameters_of(kind: type[Question[object]]) -> dict[str, bool]:
-    """Whether each is required."""
-    form = FORMATS[kind]
-    extras = [*(["limit", "offset"] if form.paged else []), *(["format", "full", "colour"] if form.text else [])]
+    """Maps the name of each parameter of a question's route to whether it is required."""
+    formats = FORMATS[kind]
+    extras = [*(["limit", "offset"] if formats.paged else []), *(["format", "full", "colour"] if formats.text else [])]
     return names_of(kind) | dict.fromkeys(extras, False)
 
 
@@ -50,42 +50,42 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
     for name in request.args.keys() - known.keys():
         hint = did_you_mean(name[:50], known) or f"; it has {', '.join(known)}"
         raise InputError(f"this route has no parameter {quoted(name)}{hint}")
-    question, form, extras = asked(kind, **path), FORMATS[kind], given()
-    format = (form.text and read_value("format", extras)) or "json"
-    if format not in form.formats:
-        raise InputError(f"only a run's answer comes as {format}; this route has {', '.join(form.formats)}")
-    # Read before the answer, so that the later pages are of the same record.
+    question, formats, extras = question_of(kind, **path), FORMATS[kind], request_parameters()
+    format = (formats.text and read_value("format", extras)) or "json"
+    if format not in formats.names:
+        raise InputError(f"only a run's answer comes as {format}; this route has {', '.join(formats.names)}")
+    # This is read before the answer, so that the links to later pages show the store as it was at the same time.
     with store().read() as tx:
         newest = last_event_time(tx)
     view = question.answer(store())
     if format == "json":
         pinned = min(getattr(question, "as_of", None) or newest, newest)
-        response = _json(_page(form, view, extras, format_iso(pinned)))
+        response = _json(_page(formats, view, extras, format_iso(pinned)))
     else:
-        text = form.printed(view, format, bool(read_value("full", extras))).text
+        text = formats.printed(view, format, bool(read_value("full", extras))).text
         response = Response(text if read_value("colour", extras) else click.unstyle(text), mimetype=MEDIA_TYPES[format])
-    response.headers["Crossver-Exit-Code"] = str(int(form.code(view)))
-    if warnings := form.warnings(view):
+    response.headers["Crossver-Exit-Code"] = str(int(formats.code(view)))
+    if warnings := formats.warnings(view):
         response.headers["Crossver-Warnings"] = json.dumps(warnings)
     return response
 
 
-def _page(form: Formats[Any], view: object, extras: Mapping[str, Sequence[str]], as_of: str) -> dict[str, Any]:
-    document: dict[str, Any] = dict(form.document(view))
-    if form.paged:
+def _page(formats: Formats[Any], view: object, extras: Mapping[str, Sequence[str]], as_of: str) -> dict[str, Any]:
+    document: dict[str, Any] = dict(formats.document(view))
+    if formats.paged:
         start = read_value("offset", extras) or 0
         end = start + (read_value("limit", extras) or PAGE)
         pinned = {"as_of": as_of} | ({"since": format_iso(view.since)} if isinstance(view, Changes) else {})
-        document["next"] = _following(offset=end, **pinned) if end < len(document[form.paged]) else None
-        document[form.paged] = document[form.paged][start:end]
+        document["next"] = _next_page_link(offset=end, **pinned) if end < len(document[formats.paged]) else None
+        document[formats.paged] = document[formats.paged][start:end]
     elif isinstance(view, Runs):
-        document["next"] = view.before and _following(before=format_iso(view.before))
+        document["next"] = view.before and _next_page_link(before=format_iso(view.before))
     elif isinstance(view, Events):
-        document["next"] = _following(after=view.after) if view.more else None
+        document["next"] = _next_page_link(after=view.after) if view.more else None
     return document
 
 
-def _following(**changed: object) -> str:
+def _next_page_link(**changed: object) -> str:
     path = request.base_url.removeprefix(request.host_url)
     return f"/{path}?{urlencode(request.args.to_dict(flat=False) | changed, doseq=True)}"
 
@@ -99,7 +99,7 @@ class Keeping(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class NewNote(msgspec.Struct, forbid_unknown_fields=True):
-    """It sticks to the behaviour of this outcome, in its row."""
+    """A note is attached to this outcome's behaviour, so it shows on every version in the row that behaves alike."""
 
     outcome: UUID
     text: str
@@ -122,12 +122,12 @@ def cancel(run: str) -> shapes.Cancelled:
 
 
 def retry(run: str) -> shapes.Retried:
-    """Measure the cells that erred in a run, as a new run."""
+    """Start a new run of the cells that ended in an error in this one."""
     return {"schema": SCHEMA, "run": service().retry(run)}
 
 
 def keep(body: Keeping) -> shapes.Kept:
-    """Put a one-off in the matrix."""
+    """Keep a one-off reproducer, so that it appears in the matrix."""
     return {"schema": SCHEMA, "reproducer": keeping.keep(store(), body.reproducer)}
 
 
@@ -149,12 +149,12 @@ def retract(body: Retracting) -> shapes.Retracted:
 @dataclass(frozen=True, slots=True)
 class Write:
     path: str
-    act: Callable[..., shapes.Document]
+    handler: Callable[..., shapes.Document]
     status: int = 200
 
     @property
     def body(self) -> type[msgspec.Struct] | None:
-        return get_type_hints(self.act).get("body")
+        return get_type_hints(self.handler).get("body")
 
 
 WRITES = (
@@ -174,15 +174,15 @@ def _write(write: Write, **arguments: object) -> Response:
             arguments["body"] = msgspec.json.decode(request.get_data(), type=write.body)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"the request's body is wrong: {printable(str(error)[:300])}") from None
-    return _json(write.act(**arguments), write.status)
+    return _json(write.handler(**arguments), write.status)
 
 
 def _rule(path: str) -> str:
-    """A reproducer's id holds a slash."""
+    """Turns an OpenAPI path into a Flask rule, in which a reproducer's name may contain a slash."""
     return "/" + path.replace("{name}", "{path:name}").replace("{", "<").replace("}", ">")
 
 
 for _kind in FORMATS:
     api.add_url_rule(_rule(_kind.PATH), _kind.__name__, partial(_read, _kind))
 for _each in WRITES:
-    api.add_url_rule(_rule(_each.path), _each.act.__name__, partial(_write, _each), methods=["POST"])
+    api.add_url_rule(_rule(_each.path), _each.handler.__name__, partial(_write, _each), methods=["POST"])

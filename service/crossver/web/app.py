@@ -11,8 +11,7 @@ from crossver.app.admin.health import Monitor
 from crossver.domain.errors import CrossverError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver.store.database import Database
-from crossver.web import errors, templating
-from crossver.web.access import guard
+from crossver.web import access, errors, templating
 from crossver.web.actions import actions
 from crossver.web.api import api
 from crossver.web.context import Service
@@ -40,23 +39,23 @@ def create_app(
     wake: Callable[[int], None] | None = None,
     frozen_at: datetime | None = None,
 ) -> Flask:
-    """`check_broker` raises CrossverError while Redis is down. One machine has no broker."""
+    """`check_broker` raises CrossverError while Redis is down. It is None if the service runs without a broker."""
     app, policy = Flask(__name__), policy or Policy()
     app.config.update(MAX_CONTENT_LENGTH=errors.LARGEST_BODY, MAX_FORM_MEMORY_SIZE=errors.LARGEST_BODY)
     app.url_map.merge_slashes = False
     app.extensions["service"] = Service(store, policy, sources, wake, frozen_at)
     app.extensions["monitor"] = Monitor(store, check_broker)
     templating.install(app)
-    guard(app, policy.token)
+    access.install(app, policy.token)
     for blueprint in (pages, actions, exports, api, description, operations):
         app.register_blueprint(blueprint)
-    app.register_error_handler(HTTPException, errors.refused)
-    app.register_error_handler(CrossverError, errors.failed)
-    app.after_request(_finish)
+    app.register_error_handler(HTTPException, errors.handle_http_error)
+    app.register_error_handler(CrossverError, errors.handle_crossver_error)
+    app.after_request(_add_headers)
     return app
 
 
-def _finish(response: Response) -> Response:
+def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     cacheable = request.method in ("GET", "HEAD") and response.status_code == 200
     if cacheable and request.endpoint != "static" and not response.cache_control.no_store:

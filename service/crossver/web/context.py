@@ -1,4 +1,4 @@
-"""What the routes work with."""
+"""Gives routes the store, the service's settings, and the question that a request asks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,27 +26,27 @@ class Service:
     sources: Callable[[], Sequence[Source]]
     wake: Callable[[int], None] | None
     frozen_at: datetime | None
-    """Set while the pages are written as files, which have no forms."""
+    """When the pages are written as static files, this is the time that they show. A running service has None."""
 
     def submit(self, submission: Submission) -> str:
-        asked = request_of(self.store, submission, self.check_name)
-        asked.check()
-        run = request_run(self.store, asked, shared_offer(self.store, self.sources()), self._terms())
-        self._hand_out()
+        wanted = request_of(self.store, submission, self.check_name)
+        wanted.check()
+        run = request_run(self.store, wanted, shared_offer(self.store, self.sources()), self._run_options())
+        self._wake_workers()
         return run
 
     def check_name(self, name: str) -> None:
         check_known(self.store, self.sources, name)
 
     def retry(self, run: str) -> str | None:
-        again = retry_run(self.store, run, self._terms())
-        self._hand_out()
+        again = retry_run(self.store, run, self._run_options())
+        self._wake_workers()
         return again
 
-    def _terms(self) -> RunOptions:
+    def _run_options(self) -> RunOptions:
         return RunOptions(shared=True, queue_limit=self.policy.queue_limit)
 
-    def _hand_out(self) -> None:
+    def _wake_workers(self) -> None:
         if self.wake:
             with FaultLogger("the run is queued, and will be handed out later").catching():
                 reconcile(self.store, self.wake)
@@ -61,14 +61,14 @@ def store() -> Database:
     return service().store
 
 
-def given(**path: str) -> dict[str, list[str]]:
-    """The request's parameters, with those of its path."""
+def request_parameters(**path: str) -> dict[str, list[str]]:
+    """Returns the request's query parameters together with those in its path."""
     frozen = {"as_of": [format_iso(when)]} if (when := service().frozen_at) else {}
     return request.args.to_dict(flat=False) | frozen | {name: [value] for name, value in path.items()}
 
 
-def asked(kind: type[Q], **path: str) -> Q:
-    question = read_question(kind, given(**path))
+def question_of(kind: type[Q], **path: str) -> Q:
+    question = read_question(kind, request_parameters(**path))
     for name in question.subjects_named:
         service().check_name(name)
     return question

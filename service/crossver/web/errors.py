@@ -1,4 +1,4 @@
-"""What a failure looks like: one JSON shape under /api, and a page elsewhere."""
+"""Turns errors into responses: JSON under /api, and a page elsewhere."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTo
 from crossver.domain.errors import BusyError, CrossverError, InputError, UnknownNameError
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA
-from crossver.web.access import is_api, is_from_elsewhere
+from crossver.web.access import is_api, is_cross_site
 
 LARGEST_BODY = 8 << 20
 CODES = {
@@ -28,15 +28,15 @@ def status_of(error: CrossverError) -> int:
     return next((status for kind, status in kinds.items() if isinstance(error, kind)), 503)
 
 
-def failed(error: CrossverError) -> Response:
+def handle_crossver_error(error: CrossverError) -> Response:
     if (status := status_of(error)) < 500:
         return _response(status, str(error))
-    # The cause names hosts and accounts.
+    # The cause may name hosts and accounts, so only the log gets it.
     current_app.logger.error("%s", error)
     return _response(status, "the service cannot answer now; its log says why")
 
 
-def refused(error: HTTPException) -> Response:
+def handle_http_error(error: HTTPException) -> Response:
     too_large = isinstance(error, RequestEntityTooLarge)
     message = (
         f"the request is over {LARGEST_BODY >> 20} MiB; send fewer files at once" if too_large else error.description
@@ -48,14 +48,14 @@ def refused(error: HTTPException) -> Response:
 
 
 def _response(status: int, message: str) -> Response:
-    fault: shapes.Error = {
+    document: shapes.Error = {
         "schema": SCHEMA,
         "error": {"status": status, "code": CODES.get(status, "failed"), "message": message},
     }
-    # A sign-in can lapse, or the store go away, while someone types.
-    script = request.form.get("script") if status in (401, 403, 503) and _is_our_form() else None
+    # A session can expire or the store can fail while someone types, so the page gives their script back.
+    script = request.form.get("script") if status in (401, 403, 503) and _is_ask_form() else None
     page = partial(render_template, "error.html", message=message, script=script)
-    response = make_response(jsonify(fault) if is_api() else page(), status)
+    response = make_response(jsonify(document) if is_api() else page(), status)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     if status in (429, 503):
@@ -63,6 +63,6 @@ def _response(status: int, message: str) -> Response:
     return response
 
 
-def _is_our_form() -> bool:
+def _is_ask_form() -> bool:
     readable = request.mimetype == "application/x-www-form-urlencoded" and (request.content_length or 0) <= LARGEST_BODY
-    return request.endpoint == "actions.ask" and readable and not is_from_elsewhere(request)
+    return request.endpoint == "actions.ask" and readable and not is_cross_site(request)

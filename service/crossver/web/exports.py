@@ -1,4 +1,4 @@
-"""What is taken elsewhere: badges, the feed of changes, and scripts."""
+"""The routes for content that is used outside the site: badges, the feed of changes, and scripts."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from crossver.app.queries.views import Answer
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.store.events import log
-from crossver.web.context import asked, given, store
+from crossver.web.context import question_of, request_parameters, store
 
 exports = Blueprint("exports", __name__)
 
@@ -28,7 +28,7 @@ class Badge:
 
 
 def badge_of(answer: Answer) -> Badge:
-    """Green only where several versions ran the script alike, and nothing that was asked for is missing."""
+    """A badge is green only if several versions behaved alike and nothing that was asked for is missing."""
     [section] = answer.sections
     label = shortened(section.reproducer.id.partition("/")[2], 40)
     results = [result for result in answer.results if result.digest]
@@ -55,19 +55,21 @@ def badge_of(answer: Answer) -> Badge:
 
 @exports.get("/badges/<path:name>.svg")
 def badge(name: str) -> Response:
-    drawn = badge_of(asked(questions.Show, name=name).answer(store()))
+    drawn = badge_of(question_of(questions.Show, name=name).answer(store()))
     return Response(render_template("badge.svg", badge=drawn), mimetype="image/svg+xml")
 
 
 @exports.get("/scripts/<path:name>.sh")
 def script(name: str) -> Response:
-    [section] = asked(questions.Show, name=name).answer(store()).sections
+    [section] = question_of(questions.Show, name=name).answer(store()).sections
     return Response(section.reproducer.text.rstrip("\n") + "\n", mimetype="text/plain")
 
 
 @exports.get("/changes.atom")
 def feed() -> Response:
-    changes = changes_since(store(), None, read_value("as_of", given()), newest=20 * _FEED_ENTRIES)[:_FEED_ENTRIES]
+    changes = changes_since(store(), None, read_value("as_of", request_parameters()), newest=20 * _FEED_ENTRIES)[
+        :_FEED_ENTRIES
+    ]
     with store().read() as tx:
         id = log.store_id(tx)
     updated = max((change.confirmed_at for change in changes), default=datetime.fromtimestamp(0, UTC))

@@ -1,4 +1,4 @@
-"""The OpenAPI document, made of the very types that the routes read and write."""
+"""Builds the OpenAPI document from the same types that the routes read and write."""
 
 import re
 from collections.abc import Mapping
@@ -34,13 +34,16 @@ def reference() -> str:
 
 @cache
 def _document() -> _Json:
-    answers = [_returned(act) for act in (*(form.document for form in FORMATS.values()), *(w.act for w in WRITES))]
+    answers = [
+        _return_type(handler)
+        for handler in (*(formats.document for formats in FORMATS.values()), *(w.handler for w in WRITES))
+    ]
     types = list(dict.fromkeys([shapes.Error, *answers, *filter(None, (write.body for write in WRITES))]))
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas: _Schemas = dict(zip(types, references, strict=True))
-    paths: dict[str, _Json] = {f"{PREFIX}/{kind.PATH}": {"get": _reading(kind, schemas)} for kind in FORMATS}
+    paths: dict[str, _Json] = {f"{PREFIX}/{kind.PATH}": {"get": _read_operation(kind, schemas)} for kind in FORMATS}
     for write in WRITES:
-        paths.setdefault(f"{PREFIX}/{write.path}", {})["post"] = _writing(write, schemas)
+        paths.setdefault(f"{PREFIX}/{write.path}", {})["post"] = _write_operation(write, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "crossver", "version": version("crossver")},
@@ -49,18 +52,18 @@ def _document() -> _Json:
     }
 
 
-def _reading(kind: type[Question[object]], schemas: _Schemas) -> _Json:
-    form = FORMATS[kind]
-    content = _content(schemas[_returned(form.document)])
-    content |= {MEDIA_TYPES[format]: {"schema": {"type": "string"}} for format in form.formats if format != "json"}
+def _read_operation(kind: type[Question[object]], schemas: _Schemas) -> _Json:
+    formats = FORMATS[kind]
+    content = _content(schemas[_return_type(formats.document)])
+    content |= {MEDIA_TYPES[format]: {"schema": {"type": "string"}} for format in formats.names if format != "json"}
     headers = {
         "ETag": {"schema": {"type": "string"}},
-        "Crossver-Exit-Code": {"description": "What the command exits with.", "schema": {"type": "integer"}},
+        "Crossver-Exit-Code": {"description": "The matching command's exit code.", "schema": {"type": "integer"}},
     }
     parameters = _parameters(kind.PATH, parameters_of(kind))
     for parameter in parameters:
         if parameter["name"] == "format":
-            parameter["schema"] = {**parameter["schema"], "enum": form.formats}
+            parameter["schema"] = {**parameter["schema"], "enum": formats.names}
     return {
         "operationId": kind.__name__,
         "summary": kind.__doc__,
@@ -68,22 +71,22 @@ def _reading(kind: type[Question[object]], schemas: _Schemas) -> _Json:
         "parameters": parameters,
         "responses": {
             "200": {"description": "The answer.", "headers": headers, "content": content},
-            "304": {"description": "It is as If-None-Match has it."},
-            **_faults(schemas, 400, 401, 404, 503),
+            "304": {"description": "The answer still has the ETag given in If-None-Match."},
+            **_error_responses(schemas, 400, 401, 404, 503),
         },
     }
 
 
-def _writing(write: Write, schemas: _Schemas) -> _Json:
+def _write_operation(write: Write, schemas: _Schemas) -> _Json:
     return {
-        "operationId": write.act.__name__,
-        "summary": write.act.__doc__,
+        "operationId": write.handler.__name__,
+        "summary": write.handler.__doc__,
         "security": [{"token": []}],
         "parameters": _parameters(write.path, dict.fromkeys(re.findall(r"\{(\w+)\}", write.path), True)),
         **({"requestBody": {"required": True, "content": _content(schemas[write.body])}} if write.body else {}),
         "responses": {
-            str(write.status): {"description": "Done.", "content": _content(schemas[_returned(write.act)])},
-            **_faults(schemas, 400, 401, 403, 404, 413, 429, 503),
+            str(write.status): {"description": "Done.", "content": _content(schemas[_return_type(write.handler)])},
+            **_error_responses(schemas, 400, 401, 403, 404, 413, 429, 503),
         },
     }
 
@@ -101,7 +104,7 @@ def _parameters(path: str, names: Mapping[str, bool]) -> list[_Json]:
     ]
 
 
-def _faults(schemas: _Schemas, *statuses: int) -> _Json:
+def _error_responses(schemas: _Schemas, *statuses: int) -> _Json:
     return {str(each): {"description": CODES[each], "content": _content(schemas[shapes.Error])} for each in statuses}
 
 
@@ -109,5 +112,5 @@ def _content(schema: _Json) -> _Json:
     return {MEDIA_TYPES["json"]: {"schema": schema}}
 
 
-def _returned(function: object) -> Any:
+def _return_type(function: object) -> Any:
     return get_type_hints(function)["return"]

@@ -22,7 +22,7 @@ def monitor() -> Monitor:
 
 @operations.get("/healthz")
 def healthz() -> Response:
-    """Asks no server: restarting this process would not bring one back."""
+    """This checks neither the store nor the broker, because restarting this process would not bring them back."""
     return _plain("ok\n", 200)
 
 
@@ -57,32 +57,32 @@ def _plain(text: str, status: int) -> Response:
 
 @dataclass(frozen=True, slots=True)
 class _Scrape(Collector):
-    vitals: Health
+    health: Health
 
     def collect(self) -> Iterator[Metric]:
-        vitals = self.vitals
-        yield GaugeMetricFamily("crossver_queue_depth", "Cells that wait for a worker.", vitals.waiting)
-        yield GaugeMetricFamily("crossver_cells_under_way", "Cells that are being measured.", vitals.under_way)
-        yield GaugeMetricFamily("crossver_workers", "Workers that are alive.", vitals.workers)
-        yield GaugeMetricFamily("crossver_worker_slots", "Cells that those workers can measure at once.", vitals.slots)
-        yield GaugeMetricFamily("crossver_beats", "Schedulers that are alive.", vitals.beats)
+        health = self.health
+        yield GaugeMetricFamily("crossver_queue_depth", "Cells that wait for a worker.", health.waiting)
+        yield GaugeMetricFamily("crossver_cells_under_way", "Cells that are being measured.", health.under_way)
+        yield GaugeMetricFamily("crossver_workers", "Workers that are alive.", health.workers)
+        yield GaugeMetricFamily("crossver_worker_slots", "Cells that those workers can measure at once.", health.slots)
+        yield GaugeMetricFamily("crossver_beats", "Schedulers that are alive.", health.beats)
         yield GaugeMetricFamily(
-            "crossver_notifications_undelivered", "Runs whose digest a receiver is still owed.", vitals.undelivered
+            "crossver_notifications_undelivered", "Runs whose message is still undelivered.", health.undelivered
         )
 
         outcomes = CounterMetricFamily("crossver_outcomes", "Outcomes that the store holds.", labels=["status"])
-        for status, count in vitals.outcomes.items():
+        for status, count in health.outcomes.items():
             outcomes.add_metric([status.value], count)
         yield outcomes
 
-        buckets = [("+Inf" if bound == inf else str(bound), count) for bound, count in vitals.within.items()]
-        yield HistogramMetricFamily("crossver_cell_seconds", "How long cells took to measure.", buckets, vitals.seconds)
+        buckets = [("+Inf" if bound == inf else str(bound), count) for bound, count in health.within.items()]
+        yield HistogramMetricFamily("crossver_cell_seconds", "How long cells took to measure.", buckets, health.seconds)
 
         ages = GaugeMetricFamily(
             "crossver_last_complete_night_age_seconds",
-            "Since a run of the schedule finished with no error and no gap; if none has, since the schedule was set.",
+            "Time since the schedule's last run with no error and no gap, or since it was set if it has had none.",
             labels=["schedule"],
         )
-        for schedule, age in vitals.last_complete_run_ages.items():
+        for schedule, age in health.last_complete_run_ages.items():
             ages.add_metric([schedule], age.total_seconds())
         yield ages

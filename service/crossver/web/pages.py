@@ -12,7 +12,7 @@ from crossver.app.queries.matrix import grids_of
 from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
-from crossver.web.context import asked, given, store
+from crossver.web.context import question_of, request_parameters, store
 from crossver.web.errors import status_of
 
 pages = Blueprint("pages", __name__)
@@ -21,47 +21,47 @@ View = TypeVar("View")
 _Page = tuple[str, int]
 
 
-def _tried(answer: Callable[[], View], *, when: object = True) -> tuple[View | None, InputError | None]:
-    """A wrong entry is shown beside its form, which keeps what was typed."""
+def _attempt(answer: Callable[[], View], *, when: object = True) -> tuple[View | None, InputError | None]:
+    """Returns the answer or the input error, so that a page can show the error beside what was typed."""
     try:
         return answer() if when else None, None
-    except InputError as fault:
-        return None, fault
+    except InputError as error:
+        return None, error
 
 
-def _render(template: str, fault: InputError | None, **context: Any) -> _Page:
-    return render_template(template, fault=fault, **context), status_of(fault) if fault else 200
+def _render(template: str, error: InputError | None, **context: Any) -> _Page:
+    return render_template(template, error=error, **context), status_of(error) if error else 200
 
 
 def _targets() -> dict[str, list[Target]]:
-    listing = questions.ListTargets(as_of=read_value("as_of", given())).answer(store())
+    listing = questions.ListTargets(as_of=read_value("as_of", request_parameters())).answer(store())
     return {"targets": list(listing.images), "retired": sorted(listing.retired)}
 
 
 @pages.get("/")
 def matrix() -> _Page:
-    found, fault = _tried(lambda: asked(questions.ListRows).answer(store()))
-    return _render("matrix.html", fault, matrix=found)
+    found, error = _attempt(lambda: question_of(questions.ListRows).answer(store()))
+    return _render("matrix.html", error, matrix=found)
 
 
 @pages.get("/drains")
 def drains() -> _Page:
-    found, fault = _tried(lambda: asked(questions.ListDrains).answer(store()))
-    return _render("drains.html", fault, drains=found)
+    found, error = _attempt(lambda: question_of(questions.ListDrains).answer(store()))
+    return _render("drains.html", error, drains=found)
 
 
 @pages.get("/reproducers/<path:name>")
 def reproducer(name: str) -> _Page:
-    question = asked(questions.Compare, name=name)
+    question = question_of(questions.Compare, name=name)
     comparison = question.answer(store())
-    matching, fault = _tried(
-        lambda: asked(questions.Match, name=name).answer(store()), when=request.args.get("pattern")
+    matching, error = _attempt(
+        lambda: question_of(questions.Match, name=name).answer(store()), when=request.args.get("pattern")
     )
     [section] = comparison.answer.sections
     id = section.reproducer.id
     return _render(
         "reproducer.html",
-        fault,
+        error,
         comparison=comparison,
         section=section,
         grids=grids_of([section], section.targets),
@@ -74,17 +74,17 @@ def reproducer(name: str) -> _Page:
 
 @pages.get("/tables/<path:name>")
 def table(name: str) -> str:
-    return render_template("table.html", table=asked(questions.Tabulate, name=name).answer(store()))
+    return render_template("table.html", table=question_of(questions.Tabulate, name=name).answer(store()))
 
 
 @pages.get("/outcomes/<outcome>")
 def outcome(outcome: str) -> str:
-    return render_template("outcome.html", evidence=asked(questions.ShowOutcome, outcome=outcome).answer(store()))
+    return render_template("outcome.html", evidence=question_of(questions.ShowOutcome, outcome=outcome).answer(store()))
 
 
 @pages.get("/cells/<key>")
 def cell(key: str) -> str:
-    return render_template("outcome.html", evidence=asked(questions.ShowCell, key=key).answer(store()))
+    return render_template("outcome.html", evidence=question_of(questions.ShowCell, key=key).answer(store()))
 
 
 @pages.get("/targets")
@@ -96,9 +96,9 @@ def targets() -> _Page:
 
 @pages.get("/targets/<selector>")
 def target(selector: str) -> _Page:
-    answer, fault = _tried(lambda: asked(questions.ShowTargets, on=selector).answer(store()))
+    answer, error = _attempt(lambda: question_of(questions.ShowTargets, on=selector).answer(store()))
     if not answer:
-        return _render("targets.html", fault, **_targets())
+        return _render("targets.html", error, **_targets())
     sections = answer.sections or answer.nearby
     grids = grids_of(sections, {target for section in sections for target in section.targets})
     return _render("target.html", None, selector=selector, answer=answer, grids=grids, **_targets())
@@ -107,30 +107,30 @@ def target(selector: str) -> _Page:
 @pages.get("/diff")
 def diff() -> _Page:
     begun = request.args.get("from") or request.args.get("to")
-    found, fault = _tried(lambda: asked(questions.Diff).answer(store()), when=begun)
-    return _render("diff.html", fault, diff=found, **_targets())
+    found, error = _attempt(lambda: question_of(questions.Diff).answer(store()), when=begun)
+    return _render("diff.html", error, diff=found, **_targets())
 
 
 @pages.get("/search")
 def search() -> _Page:
-    found, fault = _tried(lambda: asked(questions.Search).answer(store()), when=request.args.get("q"))
-    return _render("search.html", fault, search=found)
+    found, error = _attempt(lambda: question_of(questions.Search).answer(store()), when=request.args.get("q"))
+    return _render("search.html", error, search=found)
 
 
 @pages.get("/changes")
 def changes() -> _Page:
-    found, fault = _tried(lambda: asked(questions.ListChanges).answer(store()))
-    return _render("changes.html", fault, found=found)
+    found, error = _attempt(lambda: question_of(questions.ListChanges).answer(store()))
+    return _render("changes.html", error, found=found)
 
 
 @pages.get("/runs")
 def runs() -> str:
-    return render_template("runs.html", found=asked(questions.ListRuns).answer(store()))
+    return render_template("runs.html", found=question_of(questions.ListRuns).answer(store()))
 
 
 @pages.get("/runs/<run>")
 def run(run: str) -> str:
-    report = asked(questions.RunAnswer, run=run).answer(store())
+    report = question_of(questions.RunAnswer, run=run).answer(store())
     ids = [section.reproducer.id for section in report.answer.sections]
     one_off = ids[0] if len(ids) == 1 and not keeping.is_kept(store(), ids[0]) else None
     return render_template("run.html", report=report, comparison=compare(report.answer, None), one_off=one_off)

@@ -31,7 +31,7 @@ def read_policy(settings: Settings, host: str, token: str) -> Policy:
         raise InputError("CROSSVER_PRIVATE puts reading behind CROSSVER_TOKEN, which is not set")
     check_token(token)
     if 0 < len(token) < _SHORTEST_SAFE_TOKEN:
-        logger.warning('CROSSVER_TOKEN is short enough to be guessed; "openssl rand -hex 24" makes a sound one')
+        logger.warning('CROSSVER_TOKEN is short enough to be guessed; "openssl rand -hex 24" makes a safe one')
     limit = settings.queue_limit or str(_QUEUE_LIMIT)
     if not (limit.isascii() and limit.isdecimal() and len(limit) < 10):
         raise InputError(f"CROSSVER_QUEUE_LIMIT is {quoted(limit)}; write a number of cells")

@@ -15,7 +15,7 @@ _THREADS = 8
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
-    """With the address of the pages."""
+    """Returns a listening socket and the address of the pages."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listening = socket.create_server((host, port), family=family)
@@ -27,25 +27,25 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def serve(app: Flask, listening: socket.socket, announce: Callable[[], None]) -> None:
-    """Returns on Ctrl-C or SIGTERM."""
+    """Serves until Ctrl-C or SIGTERM."""
     server = create_server(
         app,
         sockets=[listening],
         threads=_THREADS,
         ident="crossver",
-        # Well above the application's limit, so that it is the application that explains a near miss.
+        # This is well above the application's limit, so that a body just over it gets the application's message.
         max_request_body_size=2 * LARGEST_BODY,
-        # Whoever lies about the scheme changes only their own links and cookie.
+        # Any proxy is trusted, because a client that lies about the scheme changes only its own links and cookie.
         trusted_proxy="*",
         trusted_proxy_headers={"x-forwarded-proto"},
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    calm_the_collector()
+    tune_garbage_collector()
     announce()
     server.run()
 
 
-def calm_the_collector() -> None:
-    """A large page makes a hundred thousand objects, each of which would bring a walk over every cache nearer."""
+def tune_garbage_collector() -> None:
+    """Makes collections rare. A large page creates 100,000 objects, and a full collection walks every cache."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)

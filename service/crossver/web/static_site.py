@@ -1,4 +1,4 @@
-"""The pages as static files, with relative links, so that they work under any path and from a disk."""
+"""Writes the pages as static files. Their links are relative, so they work under any path and from a disk."""
 
 import html
 import posixpath
@@ -23,20 +23,20 @@ from crossver.web.templating import upgrades
 
 _MANIFEST = ".crossver-site"
 _RUNS = 10
-# Users' text cannot match: its quotation marks are escaped.
+# Users' text cannot match this, because its quotation marks are escaped.
 _LINK = re.compile(r' (href|src)="(/[^"#]*)(#[^"]*)?"')
-_PLAIN = re.compile(r"[a-z0-9][a-z0-9@+_.-]{0,80}")
+_SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9@+_.-]{0,80}")
 
 
 def write_site(store: Database, folder: Path, as_of: datetime | None) -> int:
-    """Returns how many files it wrote. Of what is in the folder, it replaces only what it wrote before."""
+    """Returns how many files it wrote. It never replaces a file that crossver did not write."""
     with store.read() as tx:
         as_of = as_of or last_event_time(tx)
     app = create_app(store, frozen_at=as_of)
     with app.test_request_context():
         files = {address: _file_of(address) for address in _addresses(store, as_of, Path(app.static_folder or ""))}
     try:
-        earlier = _claim(folder, set(files.values()))
+        earlier = _prepare_folder(folder, set(files.values()))
         client = app.test_client()
         for address, name in files.items():
             with client.get(address) as response:
@@ -44,7 +44,7 @@ def write_site(store: Database, folder: Path, as_of: datetime | None) -> int:
                     raise CrossverError(f"the page {address} could not be made: {response.status}")
                 content = response.get_data(as_text=True)
             if name.endswith((".html", ".atom")):
-                content = _relinked(content, name, files)
+                content = _with_relative_links(content, name, files)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(content, encoding="utf-8")
         for name in earlier - set(files.values()):
@@ -77,21 +77,21 @@ def _addresses(store: Database, as_of: datetime, static: Path) -> Iterator[str]:
 
 
 def _file_of(address: str) -> str:
-    """A name that any file system can hold, and that no other address gets."""
+    """Returns a file name that any file system can hold, and that no other address gets."""
     parts = urlsplit(address)
     *folders, last = map(unquote, (parts.path.removeprefix("/") or "index").split("/"))
     has_suffix = parts.path.startswith(("/static/", "/badges/", "/scripts/", "/changes.atom"))
     stem, suffix = posixpath.splitext(last) if has_suffix else (last, ".html")
-    return "/".join(map(_plain, [*folders, f"{stem}?{unquote(parts.query)}" if parts.query else stem])) + suffix
+    return "/".join(map(_safe_name, [*folders, f"{stem}?{unquote(parts.query)}" if parts.query else stem])) + suffix
 
 
-def _plain(name: str) -> str:
-    if _PLAIN.fullmatch(name):
+def _safe_name(name: str) -> str:
+    if _SAFE_NAME.fullmatch(name):
         return name
     return f"{re.sub('[^a-z0-9.]+', '-', name.lower()).strip('-.')[:60]}~{digest_of(name.encode())[:8]}"
 
 
-def _relinked(page: str, own: str, files: Mapping[str, str]) -> str:
+def _with_relative_links(page: str, own: str, files: Mapping[str, str]) -> str:
     """A link to a page that is not written becomes plain text."""
 
     def relative(found: re.Match[str]) -> str:
@@ -102,14 +102,15 @@ def _relinked(page: str, own: str, files: Mapping[str, str]) -> str:
     return _LINK.sub(relative, page)
 
 
-def _claim(folder: Path, names: set[str]) -> set[str]:
+def _prepare_folder(folder: Path, names: set[str]) -> set[str]:
+    """Checks that no foreign file is in the way, and returns the names of the files that were written last time."""
     manifest = folder / _MANIFEST
     listed = manifest.read_text(errors="replace").splitlines() if manifest.exists() else []
     earlier = {name for name in listed if name and (folder / name).resolve().is_relative_to(folder.resolve())}
     if foreign := sorted(name for name in names - earlier if (folder / name).exists()):
         raise InputError(f"{printable(str(folder / foreign[0]))} is not from crossver; move it, or name another folder")
     folder.mkdir(parents=True, exist_ok=True)
-    # Listed first, so that a write that is cut short can be done again.
+    # The files are listed before they are written, so that an interrupted export can be repeated.
     _write_manifest(folder, earlier | names)
     return earlier
 

@@ -1,4 +1,4 @@
-"""What the templates may call."""
+"""The filters and functions that templates can call."""
 
 from collections.abc import Iterable
 from itertools import combinations, groupby, pairwise, product
@@ -24,7 +24,7 @@ from crossver.render.text import markdown
 from crossver.render.text.answer import layout
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in
-from crossver.web.context import given, service, store
+from crossver.web.context import request_parameters, service, store
 
 CONTENT_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -34,24 +34,29 @@ _EXCERPT_LINES, _EXCERPT_CHARACTERS = 200, 20_000
 
 
 def install(app: Flask) -> None:
-    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True, "finalize": _inert}
+    app.jinja_options = {
+        "undefined": StrictUndefined,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+        "finalize": _make_visible,
+    }
     app.jinja_env.filters.update(
         as_text=as_text,
         by_implementation=by_implementation,
-        cautions=script_warnings,
+        script_warnings=script_warnings,
         counted=counted,
         describe_job=describe_job,
         describe_node=describe_node,
         excerpt=excerpt,
         first_lines=first_lines,
-        instant=format_iso,
+        exact_time=format_iso,
         letter=letter_of,
         listed=lambda targets: listed(targets, _known()),
-        moment=format_time,
+        timestamp=format_time,
         named=lambda target: selector_among(target, _known()),
         shortened=shortened,
         version_names=lambda targets: version_names(targets, _known()),
-        when=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
+        readable_time=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
     )
     app.jinja_env.globals.update(
         CONTENT_POLICY=CONTENT_POLICY,
@@ -60,11 +65,11 @@ def install(app: Flask) -> None:
         as_markdown=as_markdown,
         csrf=lambda: session.get("csrf", ""),
         frozen_at=lambda: service().frozen_at,
-        lettered=tiles.lettered,
+        letter_tiles=tiles.letter_tiles,
         link=link,
         live=lambda: not service().frozen_at,
         may_write=lambda: signed_in() and not request.args.get("as_of"),
-        merged=tiles.merged,
+        merged_tiles=tiles.merged_tiles,
         read_only=lambda: not service().policy.token,
         signed_in=signed_in,
         upgrades=upgrades,
@@ -72,18 +77,18 @@ def install(app: Flask) -> None:
     )
 
 
-def _inert(value: object) -> object:
-    """Jinja escapes markup. This spells out what would hide or reorder text, and what XML cannot hold."""
+def _make_visible(value: object) -> object:
+    """Spells out the characters that hide or reorder text, or that XML cannot hold. Jinja escapes only markup."""
     return visible_lines(value) if type(value) is str and not value.isprintable() else value
 
 
 def link(endpoint: str, **values: Any) -> str:
-    """Stays in the past, if this page is."""
+    """Returns a page's address, keeping this request's `as_of` so that a reader stays at the same point in time."""
     return url_for(endpoint, **{"as_of": request.args.get("as_of") or None, **values})
 
 
 def with_args(**changed: Any) -> str:
-    """This page, with other parameters."""
+    """Returns this page's address with some parameters changed. An empty value removes a parameter."""
     given = {name: value for name, value in (request.args.to_dict(flat=False) | changed).items() if value}
     return f"{quote('/' + request.path.lstrip('/'))}?{urlencode(given, doseq=True)}".removesuffix("?")
 
@@ -110,20 +115,20 @@ def by_implementation(targets: Iterable[Target]) -> list[tuple[str, list[Target]
 
 
 def _known() -> frozenset[Target]:
-    """Every page gives a target the same name, so that its links lead to one page, and to one build."""
+    """Returns all recorded targets. Naming a target among these gives it the same unambiguous name on every page."""
     if "known" not in g:
-        g.known = frozenset(known_targets(store(), read_value("as_of", given())))
+        g.known = frozenset(known_targets(store(), read_value("as_of", request_parameters())))
     known: frozenset[Target] = g.known
     return known
 
 
 def upgrades(targets: list[Target]) -> list[tuple[Target, Target]]:
-    """The comparisons that people most often want: with the next version, another build, or another kind's newest."""
+    """Pairs each target with its next version and its other builds, and pairs the newest of each implementation."""
     kinds = [same for _, same in by_implementation(targets)]
     swaps = [
         (a[-1], b[-1]) for place, a in enumerate(kinds) for b in kinds[place + 1 :] if a[0].subject == b[0].subject
     ]
     versions = [[list(builds) for _, builds in groupby(same, key=lambda target: target.version)] for same in kinds]
     steps = [pair for each in versions for old, new in pairwise(each) for pair in product(old, new)]
-    twins = [pair for each in versions for builds in each for pair in combinations(builds, 2)]
-    return [*sorted([*steps, *twins]), *swaps]
+    rebuilds = [pair for each in versions for builds in each for pair in combinations(builds, 2)]
+    return [*sorted([*steps, *rebuilds]), *swaps]

@@ -1,4 +1,4 @@
-"""A grid's cells as a page draws them. Each says in signs or words what its colour says."""
+"""A tile is a cell as a page's grid draws it. Each says in signs or words what its colour says."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -24,32 +24,34 @@ def tiles(row: Row, grid: Grid) -> list[Tile]:
     return [_tile(row, target, grid) for target in grid.targets]
 
 
-def lettered(row: Row, grid: Grid, before: str, after: str) -> Markup:
-    """A row's cells, each a link to `before`, its outcome's id and `after`. A template is too slow for thousands."""
+def letter_tiles(row: Row, grid: Grid, before: str, after: str) -> Markup:
+    """Renders a row's tiles, each linking to `before` + its outcome's id + `after`. A template would be too slow."""
     cells = []
     for style, mark, caption, result in tiles(row, grid):
-        start, end = _around(style, mark, caption, before, after) if result else _around(style, mark, caption)
+        start, end = (
+            _html_around_id(style, mark, caption, before, after) if result else _html_around_id(style, mark, caption)
+        )
         cells.append(start + result.outcome + end if result else start + end)
     return Markup("".join(cells))
 
 
 @lru_cache(maxsize=4096)
-def _around(style: str, mark: str, caption: str, before: str = "", after: str = "") -> tuple[str, str]:
+def _html_around_id(style: str, mark: str, caption: str, before: str = "", after: str = "") -> tuple[str, str]:
     words = Markup('title="{0}"><b>{1}</b> <small>{0}</small>').format(caption, mark)
     if not before:
         return f'<td class="{escape(style)}"><span ', f"{words}</span></td>"
     return f'<td class="{escape(style)}"><a href="{escape(before)}', f'{escape(after)}" tabindex="-1" {words}</a></td>'
 
 
-def merged(row: Row, grid: Grid) -> Iterator[tuple[Tile, int]]:
-    """Neighbours that look alike as one, with how many they are."""
-    runs: list[tuple[Tile, int]] = []
+def merged_tiles(row: Row, grid: Grid) -> Iterator[tuple[Tile, int]]:
+    """Merges neighbouring tiles that look alike, and gives each the number of columns that it spans."""
+    merged: list[tuple[Tile, int]] = []
     for tile in tiles(row, grid):
-        if runs and runs[-1][0][:3] == tile[:3] and not (tile.result and tile.result.flaky):
-            runs[-1] = runs[-1][0], runs[-1][1] + 1
+        if merged and merged[-1][0][:3] == tile[:3] and not (tile.result and tile.result.flaky):
+            merged[-1] = merged[-1][0], merged[-1][1] + 1
         else:
-            runs.append((tile, 1))
-    return iter(runs)
+            merged.append((tile, 1))
+    return iter(merged)
 
 
 def _tile(row: Row, target: Target, grid: Grid) -> Tile:

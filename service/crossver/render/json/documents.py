@@ -1,4 +1,4 @@
-"""Cells, changes and runs as JSON documents."""
+"""Builds the JSON documents of cells, changes, runs, targets and events."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
@@ -107,7 +107,7 @@ def row_name(row: Row) -> shapes.RowName:
 
 
 def names(targets: Iterable[Target], among: Collection[Target]) -> list[str]:
-    """With its source where `among` has two builds of a version."""
+    """Names each target, adding its source if `among` has two builds of that version."""
     return list(selectors_for(list(targets), among).values())
 
 
@@ -151,8 +151,8 @@ def runs_document(found: Runs) -> shapes.Runs:
     return {"schema": SCHEMA, "runs": list(map(_run, found.runs))}
 
 
-def status_document(status: RunOverview) -> shapes.RunStatus:
-    return {"schema": SCHEMA, **_run(status.progress), "obstacles": list(status.obstacles)}
+def overview_document(overview: RunOverview) -> shapes.RunStatus:
+    return {"schema": SCHEMA, **_run(overview.progress), "obstacles": list(overview.obstacles)}
 
 
 def _run(progress: Progress) -> shapes.Run:

@@ -1,4 +1,4 @@
-"""The matrix, and what is worked out from it, as JSON documents."""
+"""Builds the JSON documents of the matrix, comparisons, evidence, diffs and searches."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -53,7 +53,7 @@ def _rows(grid: Grid) -> list[shapes.Row]:
 
 
 def _row(row: Row, grid: Grid, selectors: Mapping[Target, str]) -> shapes.Row:
-    def those(wanted: Callable[[Result], object]) -> list[str]:
+    def targets_where(wanted: Callable[[Result], object]) -> list[str]:
         return [selectors[result.target] for result in filter(wanted, row.results.values())]
 
     return {
@@ -64,11 +64,11 @@ def _row(row: Row, grid: Grid, selectors: Mapping[Target, str]) -> shapes.Row:
         "divergent": row.diverges,
         "drains": row.may_drain,
         "behaviours": [_group(group, selectors) for group in row.groups],
-        "draining": those(lambda result: result.may_drain),
-        "flaky": those(lambda result: result.flaky),
-        "failed": those(lambda result: result.failures),
-        "stale": those(lambda result: result.stale and result.behaviour),
-        "erred": those(lambda result: not result.behaviour),
+        "draining": targets_where(lambda result: result.may_drain),
+        "flaky": targets_where(lambda result: result.flaky),
+        "failed": targets_where(lambda result: result.failures),
+        "stale": targets_where(lambda result: result.stale and result.behaviour),
+        "erred": targets_where(lambda result: not result.behaviour),
         "not_measured": [name for target, name in selectors.items() if target not in row.results],
     }
 
@@ -131,8 +131,8 @@ def _matched(matched: MatchedRow) -> shapes.MatchedRow:
     }
 
 
-def dossier_document(dossier: AnswerEvidence) -> shapes.Dossier:
-    return {"schema": SCHEMA, "cells": list(map(_evidence, dossier.cells)), "gaps": gap_documents(dossier.answer.gaps)}
+def answer_evidence_document(found: AnswerEvidence) -> shapes.Dossier:
+    return {"schema": SCHEMA, "cells": list(map(_evidence, found.cells)), "gaps": gap_documents(found.answer.gaps)}
 
 
 def evidence_document(evidence: Evidence) -> shapes.Dossier:

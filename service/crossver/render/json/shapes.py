@@ -1,4 +1,8 @@
-"""The shapes of the JSON documents. Programs read these: a key may be added, but never dropped or changed."""
+"""The shapes of the JSON documents.
+
+Programs read these, so a key may be added but never dropped or changed. The class names are public too, because they
+are the schema names in the OpenAPI document.
+"""
 
 from typing import Any, NotRequired, TypedDict
 
@@ -98,7 +102,7 @@ class RowName(TypedDict):
 
 
 class Group(TypedDict):
-    """One behaviour of a row."""
+    """One behaviour of a row, with the targets that have it."""
 
     letter: str
     behaviour: str
@@ -134,11 +138,15 @@ class Matrix(Paged):
 
 
 class Drains(Matrix):
+    """The rows in which a node drains. `spared` counts the rows that were measured on a cluster and drained none."""
+
     spared: int
     unanswered: list[RowName]
 
 
 class Piece(TypedDict):
+    """A piece of a word diff."""
+
     edit: Edit
     text: str
 
@@ -182,6 +190,8 @@ class Matching(Paged):
 
 
 class Firing(TypedDict):
+    """A piece of text that a mask replaced."""
+
     name: str
     where: str
     text: str
@@ -211,6 +221,8 @@ class Host(TypedDict):
 
 
 class Past(TypedDict):
+    """One outcome in a cell's history."""
+
     outcome: str
     run: str
     measured_at: str
@@ -236,6 +248,8 @@ class Evidence(Cell):
 
 
 class Dossier(Paged):
+    """Cells with their evidence: raw output, logs, provenance and history."""
+
     cells: list[Evidence]
     gaps: list[Gap]
 
@@ -367,13 +381,13 @@ class Requested(Document):
 
 
 class Retried(Document):
-    """`run` is null where no cell erred."""
+    """`run` is the new run's id. It is null if no cell had ended in an error."""
 
     run: str | None
 
 
 class Cancelled(Document):
-    """`cells` is how many were still to be measured."""
+    """`cells` is the number of cells that had not been measured yet."""
 
     cells: int
 

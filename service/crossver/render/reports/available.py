@@ -1,4 +1,4 @@
-"""What `targets available` prints."""
+"""The report of `crossver targets available`."""
 
 import shlex
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def layout(found: Available) -> Iterator[Block]:
     if entries := document(found)["targets"]:
         yield Table(("target", "from", "state", "to add it"), list(map(_row, entries)))
     if any(entry["state"] != "built" for entry in entries):
-        yield Heading("Until its image is built, a version is only what its source or registry calls it.", 3)
+        yield Heading("Until its image is built, a target's version is the one that its source or registry claims.", 3)
     yield from gap_lines(found.gaps)
 
 
@@ -60,7 +60,7 @@ def _row(entry: Entry) -> list[Span]:
 
 
 def _command_line(words: list[str]) -> str:
-    """On one line, though a setup script has several."""
+    """Quotes a command so that it fits on one line, even if it holds a setup script of several lines."""
     return " ".join(shlex.quote(word) if word.isprintable() else _with_escapes(word) for word in words)
 
 

@@ -1,4 +1,4 @@
-"""What `bisect` prints."""
+"""The report of `crossver bisect`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -23,62 +23,69 @@ class BisectionDocument(Document):
 
 def layout(found: Bisection) -> Iterator[Block]:
     yield Heading(found.reproducer.title or found.reproducer.id)
-    for label, ladders in groupby(found.bisected, key=lambda ladder: ladder.row.label):
-        for ladder in ladders:
-            yield Heading(f"{' '.join(filter(None, [label, ladder.implementation]))}: {_summary(ladder)}", 2)
-            yield from _ladder(ladder)
-    if any(ladder.untried for ladder in found.bisected):
+    for label, bisections in groupby(found.bisected, key=lambda bisected: bisected.row.label):
+        for bisected in bisections:
+            yield Heading(f"{' '.join(filter(None, [label, bisected.implementation]))}: {_summary(bisected)}", 2)
+            yield from _ranges(bisected)
+    if any(bisected.untried for bisected in found.bisected):
         yield Heading("A version that was not tried may differ from both its neighbours; --all tries every one.", 3)
     yield from gap_lines(found.gaps)
 
 
-def _summary(ladder: BisectedVersions) -> str:
-    count, answered = len(ladder.boundaries), len(ladder.row.results)
+def _summary(bisected: BisectedVersions) -> str:
+    count, answered = len(bisected.boundaries), len(bisected.row.results)
     found = f"{count} boundaries" if count > 1 else "1 boundary" if count else "no boundary"
-    return f"{found} in the {answered} of {len(ladder.versions)} versions measured" if answered else "nothing measured"
+    return (
+        f"{found} in the {answered} of {len(bisected.versions)} versions measured" if answered else "nothing measured"
+    )
 
 
-def _ladder(ladder: BisectedVersions) -> Iterator[Block]:
-    # A build that was left out makes no other's name longer.
-    known = {*ladder.versions, *ladder.stepped_over}
+def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
+    # Builds that were left out are not counted, so that they do not force a source into the other names.
+    known = {*bisected.versions, *bisected.stepped_over}
     names = version_names(known)
 
     def versions(targets: Collection[Target]) -> Styled:
         return Styled(listed(targets, known), "cyan")
 
-    for before, span in zip([None, *ladder.boundaries], ladder.ranges, strict=False):
+    for before, span in zip([None, *bisected.boundaries], bisected.ranges, strict=False):
         if before:
             unsure = f" (or at {listed(before.between, known)})" if before.between else ""
             step = f"{names[before.before.target]} → {names[before.after.target]}"
             yield Line([Styled(step, bold=True), f"{unsure}: ", Styled(before.summary, code=True)], 3)
-        group = ladder.row.group_of[span.behaviour]
+        group = bisected.row.group_of[span.behaviour]
         yield Line([Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.summary}"], 1)
     remarks = defaultdict(list)
-    for target, why in ladder.stepped_over.items():
+    for target, why in bisected.stepped_over.items():
         remarks[f"stepped over: {why}"].append(target)
-    for target, result in ladder.row.results.items():
+    for target, result in bisected.row.results.items():
         for caveat in result.caveats:
             remarks[caveat].append(target)
     for remark, targets in remarks.items():
         first, *rest = remark.split("\n")
         yield Line([versions(targets), ": ", Styled(first, "yellow")], 1)
         yield from (Line([line], 2) for line in rest)
-    if ladder.untried:
-        yield Line([Styled("not tried", "yellow"), ": ", versions(ladder.untried)], 1)
-    if ladder.other_builds:
-        yield Line(["other builds, left out: ", versions(ladder.other_builds)], 1)
+    if bisected.untried:
+        yield Line([Styled("not tried", "yellow"), ": ", versions(bisected.untried)], 1)
+    if bisected.other_builds:
+        yield Line(["other builds, left out: ", versions(bisected.other_builds)], 1)
 
 
 def document(found: Bisection) -> BisectionDocument:
-    ladders = list(map(_ladder_document, found.bisected))
-    return {"schema": SCHEMA, "bisections": ladders, "runs": list(found.runs), "gaps": list(gap_documents(found.gaps))}
-
-
-def _ladder_document(ladder: BisectedVersions) -> _Json:
-    groups = ladder.row.group_of
+    bisections = list(map(_bisected_document, found.bisected))
     return {
-        **row_name(ladder.row),
-        "implementation": ladder.implementation,
+        "schema": SCHEMA,
+        "bisections": bisections,
+        "runs": list(found.runs),
+        "gaps": list(gap_documents(found.gaps)),
+    }
+
+
+def _bisected_document(bisected: BisectedVersions) -> _Json:
+    groups = bisected.row.group_of
+    return {
+        **row_name(bisected.row),
+        "implementation": bisected.implementation,
         "ranges": [
             {
                 "targets": list(map(_target, span.targets)),
@@ -86,12 +93,12 @@ def _ladder_document(ladder: BisectedVersions) -> _Json:
                 "status": groups[span.behaviour].behaviour.status,
                 **behaviour_document(groups[span.behaviour].behaviour),
             }
-            for span in ladder.ranges
+            for span in bisected.ranges
         ],
-        "boundaries": list(map(_boundary, ladder.boundaries)),
-        "stepped_over": [{**_target(target), "reason": why} for target, why in ladder.stepped_over.items()],
-        "untried": list(map(_target, ladder.untried)),
-        "other_builds": list(map(_target, ladder.other_builds)),
+        "boundaries": list(map(_boundary, bisected.boundaries)),
+        "stepped_over": [{**_target(target), "reason": why} for target, why in bisected.stepped_over.items()],
+        "untried": list(map(_target, bisected.untried)),
+        "other_builds": list(map(_target, bisected.other_builds)),
     }
 
 

@@ -1,4 +1,4 @@
-"""A run as Markdown, for a CI job's summary or a bug report: what failed comes first."""
+"""Renders a run as Markdown for a CI job's summary or a bug report, with the failures first."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,22 +15,22 @@ MOST_BYTES = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""
 _LISTED = 50
 _WIDTH = 300
-_CUT = "… The rest is left out, to keep this under 1 MiB; `--format json` has every cell.\n"
+_TRUNCATION_NOTE = "… The rest is left out, to keep this under 1 MiB; `--format json` has every cell.\n"
 
 
 def report_markdown(report: Report, body: Iterable[Block]) -> str:
     paragraphs = markdown.paragraphs(chain(_verdict(report), body))
-    kept, room = list[str](), MOST_BYTES - len(_CUT.encode())
+    kept, room = list[str](), MOST_BYTES - len(_TRUNCATION_NOTE.encode())
     for paragraph in paragraphs:
         room -= len(paragraph.encode()) + 2
         if room < 0:
-            return "\n\n".join([*kept, _CUT])
+            return "\n\n".join([*kept, _TRUNCATION_NOTE])
         kept.append(paragraph)
     return "\n\n".join(kept) + "\n"
 
 
 def _verdict(report: Report) -> Iterator[Block]:
-    """None where nothing was checked: what a script merely did has not passed anything."""
+    """Counts what passed and failed. It yields nothing if nothing was checked, since then nothing has passed."""
     if not (report.fail_on.conditions or any(result.judgement for result in report.answer.results)):
         return
     cases = list(cases_of(report))

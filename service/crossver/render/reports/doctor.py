@@ -1,4 +1,4 @@
-"""What `doctor` prints."""
+"""The report of `crossver doctor`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

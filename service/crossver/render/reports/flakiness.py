@@ -1,4 +1,4 @@
-"""What varies in a flaky cell, and the lines to paste into its header."""
+"""Reports what varies in a flaky cell, and suggests the header lines that would mask it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -18,12 +18,12 @@ def layout(found: Iterable[Flakiness]) -> Iterator[Block]:
         yield Heading(f"What varies in {each.reproducer.id}")
         if steadied := [cell for cell in each.cells if cell.steadied]:
             yield from _cells(steadied)
-            yield from _offer(each, len(steadied))
+            yield from _suggestion(each, len(steadied))
         if other := [cell for cell in each.cells if cell.only_text and not cell.steadied]:
             yield from _cells(other)
             yield Line(["crossver finds no narrow mask for this. Have the script print less, or write a [[mask]]."])
-        if beyond := [cell for cell in each.cells if not cell.only_text]:
-            yield from _cells(beyond)
+        if not_text := [cell for cell in each.cells if not cell.only_text]:
+            yield from _cells(not_text)
             yield Line(['No mask can help: this is not text. If the subject itself races, say why in race = "…".'])
         if each.unexamined:
             yield Line([f"Not examined: {counted(each.unexamined, 'more flaky cell')}. Narrow the run with --on."])
@@ -34,23 +34,25 @@ def _cells(cells: Sequence[FlakyCell]) -> Iterator[Block]:
         result = cell.result
         name = " ".join(filter(None, [result.name, result.reproducer.label_of(result.record.event.cell.params)]))
         for variation in cell.variations:
-            yield Line([Styled(name, "cyan"), f" {variation.where}: ", Styled(_shown(variation), code=True)], 1)
+            yield Line(
+                [Styled(name, "cyan"), f" {variation.where}: ", Styled(_variation_text(variation), code=True)], 1
+            )
     if more := cells[_CELLS:]:
         yield Line([f"… and {counted(len(more), 'more cell')}"], 1)
 
 
-def _shown(variation: Variation) -> str:
+def _variation_text(variation: Variation) -> str:
     values = [shortened(value, _CONTEXT) for value in variation.values[:_VALUES]]
     values += ["…"] * (len(variation.values) > _VALUES)
     before = shortened(variation.before[::-1], _CONTEXT)[::-1]
     return f"{before}{{{' | '.join(values)}}}{shortened(variation.after, _CONTEXT)}"
 
 
-def _offer(found: Flakiness, cells: int) -> Iterator[Block]:
+def _suggestion(found: Flakiness, cells: int) -> Iterator[Block]:
     first, last = ["unordered = true"] * found.remedy.unordered, found.remedy.mask_lines
     yield Line([f"If that is not what you test, this makes the repeats of {counted(cells, 'cell')} equal."])
     if found.has_header:
-        # A key below a table would belong to that table.
+        # In TOML, a key below a table belongs to that table, so the key goes first and the masks go last.
         pieces = {'below the header\'s "# /// crossver"': first, 'above the header\'s closing "# ///"': last}
     else:
         pieces = {"at the top of the script, below any #! line": ["/// crossver", *first, *last, "///"]}

@@ -1,4 +1,4 @@
-"""A run as JUnit XML."""
+"""Renders a run as JUnit XML."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,12 +13,12 @@ from crossver.render.text.markdown import OUTPUT_LINES, OUTPUT_WIDTH
 
 _TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
 _MESSAGE_WIDTH = 300
-_DETAILS = 2_000_000
-"""Characters in all. Each may take 10 bytes, and GitLab reads no file over 30 MB."""
+_MOST_DETAIL_CHARACTERS = 2_000_000
+"""This limits the whole report. An escaped character may take 10 bytes, and GitLab reads no file over 30 MB."""
 
 
 def report_junit(report: Report) -> str:
-    cases, room = list(cases_of(report)), _DETAILS
+    cases, room = list(cases_of(report)), _MOST_DETAIL_CHARACTERS
     root = Element("testsuites", name="crossver", attrib=_totals(cases))
     began = f"{report.overview.progress.run.requested_at:%Y-%m-%dT%H:%M:%S}"
     for name, same in groupby(cases, key=lambda case: case.suite):
@@ -28,15 +28,15 @@ def report_junit(report: Report) -> str:
             names = {"classname": printable(name), "name": printable(case.name)}
             element = SubElement(suite, "testcase", names, time=f"{_seconds(case):.3f}")
             message = printable(shortened("; ".join(case.reasons), _MESSAGE_WIDTH))
-            details = _inert("\n".join(_details(case))) if room > 0 else ""
+            details = _escaped("\n".join(_details(case))) if room > 0 else ""
             room -= len(details)
             if tag := _TAGS.get(case.state):
-                # GitLab shows the text, and not the message.
-                SubElement(element, tag, message=message).text = details if room > 0 else _inert(message)
+                # GitLab shows the element's text and not its message, so the text is never left empty.
+                SubElement(element, tag, message=message).text = details if room > 0 else _escaped(message)
             elif room > 0:
                 SubElement(element, "system-out").text = details
     indent(root)
-    # In ASCII, so that the declaration is true whatever stdout's encoding.
+    # The XML is pure ASCII, so that its declaration is true whatever the encoding of stdout is.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
 
 
@@ -65,6 +65,6 @@ def _details(case: Case) -> Iterator[str]:
                 yield from ("", f"{stream}:", *(line for _, line in excerpt(output, OUTPUT_LINES, OUTPUT_WIDTH)))
 
 
-def _inert(text: str) -> str:
-    """XML cannot hold most control characters, and CI servers take [[ATTACHMENT|path]] as an order."""
+def _escaped(text: str) -> str:
+    """XML cannot hold most control characters, and CI servers take [[ATTACHMENT|path]] as a file to attach."""
     return visible_lines(text).replace("[[ATTACHMENT|", "[[ATTACHMENT\\x7c")

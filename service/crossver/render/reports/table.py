@@ -1,4 +1,4 @@
-"""A reproducer's table on a terminal, in Markdown and as JSON."""
+"""The report of `crossver table`, which has a row for each combination of parameters and a column for each version."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
@@ -25,7 +25,7 @@ class TableEntry(TypedDict):
 
 
 class TableRow(TypedDict):
-    """It stands for every combination of its parameters' values."""
+    """A row stands for every combination of the values in `params`."""
 
     params: dict[str, list[str]]
     cells: list[TableEntry]
@@ -102,15 +102,15 @@ def _heading(found: ParameterTable) -> list[str]:
 def _cells(found: ParameterTable) -> Iterator[list[list[Styled]]]:
     for line in found.lines:
         params = [[Styled(value or '""', code=True) for value in values] for values in line.params.values()]
-        yield [*params, *(list(_said(entry)) for entry in line.entries.values())]
+        yield [*params, *(list(_cell_lines(entry)) for entry in line.entries.values())]
 
 
-def _said(entry: TableCell) -> Iterator[Styled]:
-    gist, contradicts = entry.summary, entry.accord is Accord.CONTRADICTS
-    colour = "red" if entry.drained else "yellow" if gist.has_problem or not entry.answered else None
-    yield Styled(gist.headline, colour, bold=bool(entry.drained))
-    yield from map(Styled, gist.facts)
-    yield from (Styled(line, "cyan", code=True) for line in gist.output)
+def _cell_lines(entry: TableCell) -> Iterator[Styled]:
+    summary, contradicts = entry.summary, entry.accord is Accord.CONTRADICTS
+    colour = "red" if entry.drained else "yellow" if summary.has_problem or not entry.answered else None
+    yield Styled(summary.headline, colour, bold=bool(entry.drained))
+    yield from map(Styled, summary.facts)
+    yield from (Styled(line, "cyan", code=True) for line in summary.output)
     yield from (Styled(caution, "yellow", bold=True) for caution in entry.cautions)
     if entry.mark:
         yield Styled(entry.mark, "magenta" if contradicts else None, bold=contradicts)

@@ -1,4 +1,4 @@
-"""What each question's answer says on a terminal and in Markdown."""
+"""Lays out the answer to each question as blocks. The main answer is in `answer.py`."""
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
@@ -26,7 +26,8 @@ from crossver.render.text.answer import gap_lines, remarks, summary_item
 from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
 
 _LEGEND = (
-    "In a row, versions with one letter behave alike. ! drains a node, ~ flaky, x fails an expectation, - not measured."
+    "In a row, versions with the same letter behave alike. "
+    "! drains a node, ~ flaky, x fails an expectation, - not measured."
 )
 _BRACKETS = {Edit.SAME: "{}", Edit.REMOVED: "[-{}-]", Edit.ADDED: "{{+{}+}}"}
 _PLACES = 8
@@ -41,7 +42,7 @@ def matrix(found: Matrix) -> Iterator[Block]:
     elif found.empty:
         yield Line(['Nothing is measured yet. Start with "crossver demo --no-serve", or "crossver run SCRIPT".'])
     elif not found.gaps:
-        yield Line(["No row fits."])
+        yield Line(["No row matches the filters."])
     yield from gap_lines(found.gaps)
 
 
@@ -99,12 +100,12 @@ def comparison(found: Comparison) -> Iterator[Block]:
             yield Heading(f"{' → '.join(sides)}: {contrast.differing_in}", 2)
             if compared.base.summary != group.summary:
                 yield Line([f"{compared.base.summary} → {group.summary}"], 1)
-            yield from _words(contrast)
+            yield from _word_diffs(contrast)
         yield from remarks(compared.row)
     yield from gap_lines(found.gaps)
 
 
-def _words(contrast: Contrast) -> Iterator[Block]:
+def _word_diffs(contrast: Contrast) -> Iterator[Block]:
     for name, pieces in contrast.texts.items():
         lines = ((piece.edit, line) for piece in pieces for line in piece.shown.splitlines(keepends=True))
         marked = (_BRACKETS[edit].format(line.removesuffix("\n")) + "\n" * line.endswith("\n") for edit, line in lines)
@@ -126,7 +127,7 @@ def matching(found: Matching) -> Iterator[Block]:
     yield from gap_lines(found.answer.gaps)
 
 
-def dossier(found: AnswerEvidence) -> Iterator[Block]:
+def answer_evidence(found: AnswerEvidence) -> Iterator[Block]:
     for cell in found.cells:
         yield from evidence(cell)
     yield from gap_lines(found.answer.gaps)
@@ -147,8 +148,10 @@ def evidence(found: Evidence) -> Iterator[Block]:
             yield Output(f"{name}, raw" if raw != normalised else f"{name}, raw and normalised alike", raw)
         if raw != normalised:
             yield Output(f"{name}, normalised", normalised)
-    for firing in found.replacements:
-        yield Line([f"mask <{firing.name}> replaced ", Styled(firing.text, code=True), f" in {firing.where}"], 1)
+    for replacement in found.replacements:
+        yield Line(
+            [f"mask <{replacement.name}> replaced ", Styled(replacement.text, code=True), f" in {replacement.where}"], 1
+        )
     for bar in found.bars:
         yield Line([f"{bar.node} over time: ", Styled(" → ".join(map(str, bar.stretches)), code=True)], 1)
     for log in found.logs:
@@ -182,8 +185,8 @@ def search(found: Search) -> Iterator[Block]:
         yield Heading(shortened(hit.line.strip(), 300))
         yield Line([f"{'exactly' if hit.exact else 'much like it'}, in {', '.join(hit.where)}"], 1)
         for place in hit.places[:_PLACES]:
-            silent = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
-            yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), silent], 1)
+            not_seen = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
+            yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), not_seen], 1)
         if more := hit.places[_PLACES:]:
             yield Line([f"… and {counted(len(more), 'more row')}; --format json lists them"], 1)
     yield Heading(found.summary, 3)

@@ -1,4 +1,4 @@
-// Conveniences only: every page works without this.
+// This script only adds conveniences. Every page works without it.
 "use strict";
 
 function addCopyButtons() {
@@ -52,7 +52,7 @@ document.addEventListener("keydown", (event) => {
 
 async function watchRun() {
   let shown = null;
-  for (let pause = 300; document.querySelector("[data-filling]"); pause = Math.min(pause * 1.2, 5000)) {
+  for (let pause = 300; document.querySelector("[data-in-progress]"); pause = Math.min(pause * 1.2, 5000)) {
     await new Promise((wake) => setTimeout(wake, pause));
     const page = await fetch(location.href).then((reply) => reply.ok && reply.text(), () => null);
     if (!page || page === shown) continue;

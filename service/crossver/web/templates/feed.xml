@@ -3,14 +3,14 @@
   <id>urn:uuid:{{ id }}</id>
   <title>crossver: what changed</title>
   <author><name>crossver</name></author>
-  <updated>{{ updated | moment }}</updated>
+  <updated>{{ updated | timestamp }}</updated>
   <link rel="self" href="{{ url_for('exports.feed', _external=live()) }}"/>
   <link href="{{ url_for('pages.changes', _external=live()) }}"/>
   {% for change in changes %}
   <entry>
     <id>urn:uuid:{{ change.events[0].id }}</id>
     <title type="text">{{ change.kind.words | capitalize }}: {{ [change.reproducer.id, change.label] | select | join(' ') }} on {{ change.targets | listed }}</title>
-    <updated>{{ change.confirmed_at | moment }}</updated>
+    <updated>{{ change.confirmed_at | timestamp }}</updated>
     <link href="{{ url_for('pages.reproducer', name=change.reproducer.id, _external=live()) }}"/>
     <summary type="text">{{ change.summary }}. Cause: {{ change.why }}.</summary>
   </entry>
