@@ -8,6 +8,7 @@ from crossver.store.schema import open_store
 from tests.support.commands import Crossver
 from tests.support.measured_site import measured_site
 from tests.support.servers import Postgres
+from tests.support.stores import new_store, open_copy
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -41,14 +42,32 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     """An empty database."""
-    return postgres.empty_database()
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    """A database whose migrations have run."""
+    url = postgres.new_database()
+    open_store(url).close()
+    return url
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.real)])
 def database_url(request, tmp_path):
+    """An empty database, or an empty store if the test also asks for `store`."""
+    migrated = "store" in request.fixturenames
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/store.db"
-    return request.getfixturevalue("postgres_url")
+        if migrated:
+            new_store(tmp_path / "store.db").close()
+        yield f"sqlite:///{tmp_path}/store.db"
+    else:
+        template = request.getfixturevalue("postgres_template") if migrated else None
+        with request.getfixturevalue("postgres").database(template) as url:
+            if migrated:
+                open_copy(url).close()
+            yield url
 
 
 @pytest.fixture

@@ -24,9 +24,9 @@ from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.domain.targets.subjects import unchecked
 from crossver.domain.toml.values import MAX_ENTRIES
 from crossver.store.blobs import MAX_BLOB_BYTES
-from crossver.store.schema import open_store
 from crossver_workers.runner import LocalRunner
 from tests.domain.reproducers.headers import read, script
+from tests.support.stores import new_store
 
 FIGURES = {
     "a script, with its header": [framing.MAX_SCRIPT_BYTES],
@@ -81,7 +81,7 @@ def including(files):
 
 
 def sent(*files):
-    with TemporaryDirectory() as folder, closing(open_store(Path(folder, "store.db"))) as store:
+    with TemporaryDirectory() as folder, closing(new_store(Path(folder, "store.db"))) as store:
         return request_of(store, Submission(files=list(files)), unchecked)
 
 

@@ -60,7 +60,7 @@ class Site:
         self.postgres, self.redis = postgres, redis
         self.processes = []
         self._stack, self._folder = stack, folder
-        self.database_url = postgres.empty_database()
+        self.database_url = postgres.new_database()
         self.crossver = self._command(folder)
         self.store = Database(self.database_url)
         stack.callback(self.store.close)

@@ -1,6 +1,6 @@
 import pytest
 
-from crossver.store.schema import open_store
+from tests.support.stores import new_store
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def sites(tmp_path):
     opened = []
 
     def site(name):
-        opened.append(open_store(tmp_path / f"{name}.db"))
+        opened.append(new_store(tmp_path / f"{name}.db"))
         return opened[-1]
 
     yield site

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -62,12 +62,22 @@ class Postgres:
     def url(self, name="postgres"):
         return f"postgresql://crossver:{self.PASSWORD}@127.0.0.1:{self.port}/{name}"
 
-    def empty_database(self):
-        """Its URL."""
+    def new_database(self, template=None):
+        """Returns the URL of an empty database, or of a copy of the one whose URL is `template`."""
         name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {_name_in(template) if template else 'template1'}")
         return self.url(name)
+
+    @contextmanager
+    def database(self, template=None):
+        """Drops it afterwards. Each takes 8 MB, and every image build waits until all of that is written to disk."""
+        url = self.new_database(template)
+        yield url
+        self._execute(f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
+
+    def _execute(self, statement):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
 
     def start(self):
         self.control("start", "--log=log", "-o", f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync={self._fsync}")
@@ -79,6 +89,10 @@ class Postgres:
     def control(self, *arguments):
         command = [self.pg_ctl, *arguments, "--pgdata=data", "--silent"]
         subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+
+
+def _name_in(url):
+    return url.rpartition("/")[2]
 
 
 class Redis:

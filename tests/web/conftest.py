@@ -1,17 +1,17 @@
 import pytest
 
-from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from crossver.web.policy import Policy
 from tests.support import samples
 from tests.support.measured_site import TOKEN
 from tests.support.samples import cluster, prints
+from tests.support.stores import new_store
 
 
 @pytest.fixture
 def filled(tmp_path):
     """Made-up records, for tests of the protocol."""
-    store = open_store(tmp_path / "filled.db")
+    store = new_store(tmp_path / "filled.db")
     samples.run(store, {f"gnu@9.{minor}": prints(f"unrecognized option {minor}") for minor in range(5)})
     samples.run(store, {"slurm@24.11": cluster(True)}, of=samples.reproducer(id="sample/drain", subject="slurm"))
     yield store

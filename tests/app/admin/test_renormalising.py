@@ -11,9 +11,9 @@ from crossver.domain.outcomes.normalise import normalise, rules_digest
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.store import blobs
 from crossver.store.events import integrity, log
-from crossver.store.schema import open_store
 from tests.store.bundles.forging import answers, send
 from tests.support import samples
+from tests.support.stores import new_store
 
 OLD, NEW = "gnu@9.1", "gnu@9.7"
 
@@ -155,7 +155,7 @@ def test_retractions_hold_whether_they_came_before_or_after(store):
 
 
 def test_it_travels_in_a_bundle_and_meets_a_note_made_elsewhere(store, tmp_path):
-    other = open_store(tmp_path / "other.db")
+    other = new_store(tmp_path / "other.db")
     run(store, {OLD: "took 1"})
     send(store, other, tmp_path)
     notes.add_note(other, results(other)[0].record.id, "theirs")

@@ -9,11 +9,11 @@ from crossver.domain.outcomes.observations import Node, Status
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS
-from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from tests.domain.reproducers.headers import script
 from tests.support import samples
 from tests.support.samples import cluster
+from tests.support.stores import new_store
 
 OLD, NEW = "slurm@22.05.8", "slurm@26.05.5"
 HEADER = """
@@ -31,7 +31,7 @@ drained = false
 
 @pytest.fixture
 def store(tmp_path):
-    opened = open_store(f"sqlite:///{tmp_path}/store.db")
+    opened = new_store(tmp_path / "store.db")
     yield opened
     opened.close()
 

@@ -18,8 +18,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
 from crossver.render.reports.bisect import layout
 from crossver.render.text import markdown
-from crossver.store.schema import open_store
 from tests.support import samples
+from tests.support.stores import new_store
 
 UNBUILDABLE, ERRS, FLAKY = "#", "!", "~"
 
@@ -81,7 +81,7 @@ class World:
 
 @pytest.fixture
 def store(tmp_path):
-    opened = open_store(tmp_path / "store.db")
+    opened = new_store(tmp_path / "store.db")
     yield opened
     opened.close()
 

@@ -12,9 +12,9 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import visible_lines
 from crossver.render.formats import FORMATS
-from crossver.store.schema import open_store
 from tests.support import samples
 from tests.support.samples import cluster, prints
+from tests.support.stores import new_store
 
 SLURM = samples.reproducer("sinfo")
 UNBUILT = replace(prints("", 2), status=Status.SETUP_FAILED)
@@ -22,7 +22,7 @@ UNBUILT = replace(prints("", 2), status=Status.SETUP_FAILED)
 
 @pytest.fixture
 def store(tmp_path):
-    opened = open_store(tmp_path / "store.db")
+    opened = new_store(tmp_path / "store.db")
     yield opened
     opened.close()
 
