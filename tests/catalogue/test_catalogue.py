@@ -10,6 +10,7 @@ import pytest
 from crossver.app.reproducers.catalogue_files import FOLDER
 from crossver.app.reproducers.loading import catalogue, load, locate
 from crossver.domain.targets.selectors import parse_selector
+from tests.support.samples import target
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -69,6 +70,16 @@ def test_an_entry_expects_only_of_versions_that_it_names(entry):
     for expectation in entry.expectations:
         assert expectation.on
         assert [str(on) for on in map(parse_selector, expectation.on) if on.latest or not (on.low and on.high)] == []
+
+
+@every_entry
+def test_what_holds_only_of_condas_builds_is_not_expected_of_debians_next_version(entry):
+    def covers(expectation, name):
+        return any(parse_selector(on).select([target(name)]) for on in expectation.on)
+
+    for each in entry.expectations:
+        if covers(each, "gnu@9.5+conda-gnu-9.5") and not covers(each, "gnu@9.7+trixie"):
+            assert not covers(each, "gnu@9.11+forky"), each.on
 
 
 def test_no_two_entries_ask_the_same_question():

@@ -48,8 +48,8 @@
 # exit_code = 127
 # stdout = "no install\n"
 #
-# [[expect]]
-# on = ["gnu@8.31", "gnu@9.3", "gnu@9.4", "gnu@9.5", "gnu@9.11"]
+# [[expect]]  # conda-forge builds without ACLs. Debian's 9.11 will have them.
+# on = ["gnu@8.31", "gnu@9.3", "gnu@9.4", "gnu@9.5", "gnu@9.11+conda-gnu-9.11"]
 # params = { COMMAND = ["cp -p", "cp -a", "mv"] }
 # exit_code = 0
 # stdout = "on tmpfs and tmpfs\nu::rw- g::rw- o::---\n"

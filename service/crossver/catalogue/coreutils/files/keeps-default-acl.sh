@@ -33,8 +33,8 @@
 # exit_code = 0
 # stdout = "on tmpfs and tmpfs\nu::rwx g::r-x o::r-x\n"
 #
-# [[expect]]
-# on = ["gnu@8.31", "gnu@9.3", "gnu@9.4", "gnu@9.5", "gnu@9.11"]
+# [[expect]]  # conda-forge builds without ACLs. Debian's 9.11 will have them.
+# on = ["gnu@8.31", "gnu@9.3", "gnu@9.4", "gnu@9.5", "gnu@9.11+conda-gnu-9.11"]
 # exit_code = 0
 # stdout = "on tmpfs and tmpfs\nu::rwx g::r-x o::r-x\n"
 # stderr = ""
