@@ -10,6 +10,8 @@ from tests.support.measured_site import measured_site
 from tests.support.servers import Postgres
 from tests.support.stores import new_store, open_copy
 
+pytest_plugins = ["tests.support.images"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

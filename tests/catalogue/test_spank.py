@@ -32,18 +32,20 @@ def test_a_part_of_the_table_does_what_it_expects(crossver):
     chosen = {
         "HOOK": ("init", "job_epilog", "slurmd_exit"),
         "LAUNCHER": ("sbatch",),
-        "RESULT": ("ESPANK_ERROR",),
+        "RESULT": ("-ESPANK_ERROR", "ESPANK_ERROR"),
         "CONTEXT": ("remote",),
         "MODE": ("ESPANK_JOB_FAILURE",),
     }
     narrowed = [f"--param={name}={value}" for name, values in chosen.items() for value in values]
-    cells = crossver.json("run", *names, *narrowed, "--on", "slurm@24.11..")["cells"]
+    cells = crossver.json("run", *names, *narrowed, "--on", "slurm@24.11")["cells"]
     assert {cell["reproducer"] for cell in cells} == set(names)
     assert {cell["verdict"] for cell in cells} == {"pass"}
     remote, optional = crossver.json("table", "spank-remote", "spank-optional")["tables"]
-    assert [(cell["headline"], cell["documented"]) for cell in remote["rows"][0]["cells"]] == [
+    shown = [cell for table in (remote, optional) for row in table["rows"] for cell in row["cells"]]
+    assert [(cell["headline"], cell["documented"]) for cell in shown] == [
+        ("DRAINS", "silent"),
         ("no drain", "silent"),
-        ("DRAINS", "agrees"),
+        ("no drain", "agrees"),
     ]
     assert optional["common_output"] == ["callback ran", "task ran"]
 
@@ -59,13 +61,13 @@ def test_a_callback_that_never_runs_is_not_a_bare_no_drain(crossver):
         plugstack = ["required /case/plugin.so"]
     """
     path = crossver.write("never.sh", "LAUNCHER=srun sh spank/launch.sh", header)
-    crossver("run", path, "--on", "slurm@26.05")
+    crossver("run", path, "--on", "slurm@24.11")
     assert "CALLBACK NEVER RAN" in crossver("table", path).stdout
 
 
 @pytest.mark.real
 @pytest.mark.long
-def test_the_plugin_guide_works_as_written(crossver):
+def test_the_plugin_guide_works_as_written(crossver, forky_has_moved):
     shutil.copytree(ROOT / "examples/plugin", crossver.folder, dirs_exist_ok=True)
     commands = re.findall(r"^\$ crossver (.+)", (ROOT / "docs/guides/test-a-plugin.md").read_text(), re.MULTILINE)
     assert len(commands) == 4
@@ -73,12 +75,10 @@ def test_the_plugin_guide_works_as_written(crossver):
         crossver(*shlex.split(command))
     [survey] = crossver.json("table", "survey.sh")["tables"]
     assert survey["common_output"] == ["not a folder"]
-    assert [[cell["headline"] for cell in row["cells"]] for row in survey["rows"]] == [
-        ["DRAINS"] * 4,
-        ["does not compile"] * 3 + ["no drain"],
-        ["no drain"] * 4,
-    ]
+    in_the_guide = [["DRAINS"] * 4, ["does not compile"] * 3 + ["no drain"], ["no drain"] * 4]
+    measured = [[cell["headline"] for cell in row["cells"]] for row in survey["rows"]]
+    assert measured == [row[:3] if forky_has_moved else row for row in in_the_guide]
 
     source = crossver.folder / "scratch/scratch.cpp"
     source.write_text(source.read_text().replace("slurm_spank_task_init", "slurm_spank_init_post_opt"))
-    crossver(*shlex.split(commands[-1]), "--on", "slurm@26.05", code=1)
+    crossver(*shlex.split(commands[-1]), "--on", "slurm@24.11", code=1)

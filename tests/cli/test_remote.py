@@ -85,7 +85,14 @@ def test_ctrl_c_cancels_the_run_on_the_service(laptop):
 def test_notes_and_retractions(site, laptop, remote):
     machine, name = laptop if remote else site.crossver, f"noted-{remote}"
     machine(
-        "run", machine.write(f"{name}.sh", "ls --garbage"), "--on", "gnu@9.1", "--on", "gnu@9.7", "--on", "uutils@0.12"
+        "run",
+        machine.write(f"{name}.sh", "ls --garbage"),
+        "--on",
+        "gnu@9.1",
+        "--on",
+        "gnu@9.7",
+        "--on",
+        "uutils@0.0.30",
     )
     assert "leaves 2 measured behaviours" in machine("note", "add", name, "which?", code=2).stderr
     note = machine("note", "add", name, "--on", "gnu", "as POSIX", "--link", "https://example.org").stdout.split()[-1]
@@ -93,7 +100,7 @@ def test_notes_and_retractions(site, laptop, remote):
     machine("note", "withdraw", note)
     machine("retract", name, "--on", "gnu@9.1", "--reason", "a full disk")
     cells = machine.json("show", name)["cells"]
-    assert [(cell["target"], cell["notes"]) for cell in cells] == [("gnu@9.7", []), ("uutils@0.12.0", [])]
+    assert [(cell["target"], cell["notes"]) for cell in cells] == [("gnu@9.7", []), ("uutils@0.0.30", [])]
 
 
 @pytest.mark.parametrize(

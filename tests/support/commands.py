@@ -32,6 +32,12 @@ class Crossver:
         path.write_text("".join(f"# {line}\n" for line in lines) + body + "\n")
         return f"cases/{name}"
 
+    def retire_forky(self):
+        """Debian's testing suite moves. Without it, every version is one that a test may name."""
+        home = Path(self.env["CROSSVER_HOME"])
+        home.mkdir()
+        (home / "crossver.toml").write_text('[[source]]\nname = "forky"\nretired = true\n')
+
     @contextmanager
     def started(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options

@@ -1,4 +1,4 @@
-"""A service whose every outcome was really measured."""
+"""A service whose every outcome was really measured, on versions that will never change."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +11,14 @@ TOKEN = "a-token-that-is-long-enough"
 HOSTILE = "<script>document.title='taken'</script><img src=x> `tick` | ``` [a](https://example.org) @someone"
 ESCAPES = r"\033]0;taken\007\033[2J\342\200\256\000\377"
 
+NEW_DRAIN = "Does a prolog that refuses 24.11 drain the node?"
+_DRAINS_ONLY_ON_THE_NEWEST = rf"""
+    title = "{NEW_DRAIN}"
+    setup = '''printf '#!/bin/sh\nexit %s\n' "$(slurmd -V | grep -cF 24.11)" > prolog; chmod 755 prolog'''
+    [slurm]
+    conf = {{ Prolog = "/case/prolog" }}
+"""
+
 
 @dataclass
 class Site:
@@ -22,7 +30,9 @@ class Site:
 @contextmanager
 def measured_site(folder):
     crossver = Crossver(folder, CROSSVER_TOKEN=TOKEN)
+    crossver.retire_forky()
     crossver("demo", "--no-serve")
+    crossver("run", crossver.write("upgrade.sh", "sbatch -Q --wrap true", _DRAINS_ONLY_ON_THE_NEWEST))
     crossver("run", crossver.write("chance.sh", "mktemp -u tmp.XXXXXXXX"), "--on", "gnu@9.1", "--repeat", "2")
     crossver("run", crossver.write("job-id.sh", "sbatch --wrap true"), "--on", "slurm@24.11")
     crossver("run", crossver.write("edited.sh", "echo first"), "--on", "gnu@9.1", "--on", "gnu@9.7")

@@ -110,7 +110,7 @@ def test_schemathesis_finds_no_500_and_no_answer_unlike_its_schema(tmp_path, pos
     """On PostgreSQL, which refuses more than SQLite does. Nothing that it submits has room in the queue."""
     crossver = Crossver(tmp_path, CROSSVER_DATABASE_URL=postgres_url, CROSSVER_TOKEN=TOKEN, CROSSVER_QUEUE_LIMIT="0")
     [cell, *_] = crossver.json("run", "ls-garbage")["cells"]
-    crossver("run", "spank-missing-image", "--param", "HOOK=init_post_opt", "--on", "slurm@26.05")
+    crossver("run", "spank-missing-image", "--param", "HOOK=init_post_opt", "--on", "slurm@24.11")
     known = {"path.run": cell["run"], "path.key": cell["key"], "path.outcome": cell["outcome"]}
     (tmp_path / "known.toml").write_text("[parameters]\n" + "".join(f'"{k}" = "{v}"\n' for k, v in known.items()))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

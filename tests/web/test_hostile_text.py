@@ -89,4 +89,4 @@ def test_a_badge_holds_a_hostile_name_as_text(site):
         name,
         "measured on 1 version",
     ]
-    assert "drains on 4 of 4 versions" in requests.get(f"{site.url}badges/spank-missing-image.svg", timeout=60).text
+    assert "drains on 3 of 3 versions" in requests.get(f"{site.url}badges/spank-missing-image.svg", timeout=60).text

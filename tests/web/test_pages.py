@@ -3,12 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.measured_site import HOSTILE, TOKEN
+from tests.support.measured_site import HOSTILE, NEW_DRAIN, TOKEN
 
 pytestmark = pytest.mark.real
 expect.set_options(timeout=60_000)
 
 LS = "What does ls say to an option that it does not know?"
+WITH_THE_MINUS = "init_post_opt returns -ESPANK_ERROR"
 WITHOUT_THE_MINUS = "init_post_opt returns ESPANK_ERROR"
 PAGES = [
     *("", "drains", "targets", "targets/gnu@9.1", "changes", "runs", "ask", "sign-in", "reference"),
@@ -43,8 +44,8 @@ def sign_in(site, page):
 
 def test_the_matrix_has_a_letter_for_each_behaviour_and_marks_drains(site, page):
     page.goto(site.url)
-    assert marks(page, WITHOUT_THE_MINUS) == [*["A no drain"] * 3, "B! DRAINS"]
-    assert [mark[0] for mark in marks(page, LS)[:12]] == list("AAAAAAAAABCD")
+    assert marks(page, NEW_DRAIN) == [*["A no drain"] * 2, "B! DRAINS"]
+    assert [mark[0] for mark in marks(page, LS)[:11]] == list("AAAAAAAABCD")
 
 
 def test_not_measured_stale_flaky_and_error_each_say_what_they_are(site, page):
@@ -61,46 +62,47 @@ def test_filters_are_kept_in_the_address(site, page):
     page.wait_for_url("**/?*drains=1*")
     page.goto(page.url)
     expect(page.get_by_label("only drains")).to_be_checked()
-    assert page.locator("th[scope=row]").all_inner_texts() == ["init_post_opt returns -ESPANK_ERROR", WITHOUT_THE_MINUS]
+    assert page.locator("th[scope=row]").all_inner_texts() == [WITH_THE_MINUS]
 
 
 def test_drains_gives_the_reason_and_the_jobs_fate_and_leads_to_the_log(site, page):
     page.goto(f"{site.url}drains")
-    assert marks(page, WITHOUT_THE_MINUS) == [
+    assert marks(page, NEW_DRAIN) == [
         "no drain job COMPLETED",
-        "DRAINS job PENDING (requeued); n1 drained: batch job complete failure",
+        "DRAINS job PENDING (requeued); n1 drained: Prolog error",
     ]
-    row_of(page, WITHOUT_THE_MINUS).get_by_text("DRAINS").click()
+    row_of(page, NEW_DRAIN).get_by_text("DRAINS").click()
     expect(page.locator("mark", has_text="state set to DRAIN")).to_be_visible()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("slurm@26.05")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("slurm@24.11")
 
 
 def test_a_reproducer_shows_each_behaviour_once_and_compares_any_two(site, page):
     page.goto(site.url)
     page.get_by_role("link", name=LS).click()
-    expect(page.locator("article.behaviour")).to_have_count(6)
-    page.get_by_role("link", name="Compare the others with C").click()
-    newest = page.locator("article.behaviour", has_text="0.12.0")
-    expect(newest.locator("summary")).to_have_text("Differs from C: only error text")
-    expect(newest.locator("del")).to_have_text(["ls:·", "⏎"])
+    expect(page.locator("article.behaviour")).to_have_count(5)
+    page.get_by_role("link", name="Compare the others with D").click()
+    newest = page.locator("article.behaviour", has_text="1.37.0")
+    expect(newest.locator("summary")).to_have_text("Differs from D: only error text")
+    expect(newest.locator("del").first).to_have_text("entries which start")
 
 
 def test_a_version_never_measured_says_so_and_shows_both_neighbours(site, page):
     page.goto(f"{site.url}targets")
-    page.get_by_label("Version").fill("slurm@25.05")
+    page.get_by_label("Version").fill("slurm@23.02")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("slurm@25.05 is not measured")
-    expect(page.locator("th[scope=col]")).to_have_text(["24.11.5", "26.05.5"])
-    page.get_by_role("link", name="slurm@26.05.5", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("slurm@23.02 is not measured")
+    expect(page.locator("th[scope=col]")).to_have_text(["22.05.8", "24.11.5"])
+    page.get_by_role("link", name="slurm@24.11.5", exact=True).click()
     expect(page.locator(".lead")).to_contain_text("a node drains in 2")
 
 
 def test_a_diff_leads_with_new_drains_and_is_no_all_clear(site, page):
     page.goto(f"{site.url}diff")
-    page.get_by_role("link", name="slurm@24.11.5 → slurm@26.05.5").click()
-    expect(page.locator(".lead")).to_contain_text("6 cells compared, 4 different; 1 measured only on slurm@24.11.5")
+    page.get_by_role("link", name="slurm@22.05.8 → slurm@24.11.5").click()
+    counts = "7 cells compared, 2 different; 0 measured only on slurm@22.05.8, 1 only on slurm@24.11.5"
+    expect(page.locator(".lead")).to_contain_text(counts)
     expect(page.get_by_role("heading", level=2).first).to_have_text("New drain")
-    expect(page.locator("article").first).to_contain_text(WITHOUT_THE_MINUS)
+    expect(page.locator("article").first).to_contain_text(NEW_DRAIN)
     expect(page.locator(".remark")).to_contain_text("no accounting, cgroups or GPUs")
 
 
@@ -123,9 +125,9 @@ def test_a_pattern_shows_its_misses_and_offers_one_that_holds(site, page):
     page.goto(f"{site.url}reproducers/ls-garbage")
     page.get_by_label("Will this pattern hold").fill("unrecognized option")
     page.keyboard.press("Enter")
-    expect(fact(page, "misses")).to_have_text("uutils 0.0.17, 0.0.30, 0.12.0")
+    expect(fact(page, "misses")).to_have_text("uutils 0.0.17, 0.0.30")
     page.get_by_role("link", name="Try that").click()
-    expect(page.get_by_text("It matches in all 16 measured cells.")).to_be_visible()
+    expect(page.get_by_text("It matches in all 13 measured cells.")).to_be_visible()
 
 
 def test_a_pattern_is_tried_on_the_raw_text_that_a_test_would_see(site, page):
@@ -227,10 +229,10 @@ def test_copy_as_markdown_fills_the_clipboard(site, page):
 
 def test_the_arrow_keys_walk_the_matrix(site, page):
     page.goto(site.url)
-    page.get_by_role("link", name="init_post_opt returns -ESPANK_ERROR").focus()
-    for key in (*["ArrowRight"] * 4, "ArrowDown", "Enter"):
+    page.get_by_role("link", name=WITH_THE_MINUS).focus()
+    for key in (*["ArrowRight"] * 3, "ArrowDown", "Enter"):
         page.keyboard.press(key)
-    expect(page.get_by_role("heading", level=1)).to_have_text(f"slurm@26.05.5: {WITHOUT_THE_MINUS}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"slurm@24.11.5: {WITHOUT_THE_MINUS}")
 
 
 def test_a_question_is_asked_and_answered_without_javascript(site, browser):

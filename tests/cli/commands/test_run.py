@@ -117,7 +117,7 @@ def test_a_slurm_cell_has_one_behaviour_however_often_it_runs(crossver):
 until [ -e started ]; do sleep 0.1; done
 scancel "$id"; cluster settle; grep CANCELLED job.out"""
     case = crossver.write("cancel.sh", body, f"[params]\nTRY = {list(map(str, range(10)))}")
-    cells = crossver.json("run", case, "--on", "slurm@latest")["cells"]
+    cells = crossver.json("run", case, "--on", "slurm@24.11")["cells"]
     assert len(cells) == 10
     assert len({cell["behaviour"] for cell in cells}) == 1
     assert "CANCELLED AT <" in cells[0]["stdout"]

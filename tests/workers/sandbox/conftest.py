@@ -8,7 +8,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
 from crossver_workers.sandbox.interface import SandboxSpec
-from tests.workers.conftest import CACHE
+from tests.support.images import CACHE
 from tests.workers.sandbox.runtimes import Bench, imported, podman_service
 
 

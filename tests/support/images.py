@@ -1,3 +1,5 @@
+"""Fixtures for the images of the default sources."""
+
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -38,3 +40,11 @@ def default_images(sandbox: Bubblewrap) -> list[Built]:
 @pytest.fixture(scope="session")
 def roots(default_images: list[Built]) -> dict[Target, Path]:
     return dict(sorted((target, built.root_of(target)) for built in default_images for target in built.image.targets))
+
+
+@pytest.fixture(scope="session")
+def forky_has_moved(roots: dict[Target, Path]) -> bool:
+    """Whether Debian's testing suite now holds a series other than those that the catalogue was measured on."""
+    [declared] = [source.expected for source in DEFAULT_SOURCES if source.name == "forky"]
+    held = {target.implementation: target.version for target in roots if target.source == "forky"}
+    return not all(held[target.implementation].within(target.version) for target in declared)
