@@ -1,7 +1,9 @@
 # Each target installs what it needs. PYTHON=... chooses the interpreter of a new virtual environment.
 BIN := .venv/bin
 # More processes than two cores have, as many tests wait for daemons.
-SPREAD := --numprocesses 4 --dist loadgroup
+SPREAD := --numprocesses 4 --dist loadgroup --no-loadscope-reorder
+# Else each process would compile the tests again on every run.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo stack test test-long check nightly lint bench bench-answers findings constraints
 .NOTPARALLEL:
@@ -9,9 +11,9 @@ SPREAD := --numprocesses 4 --dist loadgroup
 help:
 	@echo 'make demo         build the images, run the headline reproducers, serve the pages (ARGS=--no-serve)'
 	@echo 'make stack        run PostgreSQL, Redis, web, beat and a worker, without containers (ARGS=--help)'
-	@echo 'make test         lint, then the tests (ARGS go to pytest)'
-	@echo 'make test-long    the tests for which CI has no time'
-	@echo 'make check        lint, then the tests that need no image, sandbox, server or browser'
+	@echo 'make test         lint, the quick tests, and a few real tests of each part (ARGS go to pytest)'
+	@echo 'make test-long    all the other tests; CI runs both'
+	@echo 'make check        lint, and the quick tests, which need no image, sandbox, server or browser'
 	@echo 'make nightly      run the whole catalogue, the SPANK table by itself (ARGS go to crossver run)'
 	@echo 'make lint         ruff, mypy, import-linter and shellcheck'
 	@echo 'make bench        time crossver beside bare bubblewrap and ReFrame (ARGS=--help)'
@@ -37,7 +39,7 @@ test-long: test-packages
 	$(BIN)/pytest -m long $(SPREAD) $(ARGS)
 
 check: lint
-	$(BIN)/pytest -m "not real" $(SPREAD) $(ARGS)
+	$(BIN)/pytest -m "not real and not long" $(SPREAD) $(ARGS)
 
 nightly:
 	@scripts/system-packages.sh demo

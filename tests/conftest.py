@@ -17,22 +17,41 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-MANY_CASES_OF_FEW_QUERIES = ("test_questions.py", "test_detect_changes.py", "test_notifications.py")
-"""The tests of the API and the service also put these queries to PostgreSQL."""
+STARTED_FIRST = (
+    "tests/workers/images/test_default_images.py",
+    "site",
+    "tests/workers/images/cache/test_rebuilds.py",
+    "tests/workers/images/building/test_building.py",
+    "tests/workers/images/additions/test_additions.py",
+    "tests/web/test_api.py",
+)
+"""The first group builds the images. Each of the others takes minutes, and would finish alone if it began late."""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("real") and not item.get_closest_marker("smoke"):
+            item.add_marker(pytest.mark.long)
+
+    groups = groups_of(items)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups[item.path]))
+
+    # On a fresh machine, groups with no smoke test can run while the images are built.
+    with_smoke_tests = {groups[item.path] for item in items if item.get_closest_marker("smoke")}
+    rank = {group: number for number, group in enumerate(STARTED_FIRST)}
+    items.sort(key=lambda item: (rank.get(groups[item.path], len(rank)), groups[item.path] in with_smoke_tests))
+
+
+def groups_of(items):
     """A file's tests go to one process, as they share servers and images. So do all that share the measured site."""
     on_the_site = {
-        item.path
+        item.path: "site"
         for item in items
         if "site" in item.fixturenames and item.nodeid.startswith(("tests/web/", "tests/cli/"))
     }
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group("site" if item.path in on_the_site else item.nodeid.partition(":")[0]))
-        if item.path.name in MANY_CASES_OF_FEW_QUERIES and "[postgres" in item.name:
-            item.add_marker(pytest.mark.long)
+    return {item.path: item.nodeid.partition(":")[0] for item in items} | on_the_site
 
 
 @pytest.fixture(scope="session")

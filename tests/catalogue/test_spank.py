@@ -66,7 +66,6 @@ def test_a_callback_that_never_runs_is_not_a_bare_no_drain(crossver):
 
 
 @pytest.mark.real
-@pytest.mark.long
 def test_the_plugin_guide_works_as_written(crossver, forky_has_moved):
     shutil.copytree(ROOT / "examples/plugin", crossver.folder, dirs_exist_ok=True)
     commands = re.findall(r"^\$ crossver (.+)", (ROOT / "docs/guides/test-a-plugin.md").read_text(), re.MULTILINE)

@@ -40,6 +40,7 @@ def test_an_answer_is_the_same_as_on_the_services_own_machine(site, laptop, code
     assert (here.stdout, here.stderr) == (there.stdout, there.stderr)
 
 
+@pytest.mark.smoke
 def test_a_question_is_measured_by_the_service_and_can_be_kept(site, laptop):
     asked = laptop("ask", "ls --from-a-laptop", "--on", "gnu@9.7")
     assert "unrecognized option '--from-a-laptop'" in asked.stdout

@@ -33,7 +33,6 @@ def test_a_starter_is_written_for_it(declared):
 
 
 @pytest.mark.real
-@pytest.mark.long
 def test_bash_differs_between_two_suites_and_the_answer_needs_no_file(declared, crossver, tmp_path):
     on = "--on", "bash+bash-bullseye", "--on", "bash+bash-bookworm"
     cells = declared.json("run", "bash/ampersand.sh", "--accept", *on)["cells"]

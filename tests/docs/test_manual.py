@@ -137,7 +137,6 @@ def test_the_nightly_guides_configuration_is_read_as_it_says(tmp_path):
 
 
 @pytest.mark.real
-@pytest.mark.long
 def test_the_first_reproducer_prints_and_accepts_what_its_guide_shows(crossver):
     script, *_, accept = examples("write-a-reproducer", "sh")
     run, _, answer = examples("write-a-reproducer", "console")[0].partition("\n")

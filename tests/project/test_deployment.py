@@ -206,7 +206,6 @@ def test_the_stack_answers_through_its_worker_stops_cleanly_and_keeps_its_record
 
 
 @pytest.mark.real
-@pytest.mark.long
 def test_a_dump_restored_into_a_new_stack_is_sound_and_its_open_run_finishes(folder, crossver, tmp_path):
     script, dump = crossver.write("garbage.sh", "ls --garbage"), tmp_path / "crossver.dump"
     with stack(folder / "old", crossver, "--servers-only") as (_, _, old):

@@ -44,6 +44,7 @@ def test_nothing_is_lost_when_redis_is_flushed(site):
     still_fills(site, slots=1)
 
 
+@pytest.mark.smoke
 def test_nothing_is_lost_when_redis_is_restarted(site):
     batch, _ = PausedRun(site), site.worker()
     asking = site.start("run", batch.file, "--format", "json")

@@ -21,7 +21,6 @@ def behaviours(answer):
     return {(cell["target"], *cell["params"].values()): cell["behaviour"] for cell in answer["cells"]}
 
 
-@pytest.mark.long
 def test_spank_missing_image_behaves_as_on_one_machine(site, tmp_path_factory):
     alone = Crossver(tmp_path_factory.mktemp("alone")).json("run", "spank-missing-image")
     worker = site.worker(slots=6)
@@ -31,6 +30,7 @@ def test_spank_missing_image_behaves_as_on_one_machine(site, tmp_path_factory):
     assert {cell["drained"] for cell in shared["cells"]} == {True, False, None}
 
 
+@pytest.mark.smoke
 def test_includes_travel_through_the_store_and_the_log_names_run_and_cell(site, tmp_path):
     case = site.crossver.write("reads.sh", "od -An -tx1 data/bytes", "include = ['data']")
     (tmp_path / "cases/data").mkdir()

@@ -85,6 +85,7 @@ def test_the_bundle_is_the_stores_own(kept):
 
 
 @pytest.mark.real
+@pytest.mark.smoke
 def test_from_sqlite_to_postgresql_and_back_the_answers_and_their_history_are_the_same(
     kept, postgres_url, sites, tmp_path
 ):

@@ -19,6 +19,7 @@ from tests.store.bundles.forging import KEPT
 from tests.support.servers import free_port
 
 
+@pytest.mark.smoke
 def test_the_migrations_make_the_schema_that_the_code_expects(store):
     with store.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx), tables.metadata) == []

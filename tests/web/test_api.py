@@ -105,7 +105,7 @@ def test_the_document_describes_every_route(client):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("phases", ["examples,fuzzing", pytest.param("coverage", marks=pytest.mark.long)])
+@pytest.mark.parametrize("phases", ["examples,fuzzing", "coverage"])
 def test_schemathesis_finds_no_500_and_no_answer_unlike_its_schema(tmp_path, postgres_url, phases):
     """On PostgreSQL, which refuses more than SQLite does. Nothing that it submits has room in the queue."""
     crossver = Crossver(tmp_path, CROSSVER_DATABASE_URL=postgres_url, CROSSVER_TOKEN=TOKEN, CROSSVER_QUEUE_LIMIT="0")

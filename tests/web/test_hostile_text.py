@@ -43,6 +43,7 @@ def is_plain(text):
     return text.replace("\n", "").replace("\t", "").isprintable()
 
 
+@pytest.mark.smoke
 def test_a_page_spells_out_what_would_hide_or_reorder_text(site, page):
     page.goto(site.url)
     page.get_by_role("link", name=HOSTILE).first.click()

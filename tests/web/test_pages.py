@@ -42,6 +42,7 @@ def sign_in(site, page):
     page.wait_for_url(f"{site.url}ask")
 
 
+@pytest.mark.smoke
 def test_the_matrix_has_a_letter_for_each_behaviour_and_marks_drains(site, page):
     page.goto(site.url)
     assert marks(page, NEW_DRAIN) == [*["A no drain"] * 2, "B! DRAINS"]
@@ -65,6 +66,7 @@ def test_filters_are_kept_in_the_address(site, page):
     assert page.locator("th[scope=row]").all_inner_texts() == [WITH_THE_MINUS]
 
 
+@pytest.mark.smoke
 def test_drains_gives_the_reason_and_the_jobs_fate_and_leads_to_the_log(site, page):
     page.goto(f"{site.url}drains")
     assert marks(page, NEW_DRAIN) == [
@@ -96,6 +98,7 @@ def test_a_version_never_measured_says_so_and_shows_both_neighbours(site, page):
     expect(page.locator(".lead")).to_contain_text("a node drains in 2")
 
 
+@pytest.mark.smoke
 def test_a_diff_leads_with_new_drains_and_is_no_all_clear(site, page):
     page.goto(f"{site.url}diff")
     page.get_by_role("link", name="slurm@22.05.8 → slurm@24.11.5").click()
@@ -172,6 +175,7 @@ def test_a_change_names_its_cause_and_leads_to_the_cells_history(site, page):
     expect(page.locator(".strip li")).to_have_text(["A", "B", "B"])
 
 
+@pytest.mark.smoke
 def test_a_script_is_asked_watched_shared_and_kept(site, page, browser):
     sign_in(site, page)
     page.get_by_label("Script").fill("sleep 3\nmv --from-the-browser")

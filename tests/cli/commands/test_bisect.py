@@ -20,7 +20,6 @@ def test_cp_no_clobber_changed_and_changed_back_on_gnu(crossver):
     assert len(crossver.json("runs", "list")["runs"]) == len(found["runs"])
 
 
-@pytest.mark.long
 def test_workers_measure_an_undeclared_version_which_joins_no_other_run(tmp_path, postgres):
     with opened(tmp_path, postgres) as site:
         site.configure('schedule = []\n[[source]]\nname = "bookworm"\nretired = true')

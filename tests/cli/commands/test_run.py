@@ -16,6 +16,7 @@ CELL_KEYS = {
 }
 
 
+@pytest.mark.smoke
 def test_ask_prints_each_behaviour_once_with_its_versions(crossver):
     printed = crossver("ask", "ls --garbage").stdout
     assert printed.count("Try 'ls --help' for more information.") == 1
@@ -23,6 +24,7 @@ def test_ask_prints_each_behaviour_once_with_its_versions(crossver):
     assert "gnu 8.31, 8.32, 9.1, 9.3, 9.4, 9.5, 9.7, " in printed.splitlines()[1]
 
 
+@pytest.mark.smoke
 def test_the_record_gives_the_answer_that_the_run_gave(tmp_path, database_url):
     crossver = Crossver(tmp_path, CROSSVER_DATABASE_URL=database_url)
     case = crossver.write("bytes.sh", r"printf 'a\0b\377'; ls missing")
@@ -130,6 +132,7 @@ def test_ask_says_what_a_slip_probably_meant(crossver):
     assert "RealMemory" in crossver("ask", "srun --mem=500M true", "--on", "slurm@24.11").stdout
 
 
+@pytest.mark.smoke
 def test_an_edit_is_one_change_and_a_gate_can_fail_on_it(crossver):
     arguments = "run", "cases", "--on", "gnu@9.1", "--fail-on", "change"
     crossver.write("job.sh", "ls one")

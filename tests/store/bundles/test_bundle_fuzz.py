@@ -99,6 +99,7 @@ def addresses(store):
 
 @settings(max_examples=EXAMPLES, phases=[Phase.generate])
 @given(st.integers(0, 2**32))
+@pytest.mark.long
 def test_a_forged_bundle_is_refused_or_harmless(empty, pages, seed):
     store, client = pages
     store.close()

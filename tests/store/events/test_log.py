@@ -14,6 +14,8 @@ from crossver.store.reads import records
 from crossver.store.schema import open_store
 from tests.support import samples
 
+pytestmark = pytest.mark.smoke
+
 
 def ended(name):
     return RunEnded(name, RunState.FINISHED)

@@ -1,11 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from crossver.app.runs import finish, request
 from crossver.domain.events import RunState
 from crossver.domain.plans import Request
 from crossver.store.reads import records
 from crossver.store.work import queue
 from tests.support import samples
+
+pytestmark = pytest.mark.smoke
 
 
 def test_each_ticket_goes_to_one_claimer(store):

@@ -37,7 +37,6 @@ def built(site):
     return sorted(path.parent.name[:-13] for path in site.folder.parent.glob("cache/*/*/[0-9]*"))
 
 
-@pytest.mark.long
 def test_a_back_fill_that_was_missed_is_made_up_and_a_plain_build_respects_what_a_run_left_out(site):
     declare(site, "first", "spared")
     site("targets", "build")
@@ -61,7 +60,6 @@ def test_a_build_fails_on_a_damaged_file_where_a_run_warns_and_a_name_may_be_bot
     assert "its old image is used: cannot build other" in site("ask", "true", "--on", "busybox+other").stderr
 
 
-@pytest.mark.long
 def test_a_script_is_given_as_a_file_and_its_folder_may_hold_the_home(site):
     (site.folder / "build.sh").write_text("true")
     add = "targets", "add", "own", "--image", "oci-archive:../tiny.tar"

@@ -65,12 +65,14 @@ def offered(sandbox, roots):
     return {target: ask(target) for target in roots if target.subject == COREUTILS and target.source in SUITES}
 
 
+@pytest.mark.smoke
 def test_every_default_target_is_there_with_a_root_of_its_own(roots):
     assert {(t.implementation, t.source) for t in roots} == {(t.implementation, t.source) for t in EXPECTED}
     assert len(set(roots.values())) == len(EXPECTED) >= len(FROM_SUITES) == 15
 
 
 @each()
+@pytest.mark.smoke
 def test_a_version_is_that_of_the_installed_package(default_images, target):
     package = {"slurm": "slurmctld", "gnu": "coreutils", "uutils": "rust-coreutils", "busybox": "busybox"}
     image = next(built.image for built in default_images if built.image.source == target.source)

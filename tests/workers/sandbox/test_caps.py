@@ -21,6 +21,7 @@ def compiled(code: str) -> dict:
 
 
 @pytest.mark.parametrize("loop", ["trap '' TERM INT HUP; while :; do :; done", "kill -STOP $$"])
+@pytest.mark.smoke
 def test_a_script_that_never_ends_runs_out_of_time_and_keeps_its_output(run, loop):
     capture = run(f"echo before; {loop}", seconds=1)
     assert (capture.exit_code, capture.stdout, capture.limits_hit) == (None, b"before\n", (Limit.TIME,))

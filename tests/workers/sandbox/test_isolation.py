@@ -18,7 +18,7 @@ from crossver_workers.sandbox.interface import REPORTS, File
 from tests.workers.sandbox.processes import new_mark, sleeping, status_of, until
 from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.smoke]
 
 POWERS = {"tester": {"user": User.TESTER}, "root": {"user": User.ROOT}}
 POWERS["cluster"] = {**POWERS["root"], "hosts_cluster": True}

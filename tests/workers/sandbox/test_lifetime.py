@@ -55,6 +55,7 @@ def test_a_missing_root_is_the_sandboxs_failure(bench, plan, tmp_path):
         bench.sandbox.run(replace(plan(""), root=root), threading.Event())
 
 
+@pytest.mark.smoke
 def test_background_processes_end_with_the_script(run):
     mark = new_mark()
     capture = run(f"sleep {mark} & setsid nohup sleep {mark} & until (( $(pgrep -cx sleep) == 2 )); do :; done; echo 2")
@@ -74,6 +75,7 @@ def test_stop_ends_a_cell_before_it_raises(bench, plan):
 
 
 @everywhere
+@pytest.mark.smoke
 def test_killing_the_caller_leaves_no_process(bench):
     mark = new_mark()
     with subprocess.Popen([*bench.caller, "root", f"kill -9 -1; sleep {mark}"]) as caller:

@@ -39,6 +39,7 @@ FILES = (
 @pytest.mark.parametrize(
     ("bench", "user"), [("podman", User.TESTER), ("podman", User.ROOT), ("docker", User.ROOT)], indirect=["bench"]
 )
+@pytest.mark.smoke
 def test_a_script_finds_what_it_would_in_bubblewrap(bench, plan, sandbox, root, user):
     looking = replace(plan(LOOK_AROUND, user, files=FILES), env={"PATH": "/usr/bin", "token": "it's\n$two lines"})
     found = bench.sandbox.run(looking, threading.Event())

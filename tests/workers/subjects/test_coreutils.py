@@ -47,6 +47,7 @@ def test_the_shebang_names_the_interpreter(first_line, words):
 
 @real
 @with_and_without_setup
+@pytest.mark.smoke
 def test_each_target_answers_with_its_own_tools(measure, targets, setup):
     assert len(targets) == 16
     for target in targets:

@@ -55,6 +55,7 @@ def hook(key: str, body: str) -> dict:
     return {"includes": (program,), "slurm": ClusterSpec(conf={key: "/case/hook"})}
 
 
+@pytest.mark.smoke
 def test_a_job_runs_on_a_node_with_a_name_and_a_network_of_its_own(outcome):
     seen = outcome("hostname; hostname -I; id -un; srun sh -c 'hostname; hostname -I; id -un'; sinfo -h -o %c; exit 5")
     assert seen.behaviour.stdout.split() == ["ctl", "<address>", "tester", "n1", "<address-b>", "tester", "2"]
@@ -67,6 +68,7 @@ def test_a_script_finds_its_own_jobs_by_the_name_in_user(outcome):
     assert seen.behaviour.stdout == "tester\ntester\n"
 
 
+@pytest.mark.smoke
 def test_a_slow_epilog_drains_the_node_after_the_script_has_ended(observe):
     for seen in observe("srun true", **hook("Epilog", "sleep 2; exit 1")):
         assert seen.cluster.nodes == (Node("n1", "drained", "Epilog error", drained=True),)
@@ -86,6 +88,7 @@ def test_a_node_with_too_little_memory_is_drained_whatever_sinfo_calls_it(observ
         assert node.reason == "Low RealMemory" or "(reported:<memory> " in node.reason
 
 
+@pytest.mark.smoke
 def test_a_plugin_built_by_setup_is_loaded(outcome):
     source = b"""#include <slurm/spank.h>
         SPANK_PLUGIN(greet, 1);

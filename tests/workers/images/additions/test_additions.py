@@ -104,6 +104,7 @@ def state_of(root):
     return sorted(subprocess.run(listing, capture_output=True, check=False).stdout.splitlines())
 
 
+@pytest.mark.smoke
 def test_a_target_runs_from_an_archive_of_little_more_than_busybox(make, tiny, says):
     built = make(tiny())
 

@@ -97,7 +97,6 @@ def test_a_step_ends_with_a_killed_build_and_its_remains_are_collected(site, run
 
 
 @on("podman")
-@pytest.mark.long
 def test_a_suite_is_bootstrapped_or_else_starts_from_its_official_image(site, tmp_path, monkeypatch):
     maker = Build(find_engine("podman"), tmp_path / "official", Source("official", "bookworm", ("apt",)))
     podman("tag", maker.builder.bootstrap(maker.context.source, print).root.id, "debian:bookworm")

@@ -182,7 +182,6 @@ def test_other_users_cannot_reach_an_image(story):
     assert [folder.stat().st_mode & 0o777 for folder in story.cache.path.iterdir()] == [0o700]
 
 
-@pytest.mark.long
 def test_a_rebuild_stands_beside_the_generation_in_use(story, sandbox):
     old, meanwhile = story.built, set()
 
@@ -207,7 +206,6 @@ def test_a_failure_tells_the_cause_and_the_log_but_not_the_password(cache, proxy
     assert (cache.find(SMALL), remains(cache)) == (None, [])
 
 
-@pytest.mark.long
 def test_an_image_whose_target_is_missing_is_not_published(cache):
     source = replace(SMALL, packages=(), series={"slurm": "24.11"})
     with pytest.raises(BuildError, match="`slurmctld -V` printed no version of slurm"):
@@ -252,7 +250,6 @@ def test_a_killed_build_is_cleared_by_that_of_another_source(cache, proxy):
     assert remains(cache) == []
 
 
-@pytest.mark.long
 def test_an_ordinary_user_builds_under_a_private_home(story):
     with tempfile.TemporaryDirectory() as name:
         folder, home = Path(name), Path(name, "home")

@@ -85,7 +85,6 @@ def test_the_newest_generation_serves_and_is_kept_when_its_changed_file_does_not
     assert caplog.text.count("its old image is used: cannot build tiny") == 2
 
 
-@pytest.mark.long
 def test_a_source_is_rebuilt_when_its_bases_files_change_and_outlives_them(cache, tiny, default_images, tmp_path):
     (note := tmp_path / "note").write_text("own")
     middle = Source("middle", series=tiny.series, base=tiny, prefix="/")
