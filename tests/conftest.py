@@ -8,28 +8,50 @@ from crossver.store.schema import open_store
 from tests.support.commands import Crossver
 from tests.support.measured_site import measured_site
 from tests.support.servers import Postgres
+from tests.support.stores import new_store, open_copy
+
+pytest_plugins = ["tests.support.images"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
 
-MANY_CASES_OF_FEW_QUERIES = ("test_questions.py", "test_detect_changes.py", "test_notifications.py")
-"""The tests of the API and the service also put these queries to PostgreSQL."""
+STARTED_FIRST = (
+    "tests/workers/images/test_default_images.py",
+    "site",
+    "tests/workers/images/cache/test_rebuilds.py",
+    "tests/workers/images/building/test_building.py",
+    "tests/workers/images/additions/test_additions.py",
+    "tests/web/test_api.py",
+)
+"""The first group builds the images. Each of the others takes minutes, and would finish alone if it began late."""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("real") and not item.get_closest_marker("smoke"):
+            item.add_marker(pytest.mark.long)
+
+    groups = groups_of(items)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups[item.path]))
+
+    # On a fresh machine, groups with no smoke test can run while the images are built.
+    with_smoke_tests = {groups[item.path] for item in items if item.get_closest_marker("smoke")}
+    rank = {group: number for number, group in enumerate(STARTED_FIRST)}
+    items.sort(key=lambda item: (rank.get(groups[item.path], len(rank)), groups[item.path] in with_smoke_tests))
+
+
+def groups_of(items):
     """A file's tests go to one process, as they share servers and images. So do all that share the measured site."""
     on_the_site = {
-        item.path
+        item.path: "site"
         for item in items
         if "site" in item.fixturenames and item.nodeid.startswith(("tests/web/", "tests/cli/"))
     }
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group("site" if item.path in on_the_site else item.nodeid.partition(":")[0]))
-        if item.path.name in MANY_CASES_OF_FEW_QUERIES and "[postgres" in item.name:
-            item.add_marker(pytest.mark.long)
+    return {item.path: item.nodeid.partition(":")[0] for item in items} | on_the_site
 
 
 @pytest.fixture(scope="session")
@@ -41,14 +63,32 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     """An empty database."""
-    return postgres.empty_database()
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    """A database whose migrations have run."""
+    url = postgres.new_database()
+    open_store(url).close()
+    return url
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.real)])
 def database_url(request, tmp_path):
+    """An empty database, or an empty store if the test also asks for `store`."""
+    migrated = "store" in request.fixturenames
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/store.db"
-    return request.getfixturevalue("postgres_url")
+        if migrated:
+            new_store(tmp_path / "store.db").close()
+        yield f"sqlite:///{tmp_path}/store.db"
+    else:
+        template = request.getfixturevalue("postgres_template") if migrated else None
+        with request.getfixturevalue("postgres").database(template) as url:
+            if migrated:
+                open_copy(url).close()
+            yield url
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from crossver.app.admin import curation
+from crossver.app.admin import notes
 from crossver.app.queries import search
 from crossver.app.runs import flakiness
 from crossver.cli import root
@@ -137,7 +137,6 @@ def test_the_nightly_guides_configuration_is_read_as_it_says(tmp_path):
 
 
 @pytest.mark.real
-@pytest.mark.long
 def test_the_first_reproducer_prints_and_accepts_what_its_guide_shows(crossver):
     script, *_, accept = examples("write-a-reproducer", "sh")
     run, _, answer = examples("write-a-reproducer", "console")[0].partition("\n")
@@ -168,9 +167,9 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
     ]
     assert stated == [
         *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
-        *(junit._MESSAGE_WIDTH, junit._DETAILS),
+        *(junit._MESSAGE_WIDTH, junit._MOST_DETAIL_CHARACTERS),
         *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
-        *(search.LONGEST_QUERY, curation.LONGEST_TEXT),
+        *(search.LONGEST_QUERY, notes.LONGEST_TEXT),
     ]
 
 

@@ -77,12 +77,15 @@ def test_every_error_has_one_shape(client, method, path, status, cause):
     assert cause in error["message"]
 
 
-@pytest.mark.parametrize("path", ["../x", "/etc/passwd", "a//b", "a/\n"])
-def test_a_file_that_is_sent_cannot_name_a_place_outside_its_cell(client, path):
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [*((path, "not a plain, relative one") for path in ("../x", "/etc/passwd", "a//b")), ("a/\n", "cannot be printed")],
+)
+def test_a_file_that_is_sent_cannot_name_a_place_outside_its_cell(client, path, cause):
     text = "# /// crossver\n# include = ['.']\n# ///\nls"
     file = {"id": "a/b", "text": text, "includes": [{"path": path, "content": base64.b64encode(b"x").decode()}]}
     refusal = client.post("/api/v1/runs", json={"files": [file]}, headers=BEARER)
-    assert "not a plain, relative one" in refusal.json["error"]["message"]
+    assert cause in refusal.json["error"]["message"]
 
 
 def test_a_name_is_never_looked_for_among_the_servers_files(client, tmp_path):
@@ -102,12 +105,12 @@ def test_the_document_describes_every_route(client):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("phases", ["examples,fuzzing", pytest.param("coverage", marks=pytest.mark.long)])
+@pytest.mark.parametrize("phases", ["examples,fuzzing", "coverage"])
 def test_schemathesis_finds_no_500_and_no_answer_unlike_its_schema(tmp_path, postgres_url, phases):
     """On PostgreSQL, which refuses more than SQLite does. Nothing that it submits has room in the queue."""
     crossver = Crossver(tmp_path, CROSSVER_DATABASE_URL=postgres_url, CROSSVER_TOKEN=TOKEN, CROSSVER_QUEUE_LIMIT="0")
     [cell, *_] = crossver.json("run", "ls-garbage")["cells"]
-    crossver("run", "spank-missing-image", "--param", "HOOK=init_post_opt", "--on", "slurm@26.05")
+    crossver("run", "spank-missing-image", "--param", "HOOK=init_post_opt", "--on", "slurm@24.11")
     known = {"path.run": cell["run"], "path.key": cell["key"], "path.outcome": cell["outcome"]}
     (tmp_path / "known.toml").write_text("[parameters]\n" + "".join(f'"{k}" = "{v}"\n' for k, v in known.items()))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

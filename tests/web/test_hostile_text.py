@@ -43,6 +43,7 @@ def is_plain(text):
     return text.replace("\n", "").replace("\t", "").isprintable()
 
 
+@pytest.mark.smoke
 def test_a_page_spells_out_what_would_hide_or_reorder_text(site, page):
     page.goto(site.url)
     page.get_by_role("link", name=HOSTILE).first.click()
@@ -89,4 +90,4 @@ def test_a_badge_holds_a_hostile_name_as_text(site):
         name,
         "measured on 1 version",
     ]
-    assert "drains on 4 of 4 versions" in requests.get(f"{site.url}badges/spank-missing-image.svg", timeout=60).text
+    assert "drains on 3 of 3 versions" in requests.get(f"{site.url}badges/spank-missing-image.svg", timeout=60).text

@@ -18,8 +18,8 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
 from crossver.render.reports.bisect import layout
 from crossver.render.text import markdown
-from crossver.store.schema import open_store
 from tests.support import samples
+from tests.support.stores import new_store
 
 UNBUILDABLE, ERRS, FLAKY = "#", "!", "~"
 
@@ -51,7 +51,7 @@ class World:
     def measure(self, request, sources, trigger=Trigger.BISECT):
         failures = {}
         for source in (source for source in sources if source.name not in self.images):
-            self.builds.append(source.bisected["gnu"])
+            self.builds.append(source.series["gnu"])
             if self.does(source.expected[0]) == UNBUILDABLE:
                 failures[source.name] = f"cannot build {source.name}: made up"
             else:
@@ -81,7 +81,7 @@ class World:
 
 @pytest.fixture
 def store(tmp_path):
-    opened = open_store(tmp_path / "store.db")
+    opened = new_store(tmp_path / "store.db")
     yield opened
     opened.close()
 
