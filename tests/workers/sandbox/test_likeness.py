@@ -73,6 +73,14 @@ def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
     assert found.behaviour == wanted.behaviour
 
 
+@on("podman")
+@pytest.mark.parametrize(("subject", "start"), [("coreutils", ""), ("slurm", "srun -Q --pty")])
+def test_a_script_has_the_terminal_that_it_asks_for(bench, slurm, subject, start):
+    script = Script(f"{start} sh -c 'stty size; cat; echo $TERM >&2'; exit 3".encode(), subject, terminal=True)
+    seen = subjects.measure(bench.sandbox, bench.root, slurm, script, {}, setup_timeout=60, stop=threading.Event())
+    assert (seen.exit_code, seen.stdout, seen.stderr) == (3, b"24 80\nxterm\n", b"")
+
+
 @everywhere
 def test_a_shell_on_pipes_has_the_cells_user_and_variables(bench):
     typed = b"id -un; echo $TZ; cat made; echo apart >&2; exit 9"

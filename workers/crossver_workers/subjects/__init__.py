@@ -7,11 +7,15 @@ from crossver.domain.reproducers.model import Params, Script
 from crossver.domain.targets.model import SLURM, Target
 from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
-from crossver_workers.subjects import plain, slurm
+from crossver_workers.subjects import plain, slurm, terminal
+from crossver_workers.subjects.slurm.sandbox_spec import is_submitted
 
 
 def measure(
     sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
 ) -> Observation:
     subject = slurm.measure if script.subject == SLURM else plain.measure
-    return subject(sandbox, root, target, script, params, setup_timeout=setup_timeout, stop=stop)
+    observation = subject(sandbox, root, target, script, params, setup_timeout=setup_timeout, stop=stop)
+    # A batch job has no terminal on any cluster.
+    is_job = script.subject == SLURM and is_submitted(script)
+    return terminal.as_shown(observation) if script.terminal and not is_job else observation

@@ -42,6 +42,7 @@ def files_of(script: Script, params: Params) -> tuple[File, ...]:
         File(f"{HOME}/interpreter", f"set -- {interpreter}\n".encode(errors="surrogateescape")),
         File(STEPS, shipped("steps.sh")),
         *([File(f"{HOME}/setup", script.setup.encode())] if script.setup else []),
+        *([File(f"{HOME}/terminal.pl", shipped("terminal.pl"))] if script.terminal else []),
         *(
             File(f"{WORK}/{include.path}", include.content, 0o755 if include.executable else 0o644, User.TESTER)
             for include in script.includes

@@ -45,7 +45,7 @@ def open_shell(
     """The shell's output goes to the console, so the returned observation does not hold it."""
     script = reproducer.script
     includes = (*script.includes, Include(reproducer.file_name, script.body, executable=True))
-    shell = replace(script, body=scripts.shipped("console.sh"), includes=includes, timeout=_NO_TIMEOUT)
+    shell = replace(script, body=scripts.shipped("console.sh"), includes=includes, timeout=_NO_TIMEOUT, terminal=False)
     with_console = _SandboxWithConsole(sandbox, console, f"{target} \\h:\\w\\$ ")
     return subjects.measure(
         with_console, root, target, shell, params, setup_timeout=reproducer.setup_timeout, stop=stop

@@ -2,6 +2,13 @@
 # start.sh [COMMAND...] execs the script, or the command, with the parameters in its environment.
 # They are set last, since one may be called PATH, IFS or LD_PRELOAD.
 
+# A script that asks for a terminal starts again on one. PERL_BADLANG keeps perl quiet in an image without C.UTF-8.
+if [ "$#" -eq 0 ] && [ -e /run/crossver/terminal.pl ] && [ ! -t 0 ]; then
+    command -v perl >/dev/null && PERL_BADLANG=0 exec perl /run/crossver/terminal.pl /bin/sh "$0"
+    echo "this image has no perl" >&2
+    exit 1
+fi
+
 # shellcheck source=/dev/null
 [ ! -e /etc/crossver/environment ] || . /etc/crossver/environment
 
