@@ -66,7 +66,7 @@ def _fill(builder: Builder, steps: Steps) -> Adding:
         adding = Adding(tree, environments.load(base.path), steps, [base.image.digest])
     elif source.suite:
         adding = _suite(builder, steps)
-        steps.arrange(adding.tree, "recipe/locale.sh", failure="its locale cannot be compiled")
+        steps.run_script(adding.tree, "recipe/locale.sh", failure="its locale cannot be compiled")
     else:
         adding = _unpacked(source, builder, steps)
     adding.add_all(with_packages=not source.suite)
