@@ -40,6 +40,8 @@ FIGURES = {
     "a pattern": [patterns.MAX_PATTERN_LENGTH, patterns.MAX_REPEATS],
     "`timeout`, `setup_timeout`": [MAX_TIMEOUT],
     "`nodes`": [cluster.MAX_NODES],
+    "a node's `cpus`, `memory` and `gpus`": [cluster.MAX_CPUS, cluster.MAX_MEGABYTES >> 20, cluster.MAX_GPUS],
+    "`users`, `accounts` and `qos`": [cluster.MAX_NAMES],
     "a selector": [selectors.MAX_SELECTOR_LENGTH],
     "the files of one command or schedule, before `--tag` and `--param` narrow them": [
         plans.MOST_TICKETS,
@@ -122,6 +124,9 @@ BOUNDS = {
     "counts": (patterns.MAX_REPEATS, lambda n: header(f'[[expect]]\nstdout_matches = "x{{{n}}}"')),
     "timeout": (MAX_TIMEOUT, lambda n: header(f"timeout = {n}")),
     "nodes": (cluster.MAX_NODES, lambda n: header(f"slurm.nodes = {n}")),
+    "cpus": (cluster.MAX_CPUS, lambda n: header(f"slurm.cpus = {n}")),
+    "gpus": (cluster.MAX_GPUS, lambda n: header(f"slurm.gpus = {n}")),
+    "users": (cluster.MAX_NAMES, lambda n: header(f"slurm.users = {listed(n)}")),
     "selector": (selectors.MAX_SELECTOR_LENGTH, lambda n: selectors.parse_selector("gnu+".ljust(n, "x"))),
     "measurements": (plans.MOST_TICKETS, measuring),
     "crossver.toml": (document.MAX_CONFIG_BYTES, lambda n: document.read_document(b"#" * n, "crossver.toml")),

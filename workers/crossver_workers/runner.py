@@ -134,5 +134,5 @@ class LocalRunner:
         built = self._components.generations.ensure(source, lambda _: None, stop, pin)
         if target not in built.image.targets:
             raise BuildError(f"this machine's image of {source.name} does not hold {target}")
-        packages = reproducer.script.packages
-        return self._components.generations.layer(source, built, packages, stop, pin) if packages else built
+        layer = subjects.layer_for(reproducer.script, built.image)
+        return self._components.generations.layer(source, built, layer, stop, pin) if layer else built

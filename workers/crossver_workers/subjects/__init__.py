@@ -1,13 +1,16 @@
 """Runs a script in a sandbox with what its subject needs, such as a cluster for Slurm."""
 
+from dataclasses import replace
 from threading import Event
 
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Params, Script
 from crossver.domain.targets.model import SLURM, Target
+from crossver.domain.targets.sources import Image, Layer
 from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
 from crossver_workers.subjects import plain, slurm, terminal
+from crossver_workers.subjects.slurm import layer as slurm_layer
 from crossver_workers.subjects.slurm.sandbox_spec import is_submitted
 
 
@@ -19,3 +22,10 @@ def measure(
     # A batch job has no terminal on any cluster.
     is_job = script.subject == SLURM and is_submitted(script)
     return terminal.as_shown(observation) if script.terminal and not is_job else observation
+    return subject(sandbox, root, target, script, params, setup_timeout=setup_timeout, stop=stop)
+
+
+def layer_for(script: Script, image: Image) -> Layer:
+    """Returns what the script needs on top of this image: its own packages, and those of its cluster."""
+    layer = slurm_layer.layer_for(script.slurm, image)
+    return replace(layer, packages=tuple(dict.fromkeys((*layer.packages, *script.packages))))

@@ -15,6 +15,7 @@ run_setup() {
 }
 
 # become USER [COMMAND...] replaces this shell with the script, or with the command, run as root or as tester.
+# tester keeps only the capabilities that KEPT_CAPABILITIES names, in setpriv's syntax.
 become() {
     # These are set as a login would set them, because bug reports often use `squeue -u $USER`.
     export USER="$1" LOGNAME="$1"
@@ -25,7 +26,9 @@ become() {
     shift
     # BusyBox's setpriv cannot change the user, and has no --version. Its nsenter can, without entering anything.
     if setpriv --version >/dev/null 2>&1; then
-        exec setpriv --reuid 1000 --regid 1000 --clear-groups /bin/sh /run/crossver/start.sh "$@"
+        exec setpriv --reuid 1000 --regid 1000 --clear-groups \
+            ${KEPT_CAPABILITIES:+"--inh-caps=$KEPT_CAPABILITIES" "--ambient-caps=$KEPT_CAPABILITIES"} \
+            /bin/sh /run/crossver/start.sh "$@"
     fi
     if busybox nsenter -S 1000 -G 1000 -- /bin/sh -c : >/dev/null 2>&1; then
         exec busybox nsenter -S 1000 -G 1000 -- /bin/sh /run/crossver/start.sh "$@"

@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from crossver.domain.encoding import always_encoded
 
+WORKAROUNDS = "workarounds.txt"
+"""The name of the evidence that says which faults of the image crossver made up for."""
+
 
 class Status(StrEnum):
     COMPLETED = "completed"

@@ -132,6 +132,18 @@ class Image:
 
 
 @dataclass(frozen=True, slots=True)
+class Layer:
+    """What a reproducer needs on top of a source's image."""
+
+    packages: tuple[str, ...] = ()
+    """A name that ends in `?` is installed only if the image's suite has it. No header can write one."""
+    setup: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.packages or self.setup)
+
+
+@dataclass(frozen=True, slots=True)
 class Pin:
     """Ties a run to the builds of images that it first used on a machine, so that it never mixes two builds."""
 

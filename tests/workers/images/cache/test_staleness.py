@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from crossver.domain.targets.sources import CleanupResult, Pin, Source
+from crossver.domain.targets.sources import CleanupResult, Layer, Pin, Source
 from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.building import environments
@@ -52,7 +52,7 @@ def night(name, hours=1):
 def test_a_layer_lies_on_the_generation_in_use_even_if_another_has_its_digest(cache, tiny):
     source = replace(tiny, setup=f"mkdir -p /var/log; {CHANCE} >/var/log/built")
     old, new = cache.ensure(source, *GO), cache.rebuild(source, *GO)
-    layers = [cache.layer(source, under, ["jq"], *GO) for under in (old, new, old)]
+    layers = [cache.layer(source, under, Layer(("jq",)), *GO) for under in (old, new, old)]
 
     assert old.image.digest == new.image.digest
     marks = [(built.whole / "var/log/built").read_text() for built in (old, new, *layers)]
@@ -69,7 +69,7 @@ def test_an_images_digest_follows_what_its_setup_made(cache, tiny, setup):
 
 def test_a_night_removes_the_layers_of_what_it_replaced_and_no_others(cache, tiny):
     other = replace(tiny, setup=":")
-    layers = [cache.layer(source, cache.ensure(source, *GO), ["jq"], *GO) for source in (tiny, other)]
+    layers = [cache.layer(source, cache.ensure(source, *GO), Layer(("jq",)), *GO) for source in (tiny, other)]
     with closing(PinnedGenerations(cache)) as choices:
         choices.ensure(tiny, *GO, night("first"))
     assert [layer.path.exists() for layer in layers] == [False, True]

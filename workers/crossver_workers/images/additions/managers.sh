@@ -19,9 +19,21 @@ as_debian() {
     [ ! -e "$policy.crossver" ] || mv "$policy.crossver" "$policy"
 }
 
+# A name that ends in ? is left out if the suite has no such package.
+install_with_apt() {
+    for name; do
+        shift
+        case $name in
+        *\?) if apt-cache show -- "${name%?}" 2>/dev/null | grep -q .; then set -- "$@" "${name%?}"; fi ;;
+        *) set -- "$@" "$name" ;;
+        esac
+    done
+    with_apt install -- "$@"
+}
+
 install_packages() {
     if has apt-get; then
-        as_debian with_apt install -- "$@"
+        as_debian install_with_apt "$@"
     elif has dnf; then
         dnf --assumeyes --setopt=install_weak_deps=0 install "$@"
         dnf clean all

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
-from crossver.domain.targets.sources import CleanupResult, Leftover, Source
+from crossver.domain.targets.sources import CleanupResult, Layer, Leftover, Source
 from crossver_workers.images import recipe
 from crossver_workers.images.backends.storage import BuildContext, Storage
 from crossver_workers.images.cache import generations, locks, staging
@@ -21,9 +21,12 @@ from crossver_workers.images.cache.fingerprint import fingerprint, inputs_match
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
 
-__all__ = ["Built", "ImageCache", "Probe", "default_path"]
+__all__ = ["STARTING", "Built", "ImageCache", "Probe", "default_path"]
 
 Report: TypeAlias = Callable[[str], None]
+
+STARTING = "starting"
+"""The first report of a build. A process that only waits for another's build never gives it."""
 
 _LAYERS = "+packages"
 
@@ -77,18 +80,14 @@ class ImageCache:
     def rebuild(self, source: Source, report: Report, stop: threading.Event) -> Built:
         return self.ensure(source, report, stop, datetime.now(UTC))
 
-    def layer(
-        self, source: Source, under: Built, packages: Sequence[str], report: Report, stop: threading.Event
-    ) -> Built:
+    def layer(self, source: Source, under: Built, layer: Layer, report: Report, stop: threading.Event) -> Built:
         """Adds packages on top of the generation `under`, which the caller must keep from being collected."""
-        layered = _layered(source, packages)
+        layered = _layered(source, layer)
         return self._build(_Request(layered, self._recipe_folder_to_build(layered, under), under=under), report, stop)
 
-    def pinned(
-        self, source: Source, run: str, under: Built | None = None, packages: Sequence[str] = ()
-    ) -> Built | None:
+    def pinned(self, source: Source, run: str, under: Built | None = None, layer: Layer | None = None) -> Built | None:
         """Returns the generation that this run has pinned, either of the source or of its layer on `under`."""
-        recipe_folder = self._recipe_folder_to_build(_layered(source, packages) if under else source, under)
+        recipe_folder = self._recipe_folder_to_build(_layered(source, layer) if layer else source, under)
         if not (found := locks.pinned(recipe_folder, run)):
             return None
         if built := generations.read(found[0]):
@@ -172,7 +171,7 @@ class ImageCache:
             lock = stack.enter_context(staging.locked(recipe_folder, report, stop))
             if meanwhile := self._satisfying(request):
                 return meanwhile
-            report("starting")
+            report(STARTING)
             inputs = fingerprint(source)
             folder = stack.enter_context(staging.staged(recipe_folder, self._storage, lock))
             built = self._storage.build(
@@ -219,7 +218,6 @@ class ImageCache:
         return self.path / self._storage.name / f"{label}-{key[:12]}"
 
 
-def _layered(source: Source, packages: Sequence[str]) -> Source:
-    return Source(
-        source.name, "", tuple(packages), source.series, base=source, prefix=source.prefix, subjects=source.subjects
-    )
+def _layered(source: Source, layer: Layer) -> Source:
+    added = Source(source.name, packages=layer.packages, setup=layer.setup, base=source)
+    return replace(added, series=source.series, prefix=source.prefix, subjects=source.subjects)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import partial
@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
-from crossver.domain.targets.sources import Pin, Source
+from crossver.domain.targets.sources import Layer, Pin, Source
 from crossver_workers.images.cache import locks, staging
 from crossver_workers.images.cache.generations import Built
-from crossver_workers.images.cache.image_cache import ImageCache, Report
+from crossver_workers.images.cache.image_cache import STARTING, ImageCache, Report
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class _Key(NamedTuple):
     source: str
     recipe: Digest
     implementations: tuple[str, ...]
-    packages: tuple[str, ...] = ()
+    layer: Layer | None = None
     under: str = ""
 
 
@@ -58,22 +58,24 @@ class PinnedGenerations:
         get = partial(self._fresh, source, report, stop, pin.fresh_since if pin else None)
         return self._choose(_key(source, pin), get, partial(self._cache.pinned, source), pin)
 
-    def layer(
-        self, source: Source, under: Built, packages: Sequence[str], stop: threading.Event, pin: Pin | None
-    ) -> Built:
-        key = _key(source, pin)._replace(packages=tuple(packages), under=under.identity)
+    def layer(self, source: Source, under: Built, layer: Layer, stop: threading.Event, pin: Pin | None) -> Built:
+        key = _key(source, pin)._replace(layer=layer, under=under.identity)
+
+        def report(step: str) -> None:
+            if step == STARTING:
+                logger.warning("adding packages to the image of %s; later runs reuse them", source.name)
 
         def get() -> Built:
             failed_at, cause = self._failed.get(key, (-_FAILURE_SECONDS, ""))
             if cause and time.monotonic() < failed_at + _FAILURE_SECONDS:
                 raise BuildError(cause)
             try:
-                return self._cache.layer(source, under, packages, partial(logger.debug, "%s: %s", source.name), stop)
+                return self._cache.layer(source, under, layer, report, stop)
             except BuildError as error:
                 self._failed[key] = time.monotonic(), str(error)
                 raise
 
-        return self._choose(key, get, partial(self._cache.pinned, source, under=under, packages=packages), pin)
+        return self._choose(key, get, partial(self._cache.pinned, source, under=under, layer=layer), pin)
 
     def forget(self, source: Source) -> None:
         self._kept.pop(_key(source, None), None)

@@ -1,12 +1,14 @@
-"""Writes a cell's slurm.conf and plugstack.conf from the defaults and the header's `[slurm]` table."""
+"""Writes Slurm's configuration files from the defaults and the header's `[slurm]` table."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from crossver.domain.reproducers.model import ClusterSpec, Params, Registration, substitute
+from crossver.domain.reproducers.model import ClusterSpec, Gpus, Params, Registration, substitute
 
+CONTROLLER = "ctl"
 FOLDER = "/etc/slurm"
+JWT_KEY = f"{FOLDER}/jwt.key"
 LOGS = "/var/log/slurm"
 SPOOL = "/var/spool/slurm"
 MUNGE_SOCKET = "/run/munge/munge.socket.2"
@@ -14,10 +16,9 @@ MUNGE_SOCKET = "/run/munge/munge.socket.2"
 FIRST_JOB = 730001
 """A script is unlikely to print such a number for another reason, so job ids are safe to mask."""
 
-_HARDWARE = {"CPUs": "2", "Sockets": "1", "CoresPerSocket": "2", "ThreadsPerCore": "1"}
 _DEFAULTS = {
     "ClusterName": "crossver",
-    "SlurmctldHost": "ctl",
+    "SlurmctldHost": CONTROLLER,
     "SlurmUser": "root",
     "AuthInfo": f"socket={MUNGE_SOCKET}",
     "StateSaveLocation": f"{SPOOL}/ctl",
@@ -39,10 +40,23 @@ _DEFAULTS = {
     # Ended jobs are part of the outcome, however long the script runs.
     "MinJobAge": "86400",
 }
-_MERGED = ("authinfo", "schedulerparameters")
+_JWT = {"AuthAltTypes": "auth/jwt", "AuthAltParameters": f"jwt_key={JWT_KEY}"}
+_ACCOUNTING = {
+    "AccountingStorageType": "accounting_storage/slurmdbd",
+    "AccountingStorageHost": CONTROLLER,
+    "JobAcctGatherType": "jobacct_gather/linux",
+}
+_MERGED = (
+    "slurmdparameters",
+    "authaltparameters",
+    "grestypes",
+    "accountingstoragetres",
+    "authinfo",
+    "schedulerparameters",
+)
 """These lists keep each default option that the header does not name.
 
-The cluster needs its munge socket, and settling relies on the scheduler's intervals.
+The cluster needs its munge socket, settling relies on the scheduler's intervals, and other keys add the rest.
 """
 
 _PARTITION = "PartitionName=all Nodes=ALL Default=YES State=UP"
@@ -55,13 +69,14 @@ def for_row(spec: ClusterSpec, params: Params) -> ClusterSpec:
         conf={substitute(key, params): substitute(value, params) for key, value in spec.conf.items()},
         conf_lines=tuple(substitute(line, params) for line in spec.conf_lines),
         plugstack=tuple(substitute(line, params) for line in spec.plugstack),
+        job_submit=substitute(spec.job_submit, params),
     )
 
 
 def slurm_conf(spec: ClusterSpec) -> str:
     lines = [f"{key}={value}" for key, value in _settings(spec).items() if value]
     if spec.registration is not Registration.DYNAMIC:
-        names = "n1" if spec.nodes == 1 else f"n[1-{spec.nodes}]"
+        names = f"n[1-{spec.nodes}]" if spec.nodes > 1 and not spec.names else ",".join(spec.node_names)
         state = " State=FUTURE" if spec.registration is Registration.FUTURE else ""
         lines.append(f"NodeName={names} {node_options(spec)}{state}")
     if not any(re.match(r"\s*PartitionName=all\s", line, re.IGNORECASE) for line in spec.conf_lines):
@@ -73,16 +88,50 @@ def plugstack_conf(spec: ClusterSpec) -> str:
     return "".join(f"{line}\n" for line in spec.plugstack)
 
 
+def gres_conf(spec: ClusterSpec) -> str:
+    return "".join(f"Name=gpu{f' Type={kind}' if kind else ''} File={path}\n" for path, kind in gpu_devices(spec))
+
+
+def gpu_devices(spec: ClusterSpec) -> list[tuple[str, str]]:
+    """Returns each GPU's device file and type. Slurm takes a GPU's index from the number that ends its file's name."""
+    types = [each.type for each in spec.gpus for _ in range(each.count)]
+    return [(f"/dev/gpu{index}", kind) for index, kind in enumerate(types)]
+
+
+def slurmdbd_conf(spec: ClusterSpec) -> str:
+    settings = {
+        "DbdHost": CONTROLLER,
+        "SlurmUser": "root",
+        "AuthInfo": _DEFAULTS["AuthInfo"],
+        "LogFile": f"{LOGS}/slurmdbd.log",
+        "PidFile": "/run/slurmdbd.pid",
+        "StorageType": "accounting_storage/mysql",
+        "StorageHost": "localhost",
+        "StorageUser": "root",
+        **(_JWT if spec.rest else {}),
+    }
+    return "".join(f"{key}={value}\n" for key, value in settings.items())
+
+
+def cluster_name(spec: ClusterSpec) -> str:
+    return _settings(spec)["ClusterName"].lower()
+
+
 def node_options(spec: ClusterSpec) -> str:
     """Options that give any CPU count replace all of the default hardware, which they would otherwise contradict."""
     shaped = re.search(r"(?<!\S)(CPUs|Procs|Boards|Sockets\w*|CoresPerSocket|ThreadsPerCore)=", spec.node_options, re.I)
-    hardware = [] if shaped else [f"{key}={value}" for key, value in _HARDWARE.items()]
+    hardware = [] if shaped else [f"CPUs={spec.cpus} Sockets=1 CoresPerSocket={spec.cpus} ThreadsPerCore=1"]
+    if spec.memory:
+        hardware.append(f"RealMemory={spec.memory}")
+    if spec.gpus:
+        hardware.append("Gres=" + ",".join(f"{_gres_name(each)}:{each.count}" for each in spec.gpus))
     return " ".join([*hardware, spec.node_options]).strip()
 
 
 def slurmd_options(spec: ClusterSpec) -> tuple[str, ...]:
     if spec.registration is Registration.DYNAMIC:
-        return ("-Z", "--conf", node_options(spec)) if spec.node_options else ("-Z",)
+        described = spec.node_options or spec.memory or spec.gpus
+        return ("-Z", "--conf", node_options(spec)) if described else ("-Z",)
     return ("-F",) if spec.registration is Registration.FUTURE else ()
 
 
@@ -90,7 +139,28 @@ def _settings(spec: ClusterSpec) -> dict[str, str]:
     defaults = dict(_DEFAULTS)
     if spec.registration is Registration.DYNAMIC:
         defaults["MaxNodeCount"] = str(spec.nodes)
+    if spec.memory:
+        # Without config_overrides, a node with more memory than the host has would be drained.
+        defaults |= {"SelectTypeParameters": "CR_CPU_Memory", "SlurmdParameters": "config_overrides"}
+        # Without a default, each job would take all of a node's memory. Slurm allows only one of the two defaults.
+        if "defmempernode" not in map(str.lower, spec.conf):
+            defaults["DefMemPerCPU"] = str(max(spec.memory // spec.cpus, 1))
+    if spec.gpus:
+        defaults["GresTypes"] = "gpu"
+    if spec.accounting:
+        defaults |= _ACCOUNTING
+    if spec.accounting and spec.gpus:
+        names = dict.fromkeys(["gpu", *map(_gres_name, spec.gpus)])
+        defaults["AccountingStorageTRES"] = ",".join(f"gres/{name}" for name in names)
+    if spec.rest:
+        defaults |= _JWT
+    if spec.job_submit:
+        defaults["JobSubmitPlugins"] = "lua"
     return _with_overrides(defaults, spec.conf)
+
+
+def _gres_name(gpus: Gpus) -> str:
+    return f"gpu:{gpus.type}" if gpus.type else "gpu"
 
 
 def _with_overrides(defaults: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
@@ -99,7 +169,7 @@ def _with_overrides(defaults: Mapping[str, str], own: Mapping[str, str]) -> dict
     settings = dict(defaults)
     for key, value in own.items():
         name = spelt.setdefault(key.lower(), key)
-        settings[name] = _merge(value, settings[name]) if key.lower() in _MERGED else value
+        settings[name] = _merge(value, defaults[name]) if key.lower() in _MERGED and name in defaults else value
     return settings
 
 

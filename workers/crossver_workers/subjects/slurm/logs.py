@@ -19,6 +19,10 @@ _ROUTINE = re.compile(
     )
 )
 _TROUBLE = re.compile(r"error|fatal|drain|fail|requeu|not responding|down", re.IGNORECASE)
+_OBSOLETE = re.compile(
+    r"defunct|deprecated|obsolete|no longer (supported|used|valid)|(option|parameter).* ignored", re.I
+)
+_SPEAKER = re.compile(r"^slurm\w+: ")
 _MAX_LINES = 120
 _LONGEST_LINE = 500
 
@@ -38,6 +42,12 @@ def startup_errors(stderr: str) -> str:
     lines = (LOG_STAMP.sub("", line) for line in _notable(stderr))
     wrong = [line for line in lines if re.search(r"error|fatal|invalid option|unrecognized option", line)]
     return "".join(f"{line}\n" for line in dict.fromkeys(wrong))
+
+
+def setting_remarks(stderr: str) -> str:
+    """Returns each distinct line in which a daemon calls one of its settings obsolete, without the daemon's name."""
+    lines = (_SPEAKER.sub("", LOG_STAMP.sub("", line)) for line in _notable(stderr) if _OBSOLETE.search(line))
+    return "".join(f"{line}\n" for line in list(dict.fromkeys(lines))[:_MAX_LINES])
 
 
 def _notable(log: str) -> list[str]:

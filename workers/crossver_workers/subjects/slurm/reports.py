@@ -4,6 +4,7 @@
 |---|---|
 | `fault` | crossver's own setup of the cluster failed |
 | `failed`, `failure` | a daemon did not start; they hold its name with `ended` or `silent`, and its output |
+| `settings`, `workarounds` | a daemon called a setting obsolete; crossver made up for a fault of the image |
 | `booted` | the script is about to start |
 | `submitted` | sbatch printed the id of a script that is a job |
 | `exit`, `timed-out` | the script exited, or was killed at its time limit |
@@ -19,7 +20,7 @@ from datetime import date, timedelta
 from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes import masks
 from crossver.domain.outcomes.normalise import as_text
-from crossver.domain.outcomes.observations import Cluster, Limit, Observation, Status
+from crossver.domain.outcomes.observations import WORKAROUNDS, Cluster, Limit, Observation, Status
 from crossver.domain.reproducers.model import Script
 from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects import scripts
@@ -56,6 +57,10 @@ def observe(script: Script, capture: Capture, began: date) -> Observation:
     evidence = {**scripts.setup_evidence(capture), **logs.split_logs(reports.get("logs", ""))}
     if calls := capture.reports.get("calls"):
         evidence["cluster-calls.log"] = calls
+    if workarounds := capture.reports.get("workarounds"):
+        evidence[WORKAROUNDS] = workarounds
+    if remarks := logs.setting_remarks(reports.get("settings", "")):
+        evidence["settings.log"] = remarks.encode()
     if waiting := re.findall(r"^(JobId=\d+).*\n +(JobState=PENDING .*)", reports.get("jobs", ""), re.MULTILINE):
         evidence["pending-jobs.txt"] = "".join(f"{job} {why}\n" for job, why in waiting[:50]).encode()
     if (watched := _number(reports.get("watched", ""))) is not None:

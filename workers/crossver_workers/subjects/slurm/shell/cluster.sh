@@ -1,6 +1,26 @@
 #!/bin/bash -p
 # This is the `cluster` command. It runs as the script's user, and asks root only to stop and start nodes.
 
+refuse() {
+    echo "cluster: $1" >&2
+    exit 2
+}
+
+# The script may change its user because the supervisor left it the capabilities for that. The command loses them.
+if [[ $1 == as ]]; then
+    (($# > 2)) || refuse 'as needs a user and a command, as in: cluster as alice sbatch job.sh'
+    # shellcheck source=/dev/null
+    id=$(. /run/crossver/slurm/settings.sh && [[ $2 ]] && echo "${USER_IDS[$2]}")
+    [[ $id ]] || refuse "there is no user \"$2\"; add it to users under [slurm]"
+    setpriv=(command -p setpriv --reuid "$id" --regid "$id" --clear-groups)
+    ((id == 0)) || setpriv+=(--inh-caps=-all --ambient-caps=-all)
+    "${setpriv[@]}" /bin/sh -c : 2>/dev/null || refuse 'as works in the script itself, and not in a job or under another as'
+    export USER=$2 LOGNAME=$2
+    [[ $2 == @(root|tester) ]] || export HOME=/home/$2
+    "${setpriv[@]}" -- "${@:3}"
+    exit
+fi
+
 # The script's variables are cleared because they affect Slurm's commands. SQUEUE_STATES, for example, would hide jobs.
 # shellcheck disable=SC2046
 unset -v $(compgen -e) 2>/dev/null
@@ -11,16 +31,11 @@ unset -v $(compgen -e) 2>/dev/null
     . "$STATE/settling.sh"
 }
 
-refuse() {
-    echo "cluster: $1" >&2
-    exit 2
-}
-
 check_nodes() {
     local name
     for name; do
-        [[ $name =~ ^n[0-9]+$ && -e $STATE/up/$name ]] ||
-            refuse "there is no node \"$name\"; this cluster has n1 to n$NODES, as set by nodes under [slurm]"
+        [[ $name && ${DAEMON_ON[$name]} ]] ||
+            refuse "there is no node \"$name\"; this cluster has ${NODES[*]}, as set under [slurm]"
     done
 }
 
@@ -59,5 +74,5 @@ case $1:$# in
         check_nodes "${@:2}"
         ask_root "$@"
         ;;
-    *) refuse 'usage: cluster settle | stop NODE... | start NODE... | recreate NODE... | wait NODE STATE [SECONDS]' ;;
+    *) refuse 'usage: cluster settle | stop|start|recreate NODE... | wait NODE STATE [SECONDS] | as USER COMMAND...' ;;
 esac

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# node.sh NAME HOST SUPERVISOR SLURMD_OPTION... joins the bridge from a new network and UTS namespace, and execs slurmd.
+# node.sh NAME HOST SUPERVISOR COMMAND... joins the bridge from a new network and UTS namespace, and execs the command.
 # HOST is the last part of the node's IP address.
 set -e
 STATE=${0%/*}
@@ -15,12 +15,11 @@ hostname "$name"
 printf -v hardware '02:00:00:00:00:%02x' "$host"
 # With one index on both ends, the kernel would take up to a second to notice that the link is up.
 ip -batch - <<END
-link add eth0 index $((host + 100)) address $hardware type veth peer name $name netns $supervisor
+link add eth0 index $((host + 100)) address $hardware type veth peer name host$host netns $supervisor
 address add 192.0.2.$host/24 dev eth0
 link set lo up
 link set eth0 up
 END
-nsenter --net="/proc/$supervisor/ns/net" ip link set "$name" master cluster up
+nsenter --net="/proc/$supervisor/ns/net" ip link set "host$host" master cluster up
 
-# This gives a node 2 CPUs on any host. config_overrides would too, but it hides the drains for too little hardware.
-HWLOC_SYNTHETIC='package:1 core:2 pu:1' exec slurmd -D "$@"
+exec "$@"

@@ -10,24 +10,33 @@ CGROUP_CONF=(
     # 20.11 has neither text: it loads no cgroup plugin, and would refuse the key.
 )
 
-STEPD_OPTIONS=()
+# These hold what to add to the environment and to the command line of each role's daemons.
+declare -A QUIRK_ENVIRONMENT QUIRK_OPTIONS
 
-apply_quirks() {
-    local word libraries=()
+# This runs before `setup`, so that `setup` can replace or remove cgroup.conf.
+apply_early_quirks() {
+    local word
     for word in $(LD_TRACE_LOADED_OBJECTS=1 slurmd) $(type -P slurmd); do
-        [[ $word == /*/libslurm* || $word == /*/slurmd ]] && libraries+=("$word")
+        [[ $word == /*/libslurm* || $word == /*/slurmd ]] && SLURM_LIBRARIES+=("$word")
     done
-    choose_cgroup_plugin "${libraries[@]}"
-    do_without_munge "${libraries[0]%/*}"
+    choose_cgroup_plugin "${SLURM_LIBRARIES[@]}"
+}
+
+# shellcheck disable=SC2034
+apply_quirks() {
+    local path
+    do_without_munge "${SLURM_LIBRARIES[0]%/*}"
     # conda-forge's slurmd looks for slurmstepd in sbin, and has it in bin.
-    word=$(type -P slurmstepd)
-    # shellcheck disable=SC2034
-    [[ $word != */bin/slurmstepd ]] || STEPD_OPTIONS=(-d "$word")
+    path=$(type -P slurmstepd)
+    [[ $path != */bin/slurmstepd ]] || QUIRK_OPTIONS[node]="-d ${path@Q}"
+    # layer.sh says what this library mends.
+    path=/var/lib/crossver/column-limit.so
+    [[ ! -e $path ]] || QUIRK_ENVIRONMENT[accounting]=LD_PRELOAD=$path
 }
 
 choose_cgroup_plugin() {
     local conf=${SLURM_CONF%/*}/cgroup.conf row
-    # `setup` may have written its own.
+    # The image may have its own.
     [[ -e $conf ]] && return
     for ((row = 0; row < ${#CGROUP_CONF[@]}; row += 2)); do
         if grep -qaF "${CGROUP_CONF[row]}" "$@"; then

@@ -7,9 +7,9 @@ serve_requests() {
     local id verb names name answer
     set -m
     while read -r id verb names; do
-        [[ $id =~ ^[0-9]+$ && $verb =~ ^(stop|start|recreate)$ && $names =~ ^n[0-9]+(\ n[0-9]+)*$ ]] || continue
+        [[ $id =~ ^[0-9]+$ && $verb =~ ^(stop|start|recreate)$ && $names =~ ^[A-Za-z0-9-]+(\ [A-Za-z0-9-]+)*$ ]] || continue
         for name in $names; do
-            [[ ${HOST_OF[$name]} ]] || continue 2
+            [[ ${ADDRESS_OF[$name]} ]] || continue 2
         done
         answer=ok
         # shellcheck disable=SC2086

@@ -30,7 +30,7 @@ nodes_are_moving() {
         if is_up "$name"; then
             # A node that was resumed counts as not responding until its next ping.
             [[ $state == *'*' || $state == unknown* ]] && return 0
-        elif [[ -e $STATE/up/$name ]]; then
+        elif [[ ${DAEMON_ON[$name]} ]]; then
             # A node without a slurmd is about to be marked down only if SlurmdTimeout is shorter than our wait.
             [[ $state == unknown ]] && return 0
             timeout=$(scontrol show config)
@@ -78,9 +78,36 @@ jobs_are_moving() {
     [[ -z $parked ]] && is_alive 'slurmstepd*'
 }
 
-is_up() {
+# Succeeds if slurmdbd lacks a job's latest state, or the controller lacks an association or a QOS that slurmdbd has.
+# Sets KNOWN_TO_CONTROLLER, so that a limit which is still on its way there makes two samples differ.
+accounting_is_moving() {
+    local line listed recorded IFS=$'\n'
+    ((HAS_ACCOUNTING)) || return 1
+    is_running slurmdbd || is_alive slurmdbd || return 1
+    [[ $(sdiag) =~ DBD\ Agent\ queue\ size:\ +[1-9] ]] && return 0
+    listed=$(squeue -h -a -t all -o '%A|%T') && recorded=$'\n'$(sacct -anPX -S now-2days -o JobIDRaw,State) || return 0
+    for line in $listed; do
+        # A job that is held may never be recorded.
+        [[ $line == *'|'@(PENDING|REQUEUE_HOLD|SPECIAL_EXIT|RESV_DEL_HOLD|SUSPENDED|STOPPED) ]] && continue
+        [[ $recorded == *$'\n'"${line%|*}|"[!RP]* || $recorded == *$'\n'"$line"* ]] || return 0
+    done
+    KNOWN_TO_CONTROLLER=$(scontrol --oneliner show assoc_mgr flags=assoc,qos) || return 0
+    for line in $(sacctmgr -nP show qos format=Name); do
+        [[ $KNOWN_TO_CONTROLLER == *"QOS=$line("* ]] || return 0
+    done
+    for line in $(sacctmgr -nP show associations cluster="$CLUSTER_NAME" format=ID); do
+        [[ $KNOWN_TO_CONTROLLER == *" ID=$line "* ]] || return 0
+    done
+    return 1
+}
+
+is_running() {
     local pid
-    read -r pid 2>/dev/null <"$STATE/up/$1" && [[ -e /proc/$pid ]]
+    read -r pid 2>/dev/null <"$STATE/pids/$1" && [[ -e /proc/$pid ]]
+}
+
+is_up() {
+    [[ ${DAEMON_ON[$1]} ]] && is_running "${DAEMON_ON[$1]}"
 }
 
 # is_alive PATTERN matches each process's argv[0], because a daemon that reconfigures execs itself under another name.
@@ -95,9 +122,7 @@ is_alive() {
 
 # A root script may have started another slurmctld in place of ours.
 controller_is_alive() {
-    local pid
-    read -r pid <"$STATE/controller"
-    [[ -e /proc/$pid ]] || is_alive slurmctld
+    is_running slurmctld || is_alive slurmctld
 }
 
 count_passes() {
@@ -108,13 +133,13 @@ count_passes() {
 is_settled() {
     # Asking a dead controller would take each command its whole MessageTimeout.
     controller_is_alive || return 2
-    if ! look || nodes_are_moving || jobs_are_moving; then
+    if ! look || nodes_are_moving || jobs_are_moving || accounting_is_moving; then
         QUIET=
         return 1
     fi
     # Jobs and nodes take two queries, and a job can start and fail between them, so two samples in a row must agree.
-    if [[ $QUIET != "=$QUEUE$NODES_NOW" ]]; then
-        QUIET="=$QUEUE$NODES_NOW" FIRST_PASS=
+    if [[ $QUIET != "=$QUEUE$NODES_NOW$KNOWN_TO_CONTROLLER" ]]; then
+        QUIET="=$QUEUE$NODES_NOW$KNOWN_TO_CONTROLLER" FIRST_PASS=
         return 1
     fi
     ((PASSES == 0)) && return 0

@@ -7,13 +7,16 @@
     . /run/crossver/slurm/settings.sh
     . "$STEPS"
     exec 3>&1 4>&2 >>"$REPORTS/supervisor" 2>&1
-    mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{up,answers}
+    mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{pids,answers}
     [[ -e $STATE/batch ]] && mkdir -m 1777 "$STATE/job"
     mkfifo -m 666 "$STATE/never" "$STATE/requests"
     . "$STATE/clock.sh"
     . "$STATE/quirks.sh"
     . "$STATE/settling.sh"
+    . "$STATE/network.sh"
+    . "$STATE/probes.sh"
     . "$STATE/daemons.sh"
+    . "$STATE/users.sh"
     . "$STATE/requests.sh"
     . "$STATE/watching.sh"
 }
@@ -26,6 +29,10 @@ fault() {
 # The cell's standard output and error are saved on descriptors 3 and 4.
 as_user() (
     exec 2>&4 3>&- 4>&- {NEVER}>&-
+    # shellcheck disable=SC2163
+    ((${#SCRIPT_ENVIRONMENT[@]} == 0)) || export "${SCRIPT_ENVIRONMENT[@]}"
+    # shellcheck disable=SC2034
+    ((${#USER_IDS[@]} == 0)) || KEPT_CAPABILITIES=+setuid,+setgid
     become "$USER_NAME" "$@"
 )
 
@@ -79,8 +86,12 @@ read_cluster() {
 
 keep_logs() {
     tail -v -c "$LOG_BYTES" "$LOGS"/slurm*.log >"$REPORTS/logs"
+    # A daemon reads its settings before it opens its log.
+    grep -ahiE 'defunct|deprecated|obsolete|ignor|no longer' "$STATE"/slurm*.err >"$REPORTS/settings"
 }
 
+apply_early_quirks
+eval "$PREPARATION" || fault 'cannot make the users or the devices'
 (exec 3>&- 4>&- {NEVER}>&- && run_setup) || exit
 # Job control gives each daemon and the script a process group, and keeps them from ignoring SIGINT.
 set -m
@@ -88,6 +99,7 @@ while read -r key value _; do
     [[ $key == MemTotal: ]] && echo $((value / 1024)) >"$REPORTS/memory"
 done </proc/meminfo
 
+apply_quirks
 boot
 result=$?
 if ((result)); then

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# These functions tell whether a daemon is ready. They are called through `poll`, and need settings.sh and settling.sh.
+# Each returns 0 if it is, 1 if it is not yet, and 2 if the daemon that is named in FAILED has exited.
+: "${STATE:?}"
+
+declare -A REGISTERED_AT
+
+# has_socket PATH DAEMON
+has_socket() {
+    [[ -S $1 ]] && return 0
+    is_running "$2" || return 2
+    return 1
+}
+
+# listens DAEMON succeeds once that daemon listens on a TCP port. `setup` may have left other servers listening.
+listens() {
+    local _ state inode pid descriptor
+    is_running "$1" || return 2
+    read -r pid <"$STATE/pids/$1"
+    while read -r _ _ _ state _ _ _ _ _ inode _; do
+        [[ $state == 0A ]] || continue
+        : "${descriptor:=$(readlink "/proc/$pid/fd/"*)}"
+        [[ $descriptor == *"socket:[$inode]"* ]] && return 0
+    done </proc/net/tcp
+    return 1
+}
+
+# have_registered NODE... recognises a new registration by slurmd's start time, which is in whole seconds.
+have_registered() {
+    local name listing
+    local -A reported
+    FAILED=slurmctld
+    controller_is_alive || return 2
+    for name; do
+        FAILED=${DAEMON_ON[$name]}
+        is_up "$name" || return 2
+        [[ -s $STATE/$FAILED.err ]] || return 1
+    done
+    listing=$'\n'$(SLURM_TIME_FORMAT=%s scontrol --all --oneliner show node 2>/dev/null)
+    for name; do
+        FAILED=${DAEMON_ON[$name]}
+        [[ $listing =~ NodeHostName=$name\ [^$'\n']*SlurmdStartTime=([0-9]+) ]] || return 1
+        reported[$name]=${BASH_REMATCH[1]}
+        ((${reported[$name]} > ${REGISTERED_AT[$name]:-0})) || return 1
+    done
+    for name; do
+        REGISTERED_AT[$name]=${reported[$name]}
+    done
+}
+
+# can_register_anew NODE succeeds once a new start time would differ from the node's last.
+can_register_anew() {
+    local now
+    printf -v now '%(%s)T' -1
+    ((now > ${REGISTERED_AT[$1]:-0}))
+}

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# These functions make a cluster's users, and their credentials. cluster.py says when they are called.
+
+# add_user NAME ID takes the place of any user or group that the image has of that name or id.
+add_user() {
+    local file
+    for file in /etc/passwd /etc/group; do
+        printf '%s\n' "$(grep -vE "^($1:|[^:]*:[^:]*:$2:)" "$file")" >"$file"
+    done
+    echo "$1:x:$2:$2::/home/$1:/bin/bash" >>/etc/passwd
+    echo "$1:x:$2:" >>/etc/group
+    install -d -o "$2" -g "$2" "/home/$1"
+}
+
+# This gives the script SLURM_JWT. The token lasts for longer than any script may run.
+export_token() {
+    local token
+    token=$(scontrol token "username=$USER_NAME" lifespan=86400) && SCRIPT_ENVIRONMENT+=("$token")
+}
