@@ -22,7 +22,6 @@ def measure(
     # A batch job has no terminal on any cluster.
     is_job = script.subject == SLURM and is_submitted(script)
     return terminal.as_shown(observation) if script.terminal and not is_job else observation
-    return subject(sandbox, root, target, script, params, setup_timeout=setup_timeout, stop=stop)
 
 
 def layer_for(script: Script, image: Image) -> Layer:
