@@ -117,3 +117,10 @@ def test_notes_and_retractions(site, laptop, remote):
 def test_a_failure_names_its_cause(laptop, settings, command, code, cause):
     laptop.env |= settings
     assert cause in laptop(*command.split(), code=code).stderr
+
+
+@pytest.mark.long
+def test_the_service_fits_a_cluster_unless_it_is_told_not_to(laptop):
+    on, path = ("--on", "slurm@24.11"), laptop.write("partition.sh", "srun -p compute true")
+    commands = [("ask", "srun -p compute true"), ("ask", "srun -p compute true", "--no-fit"), ("run", path, "--no-fit")]
+    assert [laptop.json(*command, *on)["cells"][0]["exit_code"] for command in commands] == [0, 1, 1]

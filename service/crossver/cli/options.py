@@ -65,6 +65,9 @@ fail_on = click.option(
     multiple=True,
     help="Exit 1 if a node drains, if versions differ, or if a cell has changed.",
 )
+fit = click.option(
+    "--no-fit", "fit", flag_value=False, default=True, help="Use the plain Slurm cluster, not one fitted to the script."
+)
 detach = click.option("--detach", is_flag=True, help="Print the run's id, and leave it to the workers.")
 _FORMATS = ("text", "json", "markdown")
 format = click.option("--format", type=click.Choice(_FORMATS), default="text", show_default=True)

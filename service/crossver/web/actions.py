@@ -12,7 +12,7 @@ from crossver.app.runs.submissions import Submission
 from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.plans import read_params
-from crossver.domain.reproducers.header import default_subject
+from crossver.domain.reproducers.header import default_subject, was_left_unfitted
 from crossver.web.context import service, store
 from crossver.web.errors import status_of
 
@@ -26,16 +26,18 @@ def ask_form() -> str:
     [section] = questions.Show(name=like).answer(store()).sections
     text, subject = section.reproducer.text, section.reproducer.script.subject
     # If the script alone does not imply its subject, that subject's versions are ticked so that it is not lost.
-    return _ask_page(text, None, None if default_subject(content_of(text)) == subject else subject)
+    chosen = None if default_subject(content_of(text)) == subject else subject
+    return _ask_page(text, None, chosen, fit=not was_left_unfitted(section.reproducer))
 
 
 @actions.post("/ask")
 def ask() -> Response | tuple[str, int]:
-    script = request.form.get("script", "")
+    script, fit = request.form.get("script", ""), "no_fit" not in request.form
     try:
-        return _redirect_to("pages.run", run=service().submit(Submission(script, on=request.form.getlist("on"))))
+        submission = Submission(script, on=request.form.getlist("on"), fit=fit)
+        return _redirect_to("pages.run", run=service().submit(submission))
     except (InputError, BusyError) as error:
-        return _ask_page(script, error), status_of(error)
+        return _ask_page(script, error, fit=fit), status_of(error)
 
 
 @actions.post("/measure")
@@ -85,10 +87,10 @@ def retract(outcome: str) -> Response | tuple[str, int]:
     return _redirect_to("pages.outcome", outcome=outcome)
 
 
-def _ask_page(script: str, error: Exception | None, subject: str | None = None) -> str:
+def _ask_page(script: str, error: Exception | None, subject: str | None = None, *, fit: bool = True) -> str:
     targets = shared_offer(store(), service().sources()).targets
     ticked = [*request.form.getlist("on"), *(target.selector for target in targets if target.subject == subject)]
-    return render_template("ask.html", script=script, targets=targets, ticked=ticked, error=error)
+    return render_template("ask.html", script=script, targets=targets, ticked=ticked, fit=fit, error=error)
 
 
 def _outcome_page(outcome: str, error: InputError) -> tuple[str, int]:

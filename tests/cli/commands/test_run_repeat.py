@@ -26,6 +26,15 @@ def test_a_script_with_no_header_is_offered_a_whole_one(crossver):
     assert_steady(crossver, path, "copied 3 files at <number> to out.<random>\n981158400\n")
 
 
+@pytest.mark.long
+def test_the_offered_header_keeps_a_fitted_cluster(crossver):
+    body = "srun -p compute date +%s.%N"
+    path = crossver.write("fitted.sh", body)
+    [header] = pieces(crossver("run", path, "--on", "slurm@24.11", "--repeat", "3").stdout)
+    (crossver.folder / path).write_text(header + body)
+    assert crossver.json("run", path, "--on", "slurm@24.11")["cells"][0]["stdout"] == "<number>\n"
+
+
 def test_an_offer_goes_into_a_header_that_has_tables_and_says_where_it_cannot_help(crossver):
     body = '[ "$HOW" = exits ] && exit "$(shuf -i 1-255 -n 1)"\n(seq -f "n%g up" 9; date "+took %N ns") | shuf'
     path = crossver.write("order.sh", body, 'title = "order"\n[params]\nHOW = ["shuffles", "exits"]')

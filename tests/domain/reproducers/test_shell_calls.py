@@ -13,6 +13,8 @@ from crossver.domain.reproducers.shell_calls import builtins_called, calls_slurm
         *("timeout -s KILL 5 srun x", "env A=1 srun x", "bash -c 'ls; srun x'", 'eval "srun x"', "cluster settle"),
         *("case $a in b) srun x;; esac", "cat <<E\n$(sinfo)\nE", "cat <<E\nit's\nE\nsinfo", "echo $((1<<2))\nsinfo"),
         *("#!/bin/sh\n#SBATCH -N1\nhostname", "for a in b; do srun x; done", "echo a#b; sinfo"),
+        *("script -qec 'srun x' /dev/null", "script --command='srun x'", "su bob -c sinfo", "bash -e -c sinfo"),
+        *("watch -n 1 'squeue | wc'", "sudo -u bob sinfo", "trap 'scancel 1' EXIT", "bash <<E\nsrun x\nE"),
     ],
 )
 def test_a_slurm_command_is_found_wherever_it_would_run(text):
@@ -25,7 +27,7 @@ def test_a_slurm_command_is_found_wherever_it_would_run(text):
         *("echo srun", "# srun x\nls", "ls # ; srun", "echo 'a; srun'", 'echo "a\nsrun"', "ls \\\n srun", "ls > srun"),
         *("cat <<E\nsrun x\nE", "cat <<'E'\n$(srun x)\nE", "case $a in\nsrun|sinfo) ls;;\nsbatch) ls;; esac"),
         *("for srun in sinfo; do ls; done", "a=(srun x)", "srun=1", "command -v srun", "srun() { ls; }; srun"),
-        *("echo $(ls) srun", "env echo srun"),
+        *("echo $(ls) srun", "env echo srun", "script -c ls srun", "grep -c srun"),
     ],
 )
 def test_a_mention_of_slurm_is_not_a_call(text):

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import zlib
+from dataclasses import replace
 from datetime import timedelta
 from uuid import uuid4
 
@@ -12,7 +13,7 @@ from crossver.app.admin import notes
 from crossver.app.queries import show
 from crossver.app.reproducers import loading
 from crossver.domain.errors import InputError, StoreError
-from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.reproducers.model import Fitting, Reproducer
 from crossver.store import codec
 from crossver.store.blobs import MAX_BLOB_BYTES
 from crossver.store.bundles import file_format
@@ -164,6 +165,17 @@ def test_every_way_of_writing_a_reproducer_gets_in(tmp_path):
     odd = loading.load_file(tmp_path / "odd.sh", "bash")
     for each in (*loading.catalogue(), odd, loading.one_off("echo '\t\x1b'", None)):
         assert check_content(codec.pack(each), Reproducer) == each.id
+
+
+def test_a_script_gets_in_however_the_release_that_stored_it_fitted_it():
+    today, unfitted = (loading.one_off("srun -N2 true", None, fit=fit) for fit in (True, False))
+    larger = replace(today.script, slurm=replace(today.script.slurm, nodes=3))
+    by_other_rules = replace(today, script=larger, fitting=Fitting("[slurm]\nnodes = 3\n", ("3 nodes",)))
+    for each in (today, unfitted, by_other_rules):
+        assert check_content(codec.pack(each), Reproducer) == each.id
+    for forged in (replace(today, script=larger), replace(today, fitting=None)):
+        with pytest.raises(InputError, match="contradicts its blob"):
+            check_content(codec.pack(forged), Reproducer)
 
 
 @pytest.mark.parametrize("name", ["sender.db", "sender.db-wal", "sender.db-journal", "link", "notes", "pipe", "."])

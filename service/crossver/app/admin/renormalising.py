@@ -58,9 +58,10 @@ def _named(tx: Transaction, name: str, recorded: dict[str, Reproducer]) -> Itera
         yield from [reproducer_named(tx, name)] if len(located) == 1 else []
         return
     for path, reproducer in located.items():
-        # A file that names no subject was given one by --on.
-        subject = recorded.get(reproducer.id, reproducer).script.subject
-        yield reproducer if subject == reproducer.script.subject else loading.load_file(path, subject)
+        # The file does not show the subject that --on gave it, nor that it was run with --no-fit.
+        before = recorded.get(reproducer.id, reproducer)
+        fit = bool(before.fitting) or before.script.body != reproducer.script.body
+        yield loading.load_file(path, before.script.subject, fit=fit)
 
 
 def renormalise(store: Database, reproducer: Reproducer) -> Renormalised:

@@ -56,7 +56,7 @@ def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: d
     def key_of(reproducer: Reproducer) -> Hashable:
         own = positions.get(reproducer.id, ())
         remarks_key = reader.remarks_key(reproducer.id)
-        definition = reproducer.id, reproducer.text, reproducer.script.revision
+        definition = reproducer.id, reproducer.text, reproducer.script.revision, reproducer.fitting
         return definition, store, own, own and ids[own[-1]], targets, reader.masking, remarks_key
 
     keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}

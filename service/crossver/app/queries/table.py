@@ -65,6 +65,7 @@ class ParameterTable:
         reproducer = self.section.reproducer
         sources = "; ".join(dict.fromkeys(claim.source for claim in reproducer.claims))
         return [
+            *([f"The cluster: {reproducer.fitting.summary}."] if reproducer.fitting else []),
             *([f"A race: {reproducer.race.removesuffix('.')}."] if reproducer.race else []),
             *([f"Compared with: {sources}."] if sources else []),
         ]

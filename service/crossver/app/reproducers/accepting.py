@@ -19,7 +19,8 @@ from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Outcome
 from crossver.domain.reproducers.acceptance import Amendment, Measured, amend
 from crossver.domain.reproducers.header import default_subject, read_reproducer
-from crossver.domain.reproducers.header.editing import entry_places, rewrite
+from crossver.domain.reproducers.header.editing import entry_places, keys_of_a_new_header, rewrite
+from crossver.domain.reproducers.header.framing import has_header
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Source
@@ -57,9 +58,11 @@ class Acceptance:
     refused: bool = False
 
 
-def drafts_of(arguments: Sequence[str], subject: str | None, check: NameCheck = unchecked) -> list[Draft]:
+def drafts_of(
+    arguments: Sequence[str], subject: str | None, check: NameCheck = unchecked, *, fit: bool = True
+) -> list[Draft]:
     """Reads the files before the run, and refuses at once any that could not be written afterwards."""
-    located = loading.locate(arguments, subject, check)
+    located = loading.locate(arguments, subject, check, fit=fit)
     for name in filter(loading.names_the_catalogue, arguments):
         raise InputError(f"--accept edits files, and {quoted(name)} is a name in the catalogue; give a file's path")
     included = {
@@ -67,12 +70,16 @@ def drafts_of(arguments: Sequence[str], subject: str | None, check: NameCheck = 
         for path, reproducer in located.items()
         for include in reproducer.script.includes
     }
-    for path in located:
+    for path, reproducer in located.items():
         real, shown = path.resolve(), printable(str(path))
         if not real.is_file():
             raise InputError(f"{shown}: --accept edits only a regular file; save the script first")
         if not (os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)):
             raise InputError(f"{shown}: --accept may not write this file, or its folder; check their permissions")
+        if not fit and has_header(_content(path)) and loading.load_file(path, reproducer.script.subject).fitting:
+            raise InputError(
+                f"{shown}: its header says fit = true, so it cannot expect what --no-fit gives; remove one"
+            )
         if real in included:
             raise InputError(
                 f"{shown}: {included[real]} includes this file, so --accept would change its revision; "
@@ -151,7 +158,8 @@ def amended(
     if amendment.entries != old.expectations:
         subject = old.script.subject
         # A subject that only --on chose must be written down, or the next run would refuse the new selectors.
-        missing = None if default_subject(content) == subject else subject
+        missing = [] if default_subject(content) == subject else [f'subject = "{subject}"']
+        missing += keys_of_a_new_header(old)
         content = rewrite(content, old.expectations, amendment.successors, amendment.added, missing)
         new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=lambda name: ())
         new = replace(new, script=replace(new.script, includes=old.script.includes))
@@ -184,8 +192,9 @@ def _describe_cells(reproducer: Reproducer, cells: Sequence[tuple[Params, Target
 def _check_unedited(draft: Draft) -> None:
     """Raises an error if the file, or anything that it includes, has changed since the run began."""
     with suppress(InputError):
-        now = loading.load_file(draft.path, draft.reproducer.script.subject)
-        if now == draft.reproducer and _content(draft.path) == draft.content:
+        old = draft.reproducer
+        now = loading.load_file(draft.path, old.script.subject, fit=bool(old.fitting))
+        if now == old and _content(draft.path) == draft.content:
             return
     raise _edited_error(draft)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -25,15 +25,17 @@ ONE_OFFS = "ask"
 _TITLE_WIDTH = 72
 
 
-def load(arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked) -> list[Reproducer]:
+def load(
+    arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked, *, fit: bool = True
+) -> list[Reproducer]:
     """Loads these files, folders and catalogue entries. One error reports every fault, on a line each."""
-    return list(locate(arguments, subject, check).values())
+    return list(locate(arguments, subject, check, fit=fit).values())
 
 
 def locate(
-    arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked
+    arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked, *, fit: bool = True
 ) -> dict[Path, Reproducer]:
-    reproducers, named_faults = _locate_valid(arguments, "", subject, check)
+    reproducers, named_faults = _locate_valid(arguments, "", subject, check, fit=fit)
     if faults := [fault for _, fault in named_faults]:
         kind = UnknownNameError if all(isinstance(fault, UnknownNameError) for fault in faults) else InputError
         raise kind("\n".join(map(str, faults)))
@@ -47,19 +49,19 @@ def load_valid(
 
     Relative paths start at `base`.
     """
-    located, faults = _locate_valid(arguments, base, subject, check)
+    located, faults = _locate_valid(arguments, base, subject, check, fit=True)
     return list(located.values()), faults
 
 
 def _locate_valid(
-    arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck
+    arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck, *, fit: bool
 ) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
     faults: list[tuple[str, InputError]] = []
     by_id: dict[str, tuple[Path, Reproducer]] = {}
-    size = RunSize()
+    size, load_one = RunSize(), partial(load_file, subject=subject, check=check, fit=fit)
     for argument in (as_on_disk(base, each) for each in arguments):
         try:
-            results = _load_each(_files(argument, base), subject, check, size, named=Path(base, argument))
+            results = _load_each(_files(argument, base), load_one, size, named=Path(base, argument))
         except InputError as fault:
             faults.append((argument, fault))
             continue
@@ -106,7 +108,7 @@ def names_the_catalogue(argument: str) -> bool:
     return "/" not in argument.rstrip("/").removeprefix(f"{CATALOGUE}/")
 
 
-def load_file(path: Path, subject: str | None = None, check: NameCheck = unchecked) -> Reproducer:
+def load_file(path: Path, subject: str | None = None, check: NameCheck = unchecked, *, fit: bool = True) -> Reproducer:
     try:
         content = _content(path)
     except OSError as error:
@@ -122,6 +124,7 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
         subject=subject,
         read_includes=includes,
         check=check,
+        fit=fit,
     )
     if fault := id_fault(reproducer.id):
         raise InputError(
@@ -144,13 +147,19 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def one_off(text: str, subject: str | None, check: NameCheck = unchecked) -> Reproducer:
+def one_off(text: str, subject: str | None, check: NameCheck = unchecked, *, fit: bool = True) -> Reproducer:
     """Reads a script that was typed into `ask` or the browser.
 
     Its id is a hash of its content, so it cannot take the id of another reproducer.
     """
     read = read_reproducer(
-        content_of(text), where="script", id=f"{ONE_OFFS}/-", subject=subject, read_includes=_no_includes, check=check
+        content_of(text),
+        where="script",
+        id=f"{ONE_OFFS}/-",
+        subject=subject,
+        read_includes=_no_includes,
+        check=check,
+        fit=fit,
     )
     digest = digest_of(canonical([read.text, read.script.revision]))
     return replace(read, id=f"{ONE_OFFS}/{digest[:12]}", title=read.title or _first_command(read.script.body))
@@ -214,7 +223,7 @@ def _scripts(folder: Path) -> list[Path]:
 
 
 def _load_each(
-    paths: list[Path], subject: str | None, check: NameCheck, size: RunSize, named: Path
+    paths: list[Path], load_one: Callable[[Path], Reproducer], size: RunSize, named: Path
 ) -> dict[Path, Reproducer | InputError]:
     """Loads the scripts that one argument names, leaving out those that another of them includes."""
     size.check()
@@ -224,7 +233,7 @@ def _load_each(
         try:
             if named in path.parents:
                 _refuse_a_link_out(path, named)
-            results[path] = reproducer = load_file(path, subject, check)
+            results[path] = reproducer = load_one(path)
         except InputError as fault:
             results[path] = fault
         else:

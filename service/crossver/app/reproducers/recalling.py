@@ -18,24 +18,28 @@ class Recalled:
     kept: bool
 
 
-def recall(store: Database, names: Sequence[str]) -> Recalled:
-    """Returns each named reproducer as it was last run."""
+def recall(store: Database, names: Sequence[str], *, fit: bool = True) -> Recalled:
+    """Returns each named reproducer as it was last run. Without `fit`, it refuses one that was fitted then."""
     with store.read() as tx:
         found = {
             reproducer.id: reproducer for reproducer in (reproducer_named(tx, name) for name in dict.fromkeys(names))
         }
         kept = {entry.kept for entry in records.registrations(tx, found).values()}
+    if not fit and (fitted := next((each.id for each in found.values() if each.fitting), None)):
+        raise InputError(f"{fitted} is recorded with a fitted cluster; for the plain one, give its script or its file")
     if len(kept) > 1:
         raise InputError("a one-off cannot share a run with other reproducers; keep it first, or run it alone")
     return Recalled(list(found.values()), all(kept))
 
 
-def load_or_recall(store: Callable[[], Database], name: str, subject: str | None, check: NameCheck) -> Recalled:
+def load_or_recall(
+    store: Callable[[], Database], name: str, subject: str | None, check: NameCheck, *, fit: bool
+) -> Recalled:
     """Loads a file, a folder or a catalogue entry. Only if there is none does it open the store to look there."""
     try:
-        return Recalled(loading.load([name], subject, check), kept=True)
+        return Recalled(loading.load([name], subject, check, fit=fit), kept=True)
     except UnknownNameError as unknown:
         try:
-            return recall(store(), [name])
+            return recall(store(), [name], fit=fit)
         except UnknownNameError:
             raise unknown from None

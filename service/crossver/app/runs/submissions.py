@@ -35,8 +35,11 @@ class ReproducerFile(Struct, forbid_unknown_fields=True):
     includes: list[IncludedFile] = []
 
 
-class Submission(Struct, forbid_unknown_fields=True):
-    """Either `script`, which is a one-off, or any of `files`, `catalogue` and `recorded`."""
+class Submission(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """Either `script`, which is a one-off, or any of `files`, `catalogue` and `recorded`.
+
+    With `fit` false, no cluster is fitted to a script.
+    """
 
     script: str | None = None
     files: list[ReproducerFile] = []
@@ -45,6 +48,7 @@ class Submission(Struct, forbid_unknown_fields=True):
     on: Annotated[list[str], Meta(max_length=100)] = []
     params: dict[str, list[str]] = {}
     repeat: Annotated[int, Meta(ge=1, le=MOST_REPEATS)] = 1
+    fit: bool = True
 
 
 def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:
@@ -58,11 +62,11 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
     if submission.script is not None:
         if not submission.script.strip():
             raise InputError("there is nothing to ask; give a script, as in: ls --garbage")
-        one_off = loading.one_off(submission.script, subject_among(on), check)
+        one_off = loading.one_off(submission.script, subject_among(on), check, fit=submission.fit)
         return Request([one_off], on, params, False, submission.repeat)
-    recalled = recall(store, submission.recorded)
+    recalled = recall(store, submission.recorded, fit=submission.fit)
     size = RunSize()
-    read = [size.add(_read(file, subject_among(on), check)) for file in submission.files]
+    read = [size.add(_read(file, subject_among(on), check, fit=submission.fit)) for file in submission.files]
     shipped = [each for name in dict.fromkeys(submission.catalogue) for each in _shipped(name)]
     reproducers = [*read, *shipped, *recalled.reproducers]
     if not recalled.kept and len(reproducers) > len(recalled.reproducers):
@@ -76,7 +80,7 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
 def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:
     includes = [IncludedFile(each.path, each.content, each.executable) for each in reproducer.script.includes]
     file = ReproducerFile(reproducer.id, reproducer.text, includes)
-    if _read(file, subject_among(on), unchecked).script != reproducer.script:
+    if _read(file, subject_among(on), unchecked, fit=bool(reproducer.fitting)).script != reproducer.script:
         raise InputError(f"{reproducer.id} holds bytes that are not UTF-8, and cannot be sent; make them with printf")
     return file
 
@@ -90,10 +94,16 @@ def _shipped(name: str) -> Sequence[Reproducer]:
     raise UnknownNameError(f"the service's catalogue has no {quoted(name)}")
 
 
-def _read(file: ReproducerFile, subject: str | None, check: NameCheck) -> Reproducer:
+def _read(file: ReproducerFile, subject: str | None, check: NameCheck, *, fit: bool) -> Reproducer:
     if fault := id_fault(file.id):
         raise InputError(f"the id {quoted(file.id)} {fault}; write one like site/epilog-fails")
     includes = reader_of([Include(each.path, each.content, each.executable) for each in file.includes], file.id)
     return read_reproducer(
-        loading.content_of(file.text), where=file.id, id=file.id, subject=subject, read_includes=includes, check=check
+        loading.content_of(file.text),
+        where=file.id,
+        id=file.id,
+        subject=subject,
+        read_includes=includes,
+        check=check,
+        fit=fit,
     )

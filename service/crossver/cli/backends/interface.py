@@ -34,6 +34,7 @@ class RunArguments:
     tags: Sequence[str]
     skipped_tags: Sequence[str]
     repeat: int
+    fit: bool
 
 
 class Backend(ABC):

@@ -23,6 +23,7 @@ from crossver.cli.backends.interface import Backend, Renderer, RunArguments
 from crossver.cli.signals import stop_on_signals
 from crossver.domain.errors import InputError, RemoteError
 from crossver.domain.events import RunState
+from crossver.domain.reproducers.header import was_left_unfitted
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.text.quoting import printable, quoted, visible_lines
@@ -72,7 +73,9 @@ class RemoteBackend(Backend):
         return self.answer(ListTargets(on=on), format)
 
     def ask(self, one_off: Reproducer, on: Sequence[Selector], repeat: int, concurrency: int | None) -> str:
-        return self._completed(self._submit(Submission(packed(one_off, on).text, on=list(map(str, on)), repeat=repeat)))
+        fit = not was_left_unfitted(one_off)
+        submission = Submission(packed(one_off, on).text, on=list(map(str, on)), repeat=repeat, fit=fit)
+        return self._completed(self._submit(submission))
 
     def run(self, arguments: RunArguments, concurrency: int | None) -> str:
         return self._completed(self.queue(arguments))
@@ -83,7 +86,8 @@ class RemoteBackend(Backend):
         names, on = () if arguments.recorded else arguments.names, arguments.on
         # Catalogue entries are sent by name, since the service's catalogue may be newer than this one.
         shipped = [name for name in names if loading.names_the_catalogue(name)]
-        own = loading.load([name for name in names if name not in shipped], subject_among(on), self.check_subject)
+        paths = [name for name in names if name not in shipped]
+        own = loading.load(paths, subject_among(on), self.check_subject, fit=arguments.fit)
         submission = Submission(
             files=[packed(reproducer, on) for reproducer in own],
             catalogue=[name.rstrip("/").removesuffix(".sh") for name in shipped],
@@ -91,6 +95,7 @@ class RemoteBackend(Backend):
             on=list(map(str, on)),
             params={name: list(values) for name, values in arguments.params.items()},
             repeat=arguments.repeat,
+            fit=arguments.fit,
         )
         return self._submit(submission)
 

@@ -92,9 +92,10 @@ class StoreBackend(Backend):
         from crossver.app.reproducers.recalling import Recalled, recall
 
         if arguments.recorded:
-            found = recall(self._wiring.store, arguments.names)
+            found = recall(self._wiring.store, arguments.names, fit=arguments.fit)
         else:
-            found = Recalled(loading.load(arguments.names, subject_among(arguments.on), self.check_subject), kept=True)
+            loaded = loading.load(arguments.names, subject_among(arguments.on), self.check_subject, fit=arguments.fit)
+            found = Recalled(loaded, kept=True)
         chosen = loading.tagged(found.reproducers, arguments.tags, arguments.skipped_tags)
         return Request(chosen, arguments.on, arguments.params, found.kept, arguments.repeat)
 

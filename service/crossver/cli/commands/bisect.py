@@ -29,6 +29,7 @@ _REPEAT = 2
 @options.on
 @options.param
 @click.option("--all", "every", is_flag=True, help="Try every version, not only those that the search needs.")
+@options.fit
 @options.jobs
 @options.format
 @click.pass_obj
@@ -38,6 +39,7 @@ def bisect(
     on: list[Selector],
     params: dict[str, tuple[str, ...]],
     every: bool,
+    fit: bool,
     jobs: int | None,
     format: str,
 ) -> ExitCode:
@@ -46,7 +48,7 @@ def bisect(
     Searches all that "crossver targets available" lists, and builds only what it needs.
     Exits 3 if a version had to be stepped over.
     """
-    named = load_or_recall(lambda: wiring.store, name, subject_among(on), wiring.backend.check_subject)
+    named = load_or_recall(lambda: wiring.store, name, subject_among(on), wiring.backend.check_subject, fit=fit)
     if len(named.reproducers) > 1:
         raise InputError(f"{quoted(name)} holds {len(named.reproducers)} reproducers; bisect one at a time")
     request, backend = Request(named.reproducers, on, params, named.kept, _REPEAT), wiring.backend.on_this_machine()

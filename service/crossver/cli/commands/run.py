@@ -32,13 +32,21 @@ class _Ask(click.Command):
 @click.command(cls=_Ask)
 @click.argument("command", nargs=-1, required=True)
 @options.on
+@options.fit
 @options.repeat
 @options.jobs
 @options.format
 @options.full
 @click.pass_obj
 def ask(
-    wiring: Wiring, command: tuple[str, ...], on: list[Selector], repeat: int, jobs: int | None, format: str, full: bool
+    wiring: Wiring,
+    command: tuple[str, ...],
+    on: list[Selector],
+    fit: bool,
+    repeat: int,
+    jobs: int | None,
+    format: str,
+    full: bool,
 ) -> ExitCode:
     """Run one command line on each version.
 
@@ -53,12 +61,15 @@ def ask(
         text = command[0] if len(command) == 1 else shlex.join(command)
     if not text.strip():
         raise InputError("there is nothing to ask; give a command line, as in: crossver ask 'ls --garbage'")
-    reproducer = loading.one_off(text, subject_among(on), wiring.backend.check_subject)
+    reproducer = loading.one_off(text, subject_among(on), wiring.backend.check_subject, fit=fit)
     for note in script_warnings(reproducer.script):
         click.secho(f"note: {note}", err=True, fg="yellow")
     run = wiring.backend.ask(reproducer, on, repeat, jobs)
     code = run_output.print_run(wiring.backend, run, format, full)
     if format == "text":
+        if reproducer.fitting and reproducer.fitting.fitted and not full:
+            hint = "--full prints the header that pins this cluster, and --no-fit gives the plain one"
+            click.secho(hint, err=True, dim=True)
         where = f"{page}; " if (page := wiring.backend.page_of(run)) else ""
         click.secho(f'{where}"crossver keep {reproducer.id}" would put it in the matrix', err=True, dim=True)
     return code
@@ -72,6 +83,7 @@ def ask(
 @click.option("--skip-tag", "skipped", multiple=True, metavar="TAG", help="Leave out reproducers with this tag.")
 @click.option("--recorded", is_flag=True, help="Take each NAME from the store, as it was last run.")
 @click.option("--accept", is_flag=True, help="Write what is measured into each file's header, as expectations.")
+@options.fit
 @options.repeat
 @options.fail_on
 @options.detach
@@ -89,6 +101,7 @@ def run(
     skipped: tuple[str, ...],
     recorded: bool,
     accept: bool,
+    fit: bool,
     repeat: int,
     fail_on: tuple[str, ...],
     detach: bool,
@@ -109,12 +122,12 @@ def run(
     if accept:
         from crossver.cli.commands import run_accept
 
-        drafts = run_accept.drafts(wiring, names, subject_among(on), detach=detach, recorded=recorded)
+        drafts = run_accept.drafts(wiring, names, subject_among(on), detach=detach, recorded=recorded, fit=fit)
         chosen = loading.tagged([draft.reproducer for draft in drafts], tags, skipped)
         drafts = [draft for draft in drafts if draft.reproducer in chosen]
         id = wiring.backend.on_this_machine().measure(Request(chosen, on, params, repeat=repeat), jobs)
         return run_accept.accept_and_print(wiring, id, drafts, format, full, fail_on)
-    backend, arguments = wiring.backend, RunArguments(names, recorded, on, params, tags, skipped, repeat)
+    backend, arguments = wiring.backend, RunArguments(names, recorded, on, params, tags, skipped, repeat, fit)
     if detach:
         return run_output.detach(backend, backend.queue(arguments), format)
     return run_output.print_run(backend, backend.run(arguments, jobs), format, full, fail_on, summary)

@@ -15,7 +15,9 @@ from crossver.render.formats import FORMATS
 from crossver.wiring import Wiring
 
 
-def drafts(wiring: Wiring, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool) -> list[Draft]:
+def drafts(
+    wiring: Wiring, names: Sequence[str], subject: str | None, *, detach: bool, recorded: bool, fit: bool
+) -> list[Draft]:
     if detach:
         raise InputError("--accept needs the answer, and --detach does not wait for it; leave one out")
     if recorded:
@@ -23,7 +25,7 @@ def drafts(wiring: Wiring, names: Sequence[str], subject: str | None, *, detach:
     wiring.backend.on_this_machine(
         "--accept reads the store itself, and cannot go through CROSSVER_URL; unset that for this run"
     )
-    return drafts_of(names, subject, wiring.backend.check_subject)
+    return drafts_of(names, subject, wiring.backend.check_subject, fit=fit)
 
 
 def accept_and_print(

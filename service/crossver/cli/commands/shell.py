@@ -31,8 +31,9 @@ _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "th
     "--on", multiple=True, metavar="TARGET", callback=options.selectors, help="The one target, as in slurm@24.11."
 )
 @options.param
+@options.fit
 @click.pass_obj
-def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple[str, ...]]) -> int:
+def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple[str, ...]], fit: bool) -> int:
     """Open a shell in one cell, after its setup and with its cluster up.
 
     Nothing is recorded. Exits with the shell's code.
@@ -46,7 +47,9 @@ def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple
     )
     if not (sys.stdin and sys.stdout and sys.stderr):
         raise InputError("a shell needs standard input and output, and one is closed; redirect it to /dev/null instead")
-    reproducer = _reproducer(wiring, name, subject_among(on))
+    reproducer = _reproducer(wiring, name, subject_among(on), fit=fit)
+    if reproducer.fitting:
+        click.secho(printable(reproducer.fitting.summary), err=True, dim=True)
     request = Request([reproducer], on, params)
     row, terminal = only_row(request), sys.stdin.isatty()
     with stop_on_signals() as stop:
@@ -65,8 +68,8 @@ def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple
         return _report_exit(wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
 
 
-def _reproducer(wiring: Wiring, name: str, subject: str | None) -> Reproducer:
-    found = load_or_recall(lambda: wiring.store, name, subject, wiring.backend.check_subject).reproducers
+def _reproducer(wiring: Wiring, name: str, subject: str | None, *, fit: bool) -> Reproducer:
+    found = load_or_recall(lambda: wiring.store, name, subject, wiring.backend.check_subject, fit=fit).reproducers
     if len(found) != 1:
         raise InputError(f"a shell is for one reproducer, and {quoted(name)} holds {len(found)}; name one of them")
     return found[0]

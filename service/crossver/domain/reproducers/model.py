@@ -119,6 +119,27 @@ def _beyond_defaults(value: object) -> object:
 
 
 @dataclass(frozen=True, slots=True)
+class Fitting:
+    """How a cluster was fitted to a script. It is stored, because a later release may fit the script differently."""
+
+    toml: str
+    """The keys of a header that ask for the same cluster."""
+    fitted: tuple[str, ...] = ()
+    unmet: tuple[str, ...] = ()
+    """What the script asks for, but no cluster here can have."""
+
+    @property
+    def summary(self) -> str:
+        clauses = {"fitted to the script": self.fitted, "could not fit": self.unmet}
+        return "; ".join(f"{words}: {', '.join(items)}" for words, items in clauses.items() if items)
+
+    @property
+    def header(self) -> str:
+        """The header that pins the cluster, and so gives the script the same revision."""
+        return "".join(f"# {line}\n" for line in ("/// crossver", *self.toml.splitlines(), "///"))
+
+
+@dataclass(frozen=True, slots=True)
 class Mask:
     name: str
     pattern: str
@@ -210,6 +231,7 @@ class Reproducer:
     race: str = ""
     """The author's explanation of a race in the subject that may make cells flaky. It is usually empty."""
     claims: tuple[Claim, ...] = ()
+    fitting: Fitting | None = None
 
     @cached_property
     def rows(self) -> Sequence[Params]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from dataclasses import replace
+from itertools import dropwhile, pairwise
 
-from crossver.domain.reproducers.shell_syntax import outline
+from crossver.domain.reproducers.shell_syntax import Command, outline
 
 _COREUTILS_BUILTINS = frozenset({"printf", "echo", "test", "[", "pwd", "true", "false", "kill"})
 """The coreutils commands for which a shell runs a builtin of its own."""
@@ -26,6 +27,8 @@ _SLURM = frozenset(
 _WRAPPERS = frozenset({"env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "xargs"})
 _WRAPPER_ARGUMENT = re.compile(r"[-$0-9]|\w+=|[A-Z][A-Z0-9_]*$|\{\}$")
 _SHELLS = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh"})
+_TAKE_A_COMMAND = frozenset({"script", "su", "runuser", "sg", "flock"})
+"""These programs give the value of `-c` to a shell."""
 
 
 def calls_slurm(body: bytes) -> bool:
@@ -49,29 +52,55 @@ def _called_by_the_shell(body: bytes) -> list[str]:
     text = _text(body)
     if text.startswith("#!") and _SHELLS.isdisjoint(re.split(r"[\s/!]", text.partition("\n")[0])):
         return []
-    return [words[0] for words in _commands(text)]
+    return [command.words[0] for command in commands_in(text) if command.words]
 
 
-def _commands(text: str) -> Iterator[list[str]]:
+def commands_in(text: str) -> Iterator[Command]:
+    """Yields the commands of a script, except for the calls of its own functions."""
     found = outline(text)
-    for words in found.commands:
+    for command in found.commands:
+        name, argument = [*command.words[:2], "", ""][:2]
         # `command echo` still reaches the builtin; `command -v echo` calls nothing.
-        if words[0] in ("command", "builtin") and words[1:] and not words[1].startswith("-"):
-            yield words[1:]
-        elif words[0] not in found.functions:
-            yield words
+        if name in ("command", "builtin") and argument and not argument.startswith("-"):
+            yield replace(command, words=command.words[1:])
+        elif name not in found.functions:
+            yield command
+
+
+def unwrapped(command: Command) -> Command:
+    """Returns the command that is finally started, such as `srun true` for `timeout 5 /usr/bin/srun true`."""
+    words, start = command.words, 0
+    while start < len(words) and _only_wraps(words[start]):
+        start += 2 if words[start] == "-u" and words[0] == "sudo" else 1
+    name = [word.rpartition("/")[2] for word in words[start : start + 1]]
+    assignments = [*command.assignments, *(word for word in words[:start] if "=" in word)]
+    return replace(command, words=[*name, *words[start + 1 :]], assignments=assignments)
+
+
+def quoted_script(command: Command) -> str:
+    """Returns the shell text that an unwrapped command would run, as `sh -c` and `script -c` do, or else ""."""
+    name, *arguments = command.words or [""]
+    if name == "eval":
+        return " ".join(arguments)
+    if name == "watch":
+        return " ".join(dropwhile(_WRAPPER_ARGUMENT.match, arguments))
+    if name == "trap":
+        return "".join(arguments[:1])
+    if name not in _SHELLS | _TAKE_A_COMMAND:
+        return ""
+    for argument, following in pairwise([*arguments, ""]):
+        if re.fullmatch(r"-[a-z]*c[a-z]*|--command", argument):
+            return following
+        if argument.startswith("--command="):
+            return argument.partition("=")[2]
+    return command.input
 
 
 def _programs(text: str, depth: int = 3) -> Iterator[str]:
-    """Yields the program that each command finally starts, such as `srun` for `timeout 5 /usr/bin/srun true`."""
-    for words in _commands(text):
-        name, *arguments = dropwhile(_only_wraps, [*words, ""])
-        name = name.rpartition("/")[2]
-        yield name
-        if depth and name == "eval":
-            yield from _programs(" ".join(arguments), depth - 1)
-        elif depth and name in _SHELLS and re.fullmatch(r"-[a-z]*c", arguments[0]):
-            yield from _programs(arguments[1], depth - 1)
+    for command in map(unwrapped, commands_in(text)):
+        yield from command.words[:1]
+        if depth and (inner := quoted_script(command)):
+            yield from _programs(inner, depth - 1)
 
 
 def _only_wraps(word: str) -> bool:

@@ -8,7 +8,7 @@ _BLANK = re.compile(r"(?:[ \t]|\\\n)+|#[^\n]*")
 _REDIRECTION = re.compile(r"[0-9]{0,3}(<<<|<<-?|[<>]&|>[>|]|<>|[<>](?!\()|&>>?)[ \t]*")
 _OPERATOR = re.compile(r";;&?|;&|\([ \t]*\)|[;&|()\n]")
 _LITERAL = re.compile(r"[^ \t\n;&|()<>'\"\\$`]+")
-_QUOTED_LITERAL = re.compile(r'[^"\\$`]+')
+_QUOTED_LITERAL = re.compile(r'(?:[^"\\$`]++|\\[^"\\$`\n])++')
 _SINGLE_QUOTED = re.compile(r"'([^']*)'?|\$'((?:[^'\\]|\\.)*)'?", re.DOTALL)
 _BACKQUOTED = re.compile(r"`((?:[^`\\]|\\.)*)`?", re.DOTALL)
 _PARAMETER = re.compile(r"\$\{[^}$`]*\}?")
@@ -20,9 +20,21 @@ _ENDS_A_BLOCK = frozenset({"fi", "done", "esac", "}"})
 
 
 @dataclass(slots=True)
+class Command:
+    """A simple command. Its words are unquoted, and each expansion leaves a `$` in them."""
+
+    words: list[str] = field(default_factory=list)
+    assignments: list[str] = field(default_factory=list)
+    """The `NAME=value` words before the command. They may be all that it has."""
+    input: str = ""
+    """The text of its here-document or here-string."""
+    input_file: str = ""
+    output_file: str = ""
+
+
+@dataclass(slots=True)
 class Outline:
-    commands: list[list[str]] = field(default_factory=list)
-    """The words of each command, unquoted and without assignments or redirections. An expansion becomes `$`."""
+    commands: list[Command] = field(default_factory=list)
     functions: set[str] = field(default_factory=set)
 
 
@@ -32,32 +44,40 @@ def outline(text: str) -> Outline:
     return found
 
 
+@dataclass(frozen=True, slots=True)
+class _HereDocument:
+    command: Command
+    last_word: str
+    expanded: bool
+    indented: bool
+
+
 class _Scanner:
     def __init__(self, text: str, found: Outline, depth: int) -> None:
         self._text, self._found, self._depth = text, found, depth
         self._at = 0
-        self._documents: list[tuple[str, bool]] = []
-        """The here-documents that start on the next line: each one's last word, and whether it is expanded."""
+        self._documents: list[_HereDocument] = []
+        """The here-documents that start on the next line."""
 
     def commands(self, *, until_parenthesis: bool = False) -> None:
-        words: list[str] = []
+        command = Command()
         subshells, in_pattern = 0, False
         while self._at < len(self._text):
-            if self._take(_BLANK) or self._take(_ARITHMETIC) or self._redirection():
+            if self._take(_BLANK) or self._take(_ARITHMETIC) or self._redirection(command):
                 continue
             if not (operator := self._take(_OPERATOR)):
-                in_pattern = self._add_word(words, in_pattern)
+                in_pattern = self._add_word(command, in_pattern)
                 continue
-            sign = operator[0]
+            sign, words = operator[0], command.words
             if words[:1] == ["[["] and words[-1] != "]]":
                 continue
             if sign.startswith("(") and sign.endswith(")"):
                 self._found.functions.update(words)
-            elif words:
-                self._found.commands.append(words)
-            words = []
+            else:
+                self._add_command(command)
+            command = Command()
             if sign == "\n":
-                self._skip_documents()
+                self._read_documents()
             elif in_pattern:
                 in_pattern = sign != ")"
             elif sign.startswith((";;", ";&")):
@@ -66,12 +86,15 @@ class _Scanner:
                 return
             else:
                 subshells += (sign == "(") - (sign == ")")
-        if words:
-            self._found.commands.append(words)
+        self._add_command(command)
 
-    def _add_word(self, words: list[str], in_pattern: bool) -> bool:
+    def _add_command(self, command: Command) -> None:
+        if command.words or command.assignments:
+            self._found.commands.append(command)
+
+    def _add_word(self, command: Command, in_pattern: bool) -> bool:
         """Reads one more word of a command, and says whether the patterns of a `case` come next."""
-        word = self._word()
+        word, words = self._word(), command.words
         if in_pattern:
             return word != "esac"
         if word == "in" and len(words) == 2 and words[0] == "case":
@@ -81,6 +104,7 @@ class _Scanner:
             self._found.functions.add(word)
             words.clear()
         elif not words and _ASSIGNMENT.match(word):
+            command.assignments.append(word)
             self._take(_ARRAY)
         elif words or not (word in _LEADS_A_COMMAND or word in _ENDS_A_BLOCK):
             words.append(word)
@@ -130,22 +154,31 @@ class _Scanner:
             self._depth -= 1
         return "$"
 
-    def _redirection(self) -> bool:
+    def _redirection(self, command: Command) -> bool:
         if not (found := self._take(_REDIRECTION)):
             return False
         word = self._word()
         if found[1] in ("<<", "<<-"):
-            self._documents.append((word, word == self._text[found.end() : self._at]))
+            expanded = word == self._text[found.end() : self._at]
+            self._documents.append(_HereDocument(command, word, expanded, indented=found[1] == "<<-"))
+        elif found[1] == "<<<":
+            command.input = word
+        elif found[1] == "<":
+            command.input_file = word
+        elif found[0].startswith((">", "1>")) and found[1] != ">&":
+            command.output_file = word
         return True
 
-    def _skip_documents(self) -> None:
-        for last_word, expanded in self._documents:
-            end = re.compile(rf"^\t*{re.escape(last_word)}$|\Z", re.MULTILINE).search(self._text, self._at)
+    def _read_documents(self) -> None:
+        for document in self._documents:
+            end = re.compile(rf"^\t*{re.escape(document.last_word)}$|\Z", re.MULTILINE).search(self._text, self._at)
             if end is None:
                 break
-            if expanded and self._depth < _DEEPEST:
-                document = self._text[self._at : end.start()]
-                _Scanner(document, self._found, self._depth + 1)._substitutions()
+            text = self._text[self._at : end.start()]
+            if document.expanded and self._depth < _DEEPEST:
+                _Scanner(text, self._found, self._depth + 1)._substitutions()
+                text = re.sub(r"\\([$`\\])", r"\1", text)
+            document.command.input = re.sub(r"(?m)^\t+", "", text) if document.indented else text
             self._at = end.end()
         self._documents.clear()
 

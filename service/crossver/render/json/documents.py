@@ -14,6 +14,7 @@ from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.documented import Documented
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job
+from crossver.domain.reproducers.model import Fitting
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.times import format_iso, format_time
@@ -55,7 +56,12 @@ def cell_document(result: Result) -> shapes.Cell:
         "origin": str(result.record.origin),
         "notes": list(map(note_document, result.notes)),
         "retracted": result.retraction.event.reason if result.retraction else None,
+        "fitting": None if result.stale else _fitting(result.reproducer.fitting),
     }
+
+
+def _fitting(fitting: Fitting | None) -> shapes.Fitting | None:
+    return {"summary": fitting.summary, "header": fitting.header, "unmet": list(fitting.unmet)} if fitting else None
 
 
 def documented_document(found: Documented | None) -> shapes.Documented | None:

@@ -59,6 +59,12 @@ class Documented(TypedDict):
     differences: list[str]
 
 
+class Fitting(TypedDict):
+    summary: str
+    header: str
+    unmet: list[str]
+
+
 class Cell(Behaviour):
     reproducer: str
     revision: str
@@ -83,6 +89,7 @@ class Cell(Behaviour):
     origin: str
     notes: list[Note]
     retracted: str | None
+    fitting: Fitting | None
 
 
 class Gap(TypedDict):

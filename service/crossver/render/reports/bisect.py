@@ -9,7 +9,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, row_name
 from crossver.render.json.shapes import Document
-from crossver.render.text.answer import gap_lines
+from crossver.render.text.answer import fitting_lines, gap_lines
 from crossver.render.text.blocks import Block, Heading, Line, Styled
 
 _Json = Mapping[str, object]
@@ -23,6 +23,7 @@ class BisectionDocument(Document):
 
 def layout(found: Bisection) -> Iterator[Block]:
     yield Heading(found.reproducer.title or found.reproducer.id)
+    yield from fitting_lines(found.reproducer)
     for label, bisections in groupby(found.bisected, key=lambda bisected: bisected.row.label):
         for bisected in bisections:
             yield Heading(f"{' '.join(filter(None, [label, bisected.implementation]))}: {_summary(bisected)}", 2)

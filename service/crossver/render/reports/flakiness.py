@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crossver.app.runs.flakiness import Flakiness, FlakyCell
 from crossver.domain.flakiness.variations import Variation
+from crossver.domain.reproducers.header.editing import keys_of_a_new_header
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.text.blocks import Block, Heading, Line, Snippet, Styled
@@ -55,7 +56,8 @@ def _suggestion(found: Flakiness, cells: int) -> Iterator[Block]:
         # In TOML, a key below a table belongs to that table, so the key goes first and the masks go last.
         pieces = {'below the header\'s "# /// crossver"': first, 'above the header\'s closing "# ///"': last}
     else:
-        pieces = {"at the top of the script, below any #! line": ["/// crossver", *first, *last, "///"]}
+        header = ["/// crossver", *keys_of_a_new_header(found.reproducer), *first, *last, "///"]
+        pieces = {"at the top of the script, below any #! line": header}
     for where, lines in pieces.items():
         if lines:
             yield Line([f"Paste it {where}:"])

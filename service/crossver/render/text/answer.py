@@ -8,6 +8,7 @@ from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.excerpts import lines_of
 from crossver.render.text.blocks import (
@@ -19,6 +20,7 @@ from crossver.render.text.blocks import (
     Line,
     MarkdownOnly,
     Output,
+    Snippet,
     Styled,
     Title,
 )
@@ -44,6 +46,13 @@ def gap_lines(gaps: Iterable[Gap]) -> Iterator[Block]:
         yield from (Line([line], 2) for line in rest)
 
 
+def fitting_lines(reproducer: Reproducer, *, with_header: bool = False) -> Iterator[Block]:
+    if fitting := reproducer.fitting:
+        yield Line([Styled(fitting.summary, "yellow" if fitting.unmet else None)], 1)
+        if with_header and fitting.fitted:
+            yield Snippet(fitting.header.splitlines(), minor=True)
+
+
 def remarks(row: Row) -> Iterator[Item]:
     """Says why some versions have no answer, and what a reader should know about the others."""
     for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
@@ -62,6 +71,7 @@ def _sections(sections: Sequence[Section]) -> Iterator[Block]:
         yield Title(section.title, section.reproducer.id, section.summary)
         if len(sections) == 1:
             yield MarkdownOnly(Output("script", as_text(section.reproducer.script.body)))
+        yield from fitting_lines(section.reproducer, with_header=True)
         for row in section.rows:
             if row.label:
                 yield Heading(row.label, 2)

@@ -101,6 +101,8 @@ class Snippet:
     """Lines that the reader will copy, so they are never shortened or indented."""
 
     lines: Sequence[str]
+    minor: bool = False
+    """Whether a terminal leaves this out unless it is asked for everything."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_time
 from crossver.domain.text.word_diff import Edit
-from crossver.render.text.answer import gap_lines, remarks, summary_item
+from crossver.render.text.answer import fitting_lines, gap_lines, remarks, summary_item
 from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
 
 _LEGEND = (
@@ -74,6 +74,7 @@ def _versions(targets: Iterable[Target], known: Collection[Target]) -> Styled:
 def drains(found: Drains) -> Iterator[Block]:
     for row in found.grid.rows:
         yield Heading(_name(row), 2)
+        yield from fitting_lines(row.reproducer)
         yield from map(summary_item, row.groups)
         yield from remarks(row)
         if missing := [target for target in found.grid.targets if target not in row.results]:
@@ -92,6 +93,7 @@ def drains(found: Drains) -> Iterator[Block]:
 def comparison(found: Comparison) -> Iterator[Block]:
     for compared in found.rows:
         yield Heading(_name(compared.row))
+        yield from fitting_lines(compared.row.reproducer)
         if compared.base and not compared.row.diverges:
             yield Line([_versions(compared.base.targets, compared.row.known), " all behave alike"])
         for group, contrast in compared.contrasts:
@@ -116,6 +118,7 @@ def matching(found: Matching) -> Iterator[Block]:
     yield Line([Styled(found.pattern, bold=True, code=True), f": {found.summary}"])
     for matched in found.rows:
         yield Heading(_name(matched.row), 2)
+        yield from fitting_lines(matched.row.reproducer)
         for word, colour, targets in (("matches", "green", matched.matched), ("misses", "red", matched.missed)):
             if targets:
                 yield Line([Styled(word, colour, bold=True), " ", _versions(targets, matched.row.known)], 1)
@@ -140,6 +143,8 @@ def evidence(found: Evidence) -> Iterator[Block]:
     yield Line(
         [f"{result.summary or f'{event.status}: {event.cause}'}, at {format_time(result.record.occurred_at)}"], 1
     )
+    if not result.stale:
+        yield from fitting_lines(result.reproducer, with_header=True)
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
         yield Line([Styled(remark, "yellow")], 1)
     for name, raw in found.raw.items():

@@ -73,8 +73,8 @@ def _lines(block: Block, columns: tuple[int, int], full: bool) -> Iterable[str]:
             return _table(heading, rows)
         case MultilineTable(heading, rows):
             return _table(heading, [line for row in rows for line in _wrapped_row(row)])
-        case Snippet(lines):
-            return "", *map(printable, lines), ""
+        case Snippet(lines, minor):
+            return ("", *map(printable, lines), "") if full or not minor else ()
         case MarkdownOnly():
             return ()
         case _:

@@ -92,8 +92,11 @@ def _check_reproducer(reproducer: Reproducer) -> str:
         id=reproducer.id,
         subject=script.subject,
         read_includes=reader_of(script.includes, reproducer.id),
+        # The release that stored it may have fitted it by other rules, or not at all.
+        fit=reproducer.fitting or False,
     )
     same = replace(read, id=reproducer.id, title=read.title or reproducer.title, text=reproducer.text)
     agrees = replace(same, script=replace(read.script, body=script.body)) == reproducer
     require(agrees and (read.title or is_plain(same.title)), f"the header of {reproducer.id} contradicts its blob")
+    require(not read.fitting or is_plain(read.fitting.summary), f"the fitting of {reproducer.id} cannot be printed")
     return reproducer.id

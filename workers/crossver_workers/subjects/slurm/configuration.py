@@ -123,9 +123,13 @@ def node_options(spec: ClusterSpec) -> str:
     hardware = [] if shaped else [f"CPUs={spec.cpus} Sockets=1 CoresPerSocket={spec.cpus} ThreadsPerCore=1"]
     if spec.memory:
         hardware.append(f"RealMemory={spec.memory}")
+    own = spec.node_options
     if spec.gpus:
-        hardware.append("Gres=" + ",".join(f"{_gres_name(each)}:{each.count}" for each in spec.gpus))
-    return " ".join([*hardware, spec.node_options]).strip()
+        gres = "Gres=" + ",".join(f"{_gres_name(each)}:{each.count}" for each in spec.gpus)
+        # A node has one list of generic resources, so the GPUs join the header's own if it has one.
+        own, joined = re.subn(r"(?i)(?<!\S)Gres=", f"{gres},", own)
+        hardware += [] if joined else [gres]
+    return " ".join([*hardware, own]).strip()
 
 
 def slurmd_options(spec: ClusterSpec) -> tuple[str, ...]:

@@ -1,10 +1,14 @@
 """Reads a reproducer from the bytes of its file. Every fault is an InputError: `file:line: cause; next step`."""
 
+from dataclasses import replace
+
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.reproducers.header.cluster import read_cluster
+from crossver.domain.reproducers.fitting import fit_cluster
+from crossver.domain.reproducers.fitting.draft import FITTED_KEYS
+from crossver.domain.reproducers.header.cluster import read_cluster, require_slurm
 from crossver.domain.reproducers.header.documented import read_claim
 from crossver.domain.reproducers.header.expect import read_expectation, read_selectors
-from crossver.domain.reproducers.header.framing import SplitFile, split
+from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES, SplitFile, split
 from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
@@ -12,6 +16,7 @@ from crossver.domain.reproducers.header.rows import Choices, check_rows, read_ch
 from crossver.domain.reproducers.model import (
     DEFAULT_SETUP_TIMEOUT,
     DEFAULT_TIMEOUT,
+    Fitting,
     Reproducer,
     Script,
     User,
@@ -39,15 +44,20 @@ def read_reproducer(
     subject: str | None,
     read_includes: IncludeReader,
     check: NameCheck = unchecked,
+    fit: bool | Fitting = True,
 ) -> Reproducer:
     """Parses and checks a reproducer.
 
     `where` names the file in messages. `subject` comes from `--on`, and is used only if the header names none.
+    `fit` is False for `--no-fit`. A stored fitting may be given instead, to be used in place of today's rules.
     """
     file = split(content, where)
     header = _parse(file, where)
     params = read_params(header["params"])
     script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
+    fitting = _fitting(header, file, script, fit)
+    if fitting:
+        script = _fitted(script, fitting, header.document, params)
     reproducer = Reproducer(
         id=composed(_id(header["name"], id)),
         text=file.text,
@@ -65,6 +75,7 @@ def read_reproducer(
         unordered=header["unordered"].boolean(),
         expectations=tuple(read_expectation(entry, script, params, check) for entry in header["expect"].entries()),
         claims=tuple(read_claim(entry, script, params, check) for entry in header["documented"].entries()),
+        fitting=fitting,
     )
     check_rows(header, reproducer)
     return reproducer
@@ -74,6 +85,14 @@ def default_subject(content: bytes) -> str:
     """Returns the subject that a valid file has when no `--on` names one."""
     file = split(content, "")
     return _subject(_parse(file, "")["subject"], None, file.body, unchecked)
+
+
+def was_left_unfitted(reproducer: Reproducer) -> bool:
+    """Tells whether the same text would be given a fitted cluster, although this reproducer has none."""
+    if reproducer.fitting or reproducer.script.subject != SLURM:
+        return False
+    file = split(reproducer.text.encode()[:MAX_SCRIPT_BYTES], reproducer.id)
+    return bool(_fitting(_parse(file, reproducer.id), file, reproducer.script, fit=True))
 
 
 def _parse(file: SplitFile, where: str) -> Value:
@@ -103,6 +122,23 @@ def _script(header: Value, body: bytes, subject: str, params: Choices, read_incl
         includes=gather(header["include"], read_includes),
         terminal=header["terminal"].boolean(),
     )
+
+
+def _fitting(header: Value, file: SplitFile, script: Script, fit: bool | Fitting) -> Fitting | None:
+    if header["fit"].boolean():
+        require_slurm(header["fit"], script.subject, '"fit"')
+    elif file.has_header or script.subject != SLURM:
+        return None
+    if isinstance(fit, Fitting):
+        return fit
+    return fit_cluster(script, header) if fit else None
+
+
+def _fitted(script: Script, fitting: Fitting, document: Document, params: Choices) -> Script:
+    """Reads the fitted keys as those of any header, so that the printed header gives the same revision."""
+    keys = parse(replace(document, toml=fitting.toml, noun="the fitted header", keys=FITTED_KEYS))
+    fitted = _script(keys, script.body, script.subject, params, lambda name: ())
+    return replace(script, **{key: getattr(fitted, key) for key in FITTED_KEYS if keys[key]})
 
 
 def _subject(value: Value, asked: str | None, body: bytes, check: NameCheck) -> str:

@@ -2,6 +2,17 @@
 
 import re
 
+from crossver.domain.reproducers.cluster_limits import (
+    ACCOUNTING_NAME,
+    GPU_TYPE,
+    MAX_CPUS,
+    MAX_GPUS,
+    MAX_MEGABYTES,
+    MAX_NAMES,
+    MAX_NODES,
+    NODE_NAME,
+    USER_NAME,
+)
 from crossver.domain.reproducers.header.keys import CLUSTER_KEYS
 from crossver.domain.reproducers.header.rows import Choices, read_template
 from crossver.domain.reproducers.memory_sizes import parse_megabytes
@@ -9,18 +20,6 @@ from crossver.domain.reproducers.model import DEFAULT_CPUS, ClusterSpec, Gpus, R
 from crossver.domain.targets.model import SLURM
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value
-
-MAX_NODES = 16
-MAX_CPUS = 512
-MAX_MEGABYTES = 64 << 20
-MAX_GPUS = 16
-MAX_NAMES = 32
-"""The most users, accounts or QOS that a header may list."""
-
-NODE_NAME = re.compile(r"(?!(?i:ctl|localhost|all|default)$)[A-Za-z](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
-USER_NAME = re.compile(r"(?!(?:root|tester)$)[a-z_][a-z0-9_-]{0,31}")
-ACCOUNTING_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
-GPU_TYPE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 
 
 def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
@@ -62,8 +61,12 @@ def require_slurm(value: Value, subject: str, what: str) -> None:
 
 
 def _refuse_contradictions(table: Value) -> None:
-    for key, option in (("cpus", "CPUs|Procs"), ("memory", "RealMemory"), ("gpus", "Gres")):
-        if table[key] and (found := re.search(rf"(?<!\S)({option})=", table["node_options"].string(), re.IGNORECASE)):
+    for key, option in (
+        ("cpus", "(CPUs|Procs)="),
+        ("memory", "(RealMemory)="),
+        ("gpus", r"(Gres)=(?:\S*,)?gpu\b(?![.@+-])"),
+    ):
+        if table[key] and (found := re.search(rf"(?<!\S){option}", table["node_options"].string(), re.IGNORECASE)):
             table[key].refuse(f'"{key}" sets {found[1]}, and so does "node_options"; remove one')
     for key in ("accounts", "qos"):
         if table[key].items() and table["accounting"] and not table["accounting"].boolean():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crossver.domain.reproducers.header.expect_lines import entry_lines, key_lines
 from crossver.domain.reproducers.header.framing import SplitFile, has_header, split
-from crossver.domain.reproducers.model import Expectation
+from crossver.domain.reproducers.model import Expectation, Reproducer
 from crossver.domain.toml.positions import Statement, item_lines, statements
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
@@ -44,11 +44,11 @@ def rewrite(
     old: Sequence[Expectation],
     successors: Sequence[Sequence[Expectation]],
     added: Sequence[Expectation],
-    subject: str | None = None,
+    keys: Sequence[str] = (),
 ) -> bytes:
     """Replaces each old entry by its successors, and appends the added ones.
 
-    A successor differs from its old entry only in `on` and `params`. If `subject` is given, that key is added too.
+    A successor differs from its old entry only in `on` and `params`. The lines of `keys` go at the header's top.
     """
     content = _with_header(content)
     file, framed = _File.of(content), split(content, "")
@@ -61,11 +61,16 @@ def rewrite(
         for number, entry in enumerate(old):
             if list(successors[number]) != [entry]:
                 header.replace_entry(number, entry, successors[number])
-    lines = [*header.commented([f'subject = "{subject}"'] if subject else []), *header.lines()]
+    lines = [*header.commented(keys), *header.lines()]
     for entry in added:
         gap = [""] if lines and lines[-1].strip() not in ("", "#") else []
         lines += header.commented([*gap, *entry_lines(entry)])
     return file.spliced(framed.opening_line, framed.opening_line + framed.toml.count("\n"), lines)
+
+
+def keys_of_a_new_header(reproducer: Reproducer) -> list[str]:
+    """Returns the lines that a header must have if it is added to this script, so that its cluster stays the same."""
+    return ["fit = true"] if reproducer.fitting and not has_header(reproducer.text.encode()) else []
 
 
 def entry_places(content: bytes) -> list[int]:

@@ -27,6 +27,7 @@ class SplitFile:
     toml: str
     opening_line: int
     """Line n of the TOML is line `opening_line + n` of the file."""
+    has_header: bool
 
 
 def split(content: bytes, where: str) -> SplitFile:
@@ -41,7 +42,8 @@ def split(content: bytes, where: str) -> SplitFile:
     if all(map(is_blank_or_comment, script)):
         raise InputError(f"{where}:{max(end, 1)}: the script is empty; add the commands to run")
     toml = dedent("".join(re.sub(r"^#[ \t]?", "", line.strip()) + "\n" for line in lines[start:end][1:-1]))
-    return SplitFile(_encode("\n".join(lines) + "\n").decode(errors="backslashreplace"), _body(script), toml, start + 1)
+    text = _encode("\n".join(lines) + "\n").decode(errors="backslashreplace")
+    return SplitFile(text, _body(script), toml, start + 1, has_header=end > 0)
 
 
 def has_header(content: bytes) -> bool:

@@ -7,7 +7,7 @@ from crossver.domain.reproducers.model import ClusterSpec, Expectation
 TABLES = ("params", "exclude", "slurm", "mask", "expect", "documented")
 KEYS = (
     *("name", "title", "label", "link", "tags", "subject", "targets", "timeout", "setup_timeout", "user", "include"),
-    *("packages", "setup", "terminal", "unordered", "race", *TABLES),
+    *("packages", "setup", "terminal", "unordered", "race", "fit", *TABLES),
 )
 CLUSTER_KEYS = tuple(field.name for field in fields(ClusterSpec))
 EXPECT_KEYS = tuple(field.name for field in fields(Expectation))
