@@ -75,3 +75,8 @@ def test_a_difference_that_only_a_newer_release_can_read_is_named_as_that():
 )
 def test_clusters_with_one_summary_are_told_apart_by_their_details(edit, words):
     assert contrast(HEALTHY, replace(HEALTHY, **edit), "slurm") == ("n1 idle; job COMPLETED", words)
+
+
+def test_one_line_of_a_longer_output_is_not_taken_for_the_whole():
+    before, after = (replace(HEALTHY, stdout=text) for text in ("1\n2\n", "1\n2\n3\n"))
+    assert contrast(before, after, "slurm") == ("stdout line 3: nothing", '"3\\n"')

@@ -45,13 +45,14 @@ def contrast(before: Behaviour, after: Behaviour, subject: str) -> tuple[str, st
     part = min(parts, key=lambda part: not part.is_stream)
     one, other = texts_of_part(before, after, part)
     if part.is_stream:
-        one, other = _first_differing_lines(one, other)
+        return _first_differing_lines(part.name, one, other)
     return one if part.kind is Kind.CLUSTER else f"{part.name} {one}", other
 
 
-def _first_differing_lines(ours: str, theirs: str) -> tuple[str, str]:
-    pairs = zip_longest(ours.splitlines(keepends=True), theirs.splitlines(keepends=True), fillvalue="")
-    one, other = next(pair for pair in pairs if pair[0] != pair[1])
+def _first_differing_lines(stream: str, ours: str, theirs: str) -> tuple[str, str]:
+    pairs = list(zip_longest(ours.splitlines(keepends=True), theirs.splitlines(keepends=True), fillvalue=""))
+    number, (one, other) = next((number, pair) for number, pair in enumerate(pairs, 1) if pair[0] != pair[1])
+    place = f"{stream} line {number}:" if pairs[1:] else stream
     if one.endswith("\n") and other.endswith("\n"):
         one, other = one[:-1] or one, other[:-1] or other
     first_difference = next(place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1])
@@ -60,4 +61,4 @@ def _first_differing_lines(ours: str, theirs: str) -> tuple[str, str]:
     def excerpt(line: str) -> str:
         return quoted(f"{'…' if start else ''}{line[start:]}") if line else "nothing"
 
-    return excerpt(one), excerpt(other)
+    return f"{place} {excerpt(one)}", excerpt(other)

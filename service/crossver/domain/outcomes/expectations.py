@@ -124,11 +124,13 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def _first_difference(stream: str, wanted: str, text: str) -> str:
-    pairs = zip_longest(wanted.splitlines(keepends=True), text.splitlines(keepends=True), fillvalue="")
+    pairs = list(zip_longest(wanted.splitlines(keepends=True), text.splitlines(keepends=True), fillvalue=""))
     number, (expected, actual) = next((number, pair) for number, pair in enumerate(pairs, 1) if pair[0] != pair[1])
     if not expected and number > 1:
         return f"expected {stream} to end after line {number - 1}, but it goes on with {quoted(actual)}"
-    place = f"line {number} of {stream}" if number > 1 else stream
+    if not wanted:
+        return f"expected {stream} to be empty, but it {'starts with' if pairs[1:] else 'is'} {quoted(actual)}"
+    place = f"line {number} of {stream}" if pairs[1:] else stream
     return f"expected {place} to be {_quoted_or_empty(expected)}, but it is {_quoted_or_empty(actual)}"
 
 
