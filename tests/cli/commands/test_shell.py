@@ -64,7 +64,7 @@ def a_long_sleep(number):
 @real
 def test_a_shell_has_a_terminal_of_its_own_that_follows_the_users(crossver):
     case, seconds = crossver.write("job.sh", "ls missing"), a_long_sleep(1)
-    with at_a_terminal(crossver, case, "--on", "uutils@0.0.30") as (terminal, command):
+    with at_a_terminal(crossver, case, "--on", "gnu@9.7") as (terminal, command):
         terminal.shows(r"sandbox:~\$ ")
         terminal.type(f"tty; stty size; sleep {seconds}\r")
         terminal.shows(r"/dev/pts/0\r\n31 101\r\n")
