@@ -20,8 +20,8 @@ from crossver.web.app import create_app
 from crossver.web.server import tune_garbage_collector
 from tests.support.servers import Postgres
 
-MOST_MILLISECONDS = 200
-MOST_RATIO = 1.5
+MAX_MILLISECONDS = 200
+MAX_RATIO = 1.5
 _CHANCE = random.Random(0)
 QUESTIONS = {
     "matrix": ("/", "/api/v1/matrix"),
@@ -57,7 +57,7 @@ def measure(database: str, places: Sequence[str], nights: int, requests: int) ->
                     f"| {question} | {form} | {first[0]:.0f} | {whole:.0f} | {part:.0f} | {whole / part:.2f} |",
                     flush=True,
                 )
-                met &= whole <= MOST_MILLISECONDS and whole <= MOST_RATIO * part
+                met &= whole <= MAX_MILLISECONDS and whole <= MAX_RATIO * part
     return met
 
 
@@ -76,7 +76,7 @@ def main() -> int:
             for name in names:
                 connection.execute(f"CREATE DATABASE {name}")
         met &= measure("PostgreSQL", [server.url(name) for name in names], *sizes)
-    goals = f"{MOST_MILLISECONDS} ms at p95, and {MOST_RATIO}× their time on a tenth"
+    goals = f"{MAX_MILLISECONDS} ms at p95, and {MAX_RATIO}× their time on a tenth"
     print(f"\n{'All' if met else 'Not all'} are within {goals}.")
     return 0 if met else 1
 

@@ -168,7 +168,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
     assert stated == [
         *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
         *(junit._MESSAGE_WIDTH, junit._MOST_DETAIL_CHARACTERS),
-        *(flakiness.MOST_CELLS, suggest_masks.MOST_BYTES, suggest_masks.MOST_MASKS),
+        *(flakiness.MAX_CELLS, suggest_masks.MAX_BYTES, suggest_masks.MAX_MASKS),
         *(search.LONGEST_QUERY, notes.LONGEST_TEXT),
     ]
 

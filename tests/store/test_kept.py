@@ -22,7 +22,7 @@ THEN, LAST = (parse_time(moment, None) for moment in RECORDED)
 
 @pytest.fixture(autouse=True)
 def on_any_clock(monkeypatch):
-    monkeypatch.setattr(importing, "MOST_AHEAD", timedelta(days=36500))
+    monkeypatch.setattr(importing, "MAX_TIME_AHEAD", timedelta(days=36500))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import click
 
 from crossver.app.runs.fail_on import FailOn
-from crossver.domain.plans import MOST_REPEATS, read_params
+from crossver.domain.plans import MAX_CELL_REPEATS, read_params
 from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.text.times import parse_time
 from crossver.wiring import Wiring
@@ -57,7 +57,7 @@ param = click.option(
 )
 tag = click.option("--tag", default="", metavar="TAG", help="Only reproducers with this tag.")
 repeat = click.option(
-    "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="Measure each cell N times."
+    "--repeat", type=click.IntRange(1, MAX_CELL_REPEATS), default=1, metavar="N", help="Measure each cell N times."
 )
 fail_on = click.option(
     "--fail-on",

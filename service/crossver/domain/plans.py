@@ -14,9 +14,9 @@ from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import quoted
 
-MOST_TICKETS = 200_000
-MOST_REPEATS = 1000
-MOST_RUN_BYTES = 256 * 2**20
+MAX_TICKETS = 200_000
+MAX_CELL_REPEATS = 1000
+MAX_RUN_BYTES = 256 * 2**20
 
 
 @dataclass(slots=True)
@@ -33,11 +33,11 @@ class RunSize:
         return reproducer
 
     def check(self) -> None:
-        if self.rows > MOST_TICKETS:
-            raise InputError(f"these reproducers have over {MOST_TICKETS:,} rows in all; run fewer at once")
-        if self.size > MOST_RUN_BYTES:
+        if self.rows > MAX_TICKETS:
+            raise InputError(f"these reproducers have over {MAX_TICKETS:,} rows in all; run fewer at once")
+        if self.size > MAX_RUN_BYTES:
             raise InputError(
-                f"these reproducers and their includes are over {MOST_RUN_BYTES >> 20} MiB in all; run fewer at once"
+                f"these reproducers and their includes are over {MAX_RUN_BYTES >> 20} MiB in all; run fewer at once"
             )
 
 
@@ -88,14 +88,14 @@ class Request:
             rows, times = self.rows_of(reproducer), self.repeat * len(chosen[reproducer.id])
             tickets += times * len(rows)
             size += times * sum(len(name) + len(row[name]) for row in rows for name in row)
-        if tickets > MOST_TICKETS:
+        if tickets > MAX_TICKETS:
             raise InputError(
-                f"this run would take {tickets:,} measurements, and the limit is {MOST_TICKETS:,}; split it"
+                f"this run would take {tickets:,} measurements, and the limit is {MAX_TICKETS:,}; split it"
             )
         # Each ticket, and each event, holds its row in full.
-        if size > MOST_RUN_BYTES:
+        if size > MAX_RUN_BYTES:
             raise InputError(
-                f"the parameters of this run's measurements are over {MOST_RUN_BYTES >> 20} MiB in all; "
+                f"the parameters of this run's measurements are over {MAX_RUN_BYTES >> 20} MiB in all; "
                 "move long values to an included file"
             )
         return chosen

@@ -10,7 +10,7 @@ from crossver.app.queries import show
 from crossver.app.runs.request import RunOptions, is_open, progress_of, request_run
 from crossver.app.targets.images import Offer, build_for
 from crossver.app.worker import batching
-from crossver.app.worker.batching import MOST_AT_ONCE, BatchSizer
+from crossver.app.worker.batching import MAX_BATCH_SIZE, BatchSizer
 from crossver.app.worker.work import ATTEMPTS, Worker
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Request
@@ -132,7 +132,7 @@ def test_only_a_long_streak_of_quick_cells_makes_a_batch():
     def after(times):
         return reduce(lambda so_far, seconds: so_far.after("one", seconds), times, BatchSizer())
 
-    assert [after([0.01] * count).batch_of("one") for count in (0, 15, 16, 80, 9000)] == [1, 1, 2, 10, MOST_AT_ONCE]
+    assert [after([0.01] * count).batch_of("one") for count in (0, 15, 16, 80, 9000)] == [1, 1, 2, 10, MAX_BATCH_SIZE]
     assert after([0.25] * 900).batch_of("one") == 4
     assert after([0.01] * 900).batch_of("another") == after([*[0.01] * 900, 3]).batch_of("one") == 1
 

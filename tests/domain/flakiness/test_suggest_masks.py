@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossver.app.reproducers.loading import one_off
-from crossver.domain.flakiness.suggest_masks import MOST_BYTES, MOST_MASKS, Suggestion, suggest_masks
+from crossver.domain.flakiness.suggest_masks import MAX_BYTES, MAX_MASKS, Suggestion, suggest_masks
 from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text
 from crossver.domain.outcomes.normalise import normalise
 from crossver.domain.outcomes.observations import Cluster, Job, Node, Observation, Status
@@ -87,8 +87,8 @@ def test_what_the_header_has_is_built_on_and_not_offered_again():
         ["copy passed", "copy failed"],
         ["a\n", "a\nb\n"],
         ["a 1", "a "],
-        ["".join(f"key{'x' * n} {n + turn}\nkey{'x' * n} 0\n" for n in range(MOST_MASKS + 1)) for turn in (1, 2)],
-        [f"{'x ' * MOST_BYTES}{turn}" for turn in (1, 2)],
+        ["".join(f"key{'x' * n} {n + turn}\nkey{'x' * n} 0\n" for n in range(MAX_MASKS + 1)) for turn in (1, 2)],
+        [f"{'x ' * MAX_BYTES}{turn}" for turn in (1, 2)],
     ],
     ids=["a word", "a line", "a value that is absent", "too many places", "too long"],
 )

@@ -72,7 +72,7 @@ def empty(tmp_path_factory):
     file = tmp_path_factory.mktemp("fuzz") / "empty.db"
     open_store(file).close()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(importing, "MOST_AHEAD", timedelta(days=36500))
+        patch.setattr(importing, "MAX_TIME_AHEAD", timedelta(days=36500))
         yield file
 
 

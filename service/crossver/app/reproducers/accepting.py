@@ -33,7 +33,7 @@ from crossver.store.database import Database
 from crossver.store.events.log import appending
 from crossver.store.reads import records
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,8 +176,8 @@ def _describe_changes(draft: Draft, amendment: Amendment, where: str, known: Col
 
 def _describe_cells(reproducer: Reproducer, cells: Sequence[tuple[Params, Target]], known: Collection[Target]) -> str:
     rows = list(dict.fromkeys(filter(None, (reproducer.label_of(row) for row, _ in cells))))
-    more = [f"{len(rows) - _MOST_NAMED} more"] if rows[_MOST_NAMED:] else []
-    which = f" ({'; '.join([*rows[:_MOST_NAMED], *more])})" if rows else ""
+    more = [f"{len(rows) - _MAX_NAMED} more"] if rows[_MAX_NAMED:] else []
+    which = f" ({'; '.join([*rows[:_MAX_NAMED], *more])})" if rows else ""
     return f"{listed((target for _, target in cells), known)}{which}"
 
 

@@ -17,9 +17,9 @@ from crossver.store import blobs
 from crossver.store.database import Transaction
 from crossver.store.reads import records
 
-MOST_CELLS = 100
+MAX_CELLS = 100
 """At most this many cells of a run are examined, since all the repeats of each are normalised again."""
-_MOST_LINES = 3
+_MAX_LINES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Flakiness:
     cells: Sequence[FlakyCell]
     remedy: Suggestion
     unexamined: int
-    """This many of its flaky cells were beyond the run's first MOST_CELLS."""
+    """This many of its flaky cells were beyond the run's first MAX_CELLS."""
 
     @property
     def has_header(self) -> bool:
@@ -49,7 +49,7 @@ def flakiness_of(tx: Transaction, run: str, answer: Answer) -> Iterator[Flakines
     for record in records.of_run(tx, run):
         if record.event.behaviour and record.event.observation:
             repeats[record.event.cell.key][record.event.observation] = record.event.behaviour
-    left = MOST_CELLS
+    left = MAX_CELLS
     for section in answer.sections:
         flaky = [
             (result, of_cell)
@@ -74,6 +74,6 @@ def _examined(
         known = blobs.get_all(tx, seen.values(), Behaviour)
         behaviours = [known[digest] for digest in dict.fromkeys(seen.values())]
         facts = beyond_masks(behaviours)
-        variations = facts or list(islice(in_text(behaviours), _MOST_LINES))
+        variations = facts or list(islice(in_text(behaviours), _MAX_LINES))
         cells.append(FlakyCell(result, variations, not facts, place in remedy.steadied))
     return Flakiness(reproducer, cells, remedy, unexamined)

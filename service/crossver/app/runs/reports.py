@@ -23,7 +23,7 @@ from crossver.store.work import queue
 if TYPE_CHECKING:
     from crossver.app.runs.flakiness import Flakiness
 
-_MOST_AWAITED = 5000
+_MAX_AWAITED = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ def report_of(
     # The overview is read first, so that a run that is said to have ended has all its outcomes.
     overview = overview_of(store, run, as_of)
     with store.read() as tx:
-        awaited = {(cell.row, cell.target) for cell in queue.remaining_cells(tx, run, _MOST_AWAITED)}
+        awaited = {(cell.row, cell.target) for cell in queue.remaining_cells(tx, run, _MAX_AWAITED)}
         answer = run_answer(tx, overview.progress.run, as_of, {row for row, _ in awaited}, edited)
     changes = [] if overview.running else changes_of(store, run)
     targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}

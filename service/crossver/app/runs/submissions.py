@@ -9,7 +9,7 @@ from crossver.app.reproducers import loading
 from crossver.app.reproducers.catalogue_files import CATALOGUE
 from crossver.app.reproducers.recalling import recall
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.plans import MOST_REPEATS, Request, RunSize
+from crossver.domain.plans import MAX_CELL_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.includes import reader_of
 from crossver.domain.reproducers.model import Include, Reproducer, id_fault
@@ -44,7 +44,7 @@ class Submission(Struct, forbid_unknown_fields=True):
     recorded: list[str] = []
     on: Annotated[list[str], Meta(max_length=100)] = []
     params: dict[str, list[str]] = {}
-    repeat: Annotated[int, Meta(ge=1, le=MOST_REPEATS)] = 1
+    repeat: Annotated[int, Meta(ge=1, le=MAX_CELL_REPEATS)] = 1
 
 
 def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:

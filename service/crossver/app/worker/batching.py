@@ -12,7 +12,7 @@ from crossver.domain.digests import Digest
 
 T = TypeVar("T")
 
-MOST_AT_ONCE = 32
+MAX_BATCH_SIZE = 32
 BATCH_SECONDS = 1.0
 """A batch should take this long. It bounds how long an outcome waits for its commit, or a new run for a worker."""
 
@@ -33,7 +33,7 @@ class BatchSizer:
     def batch_of(self, definition: Digest) -> int:
         if definition != self.definition:
             return 1
-        return max(1, min(MOST_AT_ONCE, self.streak // _QUICK_CELLS_PER_TICKET, int(BATCH_SECONDS / self.seconds)))
+        return max(1, min(MAX_BATCH_SIZE, self.streak // _QUICK_CELLS_PER_TICKET, int(BATCH_SECONDS / self.seconds)))
 
     def after(self, definition: Digest, seconds: float) -> "BatchSizer":
         if seconds > BATCH_SECONDS / 2:

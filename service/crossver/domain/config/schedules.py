@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.plans import MOST_REPEATS
+from crossver.domain.plans import MAX_CELL_REPEATS
 from crossver.domain.schedules import DEFAULT_DEADLINE, Schedule
 from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.subjects import check_name
@@ -48,7 +48,7 @@ def _schedule(entry: Value, folder: Path, subjects: Collection[str]) -> Schedule
         folder=folder,
         tags=tuple(item.line() for item in _nonempty_list(entry["tags"], "any")),
         targets=tuple(_selector(item, subjects) for item in _nonempty_list(entry["targets"], "all")),
-        repeat=entry["repeat"].integer(1, MOST_REPEATS, 1),
+        repeat=entry["repeat"].integer(1, MAX_CELL_REPEATS, 1),
         deadline=_deadline(entry["deadline"]),
         refresh=_refresh(entry["refresh"]),
     )

@@ -16,8 +16,8 @@ from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Mask, Reproducer
 from crossver.domain.toml.rendering import table_text
 
-MOST_MASKS = 16
-MOST_BYTES = 256 << 10
+MAX_MASKS = 16
+MAX_BYTES = 256 << 10
 """A cell gets no suggestion if the outputs of its repeats add up to more than this."""
 
 
@@ -44,12 +44,12 @@ def suggest_masks(reproducer: Reproducer, cells: Sequence[Sequence[Observation]]
         return [normalise(seen, (*reproducer.masks, *added), unordered=sort).behaviour for seen in cell]
 
     for place, cell in enumerate(cells):
-        if sum(len(seen.stdout) + len(seen.stderr) for seen in cell) > MOST_BYTES:
+        if sum(len(seen.stdout) + len(seen.stderr) for seen in cell) > MAX_BYTES:
             continue
         now = behaviours(cell, masks, sort=False)
         if beyond_masks(now):
             continue
-        ways = [(way, sort) for sort in {unordered, True} if (way := _masks(now, sort, MOST_MASKS - len(masks)))]
+        ways = [(way, sort) for sort in {unordered, True} if (way := _masks(now, sort, MAX_MASKS - len(masks)))]
         # Lines that changed places could also be made equal by masking all that tells them apart.
         for (_, added), sort in sorted(ways, key=lambda way: (way[0][0], way[1])):
             if len(set(behaviours(cell, (*masks, *added), sort))) == 1:

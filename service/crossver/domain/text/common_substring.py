@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 _BREAK = re.compile(r"\n|<[a-z_-]{1,80}>")
 """Shared text ends at a line end, and at a mask's placeholder, which stands for text that varies."""
-_MOST_WORK = 200_000_000
+_MAX_WORK = 200_000_000
 """The most characters to scan. When the limit is reached, the best match so far is returned."""
 
 
@@ -14,7 +14,7 @@ def longest_common_substring(texts: Collection[str]) -> str:
     if not texts:
         return ""
     shortest, *others = sorted(set(texts), key=lambda text: (len(text), text))
-    best, steps = "", _MOST_WORK // max(sum(map(len, others)), 2000)
+    best, steps = "", _MAX_WORK // max(sum(map(len, others)), 2000)
     for line in _BREAK.split(shortest):
         start, end = 0, 1
         while end <= len(line) and steps > 0:

@@ -13,9 +13,9 @@ from crossver.domain.text.quoting import visible_lines
 
 _WORD = re.compile(r"[\w-]+| +|.", re.DOTALL)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_MOST_PAIRS = 250_000
+_MAX_PAIRS = 250_000
 """Matching takes quadratic time or worse, so a stretch with more pairs than this is shown as replaced whole."""
-_CONTEXT, _MOST_LINES, _WIDTH = 3, 60, 1000
+_CONTEXT, _MAX_LINES, _WIDTH = 3, 60, 1000
 _EASILY_MISSED = re.compile(r"[\t\n]|(?<!\S) | (?!\S)")
 """Matches all white space except a single space between two words."""
 _SHORT = 8000
@@ -37,7 +37,7 @@ class Piece:
     def shown(self) -> str:
         """The text to display. White space is made visible where it differs, and a long piece loses its middle."""
         lines = _LINE.findall(self.text)
-        kept = _CONTEXT if self.edit is Edit.SAME else _MOST_LINES // 2
+        kept = _CONTEXT if self.edit is Edit.SAME else _MAX_LINES // 2
         if (between := len(lines) - 2 * kept) > 1:
             return f"{self._signed(lines[:kept])}{more_lines(between)}\n{self._signed(lines[-kept:])}"
         return self._signed(lines)
@@ -88,7 +88,7 @@ def _aligned(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[bool
     old, new = before[start : len(before) - end], after[start : len(after) - end]
     if start:
         yield True, "".join(before[:start]), "".join(before[:start])
-    if len(old) * len(new) > _MOST_PAIRS:
+    if len(old) * len(new) > _MAX_PAIRS:
         yield False, "".join(old), "".join(new)
     else:
         for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():

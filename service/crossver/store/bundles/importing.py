@@ -28,7 +28,7 @@ from crossver.store.events.log import Log, appending
 from crossver.store.events.projections import Projector
 from crossver.store.reads import records
 
-MOST_AHEAD = timedelta(days=1)
+MAX_TIME_AHEAD = timedelta(days=1)
 """How far in the future an event may be dated.
 
 Until that time it would hide every newer measurement, and it could never be removed.
@@ -119,7 +119,7 @@ def _envelope(line: EventLine, now: datetime) -> Envelope:
     envelope = Envelope(line.id, line.origin, line.stream, line.version, line.type, line.schema, when, payload)
     if when.utcoffset() or when < _EPOCH or envelope.checksum.hex() != line.checksum:
         raise BadBundleError(f"event {line.id} was altered; export the bundle again")
-    if when > now + MOST_AHEAD:
+    if when > now + MAX_TIME_AHEAD:
         raise BadBundleError(
             f"event {line.id} is dated {format_time(when)}, over a day ahead of this store's clock; "
             "check both sites' clocks"

@@ -43,7 +43,7 @@ from crossver.store.tables import (
 from crossver.store.work.queue import target_columns
 
 _BATCH = 1000
-_MOST_TOUCHED = 20_000
+_MAX_TOUCHED = 20_000
 _ADD_OUTCOMES = insert(outcomes)
 _NEWEST = (
     select(outcomes.c.position)
@@ -121,7 +121,7 @@ class Projector:
                 self._touched[key] = event.cell.reproducer
                 if len(self._outcomes) >= _BATCH:
                     self._add_outcomes()
-                    if len(self._touched) >= _MOST_TOUCHED:
+                    if len(self._touched) >= _MAX_TOUCHED:
                         self.finish()
             case ReproducerRegistered(reproducer, definition, kept):
                 tx.execute(

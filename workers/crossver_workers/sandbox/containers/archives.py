@@ -79,7 +79,7 @@ def _in_shell(spec: SandboxSpec) -> str:
     values = {
         "AS": spec.user.value,
         "MEMORY_KIB": spec.caps.memory // 1024,
-        "MOST_TASKS": spec.caps.processes - PROCESS_MARGIN,
+        "MAX_TASKS": spec.caps.processes - PROCESS_MARGIN,
         "REPORTS": REPORTS,
         "SCRATCH": " ".join(SCRATCH),
     }

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # This measures what a cell uses. It starts no process, so it works at the process cap. It needs init.sh and spec.sh.
-: "${HERE:?}" "${MEMORY_KIB:?}" "${MOST_TASKS:?}" "${SCRATCH:?}" "${REPORTS:?}" "${token:?}"
+: "${HERE:?}" "${MEMORY_KIB:?}" "${MAX_TASKS:?}" "${SCRATCH:?}" "${REPORTS:?}" "${token:?}"
 
 while read -r key PAGE_KIB _; do
     [ "$key" = KernelPageSize: ] && break
@@ -37,9 +37,9 @@ last_look() {
 
 count_tasks() {
     set -- /proc/[0-9]*/task/*
-    [ "$#" -lt "$MOST_TASKS" ] || say hit processes
+    [ "$#" -lt "$MAX_TASKS" ] || say hit processes
     # This happens only if the engine has no cgroup that caps processes.
-    [ "$#" -lt $((2 * MOST_TASKS)) ] || kill -9 -1
+    [ "$#" -lt $((2 * MAX_TASKS)) ] || kill -9 -1
 }
 
 was_killed_for_memory() {
