@@ -68,7 +68,7 @@ class Drains:
     def summary(self) -> str:
         draining = len(list(self.grid.rows))
         if not self.grid.targets:
-            return "No row fits"
+            return "No row matches the filters"
         measured, unanswered = counted(draining + self.not_draining, "row"), counted(len(self.unanswered), "row")
         unknown = f"; stale results or errors leave {unanswered} unanswered" if self.unanswered else ""
         return f"A node drains in {draining:,} of {measured} measured on a cluster{unknown}"
