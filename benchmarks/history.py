@@ -61,7 +61,7 @@ def reproducers() -> list[Reproducer]:
 
 
 def fill(store: Database, nights: int) -> int:
-    """Each cell once a night, up to tonight. Returns the number of outcomes."""
+    """Records each cell once a night, up to tonight. Returns the number of outcomes."""
     made = list(_cells())
     stored = [blob for each in made for blob in (each.observation, each.behaviour)]
     definitions = {each.reproducer.id: Blob(each.reproducer) for each in made}
@@ -87,13 +87,13 @@ def fill(store: Database, nights: int) -> int:
         projector.finish()
         tx.execute(update(tables.head), {"position": position, "occurred_at": when})
         if not store.file:
-            # Autovacuum would have, over a year.
+            # Over a real year, autovacuum would have done this.
             tx.exec_driver_sql("ANALYZE")
     return nights * len(made)
 
 
 def measure_one_more(store: Database, chance: random.Random) -> None:
-    """As a night does while people ask: it leaves no answer the same as the one before."""
+    """Imitates a nightly run that records while people ask, so that no answer is the same as the one before."""
     with log.appending(store) as held:
         id = chance.choice(records.reproducer_ids(held.tx))
         event = chance.choice(records.latest_outcomes(held.tx, [id])).event

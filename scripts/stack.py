@@ -31,7 +31,7 @@ class StackError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """How a server is reached. It is kept, so that a shell that points at the stack still does after a restart."""
+    """How to reach a server. It is saved, so that a shell's settings for the stack still work after a restart."""
 
     port: int
     password: str
@@ -54,7 +54,7 @@ class Processes:
             process = subprocess.Popen(
                 # The kernel stops it if this script is killed.
                 ["setpriv", *become, f"--pdeathsig={stop.name}", *argv],
-                # A server may be unable to enter ours; a relative CROSSVER_CONFIG needs it.
+                # A server's account may be unable to enter this folder, but a relative CROSSVER_CONFIG needs it.
                 cwd=self.folder if user else None,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
@@ -91,7 +91,7 @@ class Processes:
                 raise self._failure(name, f"ended with code {process.returncode}")
 
     def stop(self) -> None:
-        """The newest first: a worker needs the servers to give its cells back."""
+        """Stops the newest process first, because a worker needs the servers to give its cells back."""
         for name, (process, stop) in reversed(self._running.items()):
             process.send_signal(stop)
             try:
@@ -145,7 +145,10 @@ def access_to(folder: Path, name: str) -> Access:
 
 
 def server_folder(processes: Processes, name: str) -> tuple[Path, str | None]:
-    """With the account that the server runs as, if not ours: PostgreSQL refuses root, and Redis does not need it."""
+    """Returns a server's folder, and the account to run it as if this script runs as root.
+
+    PostgreSQL refuses to run as root, and Redis does not need to.
+    """
     home = processes.folder / name
     home.mkdir(0o700, exist_ok=True)
     if os.geteuid() != 0:
@@ -159,7 +162,7 @@ def server_folder(processes: Processes, name: str) -> tuple[Path, str | None]:
 
 
 def postgres_programs(data: Path) -> Path:
-    """Those of the major version that made the data, else the newest."""
+    """Finds the programs of the major version that made the data, or the newest if there is no data yet."""
     made_by = data / "PG_VERSION"
     major = made_by.read_text().strip() if made_by.exists() else "[0-9]*"
     if installed := list(Path("/usr/lib/postgresql").glob(f"{major}/bin/initdb")):
@@ -175,7 +178,7 @@ def start_postgres(processes: Processes) -> str:
     data, draft, password = home / "data", home / "draft", home / "password"
     programs = postgres_programs(data)
     if not data.exists():
-        # Made aside, so that a start that is cut short leaves no half of a cluster.
+        # The data is made under another name, so that an interrupted start leaves no half-made database.
         shutil.rmtree(draft, ignore_errors=True)
         write_private(password, access.password, user)
         options = "--username=crossver", f"--pwfile={password}", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"
@@ -194,7 +197,7 @@ def start_redis(processes: Processes) -> str:
         raise StackError("Redis is not installed; `make stack` installs it")
     access = access_to(processes.folder, "redis")
     home, user = server_folder(processes, "redis")
-    # In a file, because any user can read a command line.
+    # The password goes in a file, because any user can read a command line.
     settings = f"bind 127.0.0.1\nport {access.port}\nrequirepass {access.password}\nappendonly yes\n"
     write_private(home / "redis.conf", settings, user)
     processes.start("redis", "redis-server", home / "redis.conf", "--dir", home, user=user)
@@ -257,7 +260,7 @@ def main() -> int:
     arguments = parse_arguments()
     processes = Processes(arguments.folder.expanduser().resolve())
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # Only a flag, so that a second Ctrl-C cannot cut the stopping short.
+        # The handler only sets a flag, so that a second Ctrl-C cannot interrupt the shutdown.
         signal.signal(number, lambda *_: setattr(processes, "interrupted", True))
     try:
         processes.folder.mkdir(parents=True, exist_ok=True)

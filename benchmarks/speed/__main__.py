@@ -12,7 +12,7 @@ from benchmarks.speed.contenders import Took
 
 _SHOWS_A_TURN = 10
 _A_QUARTER = ("slurm+trixie", "coreutils+trixie", "gnu+forky")
-"""Of each subject's default targets, so that the two weigh as they do in a night."""
+"""These select a quarter of each subject's default targets, so the subjects keep their shares of a nightly run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Row:
 
 
 def in_turns(turns: int, **runs: Callable[[], Took]) -> dict[str, list[Took]]:
-    """Interleaved, so that a busy spell slows them all."""
+    """Times the runs in turn, so that a busy spell on the machine slows them all alike."""
     took: dict[str, list[Took]] = {name: [] for name in runs}
     for _ in range(turns):
         for name, run in runs.items():
@@ -94,7 +94,7 @@ def show(turns: int) -> Iterator[Row]:
 
 
 def night(turns: int) -> Iterator[Row]:
-    """How much the SQLite file grows when the catalogue is run again. It is closed, so its log is folded in."""
+    """Measures how much the SQLite file grows when the catalogue is run again. Closing it merges its WAL in."""
     with contenders.home() as crossver:
         store, sizes = crossver.folder / "home" / "store.db", []
         for _ in range(2):

@@ -45,7 +45,7 @@ def reproducer(cells: int) -> str:
 
 
 def bare_arguments(cells: int, among: list[Path]) -> list[list[str]]:
-    """bubblewrap's, for each cell: new namespaces and a read-only root, but no other ids, no caps and no record."""
+    """Returns bubblewrap's arguments for each cell: new namespaces and a read-only root, but no id mapping or caps."""
     sandbox = ["--unshare-all", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--chdir", "/tmp", "--clearenv"]
     return [
         ["--ro-bind", str(root), "/", *sandbox, "--setenv", "TOOL", tool, "/bin/sh", "-c", SCRIPT]

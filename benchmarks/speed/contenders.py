@@ -47,14 +47,14 @@ def timed(command: Sequence[object], folder: Path, env: Mapping[str, str] = os.e
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """Not in /tmp, which may be a tmpfs, where a durable commit costs nothing."""
+    """Yields a folder in /var/tmp, because /tmp may be a tmpfs, where a durable commit costs nothing."""
     with tempfile.TemporaryDirectory(prefix="crossver-bench-", dir="/var/tmp") as folder:
         yield Path(folder)
 
 
 @contextmanager
 def home() -> Iterator[Crossver]:
-    """With a store that is empty, but made."""
+    """Yields a crossver whose store already exists, and is empty."""
     with scratch() as folder:
         crossver = Crossver(folder, CROSSVER_RUNTIME="bwrap")
         crossver("migrate")
@@ -79,7 +79,7 @@ def threads(count: int) -> Took:
 
 
 def celery(count: int) -> Took:
-    """One worker with its default concurrency, which has had a first run, as a worker in service has."""
+    """Times one worker at its default concurrency, after a first run has warmed it up."""
     with Postgres(fsync=True) as postgres, scratch() as folder, deployment.running(folder, postgres) as site:
         site.start("worker").says("is ready")
         site.crossver("ask", "ls", *(f"--on=coreutils+{suite}" for suite in cells.SUITES))
@@ -97,7 +97,7 @@ def bare(count: int, roots: list[Path]) -> Took:
 
 
 def reframe(count: int, roots: list[Path]) -> Took:
-    """With its default configuration, which runs local jobs side by side."""
+    """Times ReFrame in its default configuration, which runs local jobs side by side."""
     with scratch() as folder:
         (folder / "cells.json").write_text(json.dumps(cells.bare_arguments(count, roots)))
         program, test = Path(sys.executable).with_name("reframe"), Path(__file__).with_name("reframe_cells.py")
