@@ -125,6 +125,7 @@ def test_a_request_is_found_wherever_it_is_written(body):
         ("sacctmgr -i add account lab; srun -A lab true", 'user = "root"; accounting = true'),
         ("scontrol create PartitionName=gpu; srun -p gpu true", 'user = "root"'),
         ("scontrol update NodeName=gpu1 State=DRAIN Reason=x", 'user = "root"; nodes = 1; names = ["gpu1"]'),
+        ("cluster as alice scontrol reconfigure", 'users = ["alice"]'),
         ("cluster as alice srun -N2 true", 'nodes = 2; users = ["alice"]'),
     ],
 )
@@ -138,6 +139,7 @@ def test_the_commands_of_a_script_are_fitted_together(body, keys):
         ("-N100", "nodes = 16", "100 nodes (the most is 16)"),
         ("-c 600", "cpus = 512", "600 CPUs on a node (the most is 512)"),
         ("--gres=gpu:20", "gpus = 16", "20 GPUs on a node (the most is 16)"),
+        ("-n8 --cpu-bind=cores", "cpus = 8", "binding to 8 CPUs, which the host may lack"),
         ("--reservation=course", "", "the reservation course"),
         ("-w a.example.org", "", "the node a.example.org"),
     ],

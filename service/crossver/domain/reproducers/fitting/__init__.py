@@ -1,18 +1,18 @@
 """Fits a cluster to a script, by writing the keys of the header that its author would have had to write."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from crossver.domain.reproducers.cluster_limits import ACCOUNTING_NAME, USER_NAME
 from crossver.domain.reproducers.fitting.draft import Draft
 from crossver.domain.reproducers.fitting.hardware import fit_hardware, largest
 from crossver.domain.reproducers.fitting.scanning import Usage, scan
-from crossver.domain.reproducers.fitting.sizing import value_of
 from crossver.domain.reproducers.fitting.values import features_in, names_in, resources_in
 from crossver.domain.reproducers.model import Fitting, Script, User
 from crossver.domain.toml.values import Value
 
 _NEED_ACCOUNTING = frozenset({"sacct", "sacctmgr", "sshare", "sreport", "sstat"})
+_NEED_PRIORITIES = frozenset({"sprio", "sshare"})
 _DEFAULT_ACCOUNT, _DEFAULT_QOS = "test", "normal"
 _PARTITION_NAME = re.compile(r"(?!(?i:default)$).+")
 _ANY_NAME = re.compile(".+")
@@ -30,19 +30,16 @@ def fit_cluster(script: Script, header: Value) -> Fitting | None:
     _fit_licences(draft, usage)
     if script.slurm.accounting or draft.is_open("accounting"):
         _fit_accounting(draft, usage, is_on=script.slurm.accounting)
-    _fit_plugins(draft, usage)
+    if usage.programs & _NEED_PRIORITIES:
+        draft.set_conf("PriorityType", "priority/multifactor", "priority/multifactor")
     _fit_users(draft, usage)
     _note_the_impossible(draft, usage)
     return draft.fitting()
 
 
-def _values(usage: Usage, option: str) -> Iterator[str]:
-    return filter(None, (value_of(each, option) for request in usage.requests for each in request.components))
-
-
 def _names(usage: Usage, option: str) -> list[str]:
     """Lists the names that an option is given, except for those of things that the script creates itself."""
-    names = (name for value in _values(usage, option) for name in names_in(value))
+    names = (name for value in usage.values_of(option) for name in names_in(value))
     return [name for name in dict.fromkeys(names) if (option, name.lower()) not in usage.created]
 
 
@@ -51,7 +48,7 @@ def _listed(one: str, several: str, names: Sequence[str]) -> str:
 
 
 def _fit_features(draft: Draft, usage: Usage) -> None:
-    wanted = (name for key in ("constraint", "prefer") for value in _values(usage, key) for name in features_in(value))
+    wanted = (name for key in ("constraint", "prefer") for value in usage.values_of(key) for name in features_in(value))
     if features := draft.usable("feature", wanted, _ANY_NAME):
         draft.add_node_option("Features", ",".join(features), _listed("feature", "features", features))
 
@@ -63,7 +60,7 @@ def _fit_partitions(draft: Draft, usage: Usage) -> None:
 
 
 def _fit_licences(draft: Draft, usage: Usage) -> None:
-    lists = (re.sub("[;|]", ",", value).replace("*", ":") for value in _values(usage, "licenses"))
+    lists = (re.sub("[;|]", ",", value).replace("*", ":") for value in usage.values_of("licenses"))
     counts = {name: count for (name, kind), count in largest(map(resources_in, lists)).items() if not kind}
     if licences := [f"{name}:{counts[name]}" for name in draft.usable("licence", counts, _ANY_NAME)]:
         draft.set_conf("Licenses", ",".join(licences), _listed("licence", "licences", licences))
@@ -81,13 +78,6 @@ def _fit_accounting(draft: Draft, usage: Usage, *, is_on: bool) -> None:
         draft.set_key("accounts", accounts, _listed("account", "accounts", accounts))
     if qos := [name for name in qos if name != _DEFAULT_QOS]:
         draft.set_key("qos", qos, _listed("QOS", "QOS", qos))
-
-
-def _fit_plugins(draft: Draft, usage: Usage) -> None:
-    if any("$" not in value for value in _values(usage, "cpu-bind")):
-        draft.set_conf("TaskPlugin", "task/affinity", "task/affinity")
-    if usage.programs & {"sprio", "sshare"}:
-        draft.set_conf("PriorityType", "priority/multifactor", "priority/multifactor")
 
 
 def _fit_users(draft: Draft, usage: Usage) -> None:

@@ -45,9 +45,12 @@ class Draft:
             self._table[key] = value
             self.note(words)
 
+    def has_conf(self, key: str) -> bool:
+        in_lines = (line.partition("=")[0].strip() for line in self._own["conf_lines"].strings())
+        return key.lower() in map(str.lower, [*self._table.get("conf", ()), *in_lines])
+
     def set_conf(self, key: str, value: str, words: str = "") -> None:
-        lines = "\n".join(self._own["conf_lines"].strings())
-        if key.lower() not in map(str.lower, self._table.get("conf", ())) and not re.search(rf"(?im)^\s*{key}=", lines):
+        if not self.has_conf(key):
             self._table.setdefault("conf", {})[key] = value
             self.note(words)
 

@@ -13,8 +13,9 @@ from crossver.domain.reproducers.cluster_limits import (
     NODE_NAME,
 )
 from crossver.domain.reproducers.fitting.draft import Draft
+from crossver.domain.reproducers.fitting.options import value_of
 from crossver.domain.reproducers.fitting.scanning import Usage
-from crossver.domain.reproducers.fitting.sizing import Size, size_of, value_of
+from crossver.domain.reproducers.fitting.sizing import Size, size_of
 from crossver.domain.reproducers.fitting.values import hosts_in
 from crossver.domain.reproducers.model import DEFAULT_CPUS, ClusterSpec
 from crossver.domain.text.plurals import counted
@@ -30,15 +31,18 @@ def fit_hardware(draft: Draft, usage: Usage, own: ClusterSpec) -> None:
     sizes = [[size_of(each, MAX_NODES if is_open else own.nodes) for each in r.components] for r in usage.requests]
     if is_open:
         _fit_nodes(draft, usage, sizes)
-    if every := [size for components in sizes for size in components]:
-        cpus = _fit_cpus(draft, every) if draft.is_open("cpus") else own.cpus
-        if draft.is_open("memory"):
-            _fit_memory(draft, every, cpus, jobs=sum(not request.is_step for request in usage.requests))
-        if draft.is_open("gpus"):
-            _fit_gpus(draft, largest(size.gpus for size in every))
-        _fit_other_resources(draft, largest(size.resources for size in every))
-        if disk := min(max(size.disk_megabytes for size in every), MAX_MEGABYTES):
-            _claim_hardware(draft, {"TmpDisk": disk}, f"{_amount(disk)} of temporary disk")
+    if not (every := [size for components in sizes for size in components]):
+        return
+    cpus = _fit_cpus(draft, every) if draft.is_open("cpus") else own.cpus
+    if any("$" not in value for value in usage.values_of("cpu-bind")):
+        _fit_binding(draft, cpus)
+    if draft.is_open("memory"):
+        _fit_memory(draft, every, cpus, jobs=sum(not request.is_step for request in usage.requests))
+    if draft.is_open("gpus"):
+        _fit_gpus(draft, largest(size.gpus for size in every))
+    _fit_other_resources(draft, largest(size.resources for size in every))
+    if disk := min(max(size.disk_megabytes for size in every), MAX_MEGABYTES):
+        _claim_hardware(draft, {"TmpDisk": disk}, f"{_amount(disk)} of temporary disk")
 
 
 def largest(counts: Iterable[Mapping[K, int]]) -> dict[K, int]:
@@ -88,6 +92,14 @@ def _fit_cpus(draft: Draft, sizes: Sequence[Size]) -> int:
         layout = {"Sockets": sockets, "CoresPerSocket": cores, "ThreadsPerCore": threads}
         _claim_hardware(draft, layout, f"sockets:cores:threads {sockets}:{cores}:{threads}")
     return cpus
+
+
+def _fit_binding(draft: Draft, cpus: int) -> None:
+    """A task that is bound to a CPU which the host lacks does not start. Without the plugin, srun only warns."""
+    if cpus <= DEFAULT_CPUS:
+        draft.set_conf("TaskPlugin", "task/affinity", "task/affinity")
+    elif not draft.has_conf("TaskPlugin"):
+        draft.note_unmet(f"binding to {cpus} CPUs, which the host may lack")
 
 
 def _fit_memory(draft: Draft, sizes: Sequence[Size], cpus: int, jobs: int) -> None:

@@ -82,7 +82,14 @@ _VARIABLES_OF_SRUN = {
     "SRUN_CPUS_PER_TASK": "cpus-per-task",
     "SLURM_CPU_BIND": "cpu-bind",
 }
+_LONGEST_VALUE = 1000
 _DIRECTIVE_WORD = re.compile(r"""(?:[^\s"'#\\]|\\.|"[^"]*"|'[^']*')++|#.*""")
+
+
+def value_of(options: Options, name: str) -> str:
+    """Returns an option's value, or "" if it is absent or absurdly long."""
+    value = options.get(name, "")
+    return value if len(value) <= _LONGEST_VALUE else ""
 
 
 def read_command_line(program: str, arguments: Sequence[str]) -> list[tuple[Options, Sequence[str]]]:

@@ -11,6 +11,7 @@ from crossver.domain.reproducers.fitting.options import (
     read_command_line,
     read_directives,
     read_variables,
+    value_of,
 )
 from crossver.domain.reproducers.shell_calls import commands_in, quoted_script, unwrapped
 from crossver.domain.reproducers.shell_syntax import Command
@@ -53,6 +54,9 @@ class Usage:
     users: list[str] = field(default_factory=list)
     incomplete: bool = False
     """Whether part of the script was not read, because it is too long or too deeply nested."""
+
+    def values_of(self, option: str) -> list[str]:
+        return [value for each in self.requests for options in each.components if (value := value_of(options, option))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +119,10 @@ class _Scanner:
             self._administration(name, arguments)
         elif name == "cluster" and arguments[:1] == ["as"]:
             self.usage.users += arguments[1:2]
+            # The script has chosen who runs this command, so it is no reason to run everything as root.
+            administration = self.usage.administration
             self._command(replace(command, words=arguments[2:]), context)
+            self.usage.administration = administration
         elif inner := quoted_script(command):
             self.script(inner, replace(context, on_the_cells_input=False) if name == "script" else context)
         else:

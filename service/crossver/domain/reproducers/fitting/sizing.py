@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crossver.domain.reproducers.cluster_limits import MAX_CPUS, MAX_GPUS
-from crossver.domain.reproducers.fitting.options import Options
+from crossver.domain.reproducers.fitting.options import Options, value_of
 from crossver.domain.reproducers.fitting.values import count_of, features_in, hosts_in, node_range, resources_in
 from crossver.domain.reproducers.memory_sizes import parse_megabytes
-
-_LONGEST_VALUE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +24,6 @@ class Size:
     sockets: int
     threads: int
     disk_megabytes: int
-
-
-def value_of(options: Options, name: str) -> str:
-    """Returns an option's value, or "" if it is absent or absurdly long."""
-    value = options.get(name, "")
-    return value if len(value) <= _LONGEST_VALUE else ""
 
 
 def size_of(options: Options, most_nodes: int) -> Size:
