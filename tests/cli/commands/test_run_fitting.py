@@ -16,7 +16,8 @@ echo "$SLURM_JOB_PARTITION $SLURM_MEM_PER_NODE $CUDA_VISIBLE_DEVICES"
 
 def test_a_pasted_job_runs_on_every_version(crossver):
     cells = crossver.json("ask", JOB, "--jobs", "2")["cells"]
-    assert {(cell["stdout"], cell["drained"]) for cell in cells} == {("gpu01\ngpu02\ncompute 102400 0,1\n", False)}
+    expected = "gpu01\ngpu01\ngpu02\ngpu02\ncompute 102400 0,1\n"
+    assert {(cell["stdout"], cell["drained"]) for cell in cells} == {(expected, False)}
 
 
 def test_a_fitted_file_keeps_its_cluster_when_it_is_accepted_and_loses_it_with_no_fit(crossver):

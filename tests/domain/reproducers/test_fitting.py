@@ -61,6 +61,10 @@ def test_an_ordinary_batch_script_gets_what_it_asks_for():
         ("-x broken", 'nodes = 2; names = ["broken"]'),
         ("--tmp=1G", f'node_options = "TmpDisk=1024"; {OVERRIDES}'),
         ("-B 2:2", f'cpus = 4; node_options = "Sockets=2 CoresPerSocket=2 ThreadsPerCore=1"; {OVERRIDES}'),
+        (
+            "--sockets-per-node=2 -c3",
+            f'cpus = 6; node_options = "Sockets=2 CoresPerSocket=3 ThreadsPerCore=1"; {OVERRIDES}',
+        ),
         ("--cpu_bind=cores", 'conf = { TaskPlugin = "task/affinity" }'),
         ("--pty", "terminal = true"),
         ("-n1 true : -n4", "nodes = 2; cpus = 4"),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 
 from crossver.domain.reproducers.cluster_limits import MAX_CPUS, MAX_GPUS
 from crossver.domain.reproducers.fitting.options import Options, value_of
@@ -32,7 +33,9 @@ def size_of(options: Options, most_nodes: int) -> Size:
     nodes = job.nodes(most_nodes)
     gpus = job.gpus(nodes)
     gpu_count = sum(gpus.values())
-    tasks = job.count("ntasks-per-node") or _share(job.tasks, nodes) or job.count("ntasks-per-gpu") * gpu_count or 1
+    tasks = job.count("ntasks-per-node") or _share(job.tasks, nodes) or job.count("ntasks-per-gpu") * gpu_count
+    # Without a number of tasks, Slurm starts one for each socket, core or thread that the job asks for.
+    tasks = tasks or prod(job.layout(1))
     sockets, cores, threads = job.layout(tasks)
     for_tasks = job.cpus_per_task * (1 if "overcommit" in options else tasks)
     cpus = max(for_tasks, job.count("cpus-per-gpu") * gpu_count, job.count("mincpus"), sockets * cores * threads)
