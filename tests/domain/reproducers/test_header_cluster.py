@@ -26,6 +26,7 @@ def cluster(*lines):
         ('gpus = "gpu:a100:2, 1g.5gb:1"', {"gpus": (Gpus(2, "a100"), Gpus(1, "1g.5gb"))}),
         ('names = ["gpu01", "gpu02"]', {"names": ("gpu01", "gpu02"), "nodes": 2}),
         ('qos = "long"', {"qos": ("long",), "accounting": True}),
+        ("rest = true", {"rest": True, "accounting": True}),
         *((line, {}) for line in ("gpus = 0", "cpus = 2", "accounting = false", "users = []")),
     ],
 )
@@ -53,6 +54,7 @@ def test_nodes_that_have_no_name_are_numbered_around_those_that_do():
         (['names = ["a", "b"]', "nodes = 1"], '"nodes" is 1'),
         (["memory = 1", 'node_options = "realmemory=2"'], "remove one"),
         (['qos = ["long"]', "accounting = false"], "needs accounting"),
+        (["rest = true", "accounting = false"], "needs accounting"),
         (['job_submit = "function slurm_job_submit() end"'], "the path of a Lua file"),
     ],
 )

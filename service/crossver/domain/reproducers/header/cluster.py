@@ -47,7 +47,7 @@ def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
         memory=_memory(table["memory"]),
         gpus=_gpus(table["gpus"]),
         users=_names(table["users"], USER_NAME, MAX_NAMES, 'a login name such as "alice"; root and tester are there'),
-        accounting=table["accounting"].boolean() or bool(table["accounts"].items() or table["qos"].items()),
+        accounting=table["accounting"].boolean() or bool(_keys_that_need_accounting(table)),
         accounts=_names(table["accounts"], ACCOUNTING_NAME, MAX_NAMES, 'a name such as "physics"'),
         qos=_names(table["qos"], ACCOUNTING_NAME, MAX_NAMES, 'a name such as "long"'),
         rest=table["rest"].boolean(),
@@ -68,9 +68,15 @@ def _refuse_contradictions(table: Value) -> None:
     ):
         if table[key] and (found := re.search(rf"(?<!\S){option}", table["node_options"].string(), re.IGNORECASE)):
             table[key].refuse(f'"{key}" sets {found[1]}, and so does "node_options"; remove one')
-    for key in ("accounts", "qos"):
-        if table[key].items() and table["accounting"] and not table["accounting"].boolean():
+    for key in _keys_that_need_accounting(table):
+        if table["accounting"] and not table["accounting"].boolean():
             table[key].refuse(f'"{key}" needs accounting, but "accounting" is false; remove one')
+
+
+def _keys_that_need_accounting(table: Value) -> list[str]:
+    keys = [key for key in ("accounts", "qos") if table[key].items()]
+    # Up to 24.11, slurmrestd loads its accounting paths by default, and exits if there is no slurmdbd.
+    return [*keys, "rest"] if table["rest"].boolean() else keys
 
 
 def _names(value: Value, form: re.Pattern[str], most: int, example: str) -> tuple[str, ...]:
