@@ -24,6 +24,7 @@ REPRESENTATIVE = [
     (["spank-missing-image"], ["HOOK=init_post_opt"]),
     (["epilog-fails", "low-memory", "sbatch-job-id", "unknown-job-id"], []),
     (["recreate-dynamic-nodes"], ["CLOUD_DNS=on", "NO_ADDR_CACHE=off"]),
+    (["squeue-json-state", "job-submit-gpu-fields"], []),
 ]
 
 every_entry = pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.id)
