@@ -8,7 +8,7 @@ from flask import Blueprint, Response, render_template
 from crossver.app.queries import questions
 from crossver.app.queries.changes import changes_since
 from crossver.app.queries.parameters import read_value
-from crossver.app.queries.views import Answer
+from crossver.app.queries.views import Answer, qualifier_of
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.store.events import log
@@ -28,7 +28,14 @@ class Badge:
 
 
 def badge_of(answer: Answer) -> Badge:
-    """A badge is green only if several versions behaved alike and nothing that was asked for is missing."""
+    """A badge is green only if several versions behaved alike with no caveat, and nothing asked for is missing."""
+    badge = _unqualified_badge(answer)
+    if qualifier := qualifier_of(result for row in answer.rows for result in row.answered):
+        return Badge(badge.label, badge.message + qualifier, _AMBER if badge.colour == _GREEN else badge.colour)
+    return badge
+
+
+def _unqualified_badge(answer: Answer) -> Badge:
     [section] = answer.sections
     label = shortened(section.reproducer.id.partition("/")[2], 40)
     results = [result for result in answer.results if result.digest]

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from flask import url_for
 
 from crossver.app.queries import questions
+from crossver.app.queries.measurements import incomplete_builds
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.events import Trigger
@@ -70,7 +71,7 @@ def _addresses(store: Database, as_of: datetime, static: Path) -> Iterator[str]:
     targets = list(questions.ListTargets(as_of=as_of).answer(store).images)
     names = selectors_for(targets)
     yield from (url_for("pages.target", selector=name) for name in names.values())
-    for old, new in upgrades(targets):
+    for old, new in upgrades(targets, incomplete_builds(store)):
         yield url_for("pages.diff", **{"from": names[old], "to": names[new]})  # type: ignore[arg-type]
     runs = (progress.run for progress in questions.ListRuns(as_of=as_of).answer(store).runs)
     yield from [url_for("pages.run", run=run.id) for run in runs if run.request.trigger is not Trigger.ONE_OFF][:_RUNS]

@@ -1,6 +1,6 @@
 """The filters and functions that templates can call."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import combinations, groupby, pairwise, product
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -8,9 +8,10 @@ from urllib.parse import quote, urlencode
 from flask import Flask, g, request, session, url_for
 from jinja2 import StrictUndefined
 
+from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
-from crossver.app.queries.views import Answer, Result, letter_of
+from crossver.app.queries.views import Answer, Result, letter_of, qualifier_of
 from crossver.domain.outcomes.cluster_text import describe_job, describe_node
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
@@ -54,6 +55,7 @@ def install(app: Flask) -> None:
         listed=lambda targets: listed(targets, _known()),
         timestamp=format_time,
         named=lambda target: selector_among(target, _known()),
+        qualifier=lambda result: qualifier_of([result]),
         shortened=shortened,
         version_names=lambda targets: version_names(targets, _known()),
         readable_time=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
@@ -72,7 +74,7 @@ def install(app: Flask) -> None:
         merged_tiles=tiles.merged_tiles,
         read_only=lambda: not service().policy.token,
         signed_in=signed_in,
-        upgrades=upgrades,
+        upgrades=lambda targets: upgrades(targets, incomplete_builds(store())),
         with_args=with_args,
     )
 
@@ -122,12 +124,14 @@ def _known() -> frozenset[Target]:
     return known
 
 
-def upgrades(targets: list[Target]) -> list[tuple[Target, Target]]:
-    """Pairs each target with its next version and its other builds, and pairs the newest of each implementation."""
+def upgrades(targets: list[Target], incomplete: Collection[Target]) -> list[tuple[Target, Target]]:
+    """Pairs each target with its next version and its other builds, and pairs the newest of each implementation.
+
+    If an implementation's newest build is incomplete, its newest complete build is paired too, and comes first.
+    """
     kinds = [same for _, same in by_implementation(targets)]
-    swaps = [
-        (a[-1], b[-1]) for place, a in enumerate(kinds) for b in kinds[place + 1 :] if a[0].subject == b[0].subject
-    ]
+    newest = [dict.fromkeys([*[t for t in same if t not in incomplete][-1:], same[-1]]) for same in kinds]
+    swaps = [(a, b) for ours, theirs in combinations(newest, 2) for a in ours for b in theirs if a.subject == b.subject]
     versions = [[list(builds) for _, builds in groupby(same, key=lambda target: target.version)] for same in kinds]
     steps = [pair for each in versions for old, new in pairwise(each) for pair in product(old, new)]
     rebuilds = [pair for each in versions for builds in each for pair in combinations(builds, 2)]

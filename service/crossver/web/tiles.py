@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from crossver.app.queries.matrix import Grid
-from crossver.app.queries.views import Result, Row
+from crossver.app.queries.views import WITH_A_CAVEAT, Result, Row
 from crossver.domain.targets.model import Target
 
 TONES = 8
@@ -66,4 +66,6 @@ def _tile(row: Row, target: Target, grid: Grid) -> Tile:
         style, mark, caption = f"{style} flaky", f"{mark}~", "flaky"
     if result.failures:
         style, mark, caption = f"{style} failed", f"{mark}×", f"{caption}, unexpected"
+    if result.caveats:
+        mark, caption = f"{mark}?", caption + WITH_A_CAVEAT
     return Tile(style, mark, caption, result)

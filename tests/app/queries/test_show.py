@@ -29,16 +29,16 @@ def test_an_error_does_not_hide_the_last_measurement(store):
     samples.run(store, {"gnu@9.1": None})
     [result] = show.show(store, "one").results
     assert result.behaviour == prints("a")
-    assert result.caveats == ["a later run ended in an error: made up"]
+    assert result.cautions == ["a later run ended in an error: made up"]
 
 
 def test_a_declared_race_takes_the_place_of_the_flaky_warning_and_leaves_outcomes_fresh(store):
     samples.run(store, {"gnu@9.1": [prints("a"), prints("b")]}, repeat=2)
     [plain] = show.show(store, "one").results
-    assert plain.caveats == ["flaky: it did not do the same each time"]
+    assert plain.cautions == ["flaky: it did not do the same each time"]
     racy = samples.reproducer('# /// crossver\n# race = "two writers"\n# ///\nls')
     samples.run(store, {"gnu@9.7": prints("a")}, of=racy)
-    assert [(result.flaky, result.stale, result.caveats) for result in show.show(store, "one").results] == [
+    assert [(result.flaky, result.stale, result.cautions) for result in show.show(store, "one").results] == [
         (True, False, ["a race: two writers"]),
         (False, False, ["a race: two writers"]),
     ]

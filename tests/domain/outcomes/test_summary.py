@@ -2,7 +2,7 @@ import pytest
 
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job, Node, Status
-from crossver.domain.outcomes.summary import Summary, hints, summary_of
+from crossver.domain.outcomes.summary import Summary, summary_of
 
 IDLE = Node("n1", "idle", None, False)
 DONE = Job("COMPLETED", 0, 0, 0)
@@ -40,4 +40,3 @@ def test_a_cluster_that_failed_to_start_is_summarised_by_its_fatal_error():
     log = "error: SlurmdTimeout specified more than once, latest value used\nfatal: cannot load proctrack/cgroup\n"
     behaviour = Behaviour(Status.CLUSTER_FAILED, None, "", log)
     assert summary_of(behaviour, "slurm").detail == "fatal: cannot load proctrack/cgroup"
-    assert "no cgroups" in hints(behaviour)[0]

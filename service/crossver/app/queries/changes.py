@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from uuid import UUID
 
+from crossver.app.queries.latest import ResultReader
+from crossver.app.queries.measurements import packages_of
 from crossver.app.queries.show import answer_of_run
-from crossver.app.queries.views import Result
+from crossver.app.queries.views import Result, notices_of, qualifier_of
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
 from crossver.domain.outcomes.differences import contrast, kinds_between
 from crossver.domain.outcomes.model import Behaviour
@@ -14,7 +17,6 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.sources import Image
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
@@ -39,6 +41,22 @@ class Change:
     why: str
     known: Collection[Target] = ()
     """These are all the targets on record. They decide whether a target's name needs to include its source."""
+    results: Mapping[UUID, Result] = field(default_factory=dict)
+    """These are the results on both sides, by their outcomes' ids."""
+
+    @property
+    def notices(self) -> dict[str, list[Target]]:
+        """Maps each notice to its targets. One that applied only before the change says so."""
+        now = notices_of(self._results_of([each.event.after for each in self.events]))
+        then = notices_of(self._results_of([each.event.before for each in self.events]))
+        return now | {f"before the change, {notice}": targets for notice, targets in then.items() if notice not in now}
+
+    @property
+    def qualifier(self) -> str:
+        return qualifier_of(self.results.values())
+
+    def _results_of(self, sides: Sequence[Side]) -> list[Result]:
+        return [self.results[side.outcome] for side in sides if side.outcome in self.results]
 
     @property
     def run(self) -> str:
@@ -115,28 +133,30 @@ def news_of(store: Database, run: str) -> News:
 
 
 def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirmed]]) -> list[Change]:
+    if not found:
+        return []
     alike, known = defaultdict(list), frozenset(records.known_targets(tx))
     for recorded in found:
         event = recorded.event
         packages = _changed_packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
         same = event.run, event.cell.row, event.before.behaviour, event.after.behaviour
         alike[same, _describe_cause(event, packages, known)].append((recorded, packages))
-    changes = []
+    changes, reader = [], ResultReader(tx, None)
+    outcomes = records.all_as_measured(tx, {side.outcome for r in found for side in (r.event.before, r.event.after)})
     for (_, why), group in alike.items():
         event, packages = group[0][0].event, group[0][1]
         before, after = (blobs.get(tx, side.behaviour, Behaviour) for side in (event.before, event.after))
         reproducer = blobs.get(tx, event.definition, Reproducer)
-        changes.append(Change(reproducer, [recorded for recorded, _ in group], before, after, packages, why, known))
+        events = [recorded for recorded, _ in group]
+        ids = (side.outcome for each in events for side in (each.event.before, each.event.after))
+        results = {id: reader.single(reproducer, outcomes[id]) for id in ids if id in outcomes}
+        changes.append(Change(reproducer, events, before, after, packages, why, known, results))
     order = {recorded.event.run: place for place, recorded in enumerate(found)}
     return sorted(changes, key=lambda change: (-order[change.run], change.kind.rank, change.reproducer.id))
 
 
 def _changed_packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:
-    def installed(side: Side) -> Mapping[str, str]:
-        image = records.image(tx, side.image) if side.image else None
-        return blobs.get(tx, image.description, Image).packages if image else {}
-
-    old, new = installed(before), installed(after)
+    old, new = packages_of(tx, before.image), packages_of(tx, after.image)
     return {name: (old.get(name), new.get(name)) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
 
 

@@ -1,15 +1,16 @@
 """Lists what changes from one target to another, across all kept reproducers."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 
 from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among
-from crossver.app.queries.views import Result, Row
+from crossver.app.queries.views import Result, Row, notices_of, qualifier_of
 from crossver.domain.errors import InputError
+from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, is_incomplete
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.differences import contrast
 from crossver.domain.outcomes.parts import Kind
@@ -21,8 +22,8 @@ from crossver.store.database import Database
 from crossver.store.reads import records
 
 _UNTESTED = {
-    SLURM: "A test cluster has no accounting, cgroups or GPUs, and never mixes versions.",
-    COREUTILS: "A test runs on a tmpfs, in the C.UTF-8 locale, with no terminal.",
+    SLURM: "A test cluster has no cgroups or real GPUs, never mixes versions, and has accounting only on request.",
+    COREUTILS: "A test runs on a tmpfs and, unless it asks otherwise, in UTC and the C.UTF-8 locale with no terminal.",
 }
 
 
@@ -46,6 +47,14 @@ class Difference:
     def flaky(self) -> bool:
         return self.before.flaky or self.after.flaky
 
+    @property
+    def notices(self) -> dict[str, list[Target]]:
+        return notices_of((self.before, self.after))
+
+    @property
+    def qualifier(self) -> str:
+        return qualifier_of((self.before, self.after))
+
 
 @dataclass(frozen=True, slots=True)
 class Diff:
@@ -62,6 +71,22 @@ class Diff:
     """This counts the rows that have no usable result on either target."""
     gaps: Sequence[Gap] = ()
     known: Collection[Target] = ()
+    alike: Sequence[Row] = ()
+    """These rows behave alike on both targets, and have a notice. Each is narrowed to the two targets."""
+    builds: Mapping[Target, str] = field(default_factory=dict)
+    """This describes the build of each side."""
+    passed_over: Sequence[Target] = ()
+    """These are newer than a side, and were not chosen because their builds are incomplete."""
+
+    @property
+    def build_lines(self) -> list[str]:
+        return [
+            *(f"{selector_among(target, self.known)} is {build}." for target, build in self.builds.items()),
+            *(
+                f"{selector_among(target, self.known)} is newer, but {INCOMPLETE}; name it to compare it."
+                for target in self.passed_over
+            ),
+        ]
 
     @property
     def names(self) -> tuple[str | None, ...]:
@@ -78,8 +103,11 @@ class Diff:
             return "Nothing was compared."
         old, new = self.names
         neither = f", {self.neither:,} on neither" if self.neither else ""
+        doubtful = sum(bool(each.qualifier) for each in self.differences)
+        doubtful += sum(bool(qualifier_of(row.answered)) for row in self.alike)
+        caveats = f", {doubtful:,} with a caveat" if doubtful else ""
         return (
-            f"{counted(self.compared, 'cell')} compared, {len(self.differences):,} different; "
+            f"{counted(self.compared, 'cell')} compared, {len(self.differences):,} different{caveats}; "
             f"{len(self.only_before):,} measured only on {old}, {len(self.only_after):,} only on {new}{neither}."
         )
 
@@ -90,7 +118,10 @@ class Diff:
 
 
 def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None = None) -> Diff:
-    """Compares two targets. Each selector stands for the highest measured version that it names."""
+    """Compares two targets. Each selector stands for the highest measured version that it names.
+
+    A selector that names no version, such as `gnu`, stands for the highest complete build if there is one.
+    """
     if old.subject != new.subject:
         raise InputError(f"{old} is {old.subject} and {new} is {new.subject}; no reproducer runs on both")
     with store.read() as tx:
@@ -99,24 +130,34 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
         )
         known = records.known_targets(tx, as_of)
     measured = answered(sections)
-    before, after = _highest_target(old, measured), _highest_target(new, measured)
+    results = sorted((r for s in sections for row in s.rows for r in row.answered), key=lambda r: r.record.occurred_at)
+    packages = {result.target: result.measurement.packages for result in results if result.measurement}
+    incomplete = {target for target in measured if is_incomplete(target, packages[target])}
+    before, after = (_highest_target(selector, measured, incomplete) for selector in (old, new))
     if not before or not after:
         return Diff(old.subject, before, after, gaps=gaps_among([old, new], measured), known=known)
     if before == after:
         raise InputError(f"{old} and {new} both mean {selector_among(before, known)}; name two versions")
     differences, compared, only_before, only_after, neither = [], 0, list[Row](), list[Row](), 0
+    alike = []
     for row in (row for section in sections for row in section.rows):
         one, other = (result if (result := row.results.get(t)) and result.digest else None for t in (before, after))
         if one and other:
             compared += 1
             if found := _contrast(one, other):
                 differences.append(Difference(row, one, other, found))
+            elif one.notices or other.notices:
+                alike.append(row.on((before, after)))
         elif one or other:
             (only_before if one else only_after).append(row)
         else:
             neither += 1
     differences.sort(key=lambda difference: difference.kind.rank)
-    return Diff(old.subject, before, after, differences, compared, only_before, only_after, neither, known=known)
+    builds = {target: describe_build(target, packages[target]) for target in (before, after)}
+    newest = (selector.select(measured)[-1] for selector in (old, new))
+    passed_over = [target for target in newest if target not in builds]
+    counts = compared, only_before, only_after, neither
+    return Diff(old.subject, before, after, differences, *counts, (), known, alike, builds, passed_over)
 
 
 def _contrast(one: Result, other: Result) -> Contrast | None:
@@ -126,10 +167,12 @@ def _contrast(one: Result, other: Result) -> Contrast | None:
     return next((Contrast(a, b) for a in old for b in new if a != b and (a not in new or b not in old)), None)
 
 
-def _highest_target(selector: Selector, measured: Collection[Target]) -> Target | None:
+def _highest_target(selector: Selector, measured: Collection[Target], incomplete: Collection[Target]) -> Target | None:
     named = selector.select(measured)
     if len(kinds := dict.fromkeys(target.implementation for target in named)) > 1:
         raise InputError(f"{selector} is several implementations; name one of {', '.join(kinds)}")
+    if not (selector.low or selector.high or selector.latest):
+        named = [target for target in named if target not in incomplete] or named
     if len(builds := [target.selector for target in named if target.version == named[-1].version]) > 1:
         raise InputError(f"{selector} is several builds of one version; name one of {', '.join(builds)}")
     return named[-1] if named else None

@@ -16,7 +16,7 @@ from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.normalise import Replacement, as_text, replacements_in, rules_digest
-from crossver.domain.outcomes.observations import Observation, Timeline
+from crossver.domain.outcomes.observations import WORKAROUNDS, Observation, Timeline
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import quoted
@@ -77,7 +77,8 @@ class Evidence:
             return []
         nodes = self.observation.cluster.nodes if self.observation.cluster else ()
         reasons = [node.reason or "" for node in nodes if node.drained]
-        logs = [_daemon_log(name, as_text(content), reasons) for name, content in self.observation.evidence.items()]
+        evidence = self.observation.evidence
+        logs = [_daemon_log(name, as_text(evidence[name]), reasons) for name in evidence if name != WORKAROUNDS]
         return sorted(logs, key=lambda log: not log.drain_lines)
 
     @property
@@ -99,6 +100,7 @@ class Evidence:
             "revision": event.revision,
             "source": event.cell.target.source,
             "image": event.image,
+            "workarounds": self.observation and as_text(self.observation.evidence.get(WORKAROUNDS, b"")).strip(),
             "masks": renormalised.event.rules if renormalised else event.rules,
             "renormalised": renormalised and format_time(renormalised.occurred_at),
             "observation": event.observation,
@@ -154,8 +156,7 @@ def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidenc
 def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: datetime | None) -> Evidence:
     event = record.event
     current = reproducer_named(tx, event.cell.reproducer, as_of)
-    definitions = blobs.get_all(tx, records.run(tx, event.run).request.definitions, Reproducer)
-    as_run = next(reproducer for reproducer in definitions.values() if reproducer.id == current.id)
+    as_run = reader.measurements.as_run(event.run, current.id)
     past = records.of_cell(tx, event.cell.key, HISTORY + 1, as_of)
     if past[HISTORY:] and record.occurred_at <= past[HISTORY].occurred_at:
         past = records.of_cell(tx, event.cell.key, HISTORY + 1, record.occurred_at)
@@ -165,7 +166,7 @@ def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: date
     masked_by = blobs.get(tx, renormalised.event.definition, Reproducer) if renormalised else as_run
     rules = renormalised.event.rules if renormalised else event.rules
     return Evidence(
-        reader.result(current, [record]),
+        reader.single(current, record),
         as_run,
         observation,
         _replacements(observation, masked_by) if observation and event.behaviour else [],

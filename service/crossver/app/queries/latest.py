@@ -1,14 +1,17 @@
 """Builds sections from records. It picks the outcome to show for each cell, and adds notes and flakiness to it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from threading import Lock
 
 from cachetools import LRUCache
 
+from crossver.app.queries.measurements import MeasurementReader
 from crossver.app.queries.views import Result, Section, section_of
+from crossver.domain.outcomes.caveats.model import Measurement, needs_logs
 from crossver.domain.outcomes.cells import RowKey
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
@@ -20,7 +23,7 @@ from crossver.store.reads import history, notes, records, renormalisations, retr
 from crossver.store.reads.records import Record
 
 _CACHED_BYTES = 96 << 20
-_BYTES_OF_A_RESULT = 2500
+_BYTES_OF_A_RESULT = 3500
 
 
 def _size(section: Section) -> int:
@@ -29,7 +32,9 @@ def _size(section: Section) -> int:
     texts = sum(len(text) for behaviour in behaviours for text in behaviour.streams.values())
     return (
         _BYTES_OF_A_RESULT * (len(results) + 1)
-        + texts
+        # The caveats' rules keep their own copies of the output and of the logs' errors.
+        + 2 * texts
+        + sum(2 * len(result.measurement.logs.errors) for result in results if result.measurement)
         + sum(len(i.content) for i in section.reproducer.script.includes)
     )
 
@@ -77,7 +82,9 @@ class ResultReader:
     """Turns records into results, adding the retractions, disagreements and notes that apply to their cells."""
 
     def __init__(self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None) -> None:
-        self._tx = tx
+        self._tx, self._as_of = tx, as_of
+        self.measurements = MeasurementReader(tx)
+        self._latest_rows: dict[Hashable, dict[RowKey, Sequence[Measurement]]] = {}
         self.known = frozenset(records.known_targets(tx, as_of))
         self._behaviours: dict[str, Behaviour] = {}
         self._remark_keys: dict[str, list[Hashable]] = defaultdict(list)
@@ -111,30 +118,56 @@ class ResultReader:
         for record in found:
             cell = record.event.cell
             histories[cell.reproducer][cell.row, cell.target.order].append(record)
-        sections = []
-        for reproducer in reproducers:
-            results = (self.result(reproducer, past) for past in histories[reproducer.id].values())
-            subject = reproducer.script.subject
-            sections.append(section_of(reproducer, (r for r in results if r.target.subject == subject), awaited))
-        return sections
+        scripts = {reproducer.id: reproducer.script for reproducer in reproducers}
+        self.measurements.preload(
+            event.observation
+            for event in (record.event for record in found)
+            if event.behaviour and needs_logs(scripts[event.cell.reproducer], self._behaviours[event.behaviour])
+        )
+        return [self._section(reproducer, histories[reproducer.id].values(), awaited) for reproducer in reproducers]
 
-    def result(self, reproducer: Reproducer, past: Sequence[Record]) -> Result:
+    def _section(
+        self, reproducer: Reproducer, cells: Iterable[Sequence[Record]], awaited: Collection[RowKey]
+    ) -> Section:
+        # The results of a row share one list of peers, which is filled once they all exist.
+        peers: dict[RowKey, list[Measurement]] = defaultdict(list)
+        results = (self.result(reproducer, past, peers[past[0].event.cell.row]) for past in cells)
+        section = section_of(reproducer, (r for r in results if r.target.subject == reproducer.script.subject), awaited)
+        for row in section.rows:
+            peers[row.key] += (result.measurement for result in row.answered if result.measurement)
+        return section
+
+    def single(self, reproducer: Reproducer, record: Record) -> Result:
+        """Returns the result of one record, whose peers are the latest outcomes of its row."""
+        result = self.result(reproducer, [record])
+        if result.stale:
+            return result
+        if (key := (reproducer.id, reproducer.text)) not in self._latest_rows:
+            [section] = latest_sections(self._tx, [reproducer], self._as_of)
+            self._latest_rows[key] = {row.key: r.peers for row in section.rows for r in row.answered}
+        others = self._latest_rows[key].get(record.event.cell.row, ())
+        return replace(result, peers=[other for other in others if other.target != result.target])
+
+    def result(self, reproducer: Reproducer, past: Sequence[Record], peers: Sequence[Measurement] = ()) -> Result:
         """Picks the newest of a cell's records that has a behaviour and is not retracted, or else the newest of all."""
         measured = [record for record in past if record.event.behaviour and record.id not in self._retracted]
         shown = (measured or past)[-1]
         event, row = shown.event, shown.event.cell.row
         digests = [record.event.behaviour for record in measured]
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
+        behaviour = self._behaviour(event.behaviour) if event.behaviour else None
         return Result(
             reproducer,
             shown,
-            self._behaviour(event.behaviour) if event.behaviour else None,
+            behaviour,
             stale=event.revision != reproducer.script.revision,
             others=tuple(self._behaviour(d) for d in dict.fromkeys(digests) if d and d != event.behaviour),
             erred=past[-1] if past[-1] is not shown and past[-1].event.status is Status.ERROR else None,
             notes=self._notes.get((row, event.behaviour), ()),
             retraction=self._retracted.get(shown.id),
             known=self.known,
+            measurement=self.measurements.read(reproducer, event, behaviour) if behaviour else None,
+            peers=peers,
         )
 
     def _behaviour(self, digest: str) -> Behaviour:

@@ -1,12 +1,13 @@
 """Builds the matrix of rows against targets, which shows where versions disagree and which ones drain a node."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Row, Section
+from crossver.app.queries.views import Row, Section, qualifier_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.reproducers.model import Reproducer
@@ -37,6 +38,15 @@ class Grid:
     def known(self) -> frozenset[Target]:
         return next((row.known for row in self.rows if row.results), frozenset()).union(self.targets)
 
+    @property
+    def notices(self) -> dict[str, list[Row]]:
+        """Maps each notice to the rows that have it."""
+        rows = defaultdict(list)
+        for row in self.rows:
+            for notice in row.notices:
+                rows[notice].append(row)
+        return dict(rows)
+
 
 @dataclass(frozen=True, slots=True)
 class Matrix:
@@ -63,6 +73,8 @@ class Drains:
     unanswered: Sequence[Row]
     """These rows have no known drain, but one of their cells has no usable result, so a drain cannot be ruled out."""
     gaps: Sequence[Gap] = ()
+    doubtful: Sequence[Row] = ()
+    """These rows drained no node, but have a caveat, so they might drain one on another machine."""
 
     @property
     def summary(self) -> str:
@@ -71,7 +83,8 @@ class Drains:
             return "No row matches the filters"
         measured, unanswered = counted(draining + self.not_draining, "row"), counted(len(self.unanswered), "row")
         unknown = f"; stale results or errors leave {unanswered} unanswered" if self.unanswered else ""
-        return f"A node drains in {draining:,} of {measured} measured on a cluster{unknown}"
+        qualifier = qualifier_of(result for row in (*self.grid.rows, *self.doubtful) for result in row.answered)
+        return f"A node drains in {draining:,} of {measured} measured on a cluster{qualifier}{unknown}"
 
 
 def matrix(
@@ -127,7 +140,8 @@ def drains(
     draining = [filtered for section in grid.sections if (filtered := section.where(lambda row: row.may_drain)).rows]
     not_draining = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
     unanswered = [row for row in grid.rows if row.unanswered and not row.may_drain]
-    return Drains(Grid(SLURM, grid.targets, draining), not_draining, unanswered, whole.gaps)
+    doubtful = [row for row in grid.rows if not row.may_drain and qualifier_of(row.answered)]
+    return Drains(Grid(SLURM, grid.targets, draining), not_draining, unanswered, whole.gaps, doubtful)
 
 
 def grids_of(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crossver.app.queries.matcher import first_matches
-from crossver.app.queries.views import Answer, Result, Row
+from crossver.app.queries.views import Answer, Result, Row, qualifier_of
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import Target
@@ -56,9 +56,10 @@ class Matching:
     @property
     def summary(self) -> str:
         matched, missed = sum(len(row.matched) for row in self.rows), sum(len(row.missed) for row in self.rows)
+        qualifier = qualifier_of(result for row in self.answer.rows for result in row.answered)
         if not missed:
-            return f"It matches in all {matched:,} measured cells." if matched else "Nothing is measured."
-        return f"It misses in {missed:,} of {matched + missed:,} measured cells."
+            return f"It matches in all {matched:,} measured cells{qualifier}." if matched else "Nothing is measured."
+        return f"It misses in {missed:,} of {matched + missed:,} measured cells{qualifier}."
 
 
 def match(store: Database, answer: Answer, pattern: str, stream: Stream | None = None) -> Matching:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Result, Row, Section
+from crossver.app.queries.views import Result, Row, Section, notices_of
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import Gap
@@ -61,6 +61,10 @@ class Place:
     @property
     def targets(self) -> list[Target]:
         return [result.target for result in self.results]
+
+    @property
+    def notices(self) -> dict[str, list[Target]]:
+        return notices_of(self.results)
 
     @property
     def silent(self) -> list[Target]:

@@ -27,6 +27,8 @@ class TableCell:
     accord: Accord | None
     notes: tuple[int, ...]
     """These are the numbers of the table's notes that this cell contradicts."""
+    notices: tuple[str, ...] = ()
+    """These are the labels of the table's notices that apply to this cell, such as "caveat 1"."""
 
     @property
     def drained(self) -> bool | None:
@@ -59,6 +61,8 @@ class ParameterTable:
     notes: Sequence[str]
     """Each note cites a manual that some cell contradicts. The notes are numbered from 1."""
     gaps: Sequence[Gap]
+    notices: Sequence[str] = ()
+    """Each starts with its label."""
 
     @property
     def remarks(self) -> list[str]:
@@ -75,17 +79,25 @@ def table_of(answer: Answer) -> ParameterTable:
     [section] = answer.sections
     names, targets = list(section.reproducer.params), section.targets
     common, notes = _common_lines(answer), list[str]()
+    notices = _numbered_notices(answer)
     rows = {tuple(row.params[name] for name in names): row for row in section.rows}
     lines = [
         TableLine(
             dict(zip(names, columns(group), strict=True)),
-            {target: _table_cell([rows[values] for values in group], target, common, notes) for target in targets},
+            {t: _table_cell([rows[values] for values in group], t, common, notes, notices) for t in targets},
         )
         for group in fold(
             {values: tuple(_folding_key(row.results.get(t)) for t in targets) for values, row in rows.items()}
         )
     ]
-    return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps)
+    labelled = [f"{label}:{notice.partition(':')[2]}" for notice, label in notices.items()]
+    return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps, labelled)
+
+
+def _numbered_notices(answer: Answer) -> dict[str, str]:
+    """Maps each notice to a label that is short enough for a cell."""
+    distinct = dict.fromkeys(notice for row in answer.rows for notice in row.notices)
+    return {notice: f"{notice.partition(':')[0]} {number}" for number, notice in enumerate(distinct, 1)}
 
 
 def _common_lines(answer: Answer) -> list[str]:
@@ -103,7 +115,7 @@ def _folding_key(result: Result | None) -> Hashable:
         return result and result.state
     texts = tuple(behaviour.streams.values()) if ran(behaviour) else None
     accord = result.documented and result.documented.accord
-    return _summary(result, behaviour), texts, _cautions(result), accord
+    return _summary(result, behaviour), texts, _cautions(result), accord, result.notices
 
 
 def _behaviour_to_show(result: Result) -> Behaviour | None:
@@ -123,7 +135,9 @@ def _cautions(result: Result) -> tuple[str, ...]:
     return (*(words for words, holds in found.items() if holds), *(f"hit the cap on {cap}" for cap in event.limits_hit))
 
 
-def _table_cell(rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str]) -> TableCell:
+def _table_cell(
+    rows: Sequence[Row], target: Target, common: Sequence[str], notes: list[str], labels: Mapping[str, str]
+) -> TableCell:
     """Builds one cell of the table, and appends to `notes` any citation that is not there yet."""
     results = [row.results[target] for row in rows if target in row.results]
     if not (results and (first := results[0]).digest and (behaviour := _behaviour_to_show(first))):
@@ -137,4 +151,5 @@ def _table_cell(rows: Sequence[Row], target: Target, common: Sequence[str], note
         _cautions(first),
         documented[0].accord if documented else None,
         tuple(sorted(notes.index(note) + 1 for note in cited)),
+        tuple(labels[notice] for notice in first.notices),
     )

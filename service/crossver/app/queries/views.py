@@ -10,11 +10,13 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.outcomes.caveats.model import Caveat, Measurement
+from crossver.domain.outcomes.caveats.rules import caveats_of
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.outcomes.documented import Accord, Documented, documented
 from crossver.domain.outcomes.expectations import Judgement, judge
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.summary import Summary, hints, summary_of
+from crossver.domain.outcomes.summary import Summary, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
@@ -22,6 +24,9 @@ from crossver.domain.text.plurals import counted
 from crossver.store.reads.notes import Note
 from crossver.store.reads.records import Record
 from crossver.store.reads.retractions import Retraction
+
+WITH_A_CAVEAT = ", with a caveat"
+"""This follows every headline that a caveat applies to."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class Result:
     retraction: Retraction | None = None
     known: frozenset[Target] = field(default=frozenset(), repr=False, compare=False)
     """These are all the targets on record, shown or not. They decide whether a name needs to include its source."""
+    measurement: Measurement | None = field(default=None, repr=False, compare=False)
+    peers: Sequence[Measurement] = field(default=(), repr=False, compare=False)
+    """These are the measurements of the same row, in the order of their targets. Some caveats compare with them."""
 
     @cached_property
     def target(self) -> Target:
@@ -103,12 +111,27 @@ class Result:
     @property
     def remarks(self) -> list[str]:
         notes = (f"note: {note.event.text} {note.event.link}".rstrip() for note in self.notes)
-        return [*self.warnings, *notes] if self.digest else []
+        return [*self.warnings, *notes] if self.digest else self.warnings
 
     @property
     def warnings(self) -> list[str]:
         manual = [self.documented.remark] if self.documented and self.documented.accord is not Accord.AGREES else []
-        return [*(f"FAIL: {failure}" for failure in self.failures), *self.caveats, *manual] if self.digest else []
+        failures = (f"FAIL: {failure}" for failure in self.failures)
+        return [*failures, *self.notices, *self.cautions, *manual] if self.digest else list(self.notices)
+
+    @cached_property
+    def caveats(self) -> Sequence[Caveat]:
+        return caveats_of(self.measurement, self.peers) if self.measurement else ()
+
+    @property
+    def obsolete_settings(self) -> Sequence[str]:
+        return self.measurement.logs.obsolete_settings if self.measurement else ()
+
+    @cached_property
+    def notices(self) -> Sequence[str]:
+        """Returns the caveats and the obsolete settings as text. Even the briefest answer shows these with a cell."""
+        caveats = (f"caveat: {caveat}" for caveat in self.caveats)
+        return (*caveats, *(f"obsolete setting: {line}" for line in self.obsolete_settings))
 
     @cached_property
     def documented(self) -> Documented | None:
@@ -125,8 +148,8 @@ class Result:
         return self.judgement.failures if self.judgement else ()
 
     @property
-    def caveats(self) -> list[str]:
-        """Returns what a reader should know before relying on this result."""
+    def cautions(self) -> list[str]:
+        """Says why another run might not give this result."""
         event, race = self.record.event, self.reproducer.race
         return [
             *([f"a race: {race}"] if race else ["flaky: it did not do the same each time"] if self.flaky else []),
@@ -134,7 +157,6 @@ class Result:
             *(["the cluster had not settled when it was read"] if event.settled is False else []),
             *(f"hit the cap on {limit}" for limit in event.limits_hit),
             *([f"a later run ended in an error: {self.erred.event.cause}"] if self.erred else []),
-            *(hints(self.behaviour) if self.behaviour else []),
         ]
 
 
@@ -172,6 +194,10 @@ class Group:
     @property
     def targets(self) -> list[Target]:
         return [result.target for result in self.results]
+
+    @property
+    def qualifier(self) -> str:
+        return qualifier_of(self.results)
 
     @property
     def notes(self) -> Sequence[Note]:
@@ -253,13 +279,21 @@ class Row:
 
     @property
     def warnings(self) -> dict[str, list[Target]]:
-        """Maps each caveat or failed expectation to the targets that it applies to."""
-        return self._targets_by(lambda result: result.warnings)
+        """Maps each notice, caution or failed expectation to the targets that it applies to."""
+        return self._targets_by(lambda result: result.warnings if result.digest else ())
+
+    @cached_property
+    def notices(self) -> dict[str, list[Target]]:
+        return notices_of(self.answered)
+
+    @property
+    def answered(self) -> list[Result]:
+        return [result for result in self.results.values() if result.digest]
 
     @property
     def remarks(self) -> dict[str, list[Target]]:
         """Maps each warning or note to the targets that it applies to."""
-        return self._targets_by(lambda result: result.remarks)
+        return self._targets_by(lambda result: result.remarks if result.digest else ())
 
     def _targets_by(self, texts_of: Callable[[Result], Iterable[str]]) -> dict[str, list[Target]]:
         targets = defaultdict(list)
@@ -297,6 +331,10 @@ class Section:
     @property
     def summary(self) -> str:
         """Says in one line what the rows show."""
+        return self._finding + qualifier_of(result for row in self.rows for result in row.answered)
+
+    @property
+    def _finding(self) -> str:
         rows = [row for row in self.rows if row.groups]
         targets = {result.target for row in rows for group in row.groups for result in group.results}
         draining = [target for row in rows for target in row.draining]
@@ -351,6 +389,19 @@ def section_of(reproducer: Reproducer, results: Iterable[Result], awaited: Colle
         if (key := (reproducer.id, frozenset(params.items()))) in by_row or key in awaited
     ]
     return Section(reproducer, rows)
+
+
+def qualifier_of(results: Iterable[Result]) -> str:
+    return WITH_A_CAVEAT if any(result.caveats for result in results) else ""
+
+
+def notices_of(results: Iterable[Result]) -> dict[str, list[Target]]:
+    """Maps each notice to the targets that it applies to."""
+    targets = defaultdict(list)
+    for result in results:
+        for notice in result.notices:
+            targets[notice].append(result.target)
+    return dict(targets)
 
 
 def _anchor(params: Params) -> str:

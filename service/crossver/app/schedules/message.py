@@ -5,18 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from crossver.app.queries.changes import Change, News
-from crossver.app.queries.views import Result
+from crossver.app.queries.views import Result, notices_of
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.chat_escape import chat_escape
 from crossver.domain.text.plurals import counted
+from crossver.domain.text.quoting import one_line
 
 MAX_BODY = 1900
 """Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each section fit."""
 
-_PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT = 80, 50, 180, 120, 140
+_PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT, _NOTICE = 80, 50, 180, 120, 140, 130
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,16 @@ def _place(id: str, label: str, targets: Sequence[Target], known: Collection[Tar
 
 def _change(change: Change) -> str:
     place = _place(change.reproducer.id, change.label, change.targets, change.known)
-    return f"{place}\n  {chat_escape(change.summary, _SUMMARY)}\n  cause: {chat_escape(change.why, _WHY)}"
+    summary, why = chat_escape(change.summary, _SUMMARY), chat_escape(change.why, _WHY)
+    return f"{place}\n  {summary}\n  cause: {why}{_notice(list(change.notices))}"
+
+
+def _notice(notices: Sequence[str]) -> str:
+    """Returns a line with the first notice, which is a caveat if there is one, and a count of the others."""
+    if not notices:
+        return ""
+    first, more = min(notices, key=lambda notice: "caveat: " not in notice), len(notices) - 1
+    return f"\n  {chat_escape(first, _NOTICE)}{f' (and {more} more)' if more else ''}"
 
 
 def _failures(results: Sequence[Result]) -> list[str]:
@@ -94,6 +104,7 @@ def _failures(results: Sequence[Result]) -> list[str]:
         alike[result.reproducer.id, label, "; ".join(result.failures)].append(result)
     return [
         f"{_place(id, label, [result.target for result in same], same[0].known)}\n  {chat_escape(what, _FAULT)}"
+        f"{_notice(list(notices_of(same)))}"
         for (id, label, what), same in alike.items()
     ]
 
@@ -104,8 +115,8 @@ def _ending(state: RunState) -> str:
 
 def _missing(news: News) -> Iterator[str]:
     for cause, cells in sorted(news.errors.items(), key=lambda pair: -pair[1]):
-        yield f"- {counted(cells, 'cell')} erred: {chat_escape(cause, _SUMMARY)}"
+        yield f"- {counted(cells, 'cell')} erred: {chat_escape(one_line(cause), _SUMMARY)}"
     for gap in news.run.request.gaps:
-        yield f"- {chat_escape(gap.selector, _TARGETS)}: {chat_escape(gap.reason, _SUMMARY)}"
+        yield f"- {chat_escape(gap.selector, _TARGETS)}: {chat_escape(one_line(gap.reason), _SUMMARY)}"
     if not news.errors and not news.run.request.gaps:
         yield "- it ended before every cell was measured"

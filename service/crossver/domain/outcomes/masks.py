@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from string import ascii_lowercase
 from typing import TypeAlias
@@ -23,6 +24,9 @@ PATTERN_SECONDS = 5.0
 Volatile: TypeAlias = Mapping[str, tuple[str, ...]]
 _Match: TypeAlias = tuple[int, int, str]
 _Finder: TypeAlias = Callable[[str], Iterable[_Match]]
+
+_NUMBER = r'(?:\{[^{}]{0,200}"number": ?)?(\d+)'
+"""Newer versions of Slurm's JSON wrap a number in an object, which also says whether it is set."""
 
 # In a built-in pattern, the first group is what is replaced and the rest is context.
 EVERYWHERE = (
@@ -50,6 +54,19 @@ IN_A_CLUSTER = (
     Mask("load", r"\bCPULoad=(\d+\.\d+)"),
     Mask("uptime", r"\bUpTime=([\d:-]+)"),
     Mask("kernel", r"\bOS=Linux (\d[^\n]*)"),
+    Mask("token", r"\b(eyJ[\w-]{10,200}\.eyJ[\w-]{10,2000}\.[\w-]{20,})"),
+    # The rest are in the output of --json, and in slurmrestd's answers.
+    Mask("sluid", r'"\w{0,20}sluid": ?"(s[0-9A-Z]{13})"'),
+    Mask("time", rf'"(?:boot_time|last_backfill)": ?{_NUMBER}'),
+    Mask("duration", r'"(?:elapsed|microseconds)": ?(\d+)'),
+    Mask("duration", r'"(?:system|user|total)": ?\{\s{0,80}"seconds": ?(\d+)'),
+    Mask("scheduler", r'"STARTED_ON_(SCHEDULE|BACKFILL|SUBMIT)"'),
+    Mask("load", r'"cpu_load": ?(\d+)'),
+    Mask("load", r'"load": ?\{\s{0,80}"minimum": ?(\d+,\s{0,80}"maximum": ?\d+)'),
+    Mask("memory", rf'"free_mem(?:ory)?": ?{_NUMBER}'),
+    Mask("memory", rf'"free": ?\{{\s{{0,80}}"minimum": ?{_NUMBER}'),
+    Mask("memory", rf'"free": ?\{{\s{{0,80}}"minimum": ?\{{[^{{}}]{{0,200}}\}},\s{{0,80}}"maximum": ?{_NUMBER}'),
+    Mask("port", r'"source": ?"[^"\n]{0,80}:(\d{5}(?:\(fd:\d+\))?)"'),
 )
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 CLOCK = (
@@ -57,6 +74,14 @@ CLOCK = (
     rf"\b[MTWFS][a-z][a-z] (?P<month>{'|'.join(_MONTHS)}) (?P<day>[ \d]\d) \d\d:\d\d:\d\d (?P<year>\d{{4}})\b",
 )
 """Slurm prints a time in these two forms. A time outside `DAYS` came from the script, so it is not masked."""
+
+EPOCH = (
+    r'(?:(?P<key>"(?:number|\w{0,40}(?:time|start|end|eligible|submission|last_\w{1,30}))": ?)|(?<![\w.]))(\d{10})\b'
+)
+"""This matches seconds since 1970. A time in Slurm's JSON is masked within `DAYS`.
+
+Any other such number is masked only if it is from when the cell ran, since a script may print a fixed later time.
+"""
 
 LOG_STAMP = re.compile(r"^\[\d{4}-\d\d-\d\dT[\d:.]+\] ")
 """This matches the timestamp at the start of each line of a daemon's log."""
@@ -133,6 +158,7 @@ def _built_in_finders(volatile: Volatile) -> Iterator[_Finder]:
         yield partial(_find_first_group, rule)
     if DAYS in volatile:
         yield from (partial(_find_clock_times, form, volatile[DAYS]) for form in CLOCK)
+        yield partial(_find_epoch_times, volatile[DAYS])
     for name, form in ALONE.items():
         if values := volatile.get(name):
             yield partial(
@@ -149,6 +175,15 @@ def _find_clock_times(form: str, days: tuple[str, ...], text: str) -> Iterator[_
         month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
         if days[0] <= f"{found['year']}-{month:02}-{int(found['day']):02}" <= days[-1]:
             yield *found.span(), "time"
+
+
+def _find_epoch_times(days: tuple[str, ...], text: str) -> Iterator[_Match]:
+    for found in re.finditer(EPOCH, text):
+        day = datetime.fromtimestamp(int(found[2]), UTC).date()
+        # A cell may run past midnight.
+        within = day.isoformat() <= days[-1] if found["key"] else (day - timedelta(days=1)).isoformat() <= days[0]
+        if within and days[0] <= day.isoformat():
+            yield *found.span(2), "time"
 
 
 def _find_known_values(form: str, names: Mapping[str, str], text: str) -> Iterator[_Match]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import encoded
-from crossver.domain.outcomes.masks import ALONE, CLOCK, EVERYWHERE, IN_A_CLUSTER, mask
+from crossver.domain.outcomes.masks import ALONE, CLOCK, EPOCH, EVERYWHERE, IN_A_CLUSTER, mask
 from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.outcomes.observations import Node, Observation
 from crossver.domain.reproducers.model import Mask
@@ -58,7 +58,7 @@ def replacements_in(observation: Observation, masks: Sequence[Mask] = ()) -> lis
 @lru_cache(maxsize=256)
 def rules_digest(masks: tuple[Mask, ...] = (), unordered: bool = False) -> Digest:
     built_in, own = ([[*encoded(rule).values()] for rule in rules] for rules in ((*EVERYWHERE, *IN_A_CLUSTER), masks))
-    return digest_of(canonical([_METHOD, built_in, CLOCK, ALONE, own, unordered]))
+    return digest_of(canonical([_METHOD, built_in, CLOCK, EPOCH, ALONE, own, unordered]))
 
 
 def as_text(raw: bytes) -> str:

@@ -10,8 +10,10 @@ from crossver.domain.targets.model import SLURM
 
 _ERROR_MESSAGE = re.compile(r"\b(?:fatal error|fatal|error): .*")
 _COMPILER_NOTE = re.compile(r" \(first use in this function\).*")
-# slurmctld calls this an error, and carries on.
-_HARMLESS = re.compile(r"specified more than once")
+# A daemon calls these errors, and carries on.
+_HARMLESS = re.compile(r"specified more than once|defunct|deprecated|obsolete|\b[Ii]gnor(?:ed|ing)\b")
+_UNREADABLE_FILE = re.compile(r"Unable to process configuration file|Could not open/read/parse")
+_PLUGIN_FAILED = re.compile(r"(?:failed to|unable to|can ?not) (?:init|open|load)\w* [\w/ ]+ plugin", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,19 +49,21 @@ def _describe_exit(code: int | None) -> str:
 def _main_error(behaviour: Behaviour) -> str:
     """Returns the line that a person would look for in a compiler's or a daemon's output."""
     lines = [line.strip() for line in f"{behaviour.stdout}\n{behaviour.stderr}".splitlines() if line.strip()]
-    relevant = (line for line in lines if not _HARMLESS.search(line))
-    message = next((found[0] for line in relevant if (found := _ERROR_MESSAGE.search(line))), None)
-    if message:
-        return _COMPILER_NOTE.sub("", message).replace("‘", "'").replace("’", "'")
-    return lines[-1] if lines else _describe_exit(behaviour.exit_code)
+    errors = [found[0] for line in lines if (found := _ERROR_MESSAGE.search(line))]
+    if not errors:
+        return lines[-1] if lines else _describe_exit(behaviour.exit_code)
+    if behaviour.status is Status.CLUSTER_FAILED:
+        return _why_a_daemon_stopped(errors)
+    return _COMPILER_NOTE.sub("", errors[0]).replace("‘", "'").replace("’", "'")
 
 
-def hints(behaviour: Behaviour) -> list[str]:
-    """Returns a hint for each sign that the test cluster's limits, and not the version, caused the behaviour."""
-    text = behaviour.stdout + behaviour.stderr
-    found = []
-    if "Memory specification can not be satisfied" in text:
-        found.append('a test node has 1 MB of memory unless [slurm] has node_options = "RealMemory=2000"')
-    if behaviour.status is Status.CLUSTER_FAILED and "cgroup" in text:
-        found.append("a test cluster has no cgroups, so a plugin that needs them cannot start")
-    return found
+def _why_a_daemon_stopped(errors: list[str]) -> str:
+    """Returns the fatal line. Where that does not name the cause, the error that led to it does."""
+    fatal = next((error for error in errors if error.startswith("fatal")), "")
+    earlier = errors[: errors.index(fatal)] if fatal else errors
+    serious = [error for error in earlier if not _HARMLESS.search(error)]
+    if not fatal:
+        return serious[0] if serious else errors[-1]
+    if _UNREADABLE_FILE.search(fatal) and earlier:
+        return next((error for error in serious if re.search("[Pp]ars", error)), (serious or earlier)[-1])
+    return f"{fatal}, after {serious[0]}" if serious and _PLUGIN_FAILED.search(fatal) else fatal

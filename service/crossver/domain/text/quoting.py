@@ -13,6 +13,11 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    """Joins the lines of a message, for a place that holds only one."""
+    return " ".join(filter(None, (line.strip().expandtabs(1) for line in text.split("\n"))))
+
+
 def sized(count: int) -> str:
     return f"{count / (1 << 30):,.1f} GiB" if count >= 1 << 30 else f"{count >> 20} MiB"
 

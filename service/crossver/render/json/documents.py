@@ -57,7 +57,22 @@ def cell_document(result: Result) -> shapes.Cell:
         "notes": list(map(note_document, result.notes)),
         "retracted": result.retraction.event.reason if result.retraction else None,
         "fitting": None if result.stale else _fitting(result.reproducer.fitting),
+        **notices_document(result),
     }
+
+
+def notices_document(result: Result | None) -> shapes.Notices:
+    caveats, settings = (result.caveats, result.obsolete_settings) if result else ((), ())
+    return {
+        "caveats": [{"kind": each.kind, "text": each.text, "remedy": each.remedy} for each in caveats],
+        "obsolete_settings": list(settings),
+    }
+
+
+def noticed_row(row: Row, results: Iterable[Result] | None = None) -> shapes.NoticedRow:
+    """Names a row, with the notices of these results or else of all its own."""
+    noticed = (result for result in (row.answered if results is None else results) if result.notices)
+    return {**row_name(row), "notices": [{"target": result.name, **notices_document(result)} for result in noticed]}
 
 
 def _fitting(fitting: Fitting | None) -> shapes.Fitting | None:
@@ -136,12 +151,12 @@ def _changed_cells(change: Change) -> Iterator[shapes.Change]:
             "cause": event.cause,
             "why": change.why,
             "packages": [{"name": name, "before": old, "after": new} for name, (old, new) in change.packages.items()],
-            "before": _side(event.before, change.before),
-            "after": _side(event.after, change.after),
+            "before": _side(event.before, change.before, change.results.get(event.before.outcome)),
+            "after": _side(event.after, change.after, change.results.get(event.after.outcome)),
         }
 
 
-def _side(side: Side, behaviour: Behaviour) -> shapes.Side:
+def _side(side: Side, behaviour: Behaviour, result: Result | None) -> shapes.Side:
     return {
         "target": str(side.target),
         "source": side.target.source,
@@ -150,6 +165,7 @@ def _side(side: Side, behaviour: Behaviour) -> shapes.Side:
         "behaviour": side.behaviour,
         "status": behaviour.status,
         **behaviour_document(behaviour),
+        **notices_document(result),
     }
 
 

@@ -22,6 +22,7 @@ from crossver.render.json.documents import (
     job_documents,
     names,
     note_document,
+    noticed_row,
     row_name,
 )
 
@@ -35,6 +36,7 @@ def drains_document(drains: Drains) -> shapes.Drains:
         **_grids([drains.grid], drains.gaps),
         "spared": drains.not_draining,
         "unanswered": list(map(row_name, drains.unanswered)),
+        "spared_with_caveats": list(map(noticed_row, drains.doubtful)),
     }
 
 
@@ -57,7 +59,7 @@ def _row(row: Row, grid: Grid, selectors: Mapping[Target, str]) -> shapes.Row:
         return [selectors[result.target] for result in filter(wanted, row.results.values())]
 
     return {
-        **row_name(row),
+        **noticed_row(row),
         "title": row.reproducer.title,
         "subject": grid.subject,
         "tags": list(row.reproducer.tags),
@@ -104,7 +106,7 @@ def _compared(compared: ComparedRow) -> shapes.ComparedRow:
         for group, contrast in compared.contrasts
     ]
     return {
-        **row_name(compared.row),
+        **noticed_row(compared.row),
         "against": names(compared.base.targets if compared.base else (), compared.row.known),
         "others": others,
     }
@@ -122,7 +124,7 @@ def matching_document(matching: Matching) -> shapes.Matching:
 def _matched(matched: MatchedRow) -> shapes.MatchedRow:
     shared, selectors = matched.shared, selectors_for(matched.found, matched.row.known)
     return {
-        **row_name(matched.row),
+        **noticed_row(matched.row),
         "matches": [
             {"target": selectors[t], "stream": e.stream, "text": e.text} for t, e in matched.found.items() if e
         ],
@@ -151,6 +153,7 @@ def _evidence(evidence: Evidence) -> shapes.Evidence:
         "logs": [{"name": x.name, "lines": list(x.lines), "drain_lines": list(x.drain_lines)} for x in evidence.logs],
         "timeline": _timeline(evidence.timeline) if evidence.timeline else None,
         "image": event.image,
+        "workarounds": evidence.provenance.get("workarounds"),
         "packages": dict(evidence.image.packages) if evidence.image else {},
         "host": {"name": host.name, "kernel": host.kernel, "architecture": host.architecture, "sandbox": host.sandbox}
         if host
@@ -194,6 +197,8 @@ def diff_document(diff: Diff) -> shapes.Diff:
         "only_after": list(map(row_name, diff.only_after)),
         "neither": diff.neither,
         "limits": diff.limits,
+        "builds": dict(zip(names(diff.builds, diff.known), diff.builds.values(), strict=True)),
+        "alike_with_notices": list(map(noticed_row, diff.alike)),
         "differences": [
             {
                 **row_name(each.row),
@@ -224,7 +229,11 @@ def _hit(hit: Hit) -> shapes.Hit:
         "where": list(hit.where),
         "exact": hit.exact,
         "places": [
-            {**row_name(p.row), "targets": names(p.targets, p.row.known), "not_on": names(p.silent, p.row.known)}
+            {
+                **noticed_row(p.row, p.results),
+                "targets": names(p.targets, p.row.known),
+                "not_on": names(p.silent, p.row.known),
+            }
             for p in hit.places
         ],
     }

@@ -65,7 +65,22 @@ class Fitting(TypedDict):
     unmet: list[str]
 
 
-class Cell(Behaviour):
+class Caveat(TypedDict):
+    kind: str
+    text: str
+    remedy: str
+
+
+class Notices(TypedDict):
+    caveats: list[Caveat]
+    obsolete_settings: list[str]
+
+
+class TargetNotices(Notices):
+    target: str
+
+
+class Cell(Behaviour, Notices):
     reproducer: str
     revision: str
     params: dict[str, str]
@@ -108,6 +123,12 @@ class RowName(TypedDict):
     params: dict[str, str]
 
 
+class NoticedRow(RowName):
+    """`notices` has an item for each target that has a caveat or an obsolete setting."""
+
+    notices: list[TargetNotices]
+
+
 class Group(TypedDict):
     """One behaviour of a row, with the targets that have it."""
 
@@ -123,7 +144,7 @@ class Group(TypedDict):
     notes: list[Note]
 
 
-class Row(RowName):
+class Row(NoticedRow):
     title: str
     subject: str
     tags: list[str]
@@ -149,6 +170,7 @@ class Drains(Matrix):
 
     spared: int
     unanswered: list[RowName]
+    spared_with_caveats: list[NoticedRow]
 
 
 class Piece(TypedDict):
@@ -165,7 +187,7 @@ class Contrast(TypedDict):
     texts: dict[str, list[Piece]]
 
 
-class ComparedRow(RowName):
+class ComparedRow(NoticedRow):
     against: list[str]
     others: list[Contrast]
 
@@ -184,7 +206,7 @@ class Match(Excerpt):
     target: str
 
 
-class MatchedRow(RowName):
+class MatchedRow(NoticedRow):
     matches: list[Match]
     misses: list[str]
     shared: Excerpt | None
@@ -247,6 +269,7 @@ class Evidence(Cell):
     logs: list[Log]
     timeline: Timeline | None
     image: str | None
+    workarounds: str | None
     packages: dict[str, str]
     host: Host | None
     seconds: float | None
@@ -276,11 +299,13 @@ class Diff(Paged):
     only_after: list[RowName]
     neither: int
     limits: str
+    builds: dict[str, str]
+    alike_with_notices: list[NoticedRow]
     differences: list[Difference]
     gaps: list[Gap]
 
 
-class Place(RowName):
+class Place(NoticedRow):
     targets: list[str]
     not_on: list[str]
 
@@ -305,7 +330,7 @@ class Package(TypedDict):
     after: str | None
 
 
-class Side(Behaviour):
+class Side(Behaviour, Notices):
     target: str
     source: str
     revision: str

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
+from crossver.app.queries.views import qualifier_of
 from crossver.app.targets.bisecting import BisectedVersions, Bisection, Boundary
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
-from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, row_name
+from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, noticed_row
 from crossver.render.json.shapes import Document
-from crossver.render.text.answer import fitting_lines, gap_lines
+from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines
 from crossver.render.text.blocks import Block, Heading, Line, Styled
 
 _Json = Mapping[str, object]
@@ -26,7 +27,8 @@ def layout(found: Bisection) -> Iterator[Block]:
     yield from fitting_lines(found.reproducer)
     for label, bisections in groupby(found.bisected, key=lambda bisected: bisected.row.label):
         for bisected in bisections:
-            yield Heading(f"{' '.join(filter(None, [label, bisected.implementation]))}: {_summary(bisected)}", 2)
+            summary = _summary(bisected) + qualifier_of(bisected.row.answered)
+            yield Heading(f"{' '.join(filter(None, [label, bisected.implementation]))}: {summary}", 2)
             yield from _ranges(bisected)
     if any(bisected.untried for bisected in found.bisected):
         yield Heading("A version that was not tried may differ from both its neighbours; --all tries every one.", 3)
@@ -55,17 +57,16 @@ def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
             step = f"{names[before.before.target]} → {names[before.after.target]}"
             yield Line([Styled(step, bold=True), f"{unsure}: ", Styled(before.summary, code=True)], 3)
         group = bisected.row.group_of[span.behaviour]
-        yield Line([Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.summary}"], 1)
+        yield Line(
+            [Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.summary}{group.qualifier}"], 1
+        )
     remarks = defaultdict(list)
     for target, why in bisected.stepped_over.items():
         remarks[f"stepped over: {why}"].append(target)
     for target, result in bisected.row.results.items():
-        for caveat in result.caveats:
-            remarks[caveat].append(target)
-    for remark, targets in remarks.items():
-        first, *rest = remark.split("\n")
-        yield Line([versions(targets), ": ", Styled(first, "yellow")], 1)
-        yield from (Line([line], 2) for line in rest)
+        for remark in (*result.notices, *result.cautions):
+            remarks[remark].append(target)
+    yield from remark_lines(remarks, known, 1)
     if bisected.untried:
         yield Line([Styled("not tried", "yellow"), ": ", versions(bisected.untried)], 1)
     if bisected.other_builds:
@@ -85,7 +86,7 @@ def document(found: Bisection) -> BisectionDocument:
 def _bisected_document(bisected: BisectedVersions) -> _Json:
     groups = bisected.row.group_of
     return {
-        **row_name(bisected.row),
+        **noticed_row(bisected.row),
         "implementation": bisected.implementation,
         "ranges": [
             {

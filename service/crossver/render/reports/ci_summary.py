@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from crossver.app.queries.views import qualifier_of
 from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
 from crossver.domain.text.plurals import counted
-from crossver.domain.text.quoting import shortened
+from crossver.domain.text.quoting import one_line, shortened
 from crossver.render.text import markdown
 from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
 
@@ -44,5 +45,6 @@ def _verdict(report: Report) -> Iterator[Block]:
 
 
 def _row(case: Case) -> list[Span]:
-    name, why = (shortened(words, _WIDTH) for words in (case.name, "; ".join(case.reasons)))
-    return [Styled(case.state, bold=True), case.suite if case.result else "", Styled(name, code=True), why]
+    name, why = (shortened(one_line(words), _WIDTH) for words in (case.name, "; ".join(case.reasons)))
+    state = case.state + qualifier_of([case.result] if case.result else [])
+    return [Styled(state, bold=True), case.suite if case.result else "", Styled(name, code=True), why]

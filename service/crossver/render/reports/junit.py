@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from crossver.app.queries.views import qualifier_of
 from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
 from crossver.domain.text.excerpts import excerpt
-from crossver.domain.text.quoting import printable, shortened, visible_lines
+from crossver.domain.text.quoting import one_line, printable, shortened, visible_lines
 from crossver.render.text.markdown import OUTPUT_LINES, OUTPUT_WIDTH
 
 _TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
@@ -27,7 +28,7 @@ def report_junit(report: Report) -> str:
         for case in of_suite:
             names = {"classname": printable(name), "name": printable(case.name)}
             element = SubElement(suite, "testcase", names, time=f"{_seconds(case):.3f}")
-            message = printable(shortened("; ".join(case.reasons), _MESSAGE_WIDTH))
+            message = printable(shortened(one_line("; ".join(case.reasons)), _MESSAGE_WIDTH))
             details = _escaped("\n".join(_details(case))) if room > 0 else ""
             room -= len(details)
             if tag := _TAGS.get(case.state):
@@ -58,7 +59,7 @@ def _details(case: Case) -> Iterator[str]:
     yield from case.reasons
     if not (case.result and case.result.digest):
         return
-    yield from (str(case.result.summary), *case.result.caveats)
+    yield from (f"{case.result.summary}{qualifier_of([case.result])}", *case.result.notices, *case.result.cautions)
     if case.state is not CaseState.PASSED and (seen := case.result.behaviour):
         for stream, output in seen.streams.items():
             if output:

@@ -7,12 +7,12 @@ from crossver.app.queries.table import ParameterTable, TableCell
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.targets.spans import selectors_for, version_names
 from crossver.render.json import shapes
-from crossver.render.json.documents import SCHEMA, gap_documents
+from crossver.render.json.documents import SCHEMA, gap_documents, notices_document
 from crossver.render.text.answer import gap_lines
 from crossver.render.text.blocks import Block, Heading, Line, MultilineTable, Styled
 
 
-class TableEntry(TypedDict):
+class TableEntry(shapes.Notices):
     target: str
     headline: str
     drained: bool | None
@@ -78,6 +78,7 @@ def _entry_document(target: str, entry: TableCell, notes: Sequence[str]) -> Tabl
         "documented": entry.accord,
         "contradicts": [notes[number - 1] for number in entry.notes],
         "outcomes": [str(result.record.id) for result in entry.results],
+        **notices_document(entry.results[0] if entry.answered else None),
     }
 
 
@@ -88,6 +89,7 @@ def layout(found: ParameterTable) -> Iterator[Block]:
         yield MultilineTable(_heading(found), list(_cells(found)))
     for line in found.common:
         yield Line(["Every script that ran printed ", Styled(line, "cyan", code=True)])
+    yield from (Line([Styled(notice, "yellow")]) for notice in found.notices)
     yield from (Line([remark]) for remark in found.remarks)
     yield from (Line([f"[{number}] {note}"]) for number, note in enumerate(found.notes, 1))
     yield from gap_lines(found.gaps)
@@ -111,6 +113,6 @@ def _cell_lines(entry: TableCell) -> Iterator[Styled]:
     yield Styled(summary.headline, colour, bold=bool(entry.drained))
     yield from map(Styled, summary.facts)
     yield from (Styled(line, "cyan", code=True) for line in summary.output)
-    yield from (Styled(caution, "yellow", bold=True) for caution in entry.cautions)
+    yield from (Styled(caution, "yellow", bold=True) for caution in (*entry.notices, *entry.cautions))
     if entry.mark:
         yield Styled(entry.mark, "magenta" if contradicts else None, bold=contradicts)

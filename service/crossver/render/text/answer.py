@@ -1,6 +1,6 @@
 """Lays out the main answer, which says what each version did, and the gaps and remarks that every answer has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from crossver.app.queries.views import Answer, Group, Row, Section
@@ -9,6 +9,7 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.excerpts import lines_of
 from crossver.render.text.blocks import (
@@ -41,9 +42,9 @@ def gap_lines(gaps: Iterable[Gap]) -> Iterator[Block]:
     for gap in gaps:
         nearest = f"; nearest: {gap.nearest}" if gap.neighbours else ""
         hint = '. "crossver targets list" shows what "crossver run" can measure' if gap.reason == NOT_MEASURED else ""
-        first, *rest = f"{gap.reason}{nearest}{hint}".expandtabs().split("\n")
+        first, rest = split_message(f"{gap.reason}{nearest}{hint}")
         yield Line([Styled(gap.selector, "yellow", code=True), f": {first}"])
-        yield from (Line([line], 2) for line in rest)
+        yield from rest
 
 
 def fitting_lines(reproducer: Reproducer, *, with_header: bool = False) -> Iterator[Block]:
@@ -53,16 +54,32 @@ def fitting_lines(reproducer: Reproducer, *, with_header: bool = False) -> Itera
             yield Snippet(fitting.header.splitlines(), minor=True)
 
 
-def remarks(row: Row) -> Iterator[Item]:
+def split_message(message: str, indent: int = 2) -> tuple[str, list[Line]]:
+    """Returns a message's first line, and a block for each of the others, such as the end of a failed build's log."""
+    first, *rest = message.expandtabs().split("\n")
+    return first, [Line([line], indent) for line in rest]
+
+
+def remark_lines(found: Mapping[str, Iterable[Target]], known: Collection[Target], indent: int) -> Iterator[Block]:
+    """Lays out remarks with their targets, where there are no items to align them with."""
+    for remark, targets in found.items():
+        first, rest = split_message(remark, indent + 1)
+        yield Line([Styled(listed(targets, known), "cyan"), ": ", Styled(first, "yellow")], indent)
+        yield from rest
+
+
+def remarks(row: Row) -> Iterator[Block]:
     """Says why some versions have no answer, and what a reader should know about the others."""
     for remark, targets in (*row.unanswered.items(), *row.remarks.items()):
-        yield Item(listed(targets, row.known), Styled(remark, "red" if remark.startswith("FAIL") else "yellow"))
+        first, rest = split_message(remark)
+        yield Item(listed(targets, row.known), Styled(first, "red" if remark.startswith("FAIL") else "yellow"))
+        yield from rest
 
 
 def summary_item(group: Group) -> Item:
     behaviour = group.behaviour
     colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
-    headline = Styled(group.summary.headline, colour, bold=bool(behaviour.drained))
+    headline = Styled(group.summary.headline + group.qualifier, colour, bold=bool(behaviour.drained))
     return Item("; ".join(group.ranges), headline, group.summary.detail)
 
 

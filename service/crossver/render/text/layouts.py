@@ -1,6 +1,6 @@
 """Lays out the answer to each question as blocks. The main answer is in `answer.py`."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from crossver.app.queries.changes import Change
@@ -11,7 +11,7 @@ from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
 from crossver.app.queries.questions import Changes, Runs
 from crossver.app.queries.search import Search
-from crossver.app.queries.views import Row
+from crossver.app.queries.views import Row, qualifier_of
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.cells import NOT_MEASURED
@@ -22,12 +22,12 @@ from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_time
 from crossver.domain.text.word_diff import Edit
-from crossver.render.text.answer import fitting_lines, gap_lines, remarks, summary_item
+from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines, remarks, split_message, summary_item
 from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
 
 _LEGEND = (
     "In a row, versions with the same letter behave alike. "
-    "! drains a node, ~ flaky, x fails an expectation, - not measured."
+    "! drains a node, ~ flaky, x fails an expectation, ? has a caveat, - not measured."
 )
 _BRACKETS = {Edit.SAME: "{}", Edit.REMOVED: "[-{}-]", Edit.ADDED: "{{+{}+}}"}
 _PLACES = 8
@@ -37,6 +37,7 @@ def matrix(found: Matrix) -> Iterator[Block]:
     for grid in found.grids:
         yield Heading(grid.subject)
         yield _grid(grid)
+        yield from _notices(grid)
     if found.grids:
         yield Line([_LEGEND])
     elif found.empty:
@@ -54,12 +55,32 @@ def _grid(grid: Grid) -> Table:
     return Table([*heading, "reproducer"], rows)
 
 
+def _notices(grid: Grid) -> Iterator[Block]:
+    for notice, rows in grid.notices.items():
+        yield Line([Styled(notice, "yellow")])
+        yield from (Line([_name(row), ": ", _versions(row.notices[notice], row.known)], 1) for row in rows[:_PLACES])
+        yield from _more_rows(len(rows) - _PLACES)
+
+
+def _more_rows(count: int) -> Iterator[Block]:
+    if count > 0:
+        yield Line([f"… and {counted(count, 'more row')}; --format json lists them"], 1)
+
+
+def _rows_with_notices(heading: str, rows: Sequence[Row]) -> Iterator[Block]:
+    if rows:
+        yield Heading(f"{heading} ({len(rows):,})")
+    for row in rows:
+        yield Line([_name(row)], 1)
+        yield from remark_lines(row.notices, row.known, 2)
+
+
 def _mark(row: Row, target: Target) -> Span:
     if not (result := row.results.get(target)):
         return "-"
     if not (group := row.group_of.get(result.digest)):
         return Styled(result.state, "yellow")
-    signs = "!" * result.may_drain + "~" * result.flaky + "x" * bool(result.failures)
+    signs = "!" * result.may_drain + "~" * result.flaky + "x" * bool(result.failures) + "?" * bool(result.caveats)
     return Styled(group.letter + signs, "red" if result.may_drain else "cyan" if group.index else None)
 
 
@@ -83,10 +104,8 @@ def drains(found: Drains) -> Iterator[Block]:
         yield Heading(f"{found.summary}.", 2)
     for row in found.unanswered:
         yield Line([_name(row)], 1)
-        yield from (
-            Line([_versions(targets, row.known), ": ", Styled(why, "yellow")], 2)
-            for why, targets in row.unanswered.items()
-        )
+        yield from remark_lines(row.unanswered, row.known, 2)
+    yield from _rows_with_notices("No drain, with a caveat", found.doubtful)
     yield from gap_lines(found.gaps)
 
 
@@ -95,7 +114,9 @@ def comparison(found: Comparison) -> Iterator[Block]:
         yield Heading(_name(compared.row))
         yield from fitting_lines(compared.row.reproducer)
         if compared.base and not compared.row.diverges:
-            yield Line([_versions(compared.base.targets, compared.row.known), " all behave alike"])
+            yield Line(
+                [_versions(compared.base.targets, compared.row.known), f" all behave alike{compared.base.qualifier}"]
+            )
         for group, contrast in compared.contrasts:
             assert compared.base
             sides = (listed(side.targets, compared.row.known) for side in (compared.base, group))
@@ -140,13 +161,14 @@ def evidence(found: Evidence) -> Iterator[Block]:
     result, event = found.result, found.result.record.event
     label = result.reproducer.label_of(event.cell.params)
     yield Heading(f"{' '.join(filter(None, [event.cell.reproducer, label]))} on {result.name}")
-    yield Line(
-        [f"{result.summary or f'{event.status}: {event.cause}'}, at {format_time(result.record.occurred_at)}"], 1
-    )
+    summary = f"{result.summary}{qualifier_of([result])}" if result.summary else f"{event.status}: {event.cause}"
+    first, rest = split_message(summary)
+    yield from (Line([f"{first}, at {format_time(result.record.occurred_at)}"], 1), *rest)
     if not result.stale:
         yield from fitting_lines(result.reproducer, with_header=True)
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
-        yield Line([Styled(remark, "yellow")], 1)
+        first, rest = split_message(remark)
+        yield from (Line([Styled(first, "yellow")], 1), *rest)
     for name, raw in found.raw.items():
         normalised = result.behaviour.streams[name] if result.behaviour else raw
         if raw:
@@ -171,15 +193,17 @@ def evidence(found: Evidence) -> Iterator[Block]:
 def diff(found: Diff) -> Iterator[Block]:
     if found.before and found.after:
         yield Heading("{} → {}".format(*found.names))
-    yield Line([found.summary])
+    yield from (Line([line]) for line in (*found.build_lines, found.summary))
     for kind, differences in found.by_kind.items():
         yield Heading(f"{kind.words} ({len(differences):,})")
         for each in differences:
             flaky = Styled(" (flaky)" if each.flaky else "", "yellow")
             yield Line([Styled(_name(each.row), "red" if kind is Kind.NEW_DRAIN else "cyan"), flaky], 1)
-            yield Line([Styled(" → ".join(each.sides), code=True)], 2)
+            yield Line([Styled(" → ".join(each.sides), code=True), each.qualifier], 2)
+            yield from remark_lines(each.notices, found.known, 2)
             for note in (*each.before.notes, *each.after.notes):
                 yield Line([f"note: {note.event.text} {note.event.link}".rstrip()], 2)
+    yield from _rows_with_notices("alike, with a caveat or an obsolete setting", found.alike)
     yield from gap_lines(found.gaps)
     if found.compared:
         yield Heading(found.limits, 3)
@@ -192,8 +216,8 @@ def search(found: Search) -> Iterator[Block]:
         for place in hit.places[:_PLACES]:
             not_seen = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
             yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), not_seen], 1)
-        if more := hit.places[_PLACES:]:
-            yield Line([f"… and {counted(len(more), 'more row')}; --format json lists them"], 1)
+            yield from remark_lines(place.notices, place.row.known, 2)
+        yield from _more_rows(len(hit.places) - _PLACES)
     yield Heading(found.summary, 3)
     yield from gap_lines(found.gaps)
 
@@ -212,8 +236,9 @@ def each_change(found: Iterable[Change]) -> Iterator[Block]:
         name = " ".join(filter(None, [change.reproducer.id, change.label]))
         drain: list[Span] = [Styled("NEW DRAIN", "red", bold=True), "  "] if change.kind is Kind.NEW_DRAIN else []
         yield Line([*drain, name, "  ", _versions(change.targets, change.known)], 1)
-        yield Line([Styled(change.summary, code=True)], 2)
+        yield Line([Styled(change.summary, code=True), change.qualifier], 2)
         yield Line([f"cause: {change.why}"], 2)
+        yield from remark_lines(change.notices, change.known, 2)
 
 
 def runs(found: Runs) -> Iterator[Block]:

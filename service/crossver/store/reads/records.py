@@ -247,6 +247,14 @@ def as_measured(tx: Transaction, id: UUID) -> Record:
     raise UnknownNameError(f'there is no outcome {id}; "crossver show NAME --raw" gives each cell\'s')
 
 
+def all_as_measured(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Record]:
+    """Returns those of the outcomes that this store has."""
+    wanted = list(ids)
+    batches = (wanted[start : start + 500] for start in range(0, len(wanted), 500))
+    rows = (row for batch in batches for row in tx.execute(RECORDED.where(events.c.id.in_(batch))))
+    return {row.id: recorded(row, OutcomeRecorded) for row in rows if row.type == OutcomeRecorded.__name__}
+
+
 def of_cell(tx: Transaction, key: str, limit: int, as_of: datetime | None = None) -> list[Record]:
     """Returns a cell's outcomes, newest first."""
     newest = select(outcomes.c.position).where(outcomes.c.cell == key, until(outcomes.c.occurred_at, as_of))

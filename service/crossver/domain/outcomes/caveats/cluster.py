@@ -1,0 +1,156 @@
+"""The rules about what a test cluster lacks unless the header asks for it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
+from crossver.domain.outcomes.cluster_text import unusable_nodes
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.model import DEFAULT_CPUS, Registration
+from crossver.domain.text.plurals import counted
+
+_SUBMITS = r"(?:^#SBATCH|\b(?:sbatch|srun|salloc)\b)(?: +(?:-\S{1,200}(?: +[^\s;|&-]\S{0,200})?|\\\n)){0,40}? +"
+
+_NEEDS_ACCOUNTING = Pattern(
+    r"accounting storage is disabled|not running a supported accounting_storage plugin|Problem talking to database",
+    r"has an invalid (?:Allow|Deny)?QOS|no QOS on the system|running with a database but",
+    r"only run this with accounting_storage|slurmdbd is required",
+    ignore_case=True,
+)
+_ACCOUNTING_OPTION = Pattern(
+    r"(?<![\w-])(--(?:qos|account|wckey))[= ]", rf"{_SUBMITS}(-[Aq])(?![a-z]{{0,3}}-)", r"\b(S[A-Z]+_(?:QOS|ACCOUNT))="
+)
+_ACCOUNTING_SETTING = Pattern(
+    r"\b((?:Allow|Deny)(?:Qos|Accounts)|QOS|AccountingStorageEnforce|PriorityWeight(?:Fairshare|QOS|Assoc))=",
+    r"\bpreempt/qos",
+    ignore_case=True,
+)
+_SHARES = Pattern(r"\bsshare\b(?! +(?:--help|--usage|--version|-V))")
+
+_BINDS = Pattern(r"--(?:cpu|mem)[-_]bind\b|\bSLURM_CPU_BIND")
+_READS_AFFINITY = Pattern(
+    r"\b(?:Cpus_allowed|sched_getaffinity|taskset +-c?p|numactl +(?:-s|--show)|nproc\b(?! +--all))"
+)
+_BINDING_FAILED = Pattern(r"sched_setaffinity.{0,80}(?:Invalid argument|failed)|Failed (?:to set )?task affinity")
+
+
+class _Lack(NamedTuple):
+    """Something that a job may ask for, and that a test cluster has only if its header says so."""
+
+    refusal: Pattern
+    what: str
+    key: str
+    setting: str = ""
+    """If the configuration has this setting, its author has chosen what there is, and a refusal is a real answer."""
+
+
+_LACKS = (
+    _Lack(Pattern("Memory specification can not be satisfied"), "too little memory", '"memory"'),
+    _Lack(Pattern("CPU count per node can not be satisfied"), "too few CPUs on a node", '"cpus"'),
+    _Lack(Pattern("More processors requested than permitted"), "too few CPUs", '"cpus" or "nodes"', "Max"),
+    _Lack(Pattern("Node count specification invalid"), "too few nodes", '"nodes"', "Nodes=\\d"),
+    _Lack(Pattern("invalid partition specified"), "no such partition", '"conf_lines"'),
+    _Lack(Pattern("Invalid generic resource"), "no GPUs or other generic resources", '"gpus"', "Gres"),
+    _Lack(Pattern("Invalid feature specification"), "no features", '"node_options"', "Feature"),
+    _Lack(Pattern("Invalid node name specified"), "no node of that name", '"names"'),
+    _Lack(Pattern("Invalid license specification"), "no licenses", '"conf"', "Licenses"),
+    _Lack(Pattern("Temporary disk specification can not"), "too little temporary disk", '"node_options"'),
+)
+_SUBMISSION_ERROR = Pattern(r"^(?:sbatch|srun|salloc): (?!error: Unable to create step).*")
+_TOO_SMALL = Pattern(r"Requested (?:node|partition) configuration (?:is )?not available")
+_WAITS_FOR_MORE = ("PartitionConfig", "PartitionNodeLimit", "Resources", "BadConstraints")
+_PARTITION_LIMIT = Pattern(
+    r"\b(?:M(?:ax|in)(?:Nodes|Time|CPUs\w+|Mem\w+)|(?:Allow|Deny)\w+)=|\bState=(?:DOWN|DRAIN|INACTIVE)",
+    ignore_case=True,
+)
+
+
+def accounting(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    if cell.script.slurm.accounting or "slurmdbd" in cell.script.packages:
+        return
+    lacks, remedy = "the test cluster has no accounting", "Put accounting = true under [slurm] in the header"
+    with_names = f'{remedy}, with "accounts" and "qos" for the names that should exist'
+    if message := _NEEDS_ACCOUNTING.first_in(cell.output):
+        if not cell.expects(message):
+            yield (f"{lacks}, and so no QOS", with_names) if "qos" in message.lower() else (lacks, remedy)
+    elif "accounting_storage/slurmdbd" in cell.settings:
+        if not _refused_a_setting(cell):
+            yield f"{lacks}, so no slurmdbd answers", remedy
+    elif cell.behaviour.jobs and (
+        asked := _ACCOUNTING_OPTION.first_in(cell.code) or _ACCOUNTING_SETTING.first_in(cell.settings)
+    ):
+        yield f"{lacks}, so {asked} is not checked against any account or QOS", with_names
+    elif cell.behaviour.nodes and _SHARES.first_in(cell.code):
+        yield f"{lacks}, so sshare has nothing to list", remedy
+
+
+def _refused_a_setting(cell: Measurement) -> bool:
+    """Tells whether the cluster failed before it looked for a database, as it would on any machine."""
+    return cell.behaviour.status is Status.SETUP_FAILED or bool(
+        re.search("Unable to process configuration file|cannot create .* context|Invalid parameter", cell.output)
+    )
+
+
+def cpu_binding(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    # An option that srun refuses starts no job, and is refused on any cluster.
+    if not cell.behaviour.jobs or not (_BINDS.first_in(cell.code) or _READS_AFFINITY.first_in(cell.code)):
+        return
+    cpus = cell.script.slurm.cpus
+    if not re.search(r"TaskPlugin=.*affinity", cell.settings, re.IGNORECASE):
+        if not cell.expects("lacks support for cpu binding"):
+            yield (
+                "the test cluster has TaskPlugin=task/none, so no task is bound to CPUs",
+                'Put conf = { TaskPlugin = "task/affinity" } under [slurm] in the header',
+            )
+    elif cpus > DEFAULT_CPUS or _BINDING_FAILED.first_in(cell.messages):
+        yield (
+            f"a node's {cpus} CPUs are stand-ins, and a task can be bound only to those that the host really has",
+            'Set "cpus" under [slurm] to no more than the host has',
+        )
+
+
+def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    said = "\n".join(_SUBMISSION_ERROR.all_in(cell.output))
+    reasons = [reason for reason in cell.logs.pending if reason in _WAITS_FOR_MORE]
+    if not (said or reasons) or _asks_about_refusals(cell):
+        return
+    lacks = [lack for lack in _LACKS if lack.refusal.first_in(said)]
+    for lack in lacks:
+        if not (lack.setting and re.search(lack.setting, _configured(cell), re.IGNORECASE)):
+            yield f"a job was refused because the test cluster has {lack.what}", _remedy(lack.key)
+    if "reservation is invalid" in said and "create res" not in cell.all_code.lower():
+        yield "a job was refused because the test cluster has no reservations", 'Make one with "scontrol create"'
+    # A job also waits for a node that has drained, or because of a limit that the header has set.
+    if any(unusable_nodes(cell.behaviour.nodes or ())) or _PARTITION_LIMIT.first_in(cell.settings):
+        return
+    keys = '"nodes", "cpus", "memory" or "gpus"'
+    if reasons:
+        yield f"a job stayed PENDING ({', '.join(reasons)}) because {_describe_size(cell)}", _remedy(keys)
+    elif not lacks and _TOO_SMALL.first_in(said):
+        yield f"a job could not start because {_describe_size(cell)}", _remedy(keys)
+
+
+def _asks_about_refusals(cell: Measurement) -> bool:
+    """Tells whether the header holds nodes back, or expects a job to be refused or to wait."""
+    cluster = cell.script.slurm
+    if cluster.registration is not Registration.STATIC or cluster.started not in (None, cluster.nodes):
+        return True
+    words = ("submission failed", "Unable to allocate", "allocation failure", "Invalid generic", "PENDING", "not avail")
+    refusals = (text for lack in _LACKS for text in lack.refusal.all_in(cell.output))
+    waits = any("PENDING" in (each.jobs or ()) for each in cell.expectations)
+    return waits or any(map(cell.expects, (*words, *refusals)))
+
+
+def _configured(cell: Measurement) -> str:
+    return f"{cell.settings}\n{'Gres' if cell.script.slurm.gpus else ''}"
+
+
+def _describe_size(cell: Measurement) -> str:
+    nodes, cluster = counted(len(cell.behaviour.nodes or ()), "node"), cell.script.slurm
+    reshaped = re.search("CPUs|Sockets|Cores|Threads", cell.settings, re.IGNORECASE)
+    return f"the test cluster has only {nodes}" + ("" if reshaped else f" of {counted(cluster.cpus, 'CPU')}")
+
+
+def _remedy(keys: str) -> str:
+    return f"Put fit = true in the header, or set {keys} under [slurm]"

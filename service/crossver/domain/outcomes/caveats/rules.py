@@ -1,0 +1,44 @@
+"""The table of rules. A rule reads what was observed, the script and the image's packages, and never a version.
+
+A rule must stay silent about a real finding, so most have a condition that rules one out.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from crossver.domain.outcomes.caveats import builds, cluster, image, sandbox
+from crossver.domain.outcomes.caveats.model import Caveat, Measurement, Row
+from crossver.domain.targets.model import COREUTILS, SLURM
+
+_Rule: TypeAlias = Callable[[Measurement, Row], Iterable[tuple[str, str]]]
+"""A rule takes a measurement and its row, and yields a text and a remedy for each caveat that applies."""
+
+RULES: Mapping[str, tuple[str | None, _Rule]] = {
+    "mount": (None, sandbox.mounts),
+    "privilege": (None, sandbox.privileges),
+    "cgroups": (None, sandbox.cgroups),
+    "network": (None, sandbox.network),
+    "terminal": (None, sandbox.terminal),
+    "program": (None, image.programs),
+    "library": (None, image.libraries),
+    "locale": (None, image.locales),
+    "time-zone": (None, image.time_zones),
+    "plugin": (SLURM, builds.slurm_plugins),
+    "applet": (COREUTILS, builds.omitted_tools),
+    "acl": (COREUTILS, builds.acl_support),
+    "compiler": (None, builds.compiler),
+    "base-system": (None, image.base_system),
+    "accounting": (SLURM, cluster.accounting),
+    "cpu-binding": (SLURM, cluster.cpu_binding),
+    "cluster-size": (SLURM, cluster.size),
+}
+"""Each kind of caveat has the only subject that it can apply to, or None, and its rule. The kinds appear in JSON."""
+
+
+def caveats_of(measurement: Measurement, row: Row = ()) -> tuple[Caveat, ...]:
+    return tuple(
+        Caveat(kind, text, remedy)
+        for kind, (subject, rule) in RULES.items()
+        if subject in (None, measurement.script.subject)
+        for text, remedy in rule(measurement, row)
+    )
