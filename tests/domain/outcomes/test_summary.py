@@ -36,7 +36,24 @@ def test_a_cluster_that_was_not_read_is_never_summarised_as_no_drain():
     assert summary_of(Behaviour(Status.COMPLETED, 0, "", ""), "slurm").headline == "cluster not read"
 
 
-def test_a_cluster_that_failed_to_start_is_summarised_by_its_fatal_error():
-    log = "error: SlurmdTimeout specified more than once, latest value used\nfatal: cannot load proctrack/cgroup\n"
-    behaviour = Behaviour(Status.CLUSTER_FAILED, None, "", log)
-    assert summary_of(behaviour, "slurm").detail == "fatal: cannot load proctrack/cgroup"
+DEFUNCT = 'error: The CommunicationParameters option "NoAddrCache" is defunct, please remove it from slurm.conf.'
+UNKNOWN_KEY = "error: _parse_next_key: Parsing error at unrecognized key: MemLimitEnforce"
+NO_KEY = "fatal: auth/jwt: cannot stat '/etc/slurm/jwt.key': No such file or directory"
+NO_PLUGIN = "error: cannot create select context for select/cons_res"
+NO_SELECTION = "fatal: failed to initialize node selection plugin"
+
+
+@pytest.mark.parametrize(
+    ("lines", "detail"),
+    [
+        ([DEFUNCT, NO_KEY], NO_KEY),
+        ([DEFUNCT, UNKNOWN_KEY, "fatal: Unable to process configuration file"], UNKNOWN_KEY),
+        (
+            ["error: SelectType 1 specified more than once", NO_PLUGIN, NO_SELECTION],
+            f"{NO_SELECTION}, after {NO_PLUGIN}",
+        ),
+        ([DEFUNCT, NO_PLUGIN, "error: slurmd initialization failed"], NO_PLUGIN),
+    ],
+)
+def test_a_cluster_that_failed_to_start_is_summarised_by_what_stopped_it(lines, detail):
+    assert summary_of(Behaviour(Status.CLUSTER_FAILED, None, "", "\n".join(lines)), "slurm").detail == detail

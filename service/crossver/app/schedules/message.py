@@ -18,6 +18,8 @@ MAX_BODY = 1900
 """Discord, the strictest of the chats, takes 2,000 characters. The widths below let one item of each section fit."""
 
 _PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT, _NOTICE = 80, 50, 180, 120, 140, 130
+_ROOM_FOR_A_NOTICE = 60
+"""An item with a notice takes this much from each of its other texts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,8 @@ def _place(id: str, label: str, targets: Sequence[Target], known: Collection[Tar
 
 def _change(change: Change) -> str:
     place = _place(change.reproducer.id, change.label, change.targets, change.known)
-    summary, why = chat_escape(change.summary, _SUMMARY), chat_escape(change.why, _WHY)
+    given_up = _ROOM_FOR_A_NOTICE if change.notices else 0
+    summary, why = chat_escape(change.summary, _SUMMARY - given_up), chat_escape(change.why, _WHY - given_up)
     return f"{place}\n  {summary}\n  cause: {why}{_notice(list(change.notices))}"
 
 
@@ -103,8 +106,8 @@ def _failures(results: Sequence[Result]) -> list[str]:
         label = result.reproducer.label_of(result.record.event.cell.params)
         alike[result.reproducer.id, label, "; ".join(result.failures)].append(result)
     return [
-        f"{_place(id, label, [result.target for result in same], same[0].known)}\n  {chat_escape(what, _FAULT)}"
-        f"{_notice(list(notices_of(same)))}"
+        f"{_place(id, label, [result.target for result in same], same[0].known)}\n  "
+        f"{chat_escape(what, _FAULT - _ROOM_FOR_A_NOTICE * bool(notices_of(same)))}{_notice(list(notices_of(same)))}"
         for (id, label, what), same in alike.items()
     ]
 

@@ -251,8 +251,9 @@ def all_as_measured(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Record
     """Returns those of the outcomes that this store has."""
     wanted = list(ids)
     batches = (wanted[start : start + 500] for start in range(0, len(wanted), 500))
-    rows = (row for batch in batches for row in tx.execute(RECORDED.where(events.c.id.in_(batch))))
-    return {row.id: recorded(row, OutcomeRecorded) for row in rows if row.type == OutcomeRecorded.__name__}
+    outcomes_only = RECORDED.where(events.c.type == OutcomeRecorded.__name__)
+    rows = (row for batch in batches for row in tx.execute(outcomes_only.where(events.c.id.in_(batch))))
+    return {record.id: record for record in (recorded(row, OutcomeRecorded) for row in rows)}
 
 
 def of_cell(tx: Transaction, key: str, limit: int, as_of: datetime | None = None) -> list[Record]:
