@@ -35,7 +35,7 @@ def test_every_format_of_every_answer_has_the_caveat(mounted):
     ]
     for question in asked:
         formats, view = FORMATS[type(question)], question.answer(store)
-        for format in formats.formats:
+        for format in formats.names:
             assert NO_LOOP in formats.printed(view, format).text, (question, format)
     assert NO_LOOP in message_of(changes.news_of(store, run)).body
 

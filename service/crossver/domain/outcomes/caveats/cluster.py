@@ -118,7 +118,7 @@ def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     lacks = [lack for lack in _LACKS if lack.refusal.first_in(said)]
     for lack in lacks:
         if not (lack.setting and re.search(lack.setting, _configured(cell), re.IGNORECASE)):
-            yield f"a job was refused because the test cluster has {lack.what}", _remedy(lack.key)
+            yield f"a job was refused because the test cluster has {lack.what}", _remedy(cell, lack.key)
     if "reservation is invalid" in said and "create res" not in cell.all_code.lower():
         yield "a job was refused because the test cluster has no reservations", 'Make one with "scontrol create"'
     # A job also waits for a node that has drained, or because of a limit that the header has set.
@@ -126,9 +126,9 @@ def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         return
     keys = '"nodes", "cpus", "memory" or "gpus"'
     if reasons:
-        yield f"a job stayed PENDING ({', '.join(reasons)}) because {_describe_size(cell)}", _remedy(keys)
+        yield f"a job stayed PENDING ({', '.join(reasons)}) because {_describe_size(cell)}", _remedy(cell, keys)
     elif not lacks and _TOO_SMALL.first_in(said):
-        yield f"a job could not start because {_describe_size(cell)}", _remedy(keys)
+        yield f"a job could not start because {_describe_size(cell)}", _remedy(cell, keys)
 
 
 def _asks_about_refusals(cell: Measurement) -> bool:
@@ -152,5 +152,7 @@ def _describe_size(cell: Measurement) -> str:
     return f"the test cluster has only {nodes}" + ("" if reshaped else f" of {counted(cluster.cpus, 'CPU')}")
 
 
-def _remedy(keys: str) -> str:
+def _remedy(cell: Measurement, keys: str) -> str:
+    if cell.reproducer.fitting:
+        return f"Fitting did not cover this, so set {keys} under [slurm] in a header, or ask for less"
     return f"Put fit = true in the header, or set {keys} under [slurm]"
