@@ -58,9 +58,21 @@ IN_A_CLUSTER = (
     # The rest are in the output of --json, and in slurmrestd's answers.
     Mask("sluid", r'"\w{0,20}sluid": ?"(s[0-9A-Z]{13})"'),
     Mask("time", rf'"(?:boot_time|last_backfill)": ?{_NUMBER}'),
-    Mask("duration", r'"(?:elapsed|microseconds)": ?(\d+)'),
+    Mask("duration", rf'"(?:elapsed|planned|microseconds)": ?{_NUMBER}'),
+    # A job with no time limit is given one of a year if the backfill scheduler happens to start it.
+    Mask(
+        "unlimited",
+        r'"(?:time_)?limit": ?(null|525600|\{[^{}]{0,200}(?:"infinite": ?true[^{}]{0,80}|: ?525600\s{0,80})\})'
+        r',\s{0,80}"(?:time_minimum|total)"',
+    ),
     Mask("duration", r'"(?:system|user|total)": ?\{\s{0,80}"seconds": ?(\d+)'),
     Mask("scheduler", r'"STARTED_ON_(SCHEDULE|BACKFILL|SUBMIT)"'),
+    # A job's last flags may say what a scheduler happened to do. The list's end is masked with or without them.
+    Mask(
+        "scheduler",
+        r'"flags": ?\[(?:,?\s{0,80}"\w{1,80}"){0,60}?'
+        r'((?:,?\s{0,80}"(?:TRES_STR_CALC|BACKFILL_\w{1,20})"){0,5}\s{0,80}\]),\s{0,80}"burst_buffer"',
+    ),
     Mask("load", r'"cpu_load": ?(\d+)'),
     Mask("load", r'"load": ?\{\s{0,80}"minimum": ?(\d+,\s{0,80}"maximum": ?\d+)'),
     Mask("memory", rf'"free_mem(?:ory)?": ?{_NUMBER}'),

@@ -92,7 +92,8 @@ def not_found(cell: Measurement) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _run_or_sourced(code: str) -> frozenset[str]:
-    return frozenset(words[words[0] in (".", "source") and len(words) > 1] for words in outline(code).commands)
+    calls = (command.words for command in outline(code).commands)
+    return frozenset(words[1] if words[0] in (".", "source") and words[1:] else words[0] for words in calls if words)
 
 
 def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
