@@ -105,10 +105,11 @@ def test_a_suite_is_bootstrapped_or_else_starts_from_its_official_image(site, tm
     monkeypatch.setattr(host, "PATH", str(tmp_path / "bin"))
     (tmp_path / "bin/apt-config").symlink_to("/usr/bin/apt-config")
 
-    built = site.ensure(Source("small", "bookworm", ("busybox",), BUSYBOX))
+    built = site.ensure(Source("small", "bookworm", ("busybox", "locales"), BUSYBOX))
 
     podman("rmi", "debian:bookworm")
     assert "the copy that podman holds is used" in (built.path.parent / "build.log").read_text()
     assert list(map(str, built.image.targets)) == ["busybox@1.35.0"]
     assert site.says(built.roots["busybox"], "stat -c %u:%g /etc/shadow /bin/busybox") == ["0:42", "0:0"]
+    assert site.says(built.roots["busybox"], "LC_ALL=en_US.UTF-8 locale charmap") == ["UTF-8"]
     assert not any(name.endswith(".tar") for name in os.listdir(built.path))
