@@ -51,6 +51,9 @@ APPLIES = [
     ("terminal", job("srun --pty true", "srun: error: Not using a pseudo-terminal, disregarding --pty option")),
     ("program", job("module load gcc", "script: line 1: module: command not found")),
     ("program", job("srun ./solver", "slurmstepd: error: execve(): /case/./solver: No such file or directory")),
+    ("folder", job("#SBATCH -D /data/me\ntrue", "error: couldn't chdir to `/data/me': No such file or directory")),
+    ("cpu-binding", job("srun --hint=nomultithread a", "srun: cluster configuration lacks support for cpu binding")),
+    ("program", job('source "$SITE"/etc/setup.sh', "script: line 1: /opt/site/etc/setup.sh: No such file")),
     ("library", failed("a.c:1:10: fatal error: mpi.h: No such file or directory", status=Status.SETUP_FAILED)),
     ("locale", tool("LC_ALL=en_US.UTF-8 sort")),
     ("locale", tool("LC_ALL=de_DE.UTF-8 sort", packages={"locales": "1"})),
@@ -69,6 +72,7 @@ APPLIES = [
 ]
 REAL_FINDINGS = {
     "a plugin's own cause": job("srun true", header=MOUNT, drained=True, errors="error: image is missing: /a"),
+    "a mount that works": job("srun true", header="setup = 'mount -t tmpfs a b'", drained=True),
     "a file called mount": tool("ls mount", "ls: cannot open directory 'mount': Permission denied"),
     "a user is refused": tool("mknod z b 7 0", "mknod: z: Operation not permitted"),
     "a removed key": failed("error: unrecognized key: TaskAffinity\nfatal: Could not open/read/parse cgroup.conf file"),

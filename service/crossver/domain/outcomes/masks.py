@@ -39,6 +39,7 @@ EVERYWHERE = (
 )
 IN_A_CLUSTER = (
     Mask("pid", r"(?:\b(?:[Pp]id|PID|pgid|[Pp]rocess)[ =:]+|\bSLURM_TASK_PID=|\bAllocNode:Sid=\w+:)(\d+)\b"),
+    Mask("pid", r", task +\d+ +\d+ \[(\d+)\]: mask "),
     # The kernel assigns ports in this range. Slurm's own ports are fixed and lower, so they are not masked.
     Mask("port", r"(?:(?:\bctl|\bn\d+|\blocalhost|\d\.\d+\.\d+\.\d+):|(?:\b[Pp]ort|_PORT)[ =:]+)([3-6]\d{4})\b"),
     Mask("time", r"\bSLURM_JOB_(?:START|END)_TIME=(\d+)"),

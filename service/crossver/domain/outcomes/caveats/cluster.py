@@ -28,11 +28,12 @@ _ACCOUNTING_SETTING = Pattern(
 )
 _SHARES = Pattern(r"\bsshare\b(?! +(?:--help|--usage|--version|-V))")
 
+_NO_BINDING = "lacks support for cpu binding"
 _BINDS = Pattern(r"--(?:cpu|mem)[-_]bind\b|\bSLURM_CPU_BIND")
 _READS_AFFINITY = Pattern(
     r"\b(?:Cpus_allowed|sched_getaffinity|taskset +-c?p|numactl +(?:-s|--show)|nproc\b(?! +--all))"
 )
-_BINDING_FAILED = Pattern(r"sched_setaffinity.{0,80}(?:Invalid argument|failed)|Failed (?:to set )?task affinity")
+_BINDING_FAILED = Pattern(r"sched_setaffinity.{0,80}Invalid argument|task_g_set_affinity|task_p_pre_launch error")
 
 
 class _Lack(NamedTuple):
@@ -94,11 +95,12 @@ def _refused_a_setting(cell: Measurement) -> bool:
 
 def cpu_binding(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     # An option that srun refuses starts no job, and is refused on any cluster.
-    if not cell.behaviour.jobs or not (_BINDS.first_in(cell.code) or _READS_AFFINITY.first_in(cell.code)):
+    binds = _NO_BINDING in cell.output or _BINDS.first_in(cell.code) or _READS_AFFINITY.first_in(cell.code)
+    if not (cell.behaviour.jobs and binds):
         return
     cpus = cell.script.slurm.cpus
     if not re.search(r"TaskPlugin=.*affinity", cell.settings, re.IGNORECASE):
-        if not cell.expects("lacks support for cpu binding"):
+        if not cell.expects(_NO_BINDING):
             yield (
                 "the test cluster has TaskPlugin=task/none, so no task is bound to CPUs",
                 'Put conf = { TaskPlugin = "task/affinity" } under [slurm] in the header',
@@ -149,7 +151,9 @@ def _configured(cell: Measurement) -> str:
 def _describe_size(cell: Measurement) -> str:
     nodes, cluster = counted(len(cell.behaviour.nodes or ()), "node"), cell.script.slurm
     reshaped = re.search("CPUs|Sockets|Cores|Threads", cell.settings, re.IGNORECASE)
-    return f"the test cluster has only {nodes}" + ("" if reshaped else f" of {counted(cluster.cpus, 'CPU')}")
+    return f"it asks for more than is free on the test cluster's {nodes}" + (
+        "" if reshaped else f" of {counted(cluster.cpus, 'CPU')}"
+    )
 
 
 def _remedy(cell: Measurement, keys: str) -> str:

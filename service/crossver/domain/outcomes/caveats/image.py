@@ -21,6 +21,7 @@ _NOT_FOUND = Pattern(
 )
 _PATH_NOT_FOUND = Pattern(rf": line \d+: ({_NAME}): No such file", rf": \.: (?:cannot open|Can't open) ({_NAME})")
 _MEANT_TO_BE_MISSING = Pattern(r"missing|no[-_]?such|non[-_]?exist|not[-_]?(?:exist|found|there|a[-_])|bogus|garbage")
+_NO_FOLDER = Pattern(rf"(?:couldn't chdir to `|: cd: )(/(?!case/|tmp/){_NAME})'?: No such file")
 _NO_INTERPRETER = Pattern(r"slurm_script: No such file|cannot execute: required file not found")
 
 _COREUTILS = """
@@ -50,7 +51,7 @@ _REMEDIES = {
     "mpirun": 'Put packages = ["openmpi-bin"] in the header',
     "mpiexec": 'Put packages = ["openmpi-bin"] in the header',
 }
-_MAX_NAMED = 5
+_MAX_READ, _MAX_NAMED = 20, 5
 
 _NO_LIBRARY = Pattern(
     r"ModuleNotFoundError: No module named '([\w.]+)'",
@@ -84,16 +85,18 @@ def not_found(cell: Measurement) -> list[str]:
     names = list(_NOT_FOUND.all_in(cell.messages))
     if paths := _PATH_NOT_FOUND.all_in(cell.messages):
         # A shell says the same of a redirection that fails.
-        names += (path for path in paths if path in _run_or_sourced(cell.code))
+        names += (path for path in paths if path.endswith(_run_or_sourced(cell.code)))
     if _NO_INTERPRETER.first_in(cell.messages) and (line := re.match(r"#! ?(\S+)", cell.code)):
         names += [] if line[1].endswith(("/sh", "/bash", "/env")) else [line[1]]
-    return [name for name in names if not name.endswith("slurm_script")]
+    return [name for name in names[:_MAX_READ] if not name.endswith("slurm_script")]
 
 
 @lru_cache(maxsize=256)
-def _run_or_sourced(code: str) -> frozenset[str]:
+def _run_or_sourced(code: str) -> tuple[str, ...]:
+    """Returns the paths that the script runs or sources. Of one with a variable, only the part after it is known."""
     calls = (command.words for command in outline(code).commands)
-    return frozenset(words[1] if words[0] in (".", "source") and words[1:] else words[0] for words in calls if words)
+    paths = (words[1] if words[0] in (".", "source") and words[1:] else words[0] for words in calls if words)
+    return tuple(end for path in paths if "/" in (end := path.rpartition("$")[2]))
 
 
 def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
@@ -112,11 +115,17 @@ def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         yield f"the image has no {_named(missing)}", remedy
 
 
+def folders(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    folder = _NO_FOLDER.first_in(cell.output)
+    if folder and not (_MEANT_TO_BE_MISSING.first_in(folder) or cell.expects("chdir") or cell.expects(folder)):
+        yield f"the image has no folder {_named([folder])}", 'Leave it out, or make it in the header\'s "setup"'
+
+
 def _made_by_the_reproducer(cell: Measurement, name: str) -> bool:
     """Tells whether the file should have been there. Why it is not may then be the very finding."""
     written = rf"(?:-o|>|\b(?:cp|mv|ln|rm|install|sbcast|chmod)\b.{{0,200}} ) ?\S{{0,200}}{re.escape(name)}"
     included = any(include.path.endswith(name) for include in cell.script.includes)
-    return included or bool(re.search(rf"{written}|--bcast|--chdir", cell.all_code))
+    return included or bool(re.search(rf"{written}|--bcast", cell.all_code))
 
 
 def libraries(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:

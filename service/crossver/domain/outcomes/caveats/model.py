@@ -99,13 +99,13 @@ class Measurement:
     @cached_property
     def code(self) -> str:
         """Returns the script without its comments, followed by the row's values."""
-        return "\n".join([_without_comments(self.script.body), *self.params.values()])
+        return _code(self.script.body, tuple(self.params.values()))
 
-    @cached_property
+    @property
     def all_code(self) -> str:
         """Returns `code`, with `setup` and the included files."""
         files = (include.content for include in self.script.includes[:100])
-        return "\n".join([self.code, *map(_without_comments, (self.script.setup.encode(), *files))])
+        return _both_ends("\n".join([self.code, *map(_without_comments, (self.script.setup.encode(), *files))]))
 
     @cached_property
     def settings(self) -> str:
@@ -155,6 +155,12 @@ class Pattern:
 
 def _both_ends(text: str) -> str:
     return text if len(text) <= 2 * _SEARCHED else f"{text[:_SEARCHED]}\n{text[-_SEARCHED:]}"
+
+
+@lru_cache(maxsize=256)
+def _code(body: bytes, values: tuple[str, ...]) -> str:
+    """This is cached so that the cells of a row share one copy."""
+    return "\n".join([_without_comments(body), *values])
 
 
 @lru_cache(maxsize=256)

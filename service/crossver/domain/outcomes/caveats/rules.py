@@ -20,6 +20,7 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "network": (None, sandbox.network),
     "terminal": (None, sandbox.terminal),
     "program": (None, image.programs),
+    "folder": (SLURM, image.folders),
     "library": (None, image.libraries),
     "locale": (None, image.locales),
     "time-zone": (None, image.time_zones),

@@ -23,6 +23,8 @@ _MOUNTS = Pattern(
     r"(?<![\w.>])mount ?\([^)]",
     r"\b(?:losetup|squashfuse|fusermount3?|CLONE_NEWNS|LOOP_SET_FD)\b|/dev/(?:loop|fuse)",
 )
+_NEEDS_A_DEVICE = Pattern(r"loop|squash|\.sqsh|\.sif\b|fuse|ext[234]|xfs|nfs|lustre", ignore_case=True)
+"""A node's slurmd can mount a tmpfs and bind a folder, so only these are bound to fail."""
 _OTHER_CAUSE = Pattern(
     r"No such file|not exist|not found|\bmissing\b|undefined symbol|Incompatible Slurm plugin", ignore_case=True
 )
@@ -64,7 +66,7 @@ _OWN_TERMINAL = Pattern(r"\bscript +-|\b(?:forkpty|openpty|pty\.spawn|unbuffer)\
 
 
 def mounts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
-    lacks = "a sandbox has no loop device, no FUSE and no privilege to mount"
+    lacks = "a sandbox has no loop device, no FUSE and little privilege to mount"
     if _MOUNT_FAILED.first_in(cell.messages):
         yield f"a mount failed, and {lacks}", _REAL_MACHINE
     # Some versions do not log what a prolog printed, and a plugin may fail without a word.
@@ -73,6 +75,7 @@ def mounts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         and cell.behaviour.status is not Status.SETUP_FAILED
         and (cell.behaviour.drained or not cell.output.strip())
         and _MOUNTS.first_in(cell.all_code)
+        and _NEEDS_A_DEVICE.first_in(cell.all_code)
         and not _OTHER_CAUSE.first_in(cell.messages)
     ):
         yield f"the reproducer mounts a file system, and {lacks}", _REAL_MACHINE
