@@ -96,7 +96,7 @@ def _run_or_sourced(code: str) -> tuple[str, ...]:
     """Returns the paths that the script runs or sources. Of one with a variable, only the part after it is known."""
     calls = (command.words for command in outline(code).commands)
     paths = (words[1] if words[0] in (".", "source") and words[1:] else words[0] for words in calls if words)
-    return tuple(end for path in paths if "/" in (end := path.rpartition("$")[2]))
+    return tuple(end for path in paths if "/" in (end := re.sub(r"^.*\$\w*", "", path)))
 
 
 def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
