@@ -106,7 +106,7 @@ def test_a_diff_leads_with_new_drains_and_is_no_all_clear(site, page):
     expect(page.locator(".lead")).to_contain_text(counts)
     expect(page.get_by_role("heading", level=2).first).to_have_text("New drain")
     expect(page.locator("article").first).to_contain_text(NEW_DRAIN)
-    expect(page.locator(".remark")).to_contain_text("no accounting, cgroups or GPUs")
+    expect(page.locator(".remark")).to_contain_text("no cgroups or real GPUs")
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_a_change_names_its_cause_and_leads_to_the_cells_history(site, page):
 @pytest.mark.smoke
 def test_a_script_is_asked_watched_shared_and_kept(site, page, browser):
     sign_in(site, page)
-    page.get_by_label("Script").fill("sleep 3\nmv --from-the-browser")
+    page.get_by_role("textbox", name="Script").fill("sleep 3\nmv --from-the-browser")
     for version in ("9.7", "0.0.30"):
         page.get_by_label(version, exact=True).check()
     page.get_by_role("button", name="Measure").click()
@@ -200,10 +200,10 @@ def test_a_script_is_asked_watched_shared_and_kept(site, page, browser):
 def test_a_refused_script_is_not_lost(site, page):
     sign_in(site, page)
     script = "\n# /// crossver\n# timout = 5\n# ///\necho '</textarea>\t'"
-    page.get_by_label("Script").fill(script)
+    page.get_by_role("textbox", name="Script").fill(script)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text('script:3: unknown key "timout"')
-    expect(page.get_by_label("Script")).to_have_value(script)
+    expect(page.get_by_role("textbox", name="Script")).to_have_value(script)
 
 
 def test_a_note_is_added_and_an_outcome_retracted(site, page):
@@ -243,7 +243,7 @@ def test_a_question_is_asked_and_answered_without_javascript(site, browser):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         sign_in(site, page)
-        page.get_by_label("Script").fill("sleep 1; echo plain")
+        page.get_by_role("textbox", name="Script").fill("sleep 1; echo plain")
         page.get_by_label("9.7", exact=True).check()
         page.get_by_role("button", name="Measure").click()
         expect(page.locator("article pre")).to_have_text("plain")
