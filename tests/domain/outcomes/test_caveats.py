@@ -41,7 +41,11 @@ def kinds(cell, row=()):
 
 NO_PARTITION = "sbatch: error: invalid partition specified: gpu"
 NO_JWT = "error: cannot create auth context for auth/jwt"
+ACCOUNTING, REST = "[slurm]\naccounting = true", "[slurm]\nrest = true"
+NO_TOKEN = "srun: fatal: auth/jwt is not supported for use with srun."
 APPLIES = [
+    ("late-record", job("sbatch --wait a; sacct", header=ACCOUNTING)),
+    ("token", job("srun true", NO_TOKEN, REST)),
     ("mount", job("srun true", drained=True, errors="error: sq: cannot open /dev/loop-control: No such file")),
     ("mount", job("srun true", header=MOUNT, drained=True, errors="error: prolog failed status=32:0")),
     ("mount", tool("mount -t tmpfs x m", "mount: /case/m: permission denied.")),
@@ -146,3 +150,15 @@ def test_a_build_without_acls_has_no_caveat_where_it_agrees_with_its_complete_ne
     conda, same = measured(body, prints("kept"), on="gnu@2", packages=CONDA), measured(body, prints("kept"), on="gnu@1")
     assert kinds(conda, [same, conda]) == []
     assert kinds(conda, [same, conda, measured(body, prints("other"), on="gnu@3")]) == ["acl"]
+
+
+def test_a_record_is_not_called_late_once_the_script_settles_or_every_version_lists_the_job():
+    assert kinds(job("sbatch a; cluster settle; sacct", header=ACCOUNTING)) == []
+    empty = job("sbatch --wait a; sacct", header=ACCOUNTING)
+    listed = replace(empty, behaviour=replace(empty.behaviour, stdout="<job> COMPLETED\n"))
+    assert kinds(listed, [listed, listed]) == []
+    assert kinds(listed, [listed, empty]) == ["late-record"]
+
+
+def test_a_launch_that_fails_without_the_token_is_a_real_finding():
+    assert kinds(job("unset SLURM_JWT; srun true", "srun: error: Task launch for StepId=1.0 failed", REST)) == []

@@ -28,6 +28,11 @@ _ACCOUNTING_SETTING = Pattern(
 )
 _SHARES = Pattern(r"\bsshare\b(?! +(?:--help|--usage|--version|-V))")
 
+_READS_RECORDS = Pattern(r"\b(?:sacct|sreport)\b(?! +(?:--help|--usage|--version|-V|-e\b))")
+_SETTLES = Pattern(r"\bcluster +settle\b")
+_UNSETS_TOKEN = Pattern(r"\b(?:unset|env +-u) .*\bSLURM_JWT\b")
+_TOKEN_REFUSED = Pattern("auth/jwt is not supported for use with srun", r"^srun: error: Task launch for .* failed")
+
 _NO_BINDING = "lacks support for cpu binding"
 _BINDS = Pattern(r"--(?:cpu|mem)[-_]bind\b|\bSLURM_CPU_BIND")
 _READS_AFFINITY = Pattern(
@@ -84,6 +89,24 @@ def accounting(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         yield f"{lacks}, so {asked} is not checked against any account or QOS", with_names
     elif cell.behaviour.nodes and _SHARES.first_in(cell.code):
         yield f"{lacks}, so sshare has nothing to list", remedy
+
+
+def late_records(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    if not (cell.script.slurm.accounting and cell.behaviour.jobs and _READS_RECORDS.first_in(cell.code)):
+        return
+    # If every version listed a job, and listed it alike, the records were there in time.
+    alike = "<job" in cell.behaviour.stdout and all(other.behaviour.stdout == cell.behaviour.stdout for other in row)
+    if not (alike or _SETTLES.first_in(cell.all_code)):
+        yield (
+            "a job's record reaches slurmdbd a moment late, so it may not have been there yet",
+            'Put "cluster settle" between the job and the command that reads its record',
+        )
+
+
+def token(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    message = cell.script.slurm.rest and _TOKEN_REFUSED.first_in(cell.output)
+    if message and not (cell.expects(message) or _UNSETS_TOKEN.first_in(cell.code)):
+        yield "the cell sets SLURM_JWT for REST, and srun starts no step with a token", "Unset SLURM_JWT before srun"
 
 
 def _refused_a_setting(cell: Measurement) -> bool:

@@ -30,6 +30,8 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "compiler": (None, builds.compiler),
     "base-system": (None, image.base_system),
     "accounting": (SLURM, cluster.accounting),
+    "late-record": (SLURM, cluster.late_records),
+    "token": (SLURM, cluster.token),
     "cpu-binding": (SLURM, cluster.cpu_binding),
     "cluster-size": (SLURM, cluster.size),
 }
