@@ -20,12 +20,15 @@ settings.load_profile("seeded")
 STARTED_FIRST = (
     "tests/workers/images/test_default_images.py",
     "site",
+    "podman",
     "tests/workers/images/cache/test_rebuilds.py",
     "tests/workers/images/building/test_building.py",
     "tests/workers/images/additions/test_additions.py",
     "tests/web/test_api.py",
 )
 """The first group builds the images. Each of the others takes minutes, and would finish alone if it began late."""
+
+ON_THE_MACHINES_PODMAN = ("tests/workers/sandbox/", "tests/cli/commands/test_doctor.py")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -51,7 +54,9 @@ def groups_of(items):
         for item in items
         if "site" in item.fixturenames and item.nodeid.startswith(("tests/web/", "tests/cli/"))
     }
-    return {item.path: item.nodeid.partition(":")[0] for item in items} | on_the_site
+    # podman 4.3 can deadlock if its service gives a container ids of its own while another process reads its store.
+    on_podman = {item.path: "podman" for item in items if item.nodeid.startswith(ON_THE_MACHINES_PODMAN)}
+    return {item.path: item.nodeid.partition(":")[0] for item in items} | on_the_site | on_podman
 
 
 @pytest.fixture(scope="session")
