@@ -166,8 +166,8 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         int(number.replace(",", "")) << (10 if unit else 0) for number, unit in re.findall(r"(\d[\d,]*)( KiB)?", table)
     ]
     assert stated == [
-        *(ci_summary.MOST_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
-        *(junit._MESSAGE_WIDTH, junit._MOST_DETAIL_CHARACTERS),
+        *(ci_summary.MAX_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
+        *(junit._MESSAGE_WIDTH, junit._MAX_DETAIL_CHARACTERS),
         *(flakiness.MAX_CELLS, suggest_masks.MAX_BYTES, suggest_masks.MAX_MASKS),
         *(search.LONGEST_QUERY, notes.LONGEST_TEXT),
     ]

@@ -18,7 +18,7 @@ from crossver.domain.text.times import format_iso, parse_time
 
 Q = TypeVar("Q", bound=Question[object])
 
-MOST_VALUES = 100
+MAX_VALUES = 100
 LARGEST_PAGE = 10_000
 
 
@@ -37,7 +37,7 @@ def _single(
 
 
 def _repeated(about: str, read: Callable[[str], object], **schema: object) -> Parameter:
-    items = {"type": "array", "items": {"type": "string", **schema}, "maxItems": MOST_VALUES}
+    items = {"type": "array", "items": {"type": "string", **schema}, "maxItems": MAX_VALUES}
     return Parameter(about, lambda texts: tuple(map(read, texts)), lambda values: map(str, values), items)
 
 
@@ -105,7 +105,7 @@ PARAMETERS: Mapping[str, Parameter] = {
         "Only rows with these values, each as NAME=VALUE.",
         read_params,
         lambda params: (f"{name}={value}" for name, values in params.items() for value in values),
-        {"type": "array", "items": {"type": "string"}, "maxItems": MOST_VALUES},
+        {"type": "array", "items": {"type": "string"}, "maxItems": MAX_VALUES},
     ),
     "subject": _single("Only this subject: slurm, coreutils, or one that a user defines.", examples=["coreutils"]),
     "tag": _single("Only reproducers with this tag."),
@@ -139,8 +139,8 @@ def read_value(name: str, given: Mapping[str, Sequence[str]]) -> Any:
     """Returns None if the parameter is absent or empty. A form sends its unused fields as empty values."""
     if not (texts := [text for text in given.get(name, ()) if text]):
         return None
-    if len(texts) > MOST_VALUES:
-        raise InputError(f"{name} is given over {MOST_VALUES} times")
+    if len(texts) > MAX_VALUES:
+        raise InputError(f"{name} is given over {MAX_VALUES} times")
     return PARAMETERS[name].read(texts)
 
 

@@ -27,7 +27,7 @@ from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 
 LONGEST_QUERY = 2000
-MOST_HITS = 50
+MAX_HITS = 50
 _CACHED_CHARACTERS = 24 << 20
 
 
@@ -134,7 +134,7 @@ def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datet
         _hit(
             found, [cells[index] for index in sorted({i for digest in found.digests for i in cells_by_digest[digest]})]
         )
-        for found in (matches[words] for words in ranked[:MOST_HITS])
+        for found in (matches[words] for words in ranked[:MAX_HITS])
     ]
     return Search(text, hits, len(ranked) - len(hits), len(cells), gaps)
 

@@ -12,7 +12,7 @@ from crossver.domain.text.quoting import one_line, shortened
 from crossver.render.text import markdown
 from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
 
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""
 _LISTED = 50
 _WIDTH = 300
@@ -21,7 +21,7 @@ _TRUNCATION_NOTE = "… The rest is left out, to keep this under 1 MiB; `--forma
 
 def report_markdown(report: Report, body: Iterable[Block]) -> str:
     paragraphs = markdown.paragraphs(chain(_verdict(report), body))
-    kept, room = list[str](), MOST_BYTES - len(_TRUNCATION_NOTE.encode())
+    kept, room = list[str](), MAX_BYTES - len(_TRUNCATION_NOTE.encode())
     for paragraph in paragraphs:
         room -= len(paragraph.encode()) + 2
         if room < 0:

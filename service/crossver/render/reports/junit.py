@@ -14,12 +14,12 @@ from crossver.render.text.markdown import OUTPUT_LINES, OUTPUT_WIDTH
 
 _TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
 _MESSAGE_WIDTH = 300
-_MOST_DETAIL_CHARACTERS = 2_000_000
+_MAX_DETAIL_CHARACTERS = 2_000_000
 """This limits the whole report. An escaped character may take 10 bytes, and GitLab reads no file over 30 MB."""
 
 
 def report_junit(report: Report) -> str:
-    cases, room = list(cases_of(report)), _MOST_DETAIL_CHARACTERS
+    cases, room = list(cases_of(report)), _MAX_DETAIL_CHARACTERS
     root = Element("testsuites", name="crossver", attrib=_totals(cases))
     began = f"{report.overview.progress.run.requested_at:%Y-%m-%dT%H:%M:%S}"
     for name, same in groupby(cases, key=lambda case: case.suite):

@@ -15,7 +15,7 @@ from crossver.domain.targets.selectors import parse_selector
 Rows: TypeAlias = int
 """A set of a reproducer's rows, with one bit for each. There can be thousands, and each is tested many times."""
 
-_MOST_ORDERS = 6
+_MAX_ORDERS = 6
 
 
 class RowSets:
@@ -40,7 +40,7 @@ class RowSets:
     def cover(self, wanted: Rows) -> Iterator[Choices]:
         """Yields a small number of `params` tables that together pick exactly these rows."""
         names, left = list(self._with), wanted
-        orders = [names[turn:] + names[:turn] for turn in range(min(len(names), _MOST_ORDERS) or 1)]
+        orders = [names[turn:] + names[:turn] for turn in range(min(len(names), _MAX_ORDERS) or 1)]
         while left:
             boxes = [self._grown(left, wanted, order) for order in orders]
             best = max(boxes, key=lambda box: (self.picked(box) & left).bit_count())

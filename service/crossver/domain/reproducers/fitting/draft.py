@@ -18,7 +18,7 @@ _SAME_AS_NODE_OPTION = {
     "memory": "RealMemory",
     "gpus": "Gres",
 }
-_MOST_UNMET = 10
+_MAX_UNMET = 10
 
 
 class Draft:
@@ -89,7 +89,7 @@ class Draft:
         if not (self._fitted or self._unmet):
             return None
         lines = [*map(_line, self._keys.items()), *["[slurm]"] * bool(self._table), *map(_line, self._table.items())]
-        unmet = [*list(self._unmet)[:_MOST_UNMET], *["more"] * (len(self._unmet) > _MOST_UNMET)]
+        unmet = [*list(self._unmet)[:_MAX_UNMET], *["more"] * (len(self._unmet) > _MAX_UNMET)]
         return Fitting("".join(f"{line}\n" for line in lines), tuple(self._fitted), tuple(unmet))
 
     def _has_option(self, pattern: str) -> bool:

@@ -83,7 +83,7 @@ _VARIABLES_OF_SRUN = {
     "SLURM_CPU_BIND": "cpu-bind",
 }
 _LONGEST_VALUE = 1000
-_DIRECTIVE_WORD = re.compile(r"""(?:[^\s"'#\\]|\\.|"[^"]*"|'[^']*')++|#.*""")
+_DIRECTIVE_WORD = re.compile(r"""(?>(?:[^\s"'#\\]|\\.|"[^"]*"|'[^']*')+)|#.*""")
 
 
 def value_of(options: Options, name: str) -> str:

@@ -2,7 +2,7 @@
 # These functions sample the nodes' states over time, for timelines.py. They need clock.sh and settling.sh.
 
 WATCH_MILLISECONDS=500
-MOST_CHANGES=200
+MAX_CHANGES=200
 
 start_watching() {
     tick
@@ -26,7 +26,7 @@ watch_nodes() {
         tick
         if controller_is_alive && states=$(sinfo -h -a -N -o '%N=%T'); then tick; else states=silent; fi
         if [[ $states != "$last" ]]; then
-            ((++changes > MOST_CHANGES)) && states=capped
+            ((++changes > MAX_CHANGES)) && states=capped
             echo "$((NOW - WATCHED_FROM)) ${states//$'\n'/ }"
             [[ $states == capped ]] && return
             last=$states
