@@ -7,6 +7,7 @@
 #
 # [slurm]
 # accounting = true
+# conf_lines = ["PartitionName=closed Nodes=n1 State=DOWN"]
 #
 # [[expect]]
 # on = ["slurm@20.11", "slurm@22.05", "slurm@24.11", "slurm@26.05"]
@@ -16,7 +17,7 @@
 # stdout = "in columns: CANCELLED+\nwith --parsable2: CANCELLED by 1000\n"
 # stderr = ""
 # ///
-job=$(sbatch --parsable --hold --wrap true)
+job=$(sbatch --parsable --partition=closed --wrap true)
 scancel "$job"
 cluster settle
 echo "in columns: $(sacct -nX -j "$job" -o State | xargs)"
