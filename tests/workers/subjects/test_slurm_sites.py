@@ -82,7 +82,6 @@ def test_users_submit_as_themselves_through_job_submit_and_are_bound_to_their_cp
         ]
 
 
-@pytest.mark.long
 def test_accounting_records_and_enforces_and_rest_answers_with_the_token(cells):
     header = """
         [slurm]
@@ -119,21 +118,31 @@ def test_accounting_records_and_enforces_and_rest_answers_with_the_token(cells):
         assert any(name.startswith("mariadb-server") for name in cell["packages"])
 
 
-@pytest.mark.long
 def test_a_setting_that_stops_slurm_is_the_versions_failure_with_accounting_too(cells):
     for cell in cells("[slurm]\naccounting = true\nconf = { NoSuchKey = 1 }", "sacct", "slurm@latest"):
         assert (cell["status"], "NoSuchKey" in cell["stderr"]) == ("cluster-failed", True)
 
 
-@pytest.mark.long
 def test_setup_can_remove_cgroup_conf(cells):
     body = "test -e /etc/slurm/cgroup.conf || echo gone"
     header = "setup = 'rm /etc/slurm/cgroup.conf'\n[slurm]\nstarted = 0"
     assert [cell["stdout"] for cell in cells(header, body, "slurm@24.11")] == ["gone\n"]
 
 
-@pytest.mark.long
 def test_a_daemons_word_on_an_obsolete_setting_is_kept_though_the_cluster_boots(cells):
     [cell] = cells("[slurm]\nconf = { CommunicationParameters = 'NoAddrCache' }", "true", "slurm@24.11")
     assert cell["status"] == "completed"
     assert re.fullmatch(r".*NoAddrCache.*defunct.*", logs_of(cell)["settings.log"].strip())
+
+
+def test_settling_waits_for_the_records_of_jobs_that_never_ran(cells):
+    body = """
+        gone=$(sbatch --parsable --hold --wrap true) && scancel "$gone"
+        tasks=$(sbatch --parsable --hold --array=1-3 --wrap true) && scancel "${tasks}_2"
+        sbatch -Q --array=1-2 -o /dev/null --wrap true
+        held=$(sbatch --parsable --hold --wrap true)
+        cluster settle
+        sacct -nPX -j "$gone,$held" -o State | cut -d ' ' -f 1
+    """
+    for cell in cells("[slurm]\naccounting = true", body):
+        assert (cell["stdout"], cell["settled"]) == ("CANCELLED\nPENDING\n", True), cell["target"]

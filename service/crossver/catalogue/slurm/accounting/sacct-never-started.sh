@@ -26,8 +26,7 @@
 # stderr = ""
 # ///
 job=$(sbatch --parsable --partition=closed --wrap true)
-# A cluster can settle before slurmdbd has heard of a job that is waiting.
-until sacct -nX -j "$job" | grep -q PENDING; do cluster settle; done
+cluster settle
 scancel "$job"
 cluster settle
 sacct -PX -j "$job" -o Start,End,Timelimit,TimelimitRaw,NodeList

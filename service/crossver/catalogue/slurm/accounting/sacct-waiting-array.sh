@@ -26,8 +26,7 @@
 # stderr = ""
 # ///
 job=$(sbatch --parsable --partition=closed --array=1-3%2 --wrap true)
-# A cluster can settle before slurmdbd has heard of a job that is waiting.
-until sacct -nPX -j "$job" -o JobID | grep -q '\['; do cluster settle; done
+cluster settle
 sacct -nPX -j "$job" -o JobID,State
 echo "with --array:"
 sacct -nPX -j "$job" -o JobID,State --array 2>&1 | head -n 3

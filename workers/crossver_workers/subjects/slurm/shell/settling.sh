@@ -81,16 +81,11 @@ jobs_are_moving() {
 # Succeeds if slurmdbd lacks a job's latest state, or the controller lacks an association or a QOS that slurmdbd has.
 # Sets KNOWN_TO_CONTROLLER, so that a limit which is still on its way there makes two samples differ.
 accounting_is_moving() {
-    local line listed recorded IFS=$'\n'
+    local line IFS=$'\n'
     ((HAS_ACCOUNTING)) || return 1
     is_running slurmdbd || is_alive slurmdbd || return 1
     [[ $(sdiag) =~ DBD\ Agent\ queue\ size:\ +[1-9] ]] && return 0
-    listed=$(squeue -h -a -t all -o '%A|%T') && recorded=$'\n'$(sacct -anPX -S now-2days -o JobIDRaw,State) || return 0
-    for line in $listed; do
-        # A job that is held may never be recorded.
-        [[ $line == *'|'@(PENDING|REQUEUE_HOLD|SPECIAL_EXIT|RESV_DEL_HOLD|SUSPENDED|STOPPED) ]] && continue
-        [[ $recorded == *$'\n'"${line%|*}|"[!RP]* || $recorded == *$'\n'"$line"* ]] || return 0
-    done
+    jobs_are_recorded || return 0
     KNOWN_TO_CONTROLLER=$(scontrol --oneliner show assoc_mgr flags=assoc,qos) || return 0
     for line in $(sacctmgr -nP show qos format=Name); do
         [[ $KNOWN_TO_CONTROLLER == *"QOS=$line("* ]] || return 0
@@ -99,6 +94,26 @@ accounting_is_moving() {
         [[ $KNOWN_TO_CONTROLLER == *" ID=$line "* ]] || return 0
     done
     return 1
+}
+
+jobs_are_recorded() {
+    local line listed recorded ids='' IFS=$'\n'
+    listed=$(squeue -h -a -t all -o '%A|%T') || return
+    [[ -z $listed ]] || grep -qiE '^AccountingStorageEnforce=.*nojobs' "$SLURM_CONF" && return 0
+    for line in $listed; do
+        ids+=,${line%|*}
+    done
+    # Without the ids, sacct would leave out a job that never became eligible.
+    recorded=$'\n'$(sacct -anPX -j "${ids#,}" -o JobIDRaw,State) || return
+    for line in $listed; do
+        case ${line#*|} in
+            # These jobs have not ended, and slurmdbd may have another word for their state.
+            PENDING | REQUEUE_HOLD | SPECIAL_EXIT | RESV_DEL_HOLD | SUSPENDED | STOPPED)
+                [[ $recorded == *$'\n'"${line%|*}|"* ]]
+                ;;
+            *) [[ $recorded == *$'\n'"${line%|*}|"[!RP]* || $recorded == *$'\n'"$line"* ]] ;;
+        esac || return
+    done
 }
 
 is_running() {
