@@ -45,6 +45,8 @@ ACCOUNTING, REST = "[slurm]\naccounting = true", "[slurm]\nrest = true"
 NO_TOKEN = "srun: fatal: auth/jwt is not supported for use with srun."
 APPLIES = [
     ("late-record", job("sbatch --wait a; sacct", header=ACCOUNTING)),
+    ("unknown-name", job("squeue -u alice", "squeue: error: Invalid user: alice")),
+    ("unknown-name", job("sinfo -h -p gpu")),
     ("token", job("srun true", NO_TOKEN, REST)),
     ("mount", job("srun true", drained=True, errors="error: sq: cannot open /dev/loop-control: No such file")),
     ("mount", job("srun true", header=MOUNT, drained=True, errors="error: prolog failed status=32:0")),
@@ -102,6 +104,10 @@ REAL_FINDINGS = {
         "srun -n2 a", "srun: error: Unable to create step: More processors requested than permitted"
     ),
     "a drained node": job("sbatch a", state="PENDING", drained=True, pending=("Resources",)),
+    "names that the cluster has": job(
+        "sinfo -p gpu -n n1; squeue -p all", header="[slurm]\nconf_lines = ['PartitionName=gpu']"
+    ),
+    "a deleted node": job("scontrol delete nodename=d1; scontrol show node d1", "Node d1 not found"),
     "a held job": job("sbatch -H a", state="PENDING", pending=("JobHeldUser",)),
 }
 
@@ -162,3 +168,20 @@ def test_a_record_is_not_called_late_once_the_script_settles_or_every_version_li
 
 def test_a_launch_that_fails_without_the_token_is_a_real_finding():
     assert kinds(job("unset SLURM_JWT; srun true", "srun: error: Task launch for StepId=1.0 failed", REST)) == []
+
+
+def test_lines_in_another_order_are_put_down_to_chance_only_if_tasks_printed_them():
+    def first_of(body, *outputs):
+        cell = job(body)
+        row = [replace(cell, behaviour=replace(cell.behaviour, stdout=stdout)) for stdout in outputs]
+        return kinds(row[0], row)
+
+    assert first_of("srun -N2 hostname", "n1\nn2\n", "n2\nn1\n") == ["line-order"]
+    assert first_of("srun -N2 hostname", "n1\nn2\n", "n1\nn2\n", "n1\nn3\n") == []
+    assert first_of("srun true; sinfo -N", "n1\nn2\n", "n2\nn1\n") == []
+
+
+def test_a_remedy_that_adds_a_header_says_how_to_keep_a_fitted_cluster():
+    plain = job("srun -N2 python3", "script: line 1: python3: command not found")
+    fitted = replace(plain, reproducer=reproducer("srun -N2 python3"))
+    assert ["fit = true" in caveats_of(cell)[0].remedy for cell in (plain, fitted)] == [False, True]

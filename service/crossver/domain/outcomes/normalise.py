@@ -28,7 +28,7 @@ class Replacement:
 def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered: bool = False) -> Outcome:
     def stream(raw: bytes) -> str:
         text = mask(as_text(raw), observation.volatile, masks).text
-        return _sort_lines(text) if unordered else text
+        return sort_lines(text) if unordered else text
 
     def node(raw: Node) -> Node:
         return replace(raw, reason=raw.reason and mask(raw.reason, observation.volatile, masks).text)
@@ -72,7 +72,7 @@ def _texts(observation: Observation) -> Iterator[tuple[str, str]]:
         yield f"{node.name} reason", node.reason or ""
 
 
-def _sort_lines(text: str) -> str:
+def sort_lines(text: str) -> str:
     # `splitlines` is not used, because it also breaks at form feeds and carriage returns.
     lines = text.removesuffix("\n").split("\n")
     return "\n".join(sorted(lines)) + ("\n" if text.endswith("\n") else "")

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
+from crossver.domain.outcomes.caveats.image import named
 from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
 from crossver.domain.outcomes.cluster_text import unusable_nodes
+from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import sort_lines
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import DEFAULT_CPUS, Registration
 from crossver.domain.text.plurals import counted
@@ -70,6 +75,16 @@ _PARTITION_LIMIT = Pattern(
     r"\b(?:M(?:ax|in)(?:Nodes|Time|CPUs\w+|Mem\w+)|(?:Allow|Deny)\w+)=|\bState=(?:DOWN|DRAIN|INACTIVE)",
     ignore_case=True,
 )
+
+_UNKNOWN_NAME = Pattern(r"^(?:Node|Partition) ([\w.-]{1,64}) not found$", r"\bInvalid user(?: id)?: ([\w.-]{1,64})$")
+_QUERIED_NAME = Pattern(
+    r"\b(?:sinfo|squeue)\b[^|;&\n]{0,200} (?:-p ?|--partition[= ])([\w.-]{1,64})",
+    r"\bsinfo\b[^|;&\n]{0,200} (?:-n ?|--nodes[= ])([\w.-]{1,64})(?![\w.\[-])",
+)
+_CHANGES_THE_CLUSTER = Pattern(r"\bscontrol +(?:create|delete)|slurm\.conf|SLURM_CONF")
+
+_STARTS_TASKS = Pattern(r"\bsrun\b|--array\b")
+_CHOOSES_AN_ORDER = Pattern(r"\b(?:sinfo|squeue|scontrol|sacct|sacctmgr|sprio|sshare|sort|env|printenv)\b")
 
 
 def accounting(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
@@ -154,6 +169,39 @@ def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         yield f"a job stayed PENDING ({', '.join(reasons)}) because {_describe_size(cell)}", _remedy(cell, keys)
     elif not lacks and _TOO_SMALL.first_in(said):
         yield f"a job could not start because {_describe_size(cell)}", _remedy(cell, keys)
+
+
+def unknown_names(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    # A header with expectations was written for this cluster, so its author knows which names there are.
+    if not cell.behaviour.nodes or cell.expectations or _CHANGES_THE_CLUSTER.first_in(cell.all_code):
+        return
+    known = {"all", *cell.script.slurm.node_names, *re.findall(r"[\w.-]+", cell.settings)}
+    asked = dict.fromkeys((*_UNKNOWN_NAME.all_in(cell.output), *_QUERIED_NAME.all_in(cell.code)))
+    if names := [name for name in asked if name not in known]:
+        yield (
+            f"the test cluster has no node, partition or user called {named(names)}",
+            'Add it with "names", "conf_lines" or "users" under [slurm] in the header',
+        )
+
+
+def line_order(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    ours = cell.behaviour
+    if not (ours.jobs and _STARTS_TASKS.first_in(cell.code)):
+        return
+    others = [each.behaviour for each in row if each.behaviour != ours]
+    # The order in which a command lists things is the version's own choice.
+    if _CHOOSES_AN_ORDER.first_in(cell.code):
+        others = [each for each in others if each.stdout == ours.stdout]
+    if others and _with_sorted_lines(ours) in map(_with_sorted_lines, others):
+        yield (
+            "another version differs only in the order of its lines, and srun and its tasks print in no fixed order",
+            "Put unordered = true in the header",
+        )
+
+
+@lru_cache(maxsize=32)
+def _with_sorted_lines(behaviour: Behaviour) -> Behaviour:
+    return replace(behaviour, stdout=sort_lines(behaviour.stdout), stderr=sort_lines(behaviour.stderr))
 
 
 def _asks_about_refusals(cell: Measurement) -> bool:

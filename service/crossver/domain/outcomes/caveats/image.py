@@ -112,13 +112,13 @@ def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         elif cell.script.subject != COREUTILS and not _made_by_the_reproducer(cell, name):
             by_remedy['Bring it with the header\'s "include"'].append(path.removeprefix("/case/"))
     for remedy, missing in by_remedy.items():
-        yield f"the image has no {_named(missing)}", remedy
+        yield f"the image has no {named(missing)}", remedy
 
 
 def folders(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     folder = _NO_FOLDER.first_in(cell.output)
     if folder and not (_MEANT_TO_BE_MISSING.first_in(folder) or cell.expects("chdir") or cell.expects(folder)):
-        yield f"the image has no folder {_named([folder])}", 'Leave it out, or make it in the header\'s "setup"'
+        yield f"the image has no folder {named([folder])}", 'Leave it out, or make it in the header\'s "setup"'
 
 
 def _made_by_the_reproducer(cell: Measurement, name: str) -> bool:
@@ -130,7 +130,7 @@ def _made_by_the_reproducer(cell: Measurement, name: str) -> bool:
 
 def libraries(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if missing := [name for name in _NO_LIBRARY.all_in(cell.messages) if not cell.expects(name)]:
-        yield f"the image has no {_named(missing)}", f'{_ADD_PACKAGE}, or bring it with "include"'
+        yield f"the image has no {named(missing)}", f'{_ADD_PACKAGE}, or bring it with "include"'
 
 
 def locales(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
@@ -139,7 +139,7 @@ def locales(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     missing = [*_LOCALE_REFUSED.all_in(cell.output), *(name for name in asked if not _has_locale(cell, name))]
     if missing:
         yield (
-            f"the image has no locale {_named(missing)}, so programs fall back to C",
+            f"the image has no locale {named(missing)}, so most programs fall back to C",
             'Put packages = ["locales-all"] in the header',
         )
 
@@ -154,13 +154,13 @@ def _has_locale(cell: Measurement, name: str) -> bool:
 
 def time_zones(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if cell.packages and "tzdata" not in cell.packages and "TZ" in cell.code and (zones := _ZONE.all_in(cell.code)):
-        yield f"the image has no time zone {_named(zones)}", 'Put packages = ["tzdata"] in the header'
+        yield f"the image has no time zone {named(zones)}", 'Put packages = ["tzdata"] in the header'
 
 
 def base_system(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if (read := _SYSTEM_FILE.all_in(cell.code)) and _splits_by_base(cell, row):
         yield (
-            f"the script reads {_named(read)} of the base system, and the output differs where the base system does",
+            f"the script reads {named(read)} of the base system, and the output differs where the base system does",
             "Have the script make the files that it reads",
         )
 
@@ -186,6 +186,6 @@ def _base_of(cell: Measurement) -> str:
     return next(filter(None, marks), cell.target.source)
 
 
-def _named(names: Sequence[str]) -> str:
+def named(names: Sequence[str]) -> str:
     distinct = [shortened(name, 80) for name in dict.fromkeys(names)]
     return ", ".join([*distinct[:_MAX_NAMED], *(["…"] if distinct[_MAX_NAMED:] else [])])

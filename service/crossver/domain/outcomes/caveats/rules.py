@@ -34,14 +34,24 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "token": (SLURM, cluster.token),
     "cpu-binding": (SLURM, cluster.cpu_binding),
     "cluster-size": (SLURM, cluster.size),
+    "unknown-name": (SLURM, cluster.unknown_names),
+    "line-order": (SLURM, cluster.line_order),
 }
 """Each kind of caveat has the only subject that it can apply to, or None, and its rule. The kinds appear in JSON."""
 
 
 def caveats_of(measurement: Measurement, row: Row = ()) -> tuple[Caveat, ...]:
     return tuple(
-        Caveat(kind, text, remedy)
+        Caveat(kind, text, _keeping_the_cluster(measurement, remedy))
         for kind, (subject, rule) in RULES.items()
         if subject in (None, measurement.script.subject)
         for text, remedy in rule(measurement, row)
     )
+
+
+def _keeping_the_cluster(measurement: Measurement, remedy: str) -> str:
+    """A script that gains a header is no longer fitted, so following the remedy alone would lose its cluster."""
+    fitting = measurement.reproducer.fitting
+    if fitting and fitting.fitted and "header" in remedy:
+        return f"{remedy}. A header needs fit = true to keep the fitted cluster"
+    return remedy
