@@ -28,7 +28,7 @@ def test_a_script_with_no_header_is_offered_a_whole_one(crossver):
 
 @pytest.mark.long
 def test_the_offered_header_keeps_a_fitted_cluster(crossver):
-    body = "srun -p compute date +%s.%N"
+    body = "srun -p compute date +%N"
     path = crossver.write("fitted.sh", body)
     [header] = pieces(crossver("run", path, "--on", "slurm@24.11", "--repeat", "3").stdout)
     (crossver.folder / path).write_text(header + body)

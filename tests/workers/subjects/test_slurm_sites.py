@@ -135,7 +135,7 @@ def test_a_daemons_word_on_an_obsolete_setting_is_kept_though_the_cluster_boots(
     assert re.fullmatch(r".*NoAddrCache.*defunct.*", logs_of(cell)["settings.log"].strip())
 
 
-def test_settling_waits_for_the_records_of_jobs_that_never_ran(cells):
+def test_settling_waits_for_the_records_of_all_jobs_even_those_that_never_ran(cells):
     body = """
         gone=$(sbatch --parsable --hold --wrap true) && scancel "$gone"
         tasks=$(sbatch --parsable --hold --array=1-3 --wrap true) && scancel "${tasks}_2"
@@ -143,6 +143,9 @@ def test_settling_waits_for_the_records_of_jobs_that_never_ran(cells):
         held=$(sbatch --parsable --hold --wrap true)
         cluster settle
         sacct -nPX -j "$gone,$held" -o State | cut -d ' ' -f 1
+        sbatch -Q -J late -o /dev/null --wrap true
+        cluster settle
+        sacct -nPX --name late -o State
     """
     for cell in cells("[slurm]\naccounting = true", body):
-        assert (cell["stdout"], cell["settled"]) == ("CANCELLED\nPENDING\n", True), cell["target"]
+        assert (cell["stdout"], cell["settled"]) == ("CANCELLED\nPENDING\nCOMPLETED\n", True), cell["target"]

@@ -113,7 +113,7 @@ def late_records(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     alike = "<job" in cell.behaviour.stdout and all(other.behaviour.stdout == cell.behaviour.stdout for other in row)
     if not (alike or _SETTLES.first_in(cell.all_code)):
         yield (
-            "a job's record reaches slurmdbd a moment late, so it may not have been there yet",
+            "sacct lists a job only a moment after it ran, so one may still be missing here",
             'Put "cluster settle" between the job and the command that reads its record',
         )
 

@@ -63,7 +63,7 @@ ask_root() {
 }
 
 case $1:$# in
-    settle:1) settle 2>/dev/null || true ;;
+    settle:1) FOR_THE_SCRIPT=yes settle 2>/dev/null || true ;;
     wait:3 | wait:4)
         check_nodes "$2"
         [[ ${4-0} =~ ^[0-9]{1,6}$ ]] || refuse "\"$4\" is not a whole number of seconds"

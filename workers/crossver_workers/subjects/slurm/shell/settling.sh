@@ -97,14 +97,14 @@ accounting_is_moving() {
 }
 
 jobs_are_recorded() {
-    local line listed recorded ids='' IFS=$'\n'
+    local line listed recorded in_window ids='' IFS=$'\n'
     listed=$(squeue -h -a -t all -o '%A|%T') || return
     [[ -z $listed ]] || grep -qiE '^AccountingStorageEnforce=.*nojobs' "$SLURM_CONF" && return 0
     for line in $listed; do
         ids+=,${line%|*}
     done
     # Without the ids, sacct would leave out a job that never became eligible.
-    recorded=$'\n'$(sacct -anPX -j "${ids#,}" -o JobIDRaw,State) || return
+    recorded=$'\n'$(sacct -anPX -j "${ids#,}" -o JobIDRaw,State,NodeList) || return
     for line in $listed; do
         case ${line#*|} in
             # These jobs have not ended, and slurmdbd may have another word for their state.
@@ -113,6 +113,13 @@ jobs_are_recorded() {
                 ;;
             *) [[ $recorded == *$'\n'"${line%|*}|"[!RP]* || $recorded == *$'\n'"$line"* ]] ;;
         esac || return
+    done
+    # The script may now call sacct without ids. That lists a job only once its eligible time has arrived too, which
+    # takes some versions seconds longer.
+    [[ $FOR_THE_SCRIPT ]] || return 0
+    in_window=$'\n'$(sacct -anPX -S now-2days -o JobIDRaw)$'\n'
+    for line in $recorded; do
+        [[ $line == *'|None assigned' || $in_window == *$'\n'"${line%%|*}"$'\n'* ]] || return 1
     done
 }
 
