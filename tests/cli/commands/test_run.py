@@ -129,7 +129,7 @@ def test_ask_says_what_a_slip_probably_meant(crossver):
     assert "quote that: crossver ask 'ls --garbage'" in crossver("ask", "ls", "--garbage", code=2).stderr
     assert "there is nothing to ask" in crossver("ask", " ", code=2).stderr
     assert "a coreutils cell has no cluster" in crossver("ask", "srun true", "--on", "gnu@9.1").stderr
-    assert "RealMemory" in crossver("ask", "srun --mem=500M true", "--no-fit", "--on", "slurm@24.11").stdout
+    assert "too little memory" in crossver("ask", "srun --mem=500M true", "--no-fit", "--on", "slurm@24.11").stdout
 
 
 @pytest.mark.smoke

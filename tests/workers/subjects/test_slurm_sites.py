@@ -71,7 +71,7 @@ def test_users_submit_as_themselves_through_job_submit_and_are_bound_to_their_cp
         cluster as root id -un
         cluster as carol true 2>&1
         srun --cpu-bind=cores echo bound
-        srun cluster as bob true 2>&1 | head -n 1
+        srun sh -c 'cluster as bob true 2>&1' 2>/dev/null
     """
     for cell in cells(header, body):
         assert cell["stdout"].splitlines() == [
