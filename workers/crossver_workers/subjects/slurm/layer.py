@@ -6,7 +6,7 @@ from crossver_workers.subjects import scripts
 
 _MARIADB = [f"mariadb-{side}-core{series}?" for side in ("server", "client") for series in ("", "-10.5", "-10.6")]
 """bullseye and Ubuntu 22.04 have MariaDB's series in these names."""
-_WITH_APT = (*_MARIADB, "libmariadb-dev", "curl")
+_WITH_APT = (*_MARIADB, "libmariadb-dev", "openssl", "curl")
 _ELSEWHERE = ("mariadb-server",)
 
 _DEBIANS_SLURM = ("slurmdbd", "slurmrestd", "slurm-wlm-jwt-plugin?")

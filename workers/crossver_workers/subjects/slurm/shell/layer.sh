@@ -22,6 +22,13 @@ key-buffer-size = 1M
 innodb-lock-wait-timeout = 900
 loose-innodb-snapshot-isolation = 0
 END
+# A newer MariaDB's client insists on TLS, and its server would spend up to a second on making a key at each start.
+if command -v openssl; then
+    openssl req -x509 -newkey rsa:2048 -nodes -days 36500 -subj /CN=localhost \
+        -keyout /var/lib/crossver/mariadb.key -out /var/lib/crossver/mariadb.crt
+    printf '%s\n' 'ssl-key = /var/lib/crossver/mariadb.key' 'ssl-cert = /var/lib/crossver/mariadb.crt' \
+        >>/etc/crossver/mariadb.cnf
+fi
 # Without the system tables slurmdbd starts, but never finds an association.
 mariadb-install-db --defaults-file=/etc/crossver/mariadb.cnf --auth-root-authentication-method=normal \
     --skip-test-db --skip-name-resolve --force

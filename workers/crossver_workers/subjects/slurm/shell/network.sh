@@ -10,6 +10,9 @@ make_network() {
     printf '%s\n' 'link set lo up' 'link add cluster address 02:00:00:00:00:01 type bridge' \
         "address add 192.0.2.$CONTROLLER_ADDRESS/24 dev cluster" 'link set cluster up' | ip -batch - ||
         fault 'cannot make a network'
+    # Older versions write each message to slurmdbd in two pieces, and would wait 40 ms for the first's acknowledgement.
+    ((HAS_ACCOUNTING)) && ip route change table local local "192.0.2.$CONTROLLER_ADDRESS" dev cluster \
+        proto kernel scope host src "192.0.2.$CONTROLLER_ADDRESS" quickack 1
     echo "192.0.2.$CONTROLLER_ADDRESS" >>"$REPORTS/addresses"
     for name in "${NODES[@]}"; do
         RESOLVES[$name]=yes

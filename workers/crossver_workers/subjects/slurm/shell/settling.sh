@@ -85,7 +85,9 @@ accounting_is_moving() {
     ((HAS_ACCOUNTING)) || return 1
     is_running slurmdbd || is_alive slurmdbd || return 1
     [[ $(sdiag) =~ DBD\ Agent\ queue\ size:\ +[1-9] ]] && return 0
-    jobs_are_recorded || return 0
+    # Once the script has ended, nobody reads the records, and a limit can change only a job that is pending.
+    [[ $FOR_THE_SCRIPT ]] || ((PASSES)) || return 1
+    [[ -z $FOR_THE_SCRIPT ]] || jobs_are_recorded || return 0
     KNOWN_TO_CONTROLLER=$(scontrol --oneliner show assoc_mgr flags=assoc,qos) || return 0
     for line in $(sacctmgr -nP show qos format=Name); do
         [[ $KNOWN_TO_CONTROLLER == *"QOS=$line("* ]] || return 0
@@ -116,7 +118,6 @@ jobs_are_recorded() {
     done
     # The script may now call sacct without ids. That lists a job only once its eligible time has arrived too, which
     # takes some versions seconds longer.
-    [[ $FOR_THE_SCRIPT ]] || return 0
     in_window=$'\n'$(sacct -anPX -S now-2days -o JobIDRaw)$'\n'
     for line in $recorded; do
         [[ $line == *'|None assigned' || $in_window == *$'\n'"${line%%|*}"$'\n'* ]] || return 1
