@@ -12,7 +12,7 @@ from crossver.domain.outcomes.cells import Gap
 from crossver.render.exit_codes import ExitCode
 from crossver.render.json import documents, query_documents, shapes
 from crossver.render.reports import table
-from crossver.render.text import answer, layouts, markdown, terminal
+from crossver.render.text import answer, changes, diff, layouts, markdown, terminal
 from crossver.render.text.blocks import Block, Heading
 
 View = TypeVar("View")
@@ -100,7 +100,7 @@ def _report_layout(report: Report) -> Iterator[Block]:
     yield from answer.layout(report.answer)
     if report.changes:
         yield Heading("Changed since it was last measured")
-        yield from layouts.each_change(report.changes)
+        yield from changes.each_change(report.changes)
     if found := report.flakiness():
         from crossver.render.reports import flakiness
 
@@ -141,9 +141,9 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ShowOutcome: _EVIDENCE,
     questions.ShowTargets: _ANSWER,
     questions.ListTargets: laid_out(documents.targets_document, layouts.targets, "targets"),
-    questions.Diff: laid_out(query_documents.diff_document, layouts.diff, "differences", lambda v: v.gaps),
+    questions.Diff: laid_out(query_documents.diff_document, diff.layout, "differences", lambda v: v.gaps),
     questions.Search: laid_out(query_documents.search_document, layouts.search, "hits", lambda v: v.gaps),
-    questions.ListChanges: laid_out(documents.changes_document, layouts.changes, "changes"),
+    questions.ListChanges: laid_out(documents.changes_document, changes.layout, "changes"),
     questions.ListRuns: laid_out(documents.runs_document, layouts.runs),
     questions.RunStatus: Formats(documents.overview_document),
     questions.RunAnswer: _REPORT,

@@ -1,1 +1,1 @@
-"""`answer.py` and `layouts.py` lay answers out as blocks, which `terminal.py` and `markdown.py` render."""
+"""`terminal.py` and `markdown.py` render the blocks in which the other modules lay answers out."""

@@ -3,19 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from crossver.app.queries.changes import Change
 from crossver.app.queries.comparisons import Comparison, Contrast
-from crossver.app.queries.diffs import Diff
 from crossver.app.queries.evidence import AnswerEvidence, Evidence
 from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
-from crossver.app.queries.questions import Changes, Runs
+from crossver.app.queries.questions import Runs
 from crossver.app.queries.search import Search
 from crossver.app.queries.views import Row, qualifier_of
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.cells import NOT_MEASURED
-from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.domain.text.plurals import counted
@@ -190,25 +187,6 @@ def evidence(found: Evidence) -> Iterator[Block]:
     yield Line(["repeat it: ", Styled(found.command, code=True)], 1)
 
 
-def diff(found: Diff) -> Iterator[Block]:
-    if found.before and found.after:
-        yield Heading("{} → {}".format(*found.names))
-    yield from (Line([line]) for line in (*found.build_lines, found.summary))
-    for kind, differences in found.by_kind.items():
-        yield Heading(f"{kind.words} ({len(differences):,})")
-        for each in differences:
-            flaky = Styled(" (flaky)" if each.flaky else "", "yellow")
-            yield Line([Styled(_name(each.row), "red" if kind is Kind.NEW_DRAIN else "cyan"), flaky], 1)
-            yield Line([Styled(" → ".join(each.sides), code=True), each.qualifier], 2)
-            yield from remark_lines(each.notices, found.known, 2)
-            for note in (*each.before.notes, *each.after.notes):
-                yield Line([f"note: {note.event.text} {note.event.link}".rstrip()], 2)
-    yield from _rows_with_notices("alike, with a caveat or an obsolete setting", found.alike)
-    yield from gap_lines(found.gaps)
-    if found.compared:
-        yield Heading(found.limits, 3)
-
-
 def search(found: Search) -> Iterator[Block]:
     for hit in found.hits:
         yield Heading(shortened(hit.line.strip(), 300))
@@ -220,25 +198,6 @@ def search(found: Search) -> Iterator[Block]:
         yield from _more_rows(len(hit.places) - _PLACES)
     yield Heading(found.summary, 3)
     yield from gap_lines(found.gaps)
-
-
-def changes(found: Changes) -> Iterator[Block]:
-    if not found.changes:
-        yield Line([f"no change since {format_time(found.since)}"])
-    for run, same in groupby(found.changes, key=lambda change: change.run):
-        of_run = list(same)
-        yield Heading(f"{format_time(of_run[0].confirmed_at)}  run {run}")
-        yield from each_change(of_run)
-
-
-def each_change(found: Iterable[Change]) -> Iterator[Block]:
-    for change in found:
-        name = " ".join(filter(None, [change.reproducer.id, change.label]))
-        drain: list[Span] = [Styled("NEW DRAIN", "red", bold=True), "  "] if change.kind is Kind.NEW_DRAIN else []
-        yield Line([*drain, name, "  ", _versions(change.targets, change.known)], 1)
-        yield Line([Styled(change.summary, code=True), change.qualifier], 2)
-        yield Line([f"cause: {change.why}"], 2)
-        yield from remark_lines(change.notices, change.known, 2)
 
 
 def runs(found: Runs) -> Iterator[Block]:
