@@ -97,7 +97,8 @@ def _check_access() -> Response | None:
             abort(403, "this form was loaded before you last signed in; go back, reload the page, and send it again")
         return None
     if writes or is_api() or request.blueprint == "operations":
-        how = "set CROSSVER_TOKEN, or send it as Authorization: Bearer" if request.blueprint != "actions" else "sign in"
+        is_form = request.blueprint in ("actions", "keeping")
+        how = "sign in" if is_form else "set CROSSVER_TOKEN, or send it as Authorization: Bearer"
         abort(401, f"this needs the service's token; {how}")
     return redirect(url_for("access.sign_in_form", next=request.full_path.rstrip("?")))
 

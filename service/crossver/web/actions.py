@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from crossver.app.admin import keeping, notes, retractions
+from crossver.app.admin import notes, retractions
 from crossver.app.queries import questions
 from crossver.app.queries.parameters import read_id
 from crossver.app.reproducers.loading import content_of
@@ -45,11 +45,6 @@ def measure() -> Response:
     params = {name: list(values) for name, values in read_params(request.form.getlist("param")).items()}
     again = Submission(recorded=[request.form["name"]], on=request.form.getlist("on"), params=params)
     return _redirect_to("pages.run", run=service().submit(again))
-
-
-@actions.post("/keep")
-def keep() -> Response:
-    return _redirect_to("pages.reproducer", name=keeping.keep(store(), request.form["name"]))
 
 
 @actions.post("/runs/<run>/cancel")

@@ -16,6 +16,7 @@ from crossver.web.actions import actions
 from crossver.web.api import api
 from crossver.web.context import Service
 from crossver.web.exports import exports
+from crossver.web.keeping import keeping_forms
 from crossver.web.openapi import description
 from crossver.web.operations import operations
 from crossver.web.pages import pages
@@ -47,7 +48,7 @@ def create_app(
     app.extensions["monitor"] = Monitor(store, check_broker)
     templating.install(app)
     access.install(app, policy.token)
-    for blueprint in (pages, actions, exports, api, description, operations):
+    for blueprint in (pages, actions, keeping_forms, exports, api, description, operations):
         app.register_blueprint(blueprint)
     app.register_error_handler(HTTPException, errors.handle_http_error)
     app.register_error_handler(CrossverError, errors.handle_crossver_error)
