@@ -44,10 +44,10 @@ def summarise_jobs(jobs: Iterable[Job]) -> str:
     return ", ".join(f"{count} jobs {state}" if count > 1 else f"job {state}" for state, count in counts.items())
 
 
-def unusable_nodes(nodes: Iterable[Node]) -> Iterator[str]:
+def unusable_nodes(nodes: Iterable[Node], *, with_reasons: bool = True) -> Iterator[str]:
     """Describes the nodes that can take no job. Those in the same state share an item, as in "n1, n2 down"."""
     alike: dict[Node, list[str]] = {}
     for node in nodes:
         if node.drained or not _USABLE.fullmatch(node.state):
-            alike.setdefault(replace(node, name=""), []).append(node.name)
+            alike.setdefault(replace(node, name="", reason=node.reason if with_reasons else None), []).append(node.name)
     return (f"{', '.join(names)} {describe_node(node)}" for node, names in alike.items())

@@ -9,6 +9,7 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import SLURM
 
 _ERROR_MESSAGE = re.compile(r"\b(?:fatal error|fatal|error): .*")
+_COMPILER_ERROR = re.compile(r"^(?:<command-line>|\S+\.(?:c|cc|cpp|cxx|h|hpp):\d+:\d+): (?:fatal )?error: ", re.M)
 _COMPILER_NOTE = re.compile(r" \(first use in this function\).*")
 # A daemon calls these errors, and carries on.
 _HARMLESS = re.compile(r"specified more than once|defunct|deprecated|obsolete|\b[Ii]gnor(?:ed|ing)\b")
@@ -29,7 +30,7 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     if behaviour.status in (Status.SETUP_FAILED, Status.CLUSTER_FAILED):
         return Summary(behaviour.status.replace("-", " "), _main_error(behaviour))
     timed_out = behaviour.status is Status.TIMED_OUT
-    ending = "timed out" if timed_out else _describe_exit(behaviour.exit_code)
+    ending = describe_ending(behaviour)
     if subject != SLURM:
         return Summary(ending, "")
     facts = [summarise_jobs(behaviour.jobs or ()), *unusable_nodes(behaviour.nodes or ())]
@@ -40,6 +41,20 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     if timed_out or behaviour.exit_code != 0:
         facts.append(ending)
     return Summary("DRAINS" if behaviour.drained else "no drain", "; ".join(filter(None, facts)))
+
+
+def failure_of(behaviour: Behaviour) -> Summary | None:
+    """Says why the script never ran. It is None if the script ran."""
+    if behaviour.status not in (Status.SETUP_FAILED, Status.CLUSTER_FAILED):
+        return None
+    compiled = behaviour.status is Status.CLUSTER_FAILED or not any(
+        map(_COMPILER_ERROR.search, behaviour.streams.values())
+    )
+    return Summary(behaviour.status.replace("-", " ") if compiled else "does not compile", _main_error(behaviour))
+
+
+def describe_ending(behaviour: Behaviour) -> str:
+    return "timed out" if behaviour.status is Status.TIMED_OUT else _describe_exit(behaviour.exit_code)
 
 
 def _describe_exit(code: int | None) -> str:

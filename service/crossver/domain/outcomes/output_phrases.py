@@ -1,0 +1,117 @@
+"""Finds the few words of one output that set it apart from the outputs of other versions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from crossver.domain.text.phrases import Phrase, first_difference
+from crossver.domain.text.plurals import counted
+
+_SPEAKER = re.compile(r"^(?:[\w./\[-]{1,40}: )?(?:(?:error|fatal): )?(?:Batch job submission failed: )?(?=\S+ \S)")
+"""Matches what precedes a message of several words, as in "sbatch: error: "."""
+_WORD = re.compile(r"[^\s,]+")
+_ODD_SPACE = re.compile(r"[^\S ]|(?<!\S) | (?!\S)")
+_CANDIDATES = 200
+"""Only this many lines, or words of a line, are weighed against each other."""
+_LONG_LINE = 48
+
+
+class Printed:
+    """What a behaviour wrote to one stream. White space in its lines is collapsed, as a page collapses it."""
+
+    def __init__(self, stream: str, text: str) -> None:
+        self.stream, self.text = stream, text
+        self.lines = [line for raw in text.split("\n") if (line := " ".join(raw.split()))]
+        self.counts = Counter(self.lines)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(self.text))
+
+    def quote(self, line: str, focus: int = 0, prefix: str = "") -> Phrase:
+        """An error message is quoted without the name of the command, unless that is what differs."""
+        speaker = _SPEAKER.match(line) if self.stream == "stderr" else None
+        start = speaker.end() if speaker else 0
+        return Phrase(line[start:], max(focus - start, 0), prefix)
+
+    def rarest_line(self, rivals: Sequence["Printed"]) -> str | None:
+        """Returns the first of the lines that the fewest rivals have, or None if every rival has every line."""
+        own = (line for line in self.counts if not all(line in rival.counts for rival in rivals))
+        return min(islice(own, _CANDIDATES), key=lambda line: sum(line in r.counts for r in rivals), default=None)
+
+    def quote_against(self, line: str, rivals: Sequence["Printed"], prefix: str = "") -> Phrase:
+        """Quotes a line around the place where it departs from the most similar line of any rival."""
+        theirs = [other for rival in rivals if line not in rival.counts for other in rival.lines_not_in(self)]
+        shown = self.quote(line, prefix=prefix)
+        alike = [self.quote(other).text for other in theirs]
+        if shown.text in alike:
+            shown, alike = Phrase(line, prefix=prefix), theirs
+        return replace(shown, focus=max((first_difference(shown.text, other) for other in alike), default=0))
+
+    def lines_not_in(self, other: "Printed") -> Iterator[str]:
+        return islice((line for line in self.counts if line not in other.counts), _CANDIDATES)
+
+
+def phrases_apart(own: Printed, rivals: Sequence[Printed]) -> Iterator[Phrase]:
+    """Yields phrases, the most telling first, until none of the rivals' outputs fits them all."""
+    rivals = [rival for rival in rivals if rival.text != own.text]
+    while rivals:
+        phrase, rivals = _by_word(own, rivals) or _by_line(own, rivals) or _by_layout(own, rivals)
+        yield phrase
+
+
+_Step = tuple[Phrase, list[Printed]]
+"""A phrase, and the rivals of which it is true as well."""
+
+
+def _by_word(own: Printed, rivals: Sequence[Printed]) -> _Step | None:
+    """In a long list of words, the one that came or went says more than the line around it."""
+    if own.stream != "stdout" or len(own.rarest_line(rivals) or "") <= _LONG_LINE:
+        return None
+    if not all(own.words < rival.words or rival.words < own.words for rival in rivals):
+        return None
+    rival = min(rivals, key=lambda rival: (own.words < rival.words, len(own.words ^ rival.words)))
+    has, differing = rival.words < own.words, own.words ^ rival.words
+    word = next(word for word in _WORD.findall((own if has else rival).text) if word in differing)
+    return Phrase(word, prefix="with " if has else "without "), [r for r in rivals if (word in r.words) == has]
+
+
+def _by_line(own: Printed, rivals: Sequence[Printed]) -> _Step | None:
+    if line := own.rarest_line(rivals):
+        return own.quote_against(line, rivals), [rival for rival in rivals if line in rival.counts]
+    if not own.lines and any(rival.lines for rival in rivals):
+        nothing = "no output" if own.stream == "stdout" else "no error text"
+        return Phrase(nothing), [rival for rival in rivals if not rival.lines]
+    longer = [rival for rival in rivals if len(rival.counts) > len(own.counts)]
+    if not longer:
+        return None
+    line = next(min(longer, key=lambda rival: len(rival.counts)).lines_not_in(own))
+    return own.quote(line, prefix="without "), [rival for rival in rivals if line not in rival.counts]
+
+
+def _by_layout(own: Printed, rivals: Sequence[Printed]) -> _Step:
+    """Every rival has the same lines, so they differ in how often, in which order, or in white space."""
+    rival = rivals[0]
+    if line := next((line for line, count in own.counts.items() if rival.counts[line] != count), None):
+        count = own.counts[line]
+        return own.quote(line, prefix=f"{count:,} × "), [each for each in rivals if each.counts[line] == count]
+    if own.lines != rival.lines:
+        place = first_difference(own.lines, rival.lines)
+        line, other = own.lines[place], rival.lines[place]
+        prefix = f"order differs, line {place + 1:,}: " if place else "order differs, first: "
+        phrase = Phrase(line, first_difference(line, other), prefix)
+        return phrase, [each for each in rivals if each.lines[place : place + 1] == [line]]
+    if (ended := own.text.endswith("\n")) != rival.text.endswith("\n"):
+        phrase = Phrase("final newline" if ended else "no final newline")
+        return phrase, [each for each in rivals if each.text.endswith("\n") == ended]
+    if (count := own.text.count("\n")) != rival.text.count("\n"):
+        blank = counted(count + (not ended) - len(own.lines), "blank line")
+        return Phrase(blank), [each for each in rivals if each.text.count("\n") == count]
+    place = first_difference(own.text, rival.text)
+    start = own.text.rfind("\n", 0, place) + 1
+    line = _ODD_SPACE.sub(lambda found: {" ": "·", "\t": "→"}.get(found[0], found[0]), own.text[start:].split("\n")[0])
+    phrase = Phrase(line or "an empty line", place - start, "spacing: ")
+    return phrase, [each for each in rivals[1:] if each.text[: place + 1] == own.text[: place + 1]]
