@@ -17,6 +17,7 @@ from crossver.app.queries import search
 from crossver.app.runs import flakiness
 from crossver.cli import root
 from crossver.config import read_config
+from crossver.domain.events import MAX_TITLE_LENGTH
 from crossver.domain.flakiness import suggest_masks
 from crossver.render.reports import ci_summary, junit
 from crossver.render.text import markdown
@@ -169,7 +170,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         *(ci_summary.MAX_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
         *(junit._MESSAGE_WIDTH, junit._MAX_DETAIL_CHARACTERS),
         *(flakiness.MAX_CELLS, suggest_masks.MAX_BYTES, suggest_masks.MAX_MASKS),
-        *(search.LONGEST_QUERY, notes.LONGEST_TEXT),
+        *(search.LONGEST_QUERY, MAX_TITLE_LENGTH, notes.LONGEST_TEXT),
     ]
 
 

@@ -30,6 +30,7 @@ _MODULES = {
     "search": "queries",
     "changes": "queries",
     "keep": "keep",
+    "unkeep": "keep",
     "note": "note",
     "retract": "retract",
     "renormalise": "renormalise",

@@ -13,6 +13,8 @@ from crossver.domain.outcomes.observations import Limit, Status
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
 
+MAX_TITLE_LENGTH = 200
+
 
 class Trigger(StrEnum):
     ONE_OFF = "one-off"
@@ -49,12 +51,22 @@ class Host:
 
 @dataclass(frozen=True, slots=True)
 class ReproducerRegistered:
-    """A reproducer was seen for the first time, was edited, or is now kept."""
+    """A reproducer was seen for the first time, or was edited. Release 0.1.0 also wrote this to keep a one-off."""
 
     reproducer: str
     definition: Digest
     """The digest of the blob that holds the reproducer and its included files."""
     kept: bool
+
+
+@dataclass(frozen=True, slots=True)
+class KeepingChanged:
+    """A one-off was put in the matrix, renamed, or taken out. The newest of these overrules any registration."""
+
+    reproducer: str
+    kept: bool
+    title: str = ""
+    """It is empty if the title stays as it was."""
 
 
 @always_encoded("layer", "declaration")
@@ -203,6 +215,7 @@ class NoteWithdrawn:
 
 Event: TypeAlias = (
     ReproducerRegistered
+    | KeepingChanged
     | ImageRecorded
     | RunRequested
     | OutcomeRecorded
@@ -234,7 +247,7 @@ class Recorded(Generic[E_co]):
 
 def stream_of(event: Event) -> str:
     match event:
-        case ReproducerRegistered() | NoteAdded() | NoteWithdrawn():
+        case ReproducerRegistered() | KeepingChanged() | NoteAdded() | NoteWithdrawn():
             return f"reproducer/{event.reproducer}"
         case OutcomeRetracted() | OutcomeRenormalised():
             return f"outcome/{event.outcome}"

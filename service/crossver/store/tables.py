@@ -89,6 +89,17 @@ definitions = Table(
     Index("definitions_history", "reproducer", "occurred_at"),
 )
 
+keepings = Table(
+    "keepings",
+    metadata,
+    Column("position", Position, primary_key=True, autoincrement=False),
+    Column("reproducer", Text, nullable=False),
+    Column("occurred_at", UtcTime, nullable=False),
+    Column("kept", Boolean, nullable=False),
+    Column("title", Text, nullable=False),
+    Index("keepings_history", "reproducer", "occurred_at"),
+)
+
 images = Table(
     "images",
     metadata,
@@ -208,6 +219,7 @@ notes = Table(
 
 PROJECTIONS = (
     definitions,
+    keepings,
     images,
     targets,
     runs,

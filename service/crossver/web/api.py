@@ -96,6 +96,11 @@ def _json(document: object, status: int = 200) -> Response:
 
 class Keeping(msgspec.Struct, forbid_unknown_fields=True):
     reproducer: str
+    title: str | None = None
+
+
+class Unkeeping(msgspec.Struct, forbid_unknown_fields=True):
+    reproducer: str
 
 
 class NewNote(msgspec.Struct, forbid_unknown_fields=True):
@@ -127,8 +132,13 @@ def retry(run: str) -> shapes.Retried:
 
 
 def keep(body: Keeping) -> shapes.Kept:
-    """Keep a one-off reproducer, so that it appears in the matrix."""
-    return {"schema": SCHEMA, "reproducer": keeping.keep(store(), body.reproducer)}
+    """Keep a one-off reproducer, so that it appears in the matrix. A title also renames one that is kept already."""
+    return {"schema": SCHEMA, "reproducer": keeping.keep(store(), body.reproducer, body.title)}
+
+
+def unkeep(body: Unkeeping) -> shapes.Kept:
+    """Take a one-off out of the matrix. Its outcomes stay in the record."""
+    return {"schema": SCHEMA, "reproducer": keeping.unkeep(store(), body.reproducer)}
 
 
 def add_note(body: NewNote) -> shapes.Noted:
@@ -162,6 +172,7 @@ WRITES = (
     Write("runs/{run}/cancel", cancel),
     Write("runs/{run}/retry", retry),
     Write("kept", keep),
+    Write("unkept", unkeep),
     Write("notes", add_note),
     Write("notes/{note}/withdraw", withdraw_note),
     Write("retractions", retract),

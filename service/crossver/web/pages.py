@@ -67,7 +67,7 @@ def reproducer(name: str) -> _Page:
         grids=grids_of([section], section.targets),
         nearby=compare(comparison.answer.of_neighbours, None),
         matching=matching,
-        kept=keeping.is_kept(store(), id, question.as_of),
+        one_off=keeping.one_off(store(), id, question.as_of),
         retractions=retractions.retractions_of(store(), id, question.as_of),
     )
 
@@ -132,5 +132,5 @@ def runs() -> str:
 def run(run: str) -> str:
     report = question_of(questions.RunAnswer, run=run).answer(store())
     ids = [section.reproducer.id for section in report.answer.sections]
-    one_off = ids[0] if len(ids) == 1 and not keeping.is_kept(store(), ids[0]) else None
+    one_off = keeping.one_off(store(), ids[0]) if len(ids) == 1 else None
     return render_template("run.html", report=report, comparison=compare(report.answer, None), one_off=one_off)

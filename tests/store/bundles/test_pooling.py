@@ -159,7 +159,7 @@ def test_a_one_off_stays_kept_when_another_site_asks_it(store, sites, tmp_path):
     keeping.keep(store, "one")
     samples.run(other := sites("other"), {GNU: prints("a")}, kept=False)
     send(other, store, tmp_path)
-    assert keeping.is_kept(store, "sample/one")
+    assert keeping.one_off(store, "sample/one").kept
 
 
 def test_copies_of_one_store_that_went_their_own_ways_merge(sites, tmp_path):

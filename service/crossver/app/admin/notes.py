@@ -35,10 +35,10 @@ def withdraw_note(store: Database, id: UUID) -> notes.Note:
     return note
 
 
-def one_line(text: str, noun: str) -> str:
+def one_line(text: str, noun: str, longest: int = LONGEST_TEXT) -> str:
     line = " ".join(text.split())
-    if not line or len(line) > LONGEST_TEXT:
-        raise InputError(f"a {noun} needs some words, of up to {LONGEST_TEXT:,} characters")
+    if not line or len(line) > longest:
+        raise InputError(f"a {noun} needs some words, of up to {longest:,} characters")
     if not line.isprintable():
         raise InputError(f"the {noun} holds a character that cannot be printed; remove it")
     return line

@@ -146,7 +146,7 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
     for (_, why), group in alike.items():
         event, packages = group[0][0].event, group[0][1]
         before, after = (blobs.get(tx, side.behaviour, Behaviour) for side in (event.before, event.after))
-        reproducer = blobs.get(tx, event.definition, Reproducer)
+        reproducer = reader.titled(blobs.get(tx, event.definition, Reproducer))
         events = [recorded for recorded, _ in group]
         ids = (side.outcome for each in events for side in (each.event.before, each.event.after))
         results = {id: reader.single(reproducer, outcomes[id]) for id in ids if id in outcomes}

@@ -19,7 +19,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.store import blobs
 from crossver.store.database import Transaction
 from crossver.store.events.log import store_id
-from crossver.store.reads import history, notes, records, renormalisations, retractions
+from crossver.store.reads import history, keepings, notes, records, renormalisations, retractions
 from crossver.store.reads.records import Record
 
 _CACHED_BYTES = 96 << 20
@@ -88,6 +88,9 @@ class ResultReader:
         self.known = frozenset(records.known_targets(tx, as_of))
         self._behaviours: dict[str, Behaviour] = {}
         self._remark_keys: dict[str, list[Hashable]] = defaultdict(list)
+        self._titles = keepings.titles(tx, as_of)
+        for id, title in self._titles.items():
+            self._remark_keys[id].append(title)
         self._retracted = retractions.by_outcome(tx, as_of)
         for retraction in self._retracted.values():
             self._remark_keys[retraction.event.cell.reproducer].append(retraction.id)
@@ -106,8 +109,13 @@ class ResultReader:
             self._remark_keys[event.reproducer].append(note.id)
 
     def remarks_key(self, reproducer: str) -> Hashable:
-        """Returns a value that changes whenever the reproducer's retractions, disagreements or notes do."""
+        """Returns a value that changes whenever the reproducer's title, retractions, disagreements or notes do."""
         return tuple(self._remark_keys.get(reproducer, ()))
+
+    def titled(self, reproducer: Reproducer) -> Reproducer:
+        """Gives a one-off the title that it was kept under. Never store the result, which may contradict its header."""
+        title = self._titles.get(reproducer.id, reproducer.title)
+        return reproducer if title == reproducer.title else replace(reproducer, title=title)
 
     def sections(
         self, reproducers: Sequence[Reproducer], found: Sequence[Record], awaited: Collection[RowKey] = ()
@@ -124,7 +132,7 @@ class ResultReader:
             for event in (record.event for record in found)
             if event.behaviour and needs_logs(scripts[event.cell.reproducer], self._behaviours[event.behaviour])
         )
-        return [self._section(reproducer, histories[reproducer.id].values(), awaited) for reproducer in reproducers]
+        return [self._section(self.titled(each), histories[each.id].values(), awaited) for each in reproducers]
 
     def _section(
         self, reproducer: Reproducer, cells: Iterable[Sequence[Record]], awaited: Collection[RowKey]
@@ -157,7 +165,7 @@ class ResultReader:
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         behaviour = self._behaviour(event.behaviour) if event.behaviour else None
         return Result(
-            reproducer,
+            self.titled(reproducer),
             shown,
             behaviour,
             stale=event.revision != reproducer.script.revision,

@@ -23,6 +23,7 @@ from crossver.domain.text.quoting import printable, quoted, shortened
 ONE_OFFS = "ask"
 
 _TITLE_WIDTH = 72
+_JOB_NAME = re.compile(r"""#SBATCH(?:\s[^#]*?)?\s(?:--job-name[=\s]|-J)\s*(?:"([^"]+)"|'([^']+)'|([^\s"'#]+))""")
 
 
 def load(
@@ -162,7 +163,7 @@ def one_off(text: str, subject: str | None, check: NameCheck = unchecked, *, fit
         fit=fit,
     )
     digest = digest_of(canonical([read.text, read.script.revision]))
-    return replace(read, id=f"{ONE_OFFS}/{digest[:12]}", title=read.title or _first_command(read.script.body))
+    return replace(read, id=f"{ONE_OFFS}/{digest[:12]}", title=read.title or _default_title(read.script.body))
 
 
 def content_of(text: str) -> bytes:
@@ -176,10 +177,12 @@ def _no_includes(name: str) -> Iterable[Include]:
     raise InputError("a one-off has no folder; write the file with a here-document, or save the script and run that")
 
 
-def _first_command(body: bytes) -> str:
-    lines = (line.strip() for line in body.decode(errors="backslashreplace").split("\n"))
-    first = next(line for line in lines if line and not line.startswith("#"))
-    return shortened(printable(re.sub(r"\s+", " ", first)), _TITLE_WIDTH)
+def _default_title(body: bytes) -> str:
+    """Returns a batch script's job name, or else the first command. Like sbatch, it reads no option after that."""
+    lines = [" ".join(line.split()) for line in body.decode(errors="backslashreplace").split("\n")]
+    first = next(number for number, line in enumerate(lines) if line and not line.startswith("#"))
+    names = ["".join(found.groups("")).strip() for found in map(_JOB_NAME.match, lines[:first]) if found]
+    return shortened(printable(next(filter(None, reversed(names)), lines[first])), _TITLE_WIDTH)
 
 
 def _files(argument: str, base: Path | str) -> list[Path]:

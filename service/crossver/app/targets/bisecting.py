@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
 
-from crossver.app.queries.latest import latest_sections
+from crossver.app.queries.latest import ResultReader, latest_sections
 from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Result, Row
 from crossver.app.targets.available import Labels, releases_for
@@ -111,7 +111,9 @@ def bisect(
     search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of)
     while wanted := search.wanted(every):
         search.measure_cells(wanted, measure)
-    return Bisection(search.reproducer, search.bisected, search.runs, [*gaps, *search.gaps()])
+    with store.read() as tx:
+        reproducer = ResultReader(tx, None).titled(search.reproducer)
+    return Bisection(reproducer, search.bisected, search.runs, [*gaps, *search.gaps()])
 
 
 class _Search:

@@ -122,8 +122,13 @@ class RemoteBackend(Backend):
     def page_of(self, run: str) -> str:
         return f"{self._url.rstrip('/')}/runs/{run}"
 
-    def keep(self, name: str) -> str:
-        return str(self._api.post("kept", {"reproducer": name})["reproducer"])
+    def keep(self, name: str, title: str | None) -> str:
+        # A service of release 0.1.0 refuses the key "title", even if it is null.
+        titled = {} if title is None else {"title": title}
+        return str(self._api.post("kept", {"reproducer": name, **titled})["reproducer"])
+
+    def unkeep(self, name: str) -> str:
+        return str(self._api.post("unkept", {"reproducer": name})["reproducer"])
 
     def add_note(self, outcome: UUID, text: str, link: str) -> UUID:
         return UUID(self._api.post("notes", {"outcome": outcome, "text": text, "link": link})["note"]["id"])

@@ -128,10 +128,15 @@ class StoreBackend(Backend):
     def end_lost_runs(self) -> None:
         end_lost_runs(self._wiring.store)
 
-    def keep(self, name: str) -> str:
+    def keep(self, name: str, title: str | None) -> str:
         from crossver.app.admin import keeping
 
-        return keeping.keep(self._wiring.store, name)
+        return keeping.keep(self._wiring.store, name, title)
+
+    def unkeep(self, name: str) -> str:
+        from crossver.app.admin import keeping
+
+        return keeping.unkeep(self._wiring.store, name)
 
     def add_note(self, outcome: UUID, text: str, link: str) -> UUID:
         from crossver.app.admin import notes

@@ -16,10 +16,12 @@ from sqlalchemy import bindparam, select
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
+    MAX_TITLE_LENGTH,
     ChangeConfirmed,
     DisagreementFound,
     Event,
     ImageRecorded,
+    KeepingChanged,
     NoteAdded,
     NoteWithdrawn,
     OutcomeRecorded,
@@ -80,6 +82,10 @@ class EventChecker:
             case ReproducerRegistered():
                 self._defines(event.definition, event.reproducer)
                 self._registered.add(event.reproducer)
+            case KeepingChanged():
+                require(not id_fault(event.reproducer), "its reproducer's id is invalid")
+                require(is_plain(event.title) and len(event.title) <= MAX_TITLE_LENGTH, "its title is invalid")
+                self._require_registered(event.reproducer)
             case ImageRecorded():
                 require(_DIGEST.fullmatch(event.image), "its image has no digest")
                 self._blob(event.description, Image)
@@ -131,15 +137,18 @@ class EventChecker:
         self._blob(event.plan, Plan)
         ids = frozenset(self._blob(digest, Reproducer) for digest in event.definitions)
         require(len(ids) == len(event.definitions), "it defines a reproducer twice")
-        for id in ids - self._registered:
-            require(records.registrations(self._tx, [id]), f"{id} is not registered")
-            self._registered.add(id)
+        for id in ids:
+            self._require_registered(id)
         known = event.run in self._runs or records.has_run(self._tx, event.run)
         if known and self._reproducers_of(event.run) != ids:
             raise BadBundleError(
                 f"run {event.run} is known, with other reproducers; import the bundle into another store"
             )
         self._runs[event.run] = ids
+
+    def _require_registered(self, id: str) -> None:
+        require(id in self._registered or records.registrations(self._tx, [id]), f"{id} is not registered")
+        self._registered.add(id)
 
     def _outcome(self, event: OutcomeRecorded) -> None:
         self._in_run(event.run, event.cell)

@@ -12,6 +12,7 @@ from crossver.domain.events import (
     DisagreementFound,
     Event,
     ImageRecorded,
+    KeepingChanged,
     NoteAdded,
     NoteWithdrawn,
     OutcomeRecorded,
@@ -33,6 +34,7 @@ from crossver.store.tables import (
     definitions,
     doubts,
     images,
+    keepings,
     notes,
     outcomes,
     renormalisations,
@@ -127,6 +129,8 @@ class Projector:
                 tx.execute(
                     insert(definitions), place | {"reproducer": reproducer, "definition": definition, "kept": kept}
                 )
+            case KeepingChanged(reproducer, kept, title):
+                tx.execute(insert(keepings), place | {"reproducer": reproducer, "kept": kept, "title": title})
             case ImageRecorded():
                 tx.execute(insert(images), place | {"digest": event.image})
                 for target in event.targets:

@@ -26,7 +26,7 @@ from crossver.domain.text.quoting import quoted
 from crossver.store.database import Transaction
 from crossver.store.events.envelopes import OLDEST_FIRST, RECORDED, at, recorded
 from crossver.store.reads import renormalisations
-from crossver.store.tables import cells, definitions, events, images, outcomes, retractions, runs, targets
+from crossver.store.tables import cells, definitions, events, images, keepings, outcomes, retractions, runs, targets
 from crossver.store.work.queue import target_of
 
 Record: TypeAlias = Recorded[OutcomeRecorded]
@@ -72,7 +72,12 @@ def registrations(
     same = other.c.reproducer == definitions.c.reproducer, until(other.c.occurred_at, as_of)
     newest = select(func.max(other.c.occurred_at)).where(*same)
     # A reproducer stays kept even if another site later asks the same script as a one-off.
-    kept = definitions.c.kept | exists().where(*same, other.c.kept)
+    registered_as_kept = definitions.c.kept | exists().where(*same, other.c.kept)
+    chosen = select(keepings.c.kept).where(
+        keepings.c.reproducer == definitions.c.reproducer, until(keepings.c.occurred_at, as_of)
+    )
+    last_chosen = chosen.order_by(keepings.c.occurred_at.desc(), keepings.c.kept.desc()).limit(1)
+    kept = func.coalesce(last_chosen.scalar_subquery(), registered_as_kept)
     query = select(definitions.c.reproducer, definitions.c.definition, kept)
     query = query.where(definitions.c.occurred_at == newest.scalar_subquery())
     if ids is not None:
