@@ -1,4 +1,7 @@
+from threading import Thread
+
 import pytest
+from werkzeug.serving import make_server
 
 from crossver.web.app import create_app
 from crossver.web.policy import Policy
@@ -21,3 +24,12 @@ def filled(tmp_path):
 @pytest.fixture
 def client_of(filled):
     return lambda **policy: create_app(filled, policy=Policy(**{"token": TOKEN} | policy)).test_client()
+
+
+@pytest.fixture
+def served(filled):
+    """The address of the made-up records' pages, for tests of layout that need no image."""
+    server = make_server("127.0.0.1", 0, create_app(filled, policy=Policy(token=TOKEN)), threaded=True)
+    Thread(target=server.serve_forever).start()
+    yield f"http://127.0.0.1:{server.port}/"
+    server.shutdown()

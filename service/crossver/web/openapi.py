@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any, get_type_hints
 
 import msgspec
-from flask import Blueprint, Response, jsonify, render_template
+from flask import Blueprint, Response, jsonify
 
 from crossver.app.queries.parameters import PARAMETERS
 from crossver.app.queries.questions import Question
@@ -24,16 +24,11 @@ _Schemas = Mapping[object, _Json]
 
 @description.get(f"{PREFIX}/openapi.json")
 def document() -> Response:
-    return jsonify(_document())
-
-
-@description.get("/reference")
-def reference() -> str:
-    return render_template("reference.html", paths=_document()["paths"])
+    return jsonify(openapi_document())
 
 
 @cache
-def _document() -> _Json:
+def openapi_document() -> _Json:
     answers = [
         _return_type(handler)
         for handler in (*(formats.document for formats in FORMATS.values()), *(w.handler for w in WRITES))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, redirect, render_template, request, url_for
+from werkzeug import Response
 
 from crossver.app.admin import keeping, retractions
 from crossver.app.queries import questions
 from crossver.app.queries.comparisons import compare
+from crossver.app.queries.front_page import front_page
 from crossver.app.queries.matrix import grids_of
 from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
@@ -39,9 +41,12 @@ def _targets() -> dict[str, list[Target]]:
 
 
 @pages.get("/")
-def matrix() -> _Page:
-    found, error = _attempt(lambda: question_of(questions.ListRows).answer(store()))
-    return _render("matrix.html", error, matrix=found)
+def matrix() -> _Page | Response:
+    if "ask" in request.args:
+        # The front page's box has two buttons but one field, which cannot be named both `q` and `script`.
+        return redirect(url_for("actions.ask_form", script=request.args.get("q")))
+    found, error = _attempt(lambda: front_page(store(), question_of(questions.ListRows)))
+    return _render("matrix.html", error, front=found)
 
 
 @pages.get("/drains")

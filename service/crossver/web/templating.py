@@ -1,5 +1,6 @@
 """The filters and functions that templates can call."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import combinations, groupby, pairwise, product
 from typing import Any
@@ -7,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from flask import Flask, g, request, session, url_for
 from jinja2 import StrictUndefined
+from markupsafe import Markup, escape
 
 from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.parameters import read_value
@@ -32,6 +34,7 @@ CONTENT_POLICY = (
     "base-uri 'none'; form-action 'self'"
 )
 _EXCERPT_LINES, _EXCERPT_CHARACTERS = 200, 20_000
+_WORD_WITH_A_LEADING_MINUS = re.compile(r"(?<!\S)((?:\S{0,40}[='\"(\[])?-\S+)")
 
 
 def install(app: Flask) -> None:
@@ -57,6 +60,7 @@ def install(app: Flask) -> None:
         named=lambda target: selector_among(target, _known()),
         qualifier=lambda result: qualifier_of([result]),
         shortened=shortened,
+        unbroken=unbroken,
         version_names=lambda targets: version_names(targets, _known()),
         readable_time=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
     )
@@ -82,6 +86,13 @@ def install(app: Flask) -> None:
 def _make_visible(value: object) -> object:
     """Spells out the characters that hide or reorder text, or that XML cannot hold. Jinja escapes only markup."""
     return visible_lines(value) if type(value) is str and not value.isprintable() else value
+
+
+def unbroken(text: str) -> Markup:
+    """Keeps a word such as `-ESPANK_ERROR` or `--mem` on one line, because a browser would wrap it after its minus."""
+    pieces = _WORD_WITH_A_LEADING_MINUS.split(visible_lines(text))
+    word = Markup('<span class="word">{}</span>')
+    return Markup().join(word.format(piece) if place % 2 else escape(piece) for place, piece in enumerate(pieces))
 
 
 def link(endpoint: str, **values: Any) -> str:

@@ -135,8 +135,11 @@ def drains(
 ) -> Drains:
     if other := next((selector for selector in on if selector.subject != SLURM), None):
         raise InputError(f"{quoted(str(other))} names no Slurm version, and only Slurm drains nodes")
-    whole = matrix(store, as_of, subject=SLURM, on=on or [parse_selector(SLURM)], tag=tag, q=q)
-    grid = whole.grids[0] if whole.grids else Grid(SLURM, (), ())
+    return drains_in(matrix(store, as_of, subject=SLURM, on=on or [parse_selector(SLURM)], tag=tag, q=q))
+
+
+def drains_in(whole: Matrix) -> Drains:
+    grid = next((grid for grid in whole.grids if grid.subject == SLURM), Grid(SLURM, (), ()))
     draining = [filtered for section in grid.sections if (filtered := section.where(lambda row: row.may_drain)).rows]
     not_draining = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
     unanswered = [row for row in grid.rows if row.unanswered and not row.may_drain]

@@ -9,6 +9,7 @@ from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
 from crossver.app.queries.questions import Runs
 from crossver.app.queries.search import Search
+from crossver.app.queries.topics import topics_of
 from crossver.app.queries.views import Row, qualifier_of
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
@@ -33,7 +34,9 @@ _PLACES = 8
 def matrix(found: Matrix) -> Iterator[Block]:
     for grid in found.grids:
         yield Heading(grid.subject)
-        yield _grid(grid)
+        for topic in topics_of(grid):
+            yield Heading(topic.title, 2)
+            yield _grid(topic.grid)
         yield from _notices(grid)
     if found.grids:
         yield Line([_LEGEND])

@@ -47,8 +47,41 @@ document.addEventListener("keydown", (event) => {
     neighbour(cell, event.key)?.querySelector("a[href]").focus();
   } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
     event.target.form.requestSubmit();
+  } else if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.target.matches(".box textarea")) {
+    // The front page's box acts as a search field until it holds a script of several lines.
+    if (event.target.value.trim().includes("\n")) return;
+    event.preventDefault();
+    event.target.form.requestSubmit();
   }
 });
+
+// Maps a name that outlasts an update to each element that a reader can focus, open or type in.
+function controlsOf(main) {
+  const controls = new Map();
+  for (const control of main.querySelectorAll("a[href], button, summary, input:not([type=hidden]), textarea, pre")) {
+    const words = control.getAttribute("href") ?? control.getAttribute("name") ?? control.textContent;
+    let name = `${control.tagName} ${control.matches(".copyable button") ? "copy" : words}`;
+    while (controls.has(name)) name += "+";
+    controls.set(name, control);
+  }
+  return controls;
+}
+
+function replaceMain(main) {
+  const old = document.querySelector("main");
+  const [before, focused] = [controlsOf(old), document.activeElement];
+  const hadFocus = old.contains(focused);
+  old.replaceWith(main);
+  addCopyButtons();
+  // If the focused control is gone, as Cancel is when a run ends, Tab goes on from the start of the answer.
+  if (hadFocus) main.focus({ preventScroll: true });
+  for (const [name, control] of controlsOf(main)) {
+    const was = before.get(name);
+    if (was?.matches("summary")) control.parentElement.open = was.parentElement.open;
+    if (was?.matches("input, textarea")) control.value = was.value;
+    if (was === focused) control.focus({ preventScroll: true });
+  }
+}
 
 async function watchRun() {
   let shown = null;
@@ -57,8 +90,7 @@ async function watchRun() {
     const page = await fetch(location.href).then((reply) => reply.ok && reply.text(), () => null);
     if (!page || page === shown) continue;
     shown = page;
-    document.querySelector("main").replaceWith(new DOMParser().parseFromString(page, "text/html").querySelector("main"));
-    addCopyButtons();
+    replaceMain(new DOMParser().parseFromString(page, "text/html").querySelector("main"));
   }
 }
 
