@@ -161,7 +161,7 @@ def test_looking_back_stays_in_the_past_from_page_to_page(site, page):
     page.get_by_label("As of").fill(site.before_the_edit)
     page.get_by_role("button", name="Look back").click()
     page.wait_for_url("**/?as_of=*")
-    page.get_by_role("link", name="cases/edited").click()
+    page.get_by_role("table").get_by_role("link", name="cases/edited").click()
     expect(page.locator("article pre")).to_have_text("first")
     page.get_by_role("link", name="Back to now").click()
     expect(page.locator("article pre")).to_have_text("second")
@@ -233,7 +233,7 @@ def test_copy_as_markdown_fills_the_clipboard(site, page):
 
 def test_the_arrow_keys_walk_the_matrix(site, page):
     page.goto(site.url)
-    page.get_by_role("link", name=WITH_THE_MINUS).focus()
+    page.get_by_role("table").get_by_role("link", name=WITH_THE_MINUS).focus()
     for key in (*["ArrowRight"] * 3, "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("heading", level=1)).to_have_text(f"slurm@24.11.5: {WITHOUT_THE_MINUS}")
