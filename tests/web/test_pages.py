@@ -104,9 +104,10 @@ def test_a_diff_leads_with_new_drains_and_is_no_all_clear(site, page):
     page.get_by_role("link", name="slurm@22.05.8 → slurm@24.11.5").click()
     counts = "7 cells compared, 2 different; 0 measured only on slurm@22.05.8, 1 only on slurm@24.11.5"
     expect(page.locator(".lead")).to_contain_text(counts)
-    expect(page.get_by_role("heading", level=2).first).to_have_text("New drain")
+    expect(page.get_by_role("heading", level=2).first).to_have_text("Now fails")
     expect(page.locator("article").first).to_contain_text(NEW_DRAIN)
-    expect(page.locator(".remark")).to_contain_text("no cgroups or real GPUs")
+    expect(page.locator("article").first).to_contain_text("new drain")
+    expect(page.get_by_text("no cgroups or real GPUs")).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -64,4 +64,4 @@ def test_the_files_work_from_a_disk(site, page, tmp_path):
     expect(page.locator("mark").first).to_be_visible()
     page.get_by_role("link", name="Diff").click()
     page.get_by_role("link", name="slurm@22.05.8 → slurm@24.11.5").click()
-    expect(page.get_by_role("heading", level=2).first).to_have_text("New drain")
+    expect(page.get_by_role("heading", level=2).first).to_have_text("Now fails")

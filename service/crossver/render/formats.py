@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from crossver.app.queries import questions
@@ -141,7 +141,10 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ShowOutcome: _EVIDENCE,
     questions.ShowTargets: _ANSWER,
     questions.ListTargets: laid_out(documents.targets_document, layouts.targets, "targets"),
-    questions.Diff: laid_out(query_documents.diff_document, diff.layout, "differences", lambda v: v.gaps),
+    questions.Diff: replace(
+        laid_out(query_documents.diff_document, diff.layout, "differences", lambda v: v.gaps),
+        text=lambda view, full: terminal.render(diff.layout(view, brief=not full), full),
+    ),
     questions.Search: laid_out(query_documents.search_document, layouts.search, "hits", lambda v: v.gaps),
     questions.ListChanges: laid_out(documents.changes_document, changes.layout, "changes"),
     questions.ListRuns: laid_out(documents.runs_document, layouts.runs),

@@ -1,4 +1,4 @@
-"""The routes for content that is used outside the site: badges, the feed of changes, and scripts."""
+"""The routes for content that is used outside the site: badges, scripts, diffs and the feed of changes."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from crossver.app.queries.parameters import read_value
 from crossver.app.queries.views import Answer, qualifier_of
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
+from crossver.render.formats import FORMATS
 from crossver.store.events import log
 from crossver.web.context import question_of, request_parameters, store
 
@@ -70,6 +71,13 @@ def badge(name: str) -> Response:
 def script(name: str) -> Response:
     [section] = question_of(questions.Show, name=name).answer(store()).sections
     return Response(section.reproducer.text.rstrip("\n") + "\n", mimetype="text/plain")
+
+
+@exports.get("/diff.md")
+def diff() -> Response:
+    found = question_of(questions.Diff).answer(store())
+    # A browser shows plain text, but may offer text/markdown only as a download.
+    return Response(FORMATS[questions.Diff].printed(found, "markdown").text, mimetype="text/plain")
 
 
 @exports.get("/changes.atom")

@@ -72,7 +72,8 @@ def _addresses(store: Database, as_of: datetime, static: Path) -> Iterator[str]:
     names = selectors_for(targets)
     yield from (url_for("pages.target", selector=name) for name in names.values())
     for old, new in upgrades(targets, incomplete_builds(store)):
-        yield url_for("pages.diff", **{"from": names[old], "to": names[new]})  # type: ignore[arg-type]
+        for page in ("pages.diff", "exports.diff"):
+            yield url_for(page, **{"from": names[old], "to": names[new]})  # type: ignore[arg-type]
     runs = (progress.run for progress in questions.ListRuns(as_of=as_of).answer(store).runs)
     yield from [url_for("pages.run", run=run.id) for run in runs if run.request.trigger is not Trigger.ONE_OFF][:_RUNS]
 
@@ -81,7 +82,7 @@ def _file_of(address: str) -> str:
     """Returns a file name that any file system can hold, and that no other address gets."""
     parts = urlsplit(address)
     *folders, last = map(unquote, (parts.path.removeprefix("/") or "index").split("/"))
-    has_suffix = parts.path.startswith(("/static/", "/badges/", "/scripts/", "/changes.atom"))
+    has_suffix = parts.path.startswith(("/static/", "/badges/", "/scripts/", "/changes.atom", "/diff.md"))
     stem, suffix = posixpath.splitext(last) if has_suffix else (last, ".html")
     return "/".join(map(_safe_name, [*folders, f"{stem}?{unquote(parts.query)}" if parts.query else stem])) + suffix
 

@@ -10,6 +10,7 @@ from flask import Flask, g, request, session, url_for
 from jinja2 import StrictUndefined
 from markupsafe import Markup, escape
 
+from crossver.app.queries.changes import by_run, with_edits
 from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
@@ -47,6 +48,7 @@ def install(app: Flask) -> None:
     app.jinja_env.filters.update(
         as_text=as_text,
         by_implementation=by_implementation,
+        by_run=by_run,
         script_warnings=script_warnings,
         counted=counted,
         describe_job=describe_job,
@@ -62,6 +64,7 @@ def install(app: Flask) -> None:
         shortened=shortened,
         unbroken=unbroken,
         version_names=lambda targets: version_names(targets, _known()),
+        with_edits=with_edits,
         readable_time=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
     )
     app.jinja_env.globals.update(

@@ -47,7 +47,7 @@ def test_only_a_cell_that_differs_is_rerun_and_its_change_counts_once(store):
     third = night(store, {GNU: B, "gnu@9.7": A})
     assert [request.progress_of(store, run) for run in (second, third)] == [(3, 3), (2, 2)]
     [change] = changes_since(store, None)
-    assert (change.run, change.cause, change.summary) == (second, "nothing", 'stdout "a" → "b"')
+    assert (change.run, change.cause, change.summary) == (second, "nothing", "a → b")
     assert to_be_told(store) == [second]
     assert integrity.verify(store).faults == []
 

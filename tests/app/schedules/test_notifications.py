@@ -84,7 +84,7 @@ def test_a_change_is_sent_once_with_its_cause_and_its_page(store, receiver):
     assert sent["message"].splitlines() == [
         "Changes:",
         "- sample/one on gnu 9.1",
-        '  stdout "a" → "b"',
+        "  a → b",
         "  cause: nothing that crossver records has changed",
         "",
         f"https://example.org/cv/runs/{run}",

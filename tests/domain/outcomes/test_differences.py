@@ -58,7 +58,8 @@ def test_a_field_that_has_no_row_in_the_table_of_parts_is_still_described():
 def test_a_field_of_a_job_that_the_wording_leaves_out_is_shown_raw():
     before, after = (replace(HEALTHY, jobs=(LaterJob("PENDING", 0, 0, 0, why),)) for why in ("", "Resources"))
     assert kinds_between(before, after) == [Kind.CLUSTER]
-    assert ["Resources" in side for side in contrast(before, after, "slurm")] == [False, True]
+    assert len(set(contrast(before, after, "slurm"))) == 2
+    assert "Resources" in "".join(piece.text for piece in Contrast(before, after).texts["cluster"])
 
 
 def test_a_difference_that_only_a_newer_release_can_read_is_named_as_that():
@@ -69,14 +70,19 @@ def test_a_difference_that_only_a_newer_release_can_read_is_named_as_that():
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        ({"jobs": (Job("COMPLETED", 3, 9, 0),)}, "n1 idle; job COMPLETED, exit code 3, signal 9"),
-        ({"nodes": (replace(IDLE, reason="why"),)}, "n1 idle: why; job COMPLETED"),
+        ({"jobs": (Job("COMPLETED", 3, 9, 0),)}, ("job COMPLETED", "job COMPLETED, exit code 3, signal 9")),
+        ({"nodes": (replace(IDLE, reason="why"),)}, ("n1 idle; job COMPLETED", "n1 idle: why; job COMPLETED")),
     ],
 )
 def test_clusters_with_one_summary_are_told_apart_by_their_details(edit, words):
-    assert contrast(HEALTHY, replace(HEALTHY, **edit), "slurm") == ("n1 idle; job COMPLETED", words)
+    assert contrast(HEALTHY, replace(HEALTHY, **edit), "slurm") == words
 
 
-def test_one_line_of_a_longer_output_is_not_taken_for_the_whole():
-    before, after = (replace(HEALTHY, stdout=text) for text in ("1\n2\n", "1\n2\n3\n"))
-    assert contrast(before, after, "slurm") == ("stdout line 3: nothing", '"3\\n"')
+def test_a_line_that_was_added_is_not_taken_for_the_one_that_it_pushed_down():
+    before, after = (replace(HEALTHY, stdout=text) for text in ("1.0~rc1\n1.0\n", "0.9\n1.0~rc1\n1.0\n"))
+    assert contrast(before, after, "slurm") == ("without 0.9", "0.9")
+
+
+def test_what_is_true_of_both_sides_is_left_out():
+    after = replace(HEALTHY, nodes=(Node("n1", "drained", "Epilog error", True),))
+    assert contrast(HEALTHY, after, "slurm") == ("no drain", "DRAINS (n1 drained: Epilog error)")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from crossver.domain.text.common_substring import longest_common_substring
 from crossver.domain.text.fuzzy_match import FuzzyLine, words_of
-from crossver.domain.text.word_diff import Edit, Piece, word_diff
+from crossver.domain.text.word_diff import Edit, Piece, line_diff, word_diff
 
 texts = st.text("ab -'\t\n\r", max_size=40)
 
@@ -85,3 +85,10 @@ def test_a_line_from_another_site_is_the_same_message(pasted, printed):
 )
 def test_a_few_words_in_common_make_no_match(printed):
     assert FuzzyLine("ls: cannot access 'y': No such file or directory").likeness(words_of(printed)) == 0
+
+
+def test_a_line_diff_marks_only_the_edited_lines_and_folds_the_distant_ones():
+    before = "\n".join("abcdefg")
+    assert line_diff(before, before + "\nh\n").split("\n") == ["… 4 more lines", "  e", "  f", "  g", "+ h"]
+    assert line_diff("a\nb\n", "c\nb\n") == "- a\n+ c\n  b"
+    assert line_diff("", "a\n") == "+ a"

@@ -73,7 +73,7 @@ def test_a_divergence_fails_its_row_and_a_change_its_cell(store):
     assert set(read(store, run, "divergence").values()) == {
         "Failure: --fail-on divergence: these differ: gnu 9.1 / gnu 9.7"
     }
-    assert read(store, run, "change") == {"gnu@9.1": None, "gnu@9.7": 'Failure: --fail-on change: stdout "a" → "b"'}
+    assert read(store, run, "change") == {"gnu@9.1": None, "gnu@9.7": "Failure: --fail-on change: a → b"}
 
 
 def test_a_gap_is_an_error(store):

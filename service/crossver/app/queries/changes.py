@@ -1,17 +1,21 @@
 """Lists confirmed changes with their causes, and collects what is worth reporting about a run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from functools import cache
+from itertools import groupby
 from uuid import UUID
 
+from crossver.app.queries.edits import edits_since
 from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.measurements import packages_of
 from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Result, notices_of, qualifier_of
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
 from crossver.domain.outcomes.differences import contrast, kinds_between
+from crossver.domain.outcomes.effects import Effect, effect_of
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind
@@ -43,6 +47,13 @@ class Change:
     """These are all the targets on record. They decide whether a target's name needs to include its source."""
     results: Mapping[UUID, Result] = field(default_factory=dict)
     """These are the results on both sides, by their outcomes' ids."""
+    edits: Mapping[str, str] = field(default_factory=dict)
+    """This has a diff of each edited file, by its name. It is empty unless the cause is an edit."""
+
+    @property
+    def by_version(self) -> list[Recorded[ChangeConfirmed]]:
+        """`events` is in the order of the log, on which the id of a feed's entry depends."""
+        return sorted(self.events, key=lambda recorded: recorded.event.cell.target)
 
     @property
     def notices(self) -> dict[str, list[Target]]:
@@ -80,15 +91,28 @@ class Change:
 
     @property
     def targets(self) -> list[Target]:
-        return sorted(recorded.event.cell.target for recorded in self.events)
+        return [recorded.event.cell.target for recorded in self.by_version]
 
     @property
     def kind(self) -> Kind:
         return kinds_between(self.before, self.after)[0]
 
     @property
+    def effect(self) -> Effect:
+        return effect_of(self.before, self.after)
+
+    @property
+    def heading(self) -> str:
+        """Says in two or three words what sort of change this is."""
+        return (self.kind if self.kind is Kind.NEW_DRAIN else self.effect).words
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return contrast(self.before, self.after, self.reproducer.script.subject)
+
+    @property
     def summary(self) -> str:
-        return " → ".join(contrast(self.before, self.after, self.reproducer.script.subject))
+        return " → ".join(self.sides)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +141,19 @@ def changes_since(
         return _group_into_changes(tx, history.confirmed(tx, since=since, as_of=as_of, newest=newest))
 
 
+def by_run(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:
+    return [(run, list(same)) for run, same in groupby(changes, key=lambda change: change.run)]
+
+
+def with_edits(changes: Iterable[Change]) -> Iterator[tuple[Change, Mapping[str, str]]]:
+    """Pairs each change with the edits to show beside it. One edit may cause many changes, and is shown only once."""
+    shown = set()
+    for change in changes:
+        key = change.run, change.reproducer.id, tuple(change.edits.items())
+        yield change, {} if key in shown else change.edits
+        shown.add(key)
+
+
 def changes_of(store: Database, run: str) -> list[Change]:
     with store.read() as tx:
         return _group_into_changes(tx, history.confirmed(tx, run=run))
@@ -140,9 +177,11 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
         event = recorded.event
         packages = _changed_packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
         same = event.run, event.cell.row, event.before.behaviour, event.after.behaviour
-        alike[same, _describe_cause(event, packages, known)].append((recorded, packages))
+        revision = event.before.revision if event.cause is Cause.EDITED else None
+        alike[(*same, revision), _describe_cause(event, packages, known)].append((recorded, packages))
     changes, reader = [], ResultReader(tx, None)
     outcomes = records.all_as_measured(tx, {side.outcome for r in found for side in (r.event.before, r.event.after)})
+    edits = cache(lambda run, definition: edits_since(tx, run, blobs.get(tx, definition, Reproducer)))
     for (_, why), group in alike.items():
         event, packages = group[0][0].event, group[0][1]
         before, after = (blobs.get(tx, side.behaviour, Behaviour) for side in (event.before, event.after))
@@ -150,9 +189,11 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
         events = [recorded for recorded, _ in group]
         ids = (side.outcome for each in events for side in (each.event.before, each.event.after))
         results = {id: reader.single(reproducer, outcomes[id]) for id in ids if id in outcomes}
-        changes.append(Change(reproducer, events, before, after, packages, why, known, results))
+        earlier = outcomes.get(event.before.outcome) if event.cause is Cause.EDITED else None
+        edited = edits(earlier.event.run, event.definition) if earlier else {}
+        changes.append(Change(reproducer, events, before, after, packages, why, known, results, edited))
     order = {recorded.event.run: place for place, recorded in enumerate(found)}
-    return sorted(changes, key=lambda change: (-order[change.run], change.kind.rank, change.reproducer.id))
+    return sorted(changes, key=lambda c: (-order[c.run], c.kind.rank, c.reproducer.id, c.label, c.targets))
 
 
 def _changed_packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:

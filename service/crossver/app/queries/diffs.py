@@ -3,17 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from functools import cached_property
 
 from crossver.app.queries.comparisons import Contrast
+from crossver.app.queries.diff_cards import Category, Difference, categories_of
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.show import answered, gaps_among
-from crossver.app.queries.views import Result, Row, notices_of, qualifier_of
+from crossver.app.queries.views import Result, Row, qualifier_of
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, is_incomplete
 from crossver.domain.outcomes.cells import Gap
-from crossver.domain.outcomes.differences import contrast
-from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.spans import selector_among, selectors_for
@@ -27,43 +26,14 @@ _UNTESTED = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
-    row: Row
-    before: Result
-    after: Result
-    contrast: Contrast
-    """For a flaky cell, this uses a behaviour that differs, preferring a drain. That need not be the latest one."""
-
-    @property
-    def kind(self) -> Kind:
-        return self.contrast.kinds[0]
-
-    @property
-    def sides(self) -> tuple[str, str]:
-        return contrast(self.contrast.before, self.contrast.after, self.after.target.subject)
-
-    @property
-    def flaky(self) -> bool:
-        return self.before.flaky or self.after.flaky
-
-    @property
-    def notices(self) -> dict[str, list[Target]]:
-        return notices_of((self.before, self.after))
-
-    @property
-    def qualifier(self) -> str:
-        return qualifier_of((self.before, self.after))
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Diff:
     subject: str
     before: Target | None
     after: Target | None
     """`before` or `after` is None if its selector names no measured target."""
     differences: Sequence[Difference] = ()
-    """The worst difference comes first."""
+    """These are in the order of their kinds. `categories` arranges them for a reader."""
     compared: int = 0
     only_before: Sequence[Row] = ()
     only_after: Sequence[Row] = ()
@@ -93,9 +63,9 @@ class Diff:
         selectors = selectors_for(list(filter(None, (self.before, self.after))), self.known)
         return tuple(selectors[target] if target else None for target in (self.before, self.after))
 
-    @property
-    def by_kind(self) -> dict[Kind, list[Difference]]:
-        return {kind: list(alike) for kind, alike in groupby(self.differences, key=lambda difference: difference.kind)}
+    @cached_property
+    def categories(self) -> list[Category]:
+        return categories_of(self.differences)
 
     @property
     def summary(self) -> str:

@@ -19,7 +19,7 @@ MAX_BODY = 1900
 
 _PLACE, _TARGETS, _SUMMARY, _WHY, _FAULT, _NOTICE = 80, 50, 180, 120, 140, 130
 _ROOM_FOR_A_NOTICE = 60
-"""An item with a notice takes this much from each of its other texts."""
+"""An item with a notice takes up to this much from each of its other texts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,9 @@ def _place(id: str, label: str, targets: Sequence[Target], known: Collection[Tar
 def _change(change: Change) -> str:
     place = _place(change.reproducer.id, change.label, change.targets, change.known)
     given_up = _ROOM_FOR_A_NOTICE if change.notices else 0
-    summary, why = chat_escape(change.summary, _SUMMARY - given_up), chat_escape(change.why, _WHY - given_up)
+    # Each side is shortened alone, and keeps room for the whole headline that sets it apart.
+    summary = " → ".join(chat_escape(side, (_SUMMARY - given_up // 2) // 2 - 1) for side in change.sides)
+    why = chat_escape(change.why, _WHY - given_up)
     return f"{place}\n  {summary}\n  cause: {why}{_notice(list(change.notices))}"
 
 

@@ -1,11 +1,9 @@
 """How one behaviour differs from another. Every function here gives an answer, whatever it is that differs."""
 
-from itertools import zip_longest
-
+from crossver.domain.outcomes.distinctions import distinguishing_summaries
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.parts import Kind, Part
-from crossver.domain.outcomes.summary import summary_of
-from crossver.domain.text.quoting import quoted
+from crossver.domain.outcomes.summary import Summary
 
 
 def differing_parts(before: Behaviour, after: Behaviour) -> list[Part]:
@@ -36,29 +34,20 @@ def texts_of_part(before: Behaviour, after: Behaviour, part: Part) -> tuple[str,
 
 
 def contrast(before: Behaviour, after: Behaviour, subject: str) -> tuple[str, str]:
-    """Puts each of two behaviours into a few words, chosen so that the two read differently."""
-    old, new = summary_of(before, subject), summary_of(after, subject)
-    if old != new:
-        return str(old), str(new)
-    if not (parts := differing_parts(before, after)):
-        return str(old), "a difference that this release cannot read"
-    part = min(parts, key=lambda part: not part.is_stream)
-    one, other = texts_of_part(before, after, part)
-    if part.is_stream:
-        return _first_differing_lines(part.name, one, other)
-    return one if part.kind is Kind.CLUSTER else f"{part.name} {one}", other
+    """Puts each of two behaviours into a few words that set it apart. What is true of both is left out."""
+    if kinds_between(before, after) == [Kind.OTHER]:
+        return _unlisted_difference(before, after)
+    old, new = distinguishing_summaries([before, after], subject)
+    return _beside(old, new), _beside(new, old)
 
 
-def _first_differing_lines(stream: str, ours: str, theirs: str) -> tuple[str, str]:
-    pairs = list(zip_longest(ours.splitlines(keepends=True), theirs.splitlines(keepends=True), fillvalue=""))
-    number, (one, other) = next((number, pair) for number, pair in enumerate(pairs, 1) if pair[0] != pair[1])
-    place = f"{stream} line {number}:" if pairs[1:] else stream
-    if one.endswith("\n") and other.endswith("\n"):
-        one, other = one[:-1] or one, other[:-1] or other
-    first_difference = next(place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1])
-    start = first_difference - 30 if first_difference > 60 else 0
+def _beside(own: Summary, other: Summary) -> str:
+    shared = other.detail.split("; ")
+    return str(Summary(own.headline, "; ".join(fact for fact in own.detail.split("; ") if fact not in shared)))
 
-    def excerpt(line: str) -> str:
-        return quoted(f"{'…' if start else ''}{line[start:]}") if line else "nothing"
 
-    return f"{place} {excerpt(one)}", excerpt(other)
+def _unlisted_difference(before: Behaviour, after: Behaviour) -> tuple[str, str]:
+    for part in differing_parts(before, after):
+        one, other = texts_of_part(before, after, part)
+        return f"{part.name} {one}", other
+    return "as before", "a difference that this release cannot read"

@@ -1,4 +1,4 @@
-"""Compares two texts word by word."""
+"""Compares two texts word by word, or line by line."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import groupby
 
-from crossver.domain.text.excerpts import more_lines
+from crossver.domain.text.excerpts import excerpt, lines_of, more_lines
 from crossver.domain.text.quoting import visible_lines
 
 _WORD = re.compile(r"[\w-]+| +|.", re.DOTALL)
@@ -54,6 +54,18 @@ class Piece:
 def word_diff(before: str, after: str) -> Sequence[Piece]:
     """Returns pieces that make `before` if the added ones are left out, and `after` if the removed ones are."""
     return (_cached_difference if len(before) + len(after) < _SHORT else _difference)(before, after)
+
+
+def line_diff(before: str, after: str) -> str:
+    """Returns the lines that differ, marked with - or +, among a few of the lines around them."""
+    marked: list[str] = []
+    # Ending both texts alike keeps a line that was added at the end from marking the one before it.
+    for same, old, new in _aligned(*([f"{line}\n" for line in lines_of(text) if text] for text in (before, after))):
+        for sign, text in ((" ", old),) if same else (("-", old), ("+", new)):
+            marked += (f"{sign} {line}" for line in lines_of(text) if text)
+    edited = [number for number, line in enumerate(marked) if line[0] != " "][:_MAX_LINES]
+    near = {number + step for number in edited for step in range(-_CONTEXT, _CONTEXT + 1)}
+    return "\n".join(line for _, line in excerpt("\n".join(marked), 0, _WIDTH, near))
 
 
 def _difference(before: str, after: str) -> Sequence[Piece]:

@@ -137,7 +137,7 @@ def changes_document(found: Changes) -> shapes.Changes:
 
 
 def _changed_cells(change: Change) -> Iterator[shapes.Change]:
-    for recorded in change.events:
+    for recorded in change.by_version:
         event = recorded.event
         yield {
             "reproducer": event.cell.reproducer,
@@ -147,10 +147,12 @@ def _changed_cells(change: Change) -> Iterator[shapes.Change]:
             "run": event.run,
             "confirmed_at": format_time(recorded.occurred_at),
             "kind": change.kind,
+            "effect": change.effect,
             "summary": change.summary,
             "cause": event.cause,
             "why": change.why,
             "packages": [{"name": name, "before": old, "after": new} for name, (old, new) in change.packages.items()],
+            "edits": dict(change.edits),
             "before": _side(event.before, change.before, change.results.get(event.before.outcome)),
             "after": _side(event.after, change.after, change.results.get(event.after.outcome)),
         }

@@ -202,6 +202,11 @@ def diff_document(diff: Diff) -> shapes.Diff:
         "differences": [
             {
                 **row_name(each.row),
+                "title": each.row.reproducer.title,
+                "effect": each.assessment.effect,
+                "doubts": list(each.doubts),
+                "summary": each.summary,
+                "error": each.assessment.error,
                 "kind": each.kind,
                 "kinds": each.contrast.kinds,
                 "before": cell_document(each.before),

@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypedDict
 from crossver.app.queries.patterns import Stream
 from crossver.domain.events import Cause, RunState, Trigger
 from crossver.domain.outcomes.documented import Accord
+from crossver.domain.outcomes.effects import Effect
 from crossver.domain.outcomes.expectations import Verdict
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind
@@ -285,6 +286,13 @@ class Dossier(Paged):
 
 
 class Difference(RowName):
+    """`doubts` may hold "race", "flaky" and "caveat". `error` is the line that says what goes wrong in `after`."""
+
+    title: str
+    effect: Effect
+    doubts: list[str]
+    summary: str
+    error: str | None
     kind: Kind
     kinds: list[Kind]
     before: Cell
@@ -345,10 +353,12 @@ class Change(RowName):
     run: str
     confirmed_at: str
     kind: Kind
+    effect: Effect
     summary: str
     cause: Cause
     why: str
     packages: list[Package]
+    edits: dict[str, str]
     before: Side
     after: Side
 

@@ -9,10 +9,10 @@
   {% for change in changes %}
   <entry>
     <id>urn:uuid:{{ change.events[0].id }}</id>
-    <title type="text">{{ change.kind.words | capitalize }}: {{ [change.reproducer.id, change.label] | select | join(' ') }} on {{ change.targets | listed }}</title>
+    <title type="text">{{ change.heading | capitalize }}: {{ [change.reproducer.id, change.label] | select | join(' ') }} on {{ change.targets | listed }}</title>
     <updated>{{ change.confirmed_at | timestamp }}</updated>
     <link href="{{ url_for('pages.reproducer', name=change.reproducer.id, _external=live()) }}"/>
-    <summary type="text">{{ change.summary }}. Cause: {{ change.why }}.{% for notice, targets in change.notices.items() %} {{ targets | listed }}: {{ notice }}{% endfor %}</summary>
+    <summary type="text">{{ change.summary }}{{ change.qualifier }}. Cause: {{ change.why }}.{% for notice, targets in change.notices.items() %} {{ targets | listed }}: {{ notice }}{% endfor %}</summary>
   </entry>
   {% endfor %}
 </feed>
