@@ -37,7 +37,8 @@ def position(store):
 )
 def test_every_write_needs_the_token(client_of, headers):
     client = client_of()
-    assert {client.post(path, json=ASK, headers=headers).status_code for path in routes(client, "POST")} == {401}
+    writes = [path for path in routes(client, "POST") if path != "/sign-out"]
+    assert {client.post(path, json=ASK, headers=headers).status_code for path in writes} == {401}
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer "}, BEARER])
@@ -60,10 +61,6 @@ def test_a_form_needs_its_sessions_secret_and_this_sites_origin(client_of, fille
     ]
     assert ([each.status_code for each in forged], position(filled)) == ([403, 403, 403, 403, 401], before)
     assert client.post("/ask", data=ASK | {"csrf": csrf}, headers={"Origin": "http://localhost"}).status_code == 303
-
-
-def test_a_script_sent_after_the_sign_in_has_lapsed_is_shown_again(client_of):
-    assert "echo precious" in client_of().post("/ask", data={"script": "echo precious"}).text
 
 
 def test_a_new_token_signs_everybody_out(client_of):

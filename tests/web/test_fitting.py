@@ -26,5 +26,5 @@ def test_the_box_gives_the_plain_cluster_and_stays_ticked_for_the_next_question(
     form = {"script": "srun -N2 true", "on": ["slurm@24.11"], "csrf": sign_in(client)}
     for box, is_plain in (({}, False), ({"no_fit": "on"}, True)):
         page = client.post("/ask", data=form | box, follow_redirects=True).text
-        again = client.get(re.search(r'href="(/ask\?like=[^"]+)"', page)[1]).text
+        again = client.get(re.search(r'href="(/ask\?run=[^"]+)"', page)[1]).text
         assert (SUMMARY not in page, TICKED in again) == (is_plain, is_plain)

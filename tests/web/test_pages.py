@@ -35,8 +35,7 @@ def fact(page, name):
 
 
 def sign_in(site, page):
-    page.goto(f"{site.url}ask")
-    page.get_by_role("main").get_by_role("link", name="Sign in").click()
+    page.goto(f"{site.url}sign-in?next=/ask")
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
     page.wait_for_url(f"{site.url}ask")
@@ -203,7 +202,7 @@ def test_a_refused_script_is_not_lost(site, page):
     script = "\n# /// crossver\n# timout = 5\n# ///\necho '</textarea>\t'"
     page.get_by_role("textbox", name="Script").fill(script)
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text('script:3: unknown key "timout"')
+    expect(page.get_by_role("alert")).to_contain_text('Line 3: unknown key "timout"')
     expect(page.get_by_role("textbox", name="Script")).to_have_value(script)
 
 
@@ -218,6 +217,7 @@ def test_a_note_is_added_and_an_outcome_retracted(site, page):
     expect(page.locator(".note")).to_contain_text(HOSTILE)
     page.get_by_label("Why this outcome is wrong").fill("a full disk")
     page.get_by_role("button", name="Retract").click()
+    page.get_by_role("button", name="Yes, retract it").click()
     expect(page.locator(".strip li")).to_have_text(["retracted"])
     page.get_by_role("link", name="cases/doubted").click()
     expect(page.get_by_role("main")).to_contain_text("Nothing is measured")

@@ -9,6 +9,11 @@ from crossver.domain.text.quoting import printable, quoted
 class CrossverError(Exception):
     """A failure of crossver or of its machine, and the base class of the others."""
 
+    def __init__(self, message: str = "", *, on_pages: str = "") -> None:
+        """The pages show `on_pages`, if given, in place of a message whose next step is an option or a command."""
+        super().__init__(message)
+        self.on_pages = on_pages or message
+
 
 class InputError(CrossverError):
     """The user gave a wrong argument or an invalid file."""

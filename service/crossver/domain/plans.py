@@ -64,7 +64,8 @@ class Request:
             raise InputError("that combination of parameters is excluded")
         subjects = sorted({reproducer.script.subject for reproducer in self.reproducers})
         if self.on and not any(selector.subject in subjects for selector in self.on):
-            raise InputError(f"--on names no target of {' or '.join(subjects)}, which is the subject under test")
+            fault = f"no target of {' or '.join(subjects)}, which is the subject under test"
+            raise InputError(f"--on names {fault}", on_pages=f"the chosen versions include {fault}")
 
     def rows_of(self, reproducer: Reproducer) -> list[Params]:
         narrowed = {name: values for name, values in self.params.items() if name in reproducer.params}

@@ -295,3 +295,11 @@ outbox = Table(
     Column("due", Double, nullable=False),
     Column("delivered", Text, nullable=False),  # a JSON list that tells the receivers apart without their secrets
 )
+
+# The browsers that are signed in.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the session's secret
+    Column("expires", Double, nullable=False),
+)

@@ -5,13 +5,15 @@ import ipaddress
 import secrets
 from datetime import timedelta
 
-from flask import Blueprint, Flask, Request, abort, current_app, redirect, render_template, request, session, url_for
+from flask import Blueprint, Flask, Request, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from itsdangerous import BadData, URLSafeTimedSerializer
 from werkzeug import Response
+from werkzeug.exceptions import Forbidden
 
 from crossver.domain.text.quoting import quoted
-from crossver.web.context import service
+from crossver.store.work import sessions
+from crossver.web.context import service, store
 from crossver.web.policy import Policy, host_name
 
 access = Blueprint("access", __name__)
@@ -19,7 +21,12 @@ access = Blueprint("access", __name__)
 READ_ONLY = "this service is read-only, because it was started without CROSSVER_TOKEN"
 _SIGN_IN_LINK_LIFETIME = timedelta(hours=12)
 _PROBES = ("operations.healthz", "operations.readyz")
-_OPEN_TO_ALL = ("static", "access.sign_in", "access.sign_in_form")
+_OPEN_TO_ALL = ("access.sign_in", "access.sign_in_form")
+_WRONG_TOKEN = "That is not the token."
+
+
+class StaleForm(Forbidden):
+    description = "This form was loaded before you last signed in, so nothing was done. What you typed is kept."
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -49,7 +56,7 @@ def sign_in_link(app: Flask) -> str:
 
 
 def signed_in() -> bool:
-    return "csrf" in session
+    return bool(g.get("signed_in"))
 
 
 def is_api() -> bool:
@@ -63,19 +70,22 @@ def sign_in_form() -> Response | str | tuple[str, int]:
             _tickets(current_app).loads(ticket, max_age=int(_SIGN_IN_LINK_LIFETIME.total_seconds()))
         except BadData:
             return render_template("sign_in.html", error="This link has expired, or is for another service."), 401
-        return _start_session()
+        return _sign_in_and_go_on()
     return render_template("sign_in.html", error=None)
 
 
 @access.post("/sign-in")
 def sign_in() -> Response | tuple[str, int]:
     if not _is_token(request.form.get("token", "").strip()):
-        return render_template("sign_in.html", error="That is not the token."), 401
-    return _start_session()
+        return render_template("sign_in.html", error=_WRONG_TOKEN), 401
+    return _sign_in_and_go_on()
 
 
 @access.post("/sign-out")
 def sign_out() -> Response:
+    if signed_in():
+        with store().write() as tx:
+            sessions.end(tx, session["csrf"])
     session.clear()
     return redirect(url_for("pages.matrix"), 303)
 
@@ -85,6 +95,11 @@ def _check_access() -> Response | None:
     if request.endpoint in _PROBES:
         return None
     _check_host(policy)
+    if request.endpoint == "static":
+        return None
+    if "csrf" in session:
+        with store().read() as tx:
+            g.signed_in = sessions.is_open(tx, session["csrf"])
     writes = request.method not in ("GET", "HEAD", "OPTIONS") and request.endpoint is not None
     if writes and not policy.token:
         abort(403, READ_ONLY)
@@ -92,15 +107,26 @@ def _check_access() -> Response | None:
         abort(403, "this form was sent from another site")
     if request.endpoint in _OPEN_TO_ALL or _has_bearer_token() or not (writes or policy.private):
         return None
-    if signed_in() and not (writes and is_api()):
-        if writes and not hmac.compare_digest(request.form.get("csrf", "").encode(), session["csrf"].encode()):
-            abort(403, "this form was loaded before you last signed in; go back, reload the page, and send it again")
-        return None
-    if writes or is_api() or request.blueprint == "operations":
-        is_form = request.blueprint in ("actions", "keeping")
-        how = "sign in" if is_form else "set CROSSVER_TOKEN, or send it as Authorization: Bearer"
-        abort(401, f"this needs the service's token; {how}")
-    return redirect(url_for("access.sign_in_form", next=request.full_path.rstrip("?")))
+    if writes and not is_api():
+        _check_form()
+    elif writes or not signed_in():
+        if is_api() or request.blueprint == "operations":
+            abort(401, "this needs the service's token; set CROSSVER_TOKEN, or send it as Authorization: Bearer")
+        return redirect(url_for("access.sign_in_form", next=request.full_path.rstrip("?")))
+    return None
+
+
+def _check_form() -> None:
+    """Any form may bring the token along. It then signs in on its way, and so what was typed needs no other place."""
+    if "token" in request.form:
+        if not _is_token(request.form["token"].strip()):
+            abort(401, f"{_WRONG_TOKEN} What you typed is kept.")
+        _start_session()
+    elif signed_in():
+        if not hmac.compare_digest(request.form.get("csrf", "").encode(), session["csrf"].encode()):
+            raise StaleForm
+    elif request.endpoint != "access.sign_out":
+        abort(401, "You are not signed in any more, so nothing was done. What you typed is kept.")
 
 
 def _check_host(policy: Policy) -> None:
@@ -139,9 +165,16 @@ def _tickets(app: Flask) -> URLSafeTimedSerializer:
     return URLSafeTimedSerializer(app.secret_key, salt="invitation")
 
 
-def _start_session() -> Response:
-    session.setdefault("csrf", secrets.token_urlsafe())
-    session.permanent = True
+def _start_session() -> None:
+    if not signed_in():
+        secret = secrets.token_urlsafe()
+        with store().write() as tx:
+            sessions.start(tx, secret, current_app.permanent_session_lifetime)
+        session["csrf"], session.permanent, g.signed_in = secret, True, True
+
+
+def _sign_in_and_go_on() -> Response:
+    _start_session()
     wanted = request.values.get("next", "")
     is_ours = wanted.startswith("/") and not wanted.startswith("//") and "\\" not in wanted and wanted.isprintable()
     return redirect(wanted if is_ours else url_for("pages.matrix"), 303)

@@ -15,6 +15,7 @@ from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.show import known_targets
 from crossver.app.queries.views import Answer, Result, letter_of, qualifier_of
+from crossver.app.runs.duplicates import log_position
 from crossver.domain.outcomes.cluster_text import describe_job, describe_node
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
@@ -80,6 +81,7 @@ def install(app: Flask) -> None:
         may_write=lambda: signed_in() and not request.args.get("as_of"),
         merged_tiles=tiles.merged_tiles,
         read_only=lambda: not service().policy.token,
+        shown_at=lambda: log_position(store()),
         signed_in=signed_in,
         upgrades=lambda targets: upgrades(targets, incomplete_builds(store())),
         with_args=with_args,

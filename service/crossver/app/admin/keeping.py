@@ -47,7 +47,7 @@ def _change(store: Database, name: str, *, kept: bool, title: str | None) -> str
         id = reproducer_named(log.tx, name).id
         if not records.registrations(log.tx, [id]):
             hint = f'"crossver run {id}" puts it in the matrix' if kept else "it is not in the matrix"
-            raise InputError(f"{id} has not been run; {hint}")
+            raise InputError(f"{id} has not been run; {hint}", on_pages=f"{id} has not been run; measure it first")
         if before := _one_off(log.tx, id):
             if (now := OneOff(id, title or before.title, kept)) != before:
                 log.append(KeepingChanged(id, kept, now.title if now.title != before.title else ""))

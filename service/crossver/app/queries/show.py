@@ -55,7 +55,8 @@ def show(
         reproducer = reproducer_named(tx, name, as_of)
         subject = reproducer.script.subject
         if on and all(selector.subject != subject for selector in on):
-            raise InputError(f"--on names no target of {subject}, which is the subject of {reproducer.id}")
+            fault = f"no target of {subject}, which is the subject of {reproducer.id}"
+            raise InputError(f"--on names {fault}", on_pages=f"the chosen versions include {fault}")
         [whole] = latest_sections(tx, [reproducer], as_of)
         known = {*records.known_targets(tx, as_of), *whole.targets}
     request = Request([reproducer], params=params or {})

@@ -1,9 +1,10 @@
-"""Writes the example reproducers that `crossver new` creates."""
+"""The example reproducers that `crossver new` writes, and that the form for asking offers."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 
-from crossver.domain.errors import InputError
+from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.targets.model import SUBJECTS, subject_name_fault
 from crossver.domain.targets.subjects import refuse_an_implementation
 from crossver.domain.text.quoting import printable, quoted
@@ -29,9 +30,19 @@ def write_starter(path: Path, subject: str) -> None:
         raise InputError(f"{shown}: cannot be written ({error.strerror})") from None
 
 
+def example_script(name: str) -> str:
+    """Returns a starter without the comments in its header, which are about files and commands."""
+    if name not in (known := ("batch", *SUBJECTS)):
+        raise UnknownNameError(f"there is no example {quoted(name)}; there are {', '.join(known)}")
+    return re.sub(r"(?m)^#( #.*)?\n", "", _read(name).decode())
+
+
 def _starter(subject: str) -> bytes:
     refuse_an_implementation(subject)
     if subject not in SUBJECTS and (fault := subject_name_fault(subject)):
         raise InputError(f"the subject {quoted(subject)} {fault}")
-    starter = files("crossver").joinpath("starters", f"{subject if subject in SUBJECTS else 'other'}.sh")
-    return starter.read_bytes().replace(b"SUBJECT", subject.encode())
+    return _read(subject if subject in SUBJECTS else "other").replace(b"SUBJECT", subject.encode())
+
+
+def _read(name: str) -> bytes:
+    return files("crossver").joinpath("starters", f"{name}.sh").read_bytes()

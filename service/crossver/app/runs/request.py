@@ -81,6 +81,8 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
 def retry_run(store: Database, run: str, options: RunOptions) -> str | None:
     """Requests a new run of the cells that erred, with the reproducers as they were. Returns None if none erred."""
     with appending(store) as log:
+        if records.has_run(log.tx, options.run):
+            return options.run
         found = records.own_run(log.tx, run)
         if found.state is RunState.RUNNING:
             raise InputError(f"run {run} has not ended; wait for it, or cancel it first")
@@ -108,7 +110,8 @@ def _queue_run(log: Log, plan: Plan, options: RunOptions, *, pinned: bool) -> No
         _check_queue_limit(log.tx, plan.size, options.queue_limit)
     stored = blobs.Blob(plan)
     if stored.size > blobs.MAX_BLOB_BYTES:
-        raise InputError(f"the rows of this run are over {blobs.MAX_BLOB_BYTES >> 20} MiB; split it with --param")
+        fault = f"the rows of this run are over {blobs.MAX_BLOB_BYTES >> 20} MiB"
+        raise InputError(f"{fault}; split it with --param", on_pages=f"{fault}; give [params] fewer values")
     blobs.put(log.tx, stored)
     used = tuple(dict.fromkeys(entry.definition for entry in plan.parts))
     deadline = log.now + options.deadline if options.shared else None

@@ -11,7 +11,7 @@ def script_warnings(script: Script) -> Iterator[str]:
     if script.subject != COREUTILS:
         return
     if calls_slurm(script.body):
-        yield "this calls Slurm, but a coreutils cell has no cluster; ask with --on slurm"
+        yield "this calls Slurm, but a coreutils cell has no cluster; ask it of Slurm's versions instead"
     if names := builtins_called(script.body):
         are = "are shell builtins" if names[1:] else "is a shell builtin"
         whose = "this whole answer comes" if only_builtins(script.body) else "that part comes"

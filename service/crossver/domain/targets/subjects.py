@@ -23,9 +23,9 @@ def check_name(name: str, subjects: Iterable[str]) -> None:
     known = dict.fromkeys([*BUILT_IN, *in_order(subjects)])
     if name not in known:
         hint = did_you_mean(name[:100], known) or f"; there are {', '.join(known)}."
+        fault = f"unknown subject or implementation {quoted(name)}{hint}"
         raise UnknownNameError(
-            f"unknown subject or implementation {quoted(name)}{hint} "
-            "For a subject of your own, declare a [[subject]] in crossver.toml"
+            f"{fault} For a subject of your own, declare a [[subject]] in crossver.toml", on_pages=fault
         )
 
 

@@ -146,7 +146,8 @@ def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Targe
 def run(tx: Transaction, id: str) -> Run:
     for found in _runs(tx, _RUNS.where(runs.c.id == id)) if id.isprintable() else ():
         return found
-    raise UnknownNameError(f'there is no run {quoted(id)}; "crossver runs list" shows them')
+    fault = f"there is no run {quoted(id)}"
+    raise UnknownNameError(f'{fault}; "crossver runs list" shows them', on_pages=f"{fault}; the page Runs lists them")
 
 
 def own_run(tx: Transaction, id: str) -> Run:
@@ -155,7 +156,8 @@ def own_run(tx: Transaction, id: str) -> Run:
     An imported plan names sources, and so paths and commands, that this site never declared.
     """
     if (found := run(tx, id)).imported:
-        raise InputError(f'run {id} was imported, so only its own site can cancel or retry it; use "crossver run" here')
+        fault = f"run {id} was imported, so only its own site can cancel or retry it"
+        raise InputError(f'{fault}; use "crossver run" here', on_pages=f"{fault}; measure its reproducers again here")
     return found
 
 
@@ -249,7 +251,10 @@ def outcome(tx: Transaction, id: UUID, as_of: datetime | None = None) -> Record:
 def as_measured(tx: Transaction, id: UUID) -> Record:
     if row := tx.execute(RECORDED.where(events.c.id == id, events.c.type == OutcomeRecorded.__name__)).first():
         return recorded(row, OutcomeRecorded)
-    raise UnknownNameError(f'there is no outcome {id}; "crossver show NAME --raw" gives each cell\'s')
+    raise UnknownNameError(
+        f'there is no outcome {id}; "crossver show NAME --raw" gives each cell\'s',
+        on_pages=f"there is no outcome {id}; each cell of the matrix leads to its own",
+    )
 
 
 def all_as_measured(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Record]:

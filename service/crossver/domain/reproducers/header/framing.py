@@ -52,8 +52,9 @@ def has_header(content: bytes) -> bool:
 
 def _lines(content: bytes, where: str) -> list[str]:
     if len(content) > MAX_SCRIPT_BYTES:
+        fault = f"the script is larger than {MAX_SCRIPT_BYTES >> 20} MiB"
         raise InputError(
-            f"{where}:1: the script is larger than {MAX_SCRIPT_BYTES >> 20} MiB; move its data to an included file"
+            f"{where}:1: {fault}; move its data to an included file", on_pages=f"{fault}; let it generate its data"
         )
     text = _decode(content, where).lstrip("\ufeff")
     # A carriage return on its own ends a line only in a file with no other line ends: elsewhere it is data.

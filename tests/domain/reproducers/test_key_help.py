@@ -1,0 +1,15 @@
+from crossver.app.reproducers.loading import one_off
+from crossver.domain.reproducers.header.key_help import key_help
+from crossver.domain.reproducers.header.keys import CLUSTER_KEYS, KEYS
+
+LINES = [key.lines for keys in key_help().values() for key in keys]
+
+
+def test_every_key_that_a_typed_script_can_use_has_an_example():
+    shown = {lines.split()[1].strip("[]") for lines in LINES}
+    assert shown == {*KEYS, *CLUSTER_KEYS} - {"name", "include"}
+
+
+def test_the_examples_are_accepted_as_shown_and_in_their_order():
+    read = one_off("\n".join(["# /// crossver", *LINES, "# ///", "srun hostname"]), None)
+    assert (read.script.slurm.accounts, read.script.timeout, list(read.rows)) == (("physics",), 120, [{"MODE": "a"}])
