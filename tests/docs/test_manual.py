@@ -13,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from crossver.app.admin import notes
-from crossver.app.queries import search
+from crossver.app.queries import repeating, search
 from crossver.app.runs import flakiness
 from crossver.cli import root
 from crossver.config import read_config
@@ -168,6 +168,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
     ]
     assert stated == [
         *(ci_summary.MAX_BYTES, ci_summary._LISTED, markdown.OUTPUT_LINES, markdown.OUTPUT_WIDTH),
+        *(repeating.MAX_REPEATED_BYTES, repeating.MAX_REPEATED_SCRIPTS),
         *(junit._MESSAGE_WIDTH, junit._MAX_DETAIL_CHARACTERS),
         *(flakiness.MAX_CELLS, suggest_masks.MAX_BYTES, suggest_masks.MAX_MASKS),
         *(search.LONGEST_QUERY, MAX_TITLE_LENGTH, notes.LONGEST_TEXT),

@@ -150,7 +150,7 @@ def test_a_cell_shows_raw_beside_normalised_and_a_command_that_repeats_it(site, 
     expect(page.locator(".sides pre")).to_have_text(["Submitted batch job 730001", "Submitted batch job <job>"])
     expect(page.get_by_role("table", name="What the masks replaced")).to_contain_text("730001")
     expect(fact(page, "source")).to_have_text("trixie")
-    _, *arguments = page.locator(".copyable pre").inner_text().split()
+    _, *arguments = page.locator(".copyable pre").first.inner_text().split()
     assert "Submitted batch job <job>" in site.crossver(*arguments).stdout
     page.reload()
     expect(page.locator(".strip li")).to_have_text(["A", "A"])

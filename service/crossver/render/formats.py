@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from crossver.app.queries import questions
 from crossver.app.queries.questions import Question
+from crossver.app.queries.views import Answer
 from crossver.app.runs.reports import Report
 from crossver.domain.outcomes.cells import Gap
 from crossver.render.exit_codes import ExitCode
@@ -84,10 +86,17 @@ def _report_text(report: Report, full: bool) -> str:
 
 
 # Every command loads this module, so the reports that few commands need are imported where they are used.
+def answer_markdown(found: Answer) -> str:
+    from crossver.render.reports import repeating
+
+    return markdown.render(chain(answer.layout(found), repeating.layout(found)))
+
+
 def _report_markdown(report: Report) -> str:
+    from crossver.render.reports import repeating
     from crossver.render.reports.ci_summary import report_markdown
 
-    return report_markdown(report, _report_layout(report))
+    return report_markdown(report, chain(_report_layout(report), repeating.layout(report.answer)))
 
 
 def _report_junit(report: Report) -> str:
@@ -130,7 +139,7 @@ _EVIDENCE = laid_out(query_documents.evidence_document, layouts.evidence)
 FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ListRows: laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps),
     questions.ListDrains: laid_out(query_documents.drains_document, layouts.drains, "rows", lambda v: v.gaps),
-    questions.Show: _ANSWER,
+    questions.Show: replace(_ANSWER, markdown=answer_markdown),
     questions.Tabulate: laid_out(table.document, table.layout, gaps=lambda v: v.gaps),
     questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
     questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),

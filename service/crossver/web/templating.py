@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from crossver.app.queries.changes import by_run, with_edits
 from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.parameters import read_value
+from crossver.app.queries.repeating import MAX_REPEATED_SCRIPTS, commands_for
 from crossver.app.queries.show import known_targets
 from crossver.app.queries.views import Answer, Result, letter_of, qualifier_of
 from crossver.app.runs.duplicates import log_position
@@ -25,8 +26,8 @@ from crossver.domain.text.excerpts import lines_of, more_lines
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened, visible_lines
 from crossver.domain.text.times import format_iso, format_time
-from crossver.render.text import markdown
-from crossver.render.text.answer import layout
+from crossver.render.formats import answer_markdown
+from crossver.render.reports.repeating import commands_of
 from crossver.web import tiles
 from crossver.web.access import READ_ONLY, signed_in
 from crossver.web.context import request_parameters, service, store
@@ -70,9 +71,12 @@ def install(app: Flask) -> None:
     )
     app.jinja_env.globals.update(
         CONTENT_POLICY=CONTENT_POLICY,
+        MAX_REPEATED_SCRIPTS=MAX_REPEATED_SCRIPTS,
         READ_ONLY=READ_ONLY,
         TONES=tiles.TONES,
         as_markdown=as_markdown,
+        commands_for=commands_for,
+        commands_of=commands_of,
         csrf=lambda: session.get("csrf", ""),
         frozen_at=lambda: service().frozen_at,
         letter_tiles=tiles.letter_tiles,
@@ -125,7 +129,7 @@ def first_lines(result: Result) -> str:
 
 def as_markdown(answer: Answer) -> str:
     where = "" if service().frozen_at else f"\nMeasured by crossver: <{request.url.replace('>', '%3E')}>\n"
-    return markdown.render(layout(answer)) + where
+    return answer_markdown(answer) + where
 
 
 def by_implementation(targets: Iterable[Target]) -> list[tuple[str, list[Target]]]:

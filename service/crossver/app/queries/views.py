@@ -11,11 +11,12 @@ from cachetools import LRUCache, cached
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement
-from crossver.domain.outcomes.caveats.rules import caveats_of
+from crossver.domain.outcomes.caveats.rules import LINE_ORDER, caveats_of
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.outcomes.documented import Accord, Documented, documented
 from crossver.domain.outcomes.expectations import Judgement, judge
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.summary import Summary, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
@@ -69,6 +70,11 @@ class Result:
     @property
     def flaky(self) -> bool:
         return bool(self.others)
+
+    @cached_property
+    def order_varies(self) -> bool:
+        """This is true if the cell is flaky, but only in the order of its lines."""
+        return self.flaky and len(set(map(with_sorted_lines, self.all_seen))) == 1
 
     @cached_property
     def digest(self) -> Digest | None:
@@ -151,8 +157,9 @@ class Result:
     def cautions(self) -> list[str]:
         """Says why another run might not give this result."""
         event, race = self.record.event, self.reproducer.race
+        flaky = "only the order of its lines varies" if self.order_varies else "it did not do the same each time"
         return [
-            *([f"a race: {race}"] if race else ["flaky: it did not do the same each time"] if self.flaky else []),
+            *([f"a race: {race}"] if race else [f"flaky: {flaky}"] if self.flaky else []),
             *([str(self.worst_summary)] if self.others and self.worst_summary != self.summary else []),
             *(["the cluster had not settled when it was read"] if event.settled is False else []),
             *(f"hit the cap on {limit}" for limit in event.limits_hit),
@@ -264,9 +271,19 @@ class Row:
     def may_drain(self) -> bool:
         return any(result.may_drain for result in self.results.values())
 
+    @cached_property
+    def order_varies(self) -> bool:
+        return any(result.order_varies for result in self.answered)
+
+    @cached_property
+    def behaviours_in_any_order(self) -> int:
+        """Counts the behaviours as if the order of lines did not matter."""
+        return len({with_sorted_lines(group.behaviour) for group in self.groups})
+
     @property
     def diverges(self) -> bool:
-        return len(self.groups) > 1
+        """An order of lines that was seen to vary on one version is no difference between versions."""
+        return len(self.groups) > 1 and not (self.order_varies and self.behaviours_in_any_order == 1)
 
     @property
     def draining(self) -> list[Target]:
@@ -346,9 +363,13 @@ class Section:
                 f"{_count_with_verb(sum(bool(row.draining) for row in rows), 'drain')} a node, " if draining else ""
             )
             differ = _count_with_verb(sum(row.diverges for row in rows), "differ")
-            return f"{len(rows)} rows on {where}: {drains}{differ} between versions"
+            flaky = sum(any(result.flaky for result in row.answered) for row in rows)
+            unsteady = f", {flaky:,} {'is' if flaky == 1 else 'are'} flaky" if flaky else ""
+            return f"{len(rows)} rows on {where}: {drains}{differ} between versions{unsteady}"
         if draining:
             return f"drains a node on {listed(draining, self.known)}"
+        if len(targets) > 1 and (finding := _flaky_or_reordered(rows[0], where)):
+            return finding
         if rows[0].diverges:
             return f"{len(rows[0].groups)} behaviours on {where}"
         if any(result.flaky for result in rows[0].results.values()):
@@ -389,6 +410,21 @@ def section_of(reproducer: Reproducer, results: Iterable[Result], awaited: Colle
         if (key := (reproducer.id, frozenset(params.items()))) in by_row or key in awaited
     ]
     return Section(reproducer, rows)
+
+
+def _flaky_or_reordered(row: Row, where: str) -> str | None:
+    """Words the headline of a row in which a plain count of behaviours would pass chance off as a difference."""
+    results, behaviours = row.answered, f"{len(row.groups)} behaviours on {where}"
+    everywhere = "both targets" if len(results) == 2 else f"all {where}"
+    if flaky := sum(result.flaky and not result.order_varies for result in results):
+        if len(row.groups) == 1:
+            return None
+        return f"flaky on {everywhere}" if flaky == len(results) else f"{behaviours}, flaky on {flaky}"
+    count = row.behaviours_in_any_order
+    if row.order_varies or any(caveat.kind == LINE_ORDER for result in results for caveat in result.caveats):
+        apart = f"the same on {everywhere}" if count == 1 else f"{count} behaviours on {where}"
+        return f"{apart}, apart from the order of lines" + ", which varies from run to run" * row.order_varies
+    return f"{behaviours}, which differ only in the order of lines" if count == 1 < len(row.groups) else None
 
 
 def qualifier_of(results: Iterable[Result]) -> str:

@@ -1,7 +1,10 @@
-"""Finds the changes in a run, by comparing each outcome with what its cell did before."""
+"""Finds the changes in a run, by comparing each outcome with what its cell did before.
+
+It also finds the cells that must be measured again before a difference is believed.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -20,7 +23,7 @@ from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.differences import kinds_between
 from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.normalise import normalise
+from crossver.domain.outcomes.normalise import normalise, with_sorted_lines
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Reproducer
@@ -30,12 +33,19 @@ from crossver.store.database import Transaction
 from crossver.store.reads import history, records
 from crossver.store.reads.records import Record
 
+MAX_ORDER_TRIES = 5
+"""A one-off's cells that differ only in the order of their lines are measured up to this many times.
+
+If two orders are equally likely, two cells repeat themselves by chance in one rerun of four, but in four reruns only
+once in 256 times.
+"""
+
 
 @dataclass(slots=True)
 class DetectedChanges:
     tickets: int
     reruns: list[tuple[Cell, Digest]] = field(default_factory=list)
-    """These cells differ and were measured only once. If the run ends without a rerun, they are unconfirmed."""
+    """These cells differ and were not measured often enough. If the run ends without a rerun, they are unconfirmed."""
     changes: list[ChangeConfirmed] = field(default_factory=list)
     disagreements: list[DisagreementFound] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
@@ -59,6 +69,8 @@ class _ChangeDetector:
             tried[record.event.cell.row, record.event.cell.target].append(record)
         steady = [(last, attempts) for attempts in tried.values() if (last := self._consistent_outcome(attempts))]
         if request.trigger is Trigger.ONE_OFF:
+            cells = _unconfirmed_divergences(tx, list(tried.values()))
+            self.found.reruns = [(cell, self._definitions_of(self._run)[cell.reproducer][0]) for cell in cells]
             return
         self._earlier = _by_row(history.baselines(tx, {record.event.cell.reproducer for record, _ in steady}))
         self._current = _by_row([record for record, _ in steady])
@@ -188,6 +200,34 @@ class _ChangeDetector:
     def _read_definitions(self, run: str) -> dict[str, tuple[Digest, Reproducer]]:
         found = blobs.get_all(self._tx, records.run(self._tx, run).request.definitions, Reproducer)
         return {reproducer.id: (digest, reproducer) for digest, reproducer in found.items()}
+
+
+def _unconfirmed_divergences(tx: Transaction, cells: Sequence[Sequence[Record]]) -> Iterator[Cell]:
+    """Takes the attempts of each cell of a one-off, and yields the cells to measure once more."""
+    rows: dict[object, list[Sequence[Record]]] = defaultdict(list)
+    for attempts in filter(_behaviours, cells):
+        rows[attempts[0].event.cell.row].append(attempts)
+    for row in rows.values():
+        seen = {digest for attempts in row for digest in _behaviours(attempts)}
+        if len(row) < 2 or len(seen) < 2:
+            continue
+        orders: dict[Behaviour, set[Digest]] = defaultdict(set)
+        for digest, behaviour in blobs.get_all(tx, seen, Behaviour).items():
+            orders[with_sorted_lines(behaviour)].add(digest)
+        # One cell that has shown two orders proves that the order is chance, and more reruns would add nothing.
+        unexplained = {
+            digest
+            for alike in orders.values()
+            if len(alike) > 1 and all(len(alike & _behaviours(attempts)) < 2 for attempts in row)
+            for digest in alike
+        }
+        for attempts in row:
+            if len(attempts) < (MAX_ORDER_TRIES if unexplained & _behaviours(attempts) else 2):
+                yield attempts[-1].event.cell
+
+
+def _behaviours(attempts: Sequence[Record]) -> set[Digest]:
+    return {record.event.behaviour for record in attempts if record.event.behaviour}
 
 
 def _by_row(found: Sequence[Record]) -> Mapping[object, dict[Target, Record]]:

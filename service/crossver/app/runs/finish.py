@@ -22,7 +22,7 @@ CANCELLED = "its run was cancelled"
 
 
 def end_if_done(log: Log, run: str) -> None:
-    """Ends the run if no ticket is left, unless a cell that differs from before must first be measured again."""
+    """Ends the run if no ticket is left, unless a cell that differs must first be measured again."""
     if queue.any_left(log.tx, run):
         return
     request, found = _request_and_changes(log, run)

@@ -52,7 +52,7 @@ def overview_of(store: Database, run: str, as_of: datetime | None = None) -> Run
         found = records.run(tx, run)
         if as_of and found.requested_at > as_of:
             raise UnknownNameError(f"run {run} had not been requested by then")
-        progress = progress_in(tx, found, as_of)
+        [progress] = progress_in(tx, [found], as_of)
     waits_for_workers = found.state is RunState.RUNNING and found.request.deadline and not as_of
     return RunOverview(progress, obstacles(store, run) if waits_for_workers else [])
 

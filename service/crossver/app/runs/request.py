@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -13,12 +13,13 @@ from crossver.domain.events import ReproducerRegistered, RunRequested, RunState,
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Plan, PlanEntry, Request
+from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.log import Log, appending
-from crossver.store.reads import records
+from crossver.store.reads import keepings, records
 from crossver.store.work import queue
 
 DEADLINE = timedelta(hours=24)
@@ -42,11 +43,26 @@ class RunOptions:
 
 
 @dataclass(frozen=True, slots=True)
+class Asked:
+    """What a run was asked to measure. Only its first reproducer is named, since it may have hundreds."""
+
+    reproducer: str | None
+    title: str | None
+    reproducers: int
+    on: Sequence[str]
+
+    def __str__(self) -> str:
+        more = f" and {self.reproducers - 1:,} more" if self.reproducers > 1 else ""
+        return f"{self.title or 'nothing that could be measured'}{more}"
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     run: records.Run
     done: int
     total: int
-    """Both numbers count tickets. The total grows when cells are rerun."""
+    """Both numbers count tickets. The total grows when cells are rerun, and a cancelled ticket is never done."""
+    asked: Asked
 
 
 def request_run(store: Database, request: Request, offer: Offer, options: RunOptions | None = None) -> str:
@@ -156,15 +172,29 @@ def newest_runs(
     store: Database, limit: int, as_of: datetime | None = None, before: datetime | None = None
 ) -> list[Progress]:
     with store.read() as tx:
-        return [progress_in(tx, run, as_of) for run in records.newest_runs(tx, limit, as_of, before)]
+        return progress_in(tx, records.newest_runs(tx, limit, as_of, before), as_of)
 
 
-def progress_in(tx: Transaction, run: records.Run, as_of: datetime | None = None) -> Progress:
+def progress_in(tx: Transaction, runs: Sequence[records.Run], as_of: datetime | None = None) -> list[Progress]:
+    titles = keepings.titles(tx, as_of)
+    return [_progress(tx, run, titles, as_of) for run in runs]
+
+
+def _progress(tx: Transaction, run: records.Run, titles: Mapping[str, str], as_of: datetime | None) -> Progress:
     done, total = _counts(tx, run.id)
     if as_of and not (run.ended_at and run.ended_at <= as_of):
         run = replace(run, state=RunState.RUNNING, ended_at=None, errors=None)
-        done = records.count_of_run(tx, run.id, as_of)
-    return Progress(run, done, total)
+    if run.state is RunState.CANCELLED or (as_of and run.state is RunState.RUNNING):
+        done = records.count_tried(tx, run.id, as_of)
+    return Progress(run, done, total, _asked(tx, run.request, titles))
+
+
+def _asked(tx: Transaction, request: RunRequested, titles: Mapping[str, str]) -> Asked:
+    on = blobs.get(tx, request.plan, Plan).on
+    if not request.definitions:
+        return Asked(None, None, 0, on)
+    first = blobs.get(tx, request.definitions[0], Reproducer)
+    return Asked(first.id, titles.get(first.id) or first.title or first.id, len(request.definitions), on)
 
 
 def progress_of(store: Database, run: str) -> tuple[int, int]:

@@ -72,6 +72,11 @@ def _texts(observation: Observation) -> Iterator[tuple[str, str]]:
         yield f"{node.name} reason", node.reason or ""
 
 
+@lru_cache(maxsize=32)
+def with_sorted_lines(behaviour: Behaviour) -> Behaviour:
+    return replace(behaviour, stdout=sort_lines(behaviour.stdout), stderr=sort_lines(behaviour.stderr))
+
+
 def sort_lines(text: str) -> str:
     # `splitlines` is not used, because it also breaks at form feeds and carriage returns.
     lines = text.removesuffix("\n").split("\n")

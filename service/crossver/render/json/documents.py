@@ -180,7 +180,7 @@ def overview_document(overview: RunOverview) -> shapes.RunStatus:
 
 
 def _run(progress: Progress) -> shapes.Run:
-    run = progress.run
+    run, asked = progress.run, progress.asked
     return {
         "id": run.id,
         "state": run.state,
@@ -192,6 +192,12 @@ def _run(progress: Progress) -> shapes.Run:
         "total": progress.total,
         "errors": run.errors,
         "gaps": gap_documents(run.request.gaps),
+        "asked": {
+            "reproducer": asked.reproducer,
+            "title": asked.title,
+            "reproducers": asked.reproducers,
+            "on": list(asked.on),
+        },
     }
 
 

@@ -367,6 +367,13 @@ class Changes(Paged):
     changes: list[Change]
 
 
+class Asked(TypedDict):
+    reproducer: str | None
+    title: str | None
+    reproducers: int
+    on: list[str]
+
+
 class Run(TypedDict):
     id: str
     state: RunState
@@ -378,6 +385,7 @@ class Run(TypedDict):
     total: int
     errors: int | None
     gaps: list[Gap]
+    asked: Asked
 
 
 class Runs(Paged):

@@ -62,4 +62,4 @@ def _suggestion(found: Flakiness, cells: int) -> Iterator[Block]:
         if lines:
             yield Line([f"Paste it {where}:"])
             yield Snippet([f"# {line}".rstrip() for line in lines])
-    yield Line(['"crossver renormalise" then applies it to what is already recorded.'])
+    yield Line(['For a file, "crossver renormalise" then applies it to what is already recorded.'])

@@ -113,7 +113,7 @@ def comparison(found: Comparison) -> Iterator[Block]:
     for compared in found.rows:
         yield Heading(_name(compared.row))
         yield from fitting_lines(compared.row.reproducer)
-        if compared.base and not compared.row.diverges:
+        if compared.base and len(compared.row.groups) == 1:
             yield Line(
                 [_versions(compared.base.targets, compared.row.known), f" all behave alike{compared.base.qualifier}"]
             )
@@ -204,13 +204,14 @@ def search(found: Search) -> Iterator[Block]:
 
 
 def runs(found: Runs) -> Iterator[Block]:
-    yield Table(("run", "requested", "by", "state", "cells", "errors"), list(map(_run, found.runs)))
+    yield Table(("run", "requested", "by", "state", "done", "errors", "asked"), list(map(_run, found.runs)))
 
 
 def _run(progress: Progress) -> tuple[str, ...]:
     run = progress.run
-    by, cells = run.request.schedule or run.request.trigger, f"{progress.done:,} of {progress.total:,}"
-    return run.id, format_time(run.requested_at), by, run.state, cells, str(run.errors or "")
+    by, done = run.request.schedule or run.request.trigger, f"{progress.done:,} of {progress.total:,}"
+    on = f" (on {shortened(', '.join(progress.asked.on), 60)})" if progress.asked.on else ""
+    return run.id, format_time(run.requested_at), by, run.state, done, str(run.errors or ""), f"{progress.asked}{on}"
 
 
 def targets(found: Listing) -> Iterator[Block]:

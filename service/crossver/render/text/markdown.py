@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
 from crossver.domain.text.excerpts import excerpt
-from crossver.domain.text.quoting import printable
+from crossver.domain.text.quoting import printable, visible
 from crossver.render.text.blocks import (
     BlankLine,
     Block,
@@ -63,7 +63,7 @@ def _block(block: Block) -> str:
         case MultilineTable(heading, rows):
             return _table(heading, rows)
         case Snippet():
-            return _fenced(list(map(printable, block.lines)))
+            return _fenced(list(map(visible, block.lines)))
         case MarkdownOnly(inner):
             return _block(inner)
         case _:

@@ -281,6 +281,11 @@ def histories(tx: Transaction, reproducer: str) -> Iterator[list[Record]]:
         yield renormalisations.applied(tx, [recorded(row, OutcomeRecorded) for row in rows])
 
 
-def count_of_run(tx: Transaction, run: str, as_of: datetime | None = None) -> int:
-    query = select(func.count()).where(outcomes.c.run == run, until(outcomes.c.occurred_at, as_of))
-    return tx.execute(query).scalar_one()
+def count_of_run(tx: Transaction, run: str) -> int:
+    return tx.execute(select(func.count()).where(outcomes.c.run == run)).scalar_one()
+
+
+def count_tried(tx: Transaction, run: str, as_of: datetime | None) -> int:
+    """Counts the run's outcomes that were not cancelled. It reads each of them, and `count_of_run` only an index."""
+    tried = outcomes.c.status != Status.CANCELLED.value, until(outcomes.c.occurred_at, as_of)
+    return tx.execute(select(func.count()).where(outcomes.c.run == run, *tried)).scalar_one()

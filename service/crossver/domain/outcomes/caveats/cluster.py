@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from crossver.domain.outcomes.caveats.image import named
 from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
 from crossver.domain.outcomes.cluster_text import unusable_nodes
-from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.normalise import sort_lines
+from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import DEFAULT_CPUS, Registration
 from crossver.domain.text.plurals import counted
@@ -192,16 +189,11 @@ def line_order(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     # The order in which a command lists things is the version's own choice.
     if _CHOOSES_AN_ORDER.first_in(cell.code):
         others = [each for each in others if each.stdout == ours.stdout]
-    if others and _with_sorted_lines(ours) in map(_with_sorted_lines, others):
+    if others and with_sorted_lines(ours) in map(with_sorted_lines, others):
         yield (
             "another version differs only in the order of its lines, and srun and its tasks print in no fixed order",
             "Put unordered = true in the header",
         )
-
-
-@lru_cache(maxsize=32)
-def _with_sorted_lines(behaviour: Behaviour) -> Behaviour:
-    return replace(behaviour, stdout=sort_lines(behaviour.stdout), stderr=sort_lines(behaviour.stderr))
 
 
 def _asks_about_refusals(cell: Measurement) -> bool:

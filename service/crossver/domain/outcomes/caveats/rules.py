@@ -13,6 +13,8 @@ from crossver.domain.targets.model import COREUTILS, SLURM
 _Rule: TypeAlias = Callable[[Measurement, Row], Iterable[tuple[str, str]]]
 """A rule takes a measurement and its row, and yields a text and a remedy for each caveat that applies."""
 
+LINE_ORDER = "line-order"
+
 RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "mount": (None, sandbox.mounts),
     "privilege": (None, sandbox.privileges),
@@ -35,7 +37,7 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "cpu-binding": (SLURM, cluster.cpu_binding),
     "cluster-size": (SLURM, cluster.size),
     "unknown-name": (SLURM, cluster.unknown_names),
-    "line-order": (SLURM, cluster.line_order),
+    LINE_ORDER: (SLURM, cluster.line_order),
 }
 """Each kind of caveat has the only subject that it can apply to, or None, and its rule. The kinds appear in JSON."""
 

@@ -50,6 +50,13 @@ def has_header(content: bytes) -> bool:
     return any(map(_OPENING.fullmatch, _lines(content, "")))
 
 
+def header_of(text: str) -> str:
+    """Returns the header's lines from a file's text, as `split` gives it. It is empty if there is no header."""
+    lines = text.split("\n")
+    start, end = _header_span(lines, "")
+    return "".join(f"{line}\n" for line in lines[start:end])
+
+
 def _lines(content: bytes, where: str) -> list[str]:
     if len(content) > MAX_SCRIPT_BYTES:
         fault = f"the script is larger than {MAX_SCRIPT_BYTES >> 20} MiB"
