@@ -46,7 +46,11 @@ def test_a_question_is_measured_by_the_service_and_can_be_kept(site, laptop):
     assert "unrecognized option '--from-a-laptop'" in asked.stdout
     assert laptop.json("list", "from-a-laptop")["rows"] == []
     laptop(*asked.stderr.split('"')[1].split()[1:])
-    assert len(site.crossver.json("list", "from-a-laptop")["rows"]) == 1
+    [row] = site.crossver.json("list", "from-a-laptop")["rows"]
+    laptop("keep", row["reproducer"], "--title", "Renamed on a laptop")
+    assert site.crossver("show", row["reproducer"]).stdout.startswith("Renamed on a laptop")
+    laptop("unkeep", row["reproducer"])
+    assert site.crossver.json("list", "laptop")["rows"] == []
 
 
 def test_a_file_travels_with_its_includes_and_keeps_its_revision(site, laptop):

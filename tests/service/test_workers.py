@@ -55,6 +55,12 @@ def test_a_limited_worker_leaves_the_rest_and_the_waiting_command_says_so(site):
     busybox.says("on busybox@1.35.0: completed")
 
 
+def test_workers_measure_a_divergent_one_off_again(site):
+    site.worker(slots=1)
+    cells = site.answer("ask", "mktemp -u tmp.XXXXXX", "--on", "gnu@9.1", "--on", "busybox@1.35")["cells"]
+    assert [cell["flaky"] for cell in cells] == [True, True]
+
+
 def test_a_worker_that_finds_every_ticket_locked_does_not_fall_asleep(site):
     batch = PausedRun(site, gates=(), size=2)
     site.detach(batch.file)
