@@ -1,24 +1,33 @@
 """Options that several commands take."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import click
 
 from crossver.app.runs.fail_on import FailOn
 from crossver.domain.plans import MAX_CELL_REPEATS, read_params
-from crossver.domain.targets.selectors import Selector, parse_selector
+from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.typed_selectors import read_selector, read_selectors
 from crossver.domain.text.times import parse_time
 from crossver.wiring import Wiring
 
 
 def known_selector(wiring: Wiring, text: str) -> Selector:
-    selector = parse_selector(text)
+    selector = read_selector(text)
     wiring.backend.check_subject(selector.name)
     return selector
 
 
+def known_selectors(wiring: Wiring, texts: Iterable[str]) -> list[Selector]:
+    found = [selector for text in texts for selector in read_selectors(text)]
+    for name in dict.fromkeys(selector.name for selector in found):
+        wiring.backend.check_subject(name)
+    return found
+
+
 def selectors(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Selector]:
-    return [known_selector(context.obj, text) for text in texts]
+    return known_selectors(context.obj, texts)
 
 
 def _end_time(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
@@ -38,19 +47,19 @@ on = click.option(
     multiple=True,
     metavar="SEL",
     callback=selectors,
-    help="Only these targets, as in slurm@24.11, gnu@9.1..9.7 or uutils. Repeat it for more.",
+    help="Only these targets, as in slurm@24.11, gnu@9.1..9.7 or uutils. Repeat it, or use commas, for more.",
 )
 as_of = click.option(
     "--as-of",
     metavar="WHEN",
     callback=_end_time,
-    help="Answer from what was known at this time: 2026-03-01, 2026-03-01T12:00Z, 2026-03 or 30d.",
+    help="Answer from what was known at this time: 2026-03, '2026-03-01 12:00 UTC', yesterday or '7 days'.",
 )
 since = click.option(
     "--since",
     metavar="WHEN",
     callback=_start_time,
-    help="Start at this time, as in 2026-03-01 or 12h.  [default: the last 30 days]",
+    help="Start at this time, as in 2026-03-01, today or 12h.  [default: the last 30 days]",
 )
 param = click.option(
     "--param", "params", multiple=True, metavar="K=V", callback=_params, help="Only rows with this value."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from crossver.app.queries.questions import Question
 from crossver.app.runs.fail_on import FailOn
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.plans import read_params
-from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.typed_selectors import read_selector, read_selectors
 from crossver.domain.text.quoting import quoted
 from crossver.domain.text.times import format_iso, parse_time
 
@@ -36,9 +37,10 @@ def _single(
     return Parameter(about, lambda texts: read(texts[-1]), lambda value: [write(value)], {"type": "string", **schema})
 
 
-def _repeated(about: str, read: Callable[[str], object], **schema: object) -> Parameter:
+def _repeated(about: str, read: Callable[[str], Iterable[object]], **schema: object) -> Parameter:
+    """`read` returns all the values that one text lists."""
     items = {"type": "array", "items": {"type": "string", **schema}, "maxItems": MAX_VALUES}
-    return Parameter(about, lambda texts: tuple(map(read, texts)), lambda values: map(str, values), items)
+    return Parameter(about, lambda texts: tuple(chain(*map(read, texts))), lambda values: map(str, values), items)
 
 
 def _choice_reader(choices: Iterable[str]) -> Callable[[str], str]:
@@ -67,7 +69,7 @@ def _number(about: str, least: int, most: int) -> Parameter:
 
 
 def _time(about: str, *, end: bool) -> Parameter:
-    about += ": 2026-03, 2026-03-01, 2026-03-01T12:00Z, or a time ago such as 30d."
+    about += ": 2026-03, 2026-03-01, 2026-03-01 12:00 UTC, yesterday, or a time ago such as 7 days."
     return _single(about, lambda text: parse_time(text, datetime.now(UTC), end=end), format_iso, examples=["30d"])
 
 
@@ -89,16 +91,16 @@ PARAMETERS: Mapping[str, Parameter] = {
     "run": _single("A run's id."),
     "outcome": _single("An outcome's id.", read_id, format="uuid"),
     "note": _single("A note's id.", read_id, format="uuid"),
-    "on": _repeated("Selectors, such as slurm@24.11 or gnu@9.1..9.7.", parse_selector, examples=["gnu", "slurm@25.05"]),
+    "on": _repeated("Selectors, such as slurm@24.11 or gnu@9.1..9.7. Separate several with commas.", read_selectors, examples=["gnu", "slurm@25.05"]),
     "from": _single(
-        "A selector. The highest measured version that it names is used.", parse_selector, examples=["gnu"]
+        "A selector. The highest measured version that it names is used.", read_selector, examples=["gnu"]
     ),
     "to": _single(
-        "A selector. The highest measured version that it names is used.", parse_selector, examples=["uutils"]
+        "A selector. The highest measured version that it names is used.", read_selector, examples=["uutils"]
     ),
     "against": _single(
         "A selector for the version to compare with. The default is each row's first.",
-        parse_selector,
+        read_selector,
         examples=["gnu@9.7"],
     ),
     "param": Parameter(
@@ -115,7 +117,7 @@ PARAMETERS: Mapping[str, Parameter] = {
     "pattern": _single("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
     "stream": _single("Search only this stream.", _choice_reader(Stream), enum=list(Stream)),
     "fail_on": _repeated(
-        "The conditions that set the Crossver-Exit-Code header to 1.", _choice_reader(FailOn), enum=list(FailOn)
+        "The conditions that set the Crossver-Exit-Code header to 1.", lambda text: [_choice_reader(FailOn)(text)], enum=list(FailOn)
     ),
     "after": _number("List only the events after this position in the log.", 0, 2**53),
     "limit": _number("The most items that a page may hold.", 1, LARGEST_PAGE),
@@ -136,8 +138,8 @@ def names_of(kind: type[Question[object]]) -> dict[str, bool]:
 
 
 def read_value(name: str, given: Mapping[str, Sequence[str]]) -> Any:
-    """Returns None if the parameter is absent or empty. A form sends its unused fields as empty values."""
-    if not (texts := [text for text in given.get(name, ()) if text]):
+    """Returns None if the parameter is absent or blank. A form sends its unused fields as empty values."""
+    if not (texts := [text for text in given.get(name, ()) if (text if name == "pattern" else text.strip())]):
         return None
     if len(texts) > MAX_VALUES:
         raise InputError(f"{name} is given over {MAX_VALUES} times")
@@ -146,8 +148,8 @@ def read_value(name: str, given: Mapping[str, Sequence[str]]) -> Any:
 
 def read_question(kind: type[Q], given: Mapping[str, Sequence[str]]) -> Q:
     values = {item.name: read_value(item.name.rstrip("_"), given) for item in fields(kind)}
-    for name, required in names_of(kind).items():
-        if required and not any(given.get(name, ())):
+    for (name, required), value in zip(names_of(kind).items(), values.values(), strict=True):
+        if required and value is None:
             raise InputError(f'"{name}" is missing. {PARAMETERS[name].about}')
     return kind(**{name: value for name, value in values.items() if value is not None})
 

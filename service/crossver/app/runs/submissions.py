@@ -13,8 +13,9 @@ from crossver.domain.plans import MAX_CELL_REPEATS, Request, RunSize
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.includes import reader_of
 from crossver.domain.reproducers.model import Include, Reproducer, id_fault
-from crossver.domain.targets.selectors import Selector, parse_selector, subject_among
+from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.subjects import NameCheck, unchecked
+from crossver.domain.targets.typed_selectors import read_selectors
 from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
 
@@ -52,7 +53,7 @@ class Submission(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:
-    on = list(map(parse_selector, submission.on))
+    on = [selector for text in submission.on for selector in read_selectors(text)]
     for selector in on:
         check(selector.name)
     params = {name: tuple(values) for name, values in submission.params.items()}

@@ -36,7 +36,7 @@ def list_(
 ) -> ExitCode:
     """List the matrix, which shows where versions disagree.
 
-    TEXT keeps the rows that have those words in their id, title, tags or parameters.
+    TEXT keeps the rows that have those words in their id, title, tags, parameters, script or drain reasons.
     """
     if subject:
         wiring.backend.check_subject(subject)

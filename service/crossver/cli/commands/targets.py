@@ -11,7 +11,7 @@ from crossver.cli import options, progress
 from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.commands.targets_add import add
 from crossver.cli.commands.targets_available import list_available
-from crossver.cli.options import known_selector
+from crossver.cli.options import known_selector, known_selectors
 from crossver.cli.output import print_rendered
 from crossver.cli.signals import stop_on_signals
 from crossver.domain.errors import InputError
@@ -38,7 +38,7 @@ def list_(wiring: Wiring, selectors: tuple[str, ...], format: str) -> None:
 
     Until its image is built, a target shows only the series that its source expects.
     """
-    on = [known_selector(wiring, text) for text in selectors]
+    on = known_selectors(wiring, selectors)
     print_rendered(wiring.backend.list_targets(on, format))
 
 
@@ -55,7 +55,7 @@ def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bo
     """
     declared = wiring.sources
     sources = {source.name for source in declared}.intersection(names)
-    selectors = [known_selector(wiring, name) for name in names if name not in sources]
+    selectors = known_selectors(wiring, (name for name in names if name not in sources))
     same_name = []
     for name in sources:
         with suppress(InputError):

@@ -26,12 +26,17 @@ _CORRECTIONS = (
     (r"≤|=<|@<=", "<="),
     (r"\s*@\s*", "@"),
     (r"\s*(?:\.{2,}|…)\s*(?:latest$|[a-z]+@)?", ".."),
-    (r"^gnu[ -]coreutils", "gnu"),
-    (r"^(?!v[0-9])([a-z]+?)(?:\s+|[_:/]|~=)?(?=v?[0-9]|latest$)", r"\1@"),
+    # These five are how the programs print their own versions. Debian's Slurm calls itself slurm-wlm.
+    (r"^(?:\S+ \()?(gnu|uutils)[ -]coreutils\)?", r"\1"),
+    (r" \(.*\) multi-call binary\.?$| \(multi-call binary\)$", ""),
+    (r"^(?:ls|coreutils)(?= 0\.[0-9]+\.[0-9]+$)", "uutils"),
+    (r"^slurm-wlm\b", "slurm"),
+    (rf"^({NAME})\s+(?=v?[0-9]|latest$)", r"\1@"),
+    (r"^(?!v[0-9]|.*@)([a-z]+?)(?:\s+|[_:/]|~=)?(?=v?[0-9]|latest$)", r"\1@"),
     (rf"(?<=[0-9])\s*-\s*(?={_RELEASE}\.[0-9]+$)", ".."),
     (r"(?<=[0-9])\+$", ".."),
 )
-"""Spellings that come from other tools or from word processors, each with the correction to suggest."""
+"""Spellings that come from other tools or from word processors, each with ours."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,12 +116,17 @@ def parse_selector(text: str) -> Selector:
         raise
 
 
-def _corrected(text: str) -> str | None:
+def respelled(text: str) -> str:
+    """Rewrites another tool's spelling as ours. The result may still not be a selector."""
     text = text.lower()
     for mistake, correction in _CORRECTIONS:
         text = re.sub(mistake, correction, text)
+    return text
+
+
+def _corrected(text: str) -> str | None:
     with suppress(InputError):
-        return _parse(text).text
+        return _parse(respelled(text)).text
     return None
 
 
@@ -125,7 +135,7 @@ def _parse(text: str) -> Selector:
         raise InputError(f"{quoted(text)} does not say what it is a version of; write one like slurm@24.11 or gnu@9.7")
     found = _FORM.fullmatch(re.sub(r" *([<>=]+) *", r"\1", text.lower()))
     if not found and "," in text:
-        raise InputError(f"{quoted(text)} is not one selector; for several, repeat --on or write a TOML array")
+        raise InputError(f"{quoted(text)} is not one selector; for several, write a TOML array")
     if found and re.fullmatch(r"[\w.]+ [\w.-]+", found["versions"] or ""):
         raise InputError(f'{quoted(text)} is not a selector; a source follows a "+", which in a URL is %2B')
     if not found:
