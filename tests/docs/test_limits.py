@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from crossver.app.queries.text_filter import MAX_FILTER_LENGTH
 from crossver.app.reproducers.loading import load
 from crossver.app.runs.submissions import IncludedFile, ReproducerFile, Submission, request_of
 from crossver.app.targets.images import build_for
@@ -19,7 +20,7 @@ from crossver.domain.plans import Request
 from crossver.domain.reproducers import model
 from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
 from crossver.domain.reproducers.model import Include
-from crossver.domain.targets import packages, selectors
+from crossver.domain.targets import packages, selectors, typed_selectors
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.domain.targets.subjects import unchecked
 from crossver.domain.toml.values import MAX_ENTRIES
@@ -43,6 +44,8 @@ FIGURES = {
     "a node's `cpus`, `memory` and `gpus`": [cluster.MAX_CPUS, cluster.MAX_MEGABYTES >> 20, cluster.MAX_GPUS],
     "`users`, `accounts` and `qos`": [cluster.MAX_NAMES],
     "a selector": [selectors.MAX_SELECTOR_LENGTH],
+    "a list of selectors in one box or option": [typed_selectors.MAX_LIST_LENGTH],
+    "the text of a filter": [MAX_FILTER_LENGTH],
     "the files of one command or schedule, before `--tag` and `--param` narrow them": [
         plans.MAX_TICKETS,
         plans.MAX_RUN_BYTES,

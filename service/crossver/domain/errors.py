@@ -18,6 +18,11 @@ class CrossverError(Exception):
 class InputError(CrossverError):
     """The user gave a wrong argument or an invalid file."""
 
+    def __init__(self, message: str = "", *, on_pages: str = "", parameter: str | None = None) -> None:
+        """`parameter` names a question's parameter whose value is well formed, but was refused all the same."""
+        super().__init__(message, on_pages=on_pages)
+        self.parameter = parameter
+
 
 class UnknownNameError(InputError):
     """The user named something that does not exist."""

@@ -1,6 +1,6 @@
 """Turns errors into responses: JSON under /api, and a page elsewhere."""
 
-from flask import Response, current_app, jsonify, make_response, render_template, request
+from flask import Response, current_app, g, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
 from crossver.domain.errors import BusyError, CrossverError, InputError, UnknownNameError
@@ -28,6 +28,8 @@ def status_of(error: CrossverError) -> int:
 
 
 def handle_crossver_error(error: CrossverError) -> Response:
+    if isinstance(error, InputError):
+        g.refused_parameter = error.parameter
     if (status := status_of(error)) < 500:
         return _response(status, str(error) if is_api() else error.on_pages)
     # The cause may name hosts and accounts, so only the log gets it.

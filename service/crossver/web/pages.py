@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from crossver.app.admin import keeping, retractions
@@ -28,6 +28,7 @@ def _attempt(answer: Callable[[], View], *, when: object = True) -> tuple[View |
     try:
         return answer() if when else None, None
     except InputError as error:
+        g.refused_parameter = error.parameter
         return None, error
 
 

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import combinations, groupby, pairwise, product
-from typing import Any
-from urllib.parse import quote, urlencode
 
-from flask import Flask, g, request, session, url_for
+from flask import Flask, g, request, session
 from jinja2 import StrictUndefined
 from markupsafe import Markup, escape
 
 from crossver.app.queries.changes import by_run, with_edits
 from crossver.app.queries.measurements import incomplete_builds
-from crossver.app.queries.parameters import read_value
 from crossver.app.queries.repeating import MAX_REPEATED_SCRIPTS, commands_for
 from crossver.app.queries.show import known_targets
 from crossver.app.queries.views import Answer, Result, letter_of, qualifier_of
@@ -25,12 +22,12 @@ from crossver.domain.targets.spans import listed, selector_among, version_names
 from crossver.domain.text.excerpts import lines_of, more_lines
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened, visible_lines
-from crossver.domain.text.times import format_iso, format_time
+from crossver.domain.text.times import format_iso, format_readable, format_time
 from crossver.render.formats import answer_markdown
 from crossver.render.reports.repeating import commands_of
-from crossver.web import tiles
+from crossver.web import links, tiles
 from crossver.web.access import READ_ONLY, signed_in
-from crossver.web.context import request_parameters, service, store
+from crossver.web.context import service, store
 
 CONTENT_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -67,28 +64,32 @@ def install(app: Flask) -> None:
         unbroken=unbroken,
         version_names=lambda targets: version_names(targets, _known()),
         with_edits=with_edits,
-        readable_time=lambda time: f"{time:%Y-%m-%d %H:%M} UTC",
+        readable_time=format_readable,
     )
     app.jinja_env.globals.update(
         CONTENT_POLICY=CONTENT_POLICY,
         MAX_REPEATED_SCRIPTS=MAX_REPEATED_SCRIPTS,
         READ_ONLY=READ_ONLY,
         TONES=tiles.TONES,
+        accepted_args=links.accepted_args,
         as_markdown=as_markdown,
         commands_for=commands_for,
         commands_of=commands_of,
         csrf=lambda: session.get("csrf", ""),
         frozen_at=lambda: service().frozen_at,
         letter_tiles=tiles.letter_tiles,
-        link=link,
+        link=links.link,
         live=lambda: not service().frozen_at,
-        may_write=lambda: signed_in() and not request.args.get("as_of"),
+        looking_back=links.looking_back,
+        may_write=lambda: signed_in() and not links.typed_as_of(),
         merged_tiles=tiles.merged_tiles,
         read_only=lambda: not service().policy.token,
+        reproducer_link=links.reproducer_link,
         shown_at=lambda: log_position(store()),
         signed_in=signed_in,
+        typed_as_of=links.typed_as_of,
         upgrades=lambda targets: upgrades(targets, incomplete_builds(store())),
-        with_args=with_args,
+        with_args=links.with_args,
     )
 
 
@@ -102,17 +103,6 @@ def unbroken(text: str) -> Markup:
     pieces = _WORD_WITH_A_LEADING_MINUS.split(visible_lines(text))
     word = Markup('<span class="word">{}</span>')
     return Markup().join(word.format(piece) if place % 2 else escape(piece) for place, piece in enumerate(pieces))
-
-
-def link(endpoint: str, **values: Any) -> str:
-    """Returns a page's address, keeping this request's `as_of` so that a reader stays at the same point in time."""
-    return url_for(endpoint, **{"as_of": request.args.get("as_of") or None, **values})
-
-
-def with_args(**changed: Any) -> str:
-    """Returns this page's address with some parameters changed. An empty value removes a parameter."""
-    given = {name: value for name, value in (request.args.to_dict(flat=False) | changed).items() if value}
-    return f"{quote('/' + request.path.lstrip('/'))}?{urlencode(given, doseq=True)}".removesuffix("?")
 
 
 def excerpt(output: str) -> str:
@@ -139,7 +129,7 @@ def by_implementation(targets: Iterable[Target]) -> list[tuple[str, list[Target]
 def _known() -> frozenset[Target]:
     """Returns all recorded targets. Naming a target among these gives it the same unambiguous name on every page."""
     if "known" not in g:
-        g.known = frozenset(known_targets(store(), read_value("as_of", request_parameters())))
+        g.known = frozenset(known_targets(store(), service().frozen_at or links.looking_back()))
     known: frozenset[Target] = g.known
     return known
 

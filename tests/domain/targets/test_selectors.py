@@ -100,7 +100,7 @@ def test_a_gap_has_its_nearest_neighbours(text, nearest):
         ("slurm@..", "is not a version"),
         ("gnu@9.10..9.2", "9.10 is above 9.2"),
         ("coreutils@9.1", "belongs to one of gnu, uutils, busybox"),
-        ("gnu@9.1,gnu@9.7", "repeat --on"),
+        ("gnu@9.1,gnu@9.7", "TOML array"),
     ],
 )
 def test_a_bad_selector_names_its_cause(text, cause):

@@ -32,7 +32,7 @@ def first_matches(pattern: str, texts: Sequence[str]) -> list[str | None]:
         raise CrossverError(f"the pattern could not be tried: {done.stderr.decode(errors='replace')[-300:]}")
     found: str | list[str | None] = _too_slow(SECONDS) if done.returncode else json.loads(done.stdout)
     if isinstance(found, str):
-        raise InputError(found)
+        raise InputError(found, parameter="pattern")
     return found
 
 

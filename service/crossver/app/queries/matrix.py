@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
-from crossver.app.queries.show import answered, gaps_among, narrowed
+from crossver.app.queries.show import answered, gaps_among, narrowed, of_subject
+from crossver.app.queries.text_filter import rows_with, words_to_find
 from crossver.app.queries.views import Row, Section, qualifier_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Gap, RowKey
-from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import SLURM, SUBJECTS, Target
 from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.subjects import in_order, refuse_an_implementation
@@ -58,6 +58,7 @@ class Matrix:
     """This is true if the store has no kept reproducer at all, whatever the filters are."""
     subjects: Sequence[str] = ()
     """These are the subjects that the filter offers."""
+    as_of: datetime | None = None
 
     @property
     def rows(self) -> list[Row]:
@@ -99,6 +100,8 @@ def matrix(
     drains: bool = False,
 ) -> Matrix:
     refuse_an_implementation(subject)
+    on = of_subject(on, subject, "the chosen subject") if subject else on
+    words = words_to_find(q)
     with store.read() as tx:
         kept = kept_reproducers(tx, as_of)
         all_subjects = in_order([*SUBJECTS, *(reproducer.script.subject for reproducer in kept)])
@@ -111,30 +114,30 @@ def matrix(
         known = set(records.known_targets(tx, as_of)).union(*(row.results for s in sections for row in s.rows))
     tags = sorted({each for reproducer in kept for each in reproducer.tags})
     if tag and kept and tag not in tags:
-        raise UnknownNameError(f"no reproducer has the tag {quoted(tag)}{did_you_mean(tag[:50], tags)}")
+        raise UnknownNameError(
+            f"no reproducer has the tag {quoted(tag)}{did_you_mean(tag[:50], tags)}", parameter="tag"
+        )
     gaps = gaps_among(on, answered(sections)) if on else []
     if on:
         known = set(select(on, known))
         sections = narrowed(sections, known)
-    words = q.casefold().split()
 
     def wanted(row: Row) -> bool:
-        text = _searchable_text(row.reproducer, row) if words else ""
-        return (not divergent or row.diverges) and (not drains or row.may_drain) and all(w in text for w in words)
+        return (not divergent or row.diverges) and (not drains or row.may_drain)
 
     shown = [
         filtered
         for section in sections
-        if (not tag or tag in section.reproducer.tags) and (filtered := section.where(wanted)).rows
+        if (not tag or tag in section.reproducer.tags) and (filtered := rows_with(words, section.where(wanted))).rows
     ]
-    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects)
+    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of)
 
 
 def drains(
     store: Database, as_of: datetime | None = None, *, on: Sequence[Selector] = (), tag: str = "", q: str = ""
 ) -> Drains:
     if other := next((selector for selector in on if selector.subject != SLURM), None):
-        raise InputError(f"{quoted(str(other))} names no Slurm version, and only Slurm drains nodes")
+        raise InputError(f"{quoted(str(other))} names no Slurm version, and only Slurm drains nodes", parameter="on")
     return drains_in(matrix(store, as_of, subject=SLURM, on=on or [parse_selector(SLURM)], tag=tag, q=q))
 
 
@@ -155,7 +158,3 @@ def grids_of(
         for subject in in_order(section.reproducer.script.subject for section in sections)
         if (own := [section for section in sections if section.rows and section.reproducer.script.subject == subject])
     ]
-
-
-def _searchable_text(reproducer: Reproducer, row: Row) -> str:
-    return " ".join([reproducer.id, reproducer.title, *reproducer.tags, row.label, *row.params.values()]).casefold()

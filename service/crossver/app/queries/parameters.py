@@ -91,10 +91,12 @@ PARAMETERS: Mapping[str, Parameter] = {
     "run": _single("A run's id."),
     "outcome": _single("An outcome's id.", read_id, format="uuid"),
     "note": _single("A note's id.", read_id, format="uuid"),
-    "on": _repeated("Selectors, such as slurm@24.11 or gnu@9.1..9.7. Separate several with commas.", read_selectors, examples=["gnu", "slurm@25.05"]),
-    "from": _single(
-        "A selector. The highest measured version that it names is used.", read_selector, examples=["gnu"]
+    "on": _repeated(
+        "Selectors, such as slurm@24.11 or gnu@9.1..9.7. Separate several with commas.",
+        read_selectors,
+        examples=["gnu", "slurm@25.05"],
     ),
+    "from": _single("A selector. The highest measured version that it names is used.", read_selector, examples=["gnu"]),
     "to": _single(
         "A selector. The highest measured version that it names is used.", read_selector, examples=["uutils"]
     ),
@@ -117,7 +119,9 @@ PARAMETERS: Mapping[str, Parameter] = {
     "pattern": _single("A regular expression; ^ and $ match at each line.", examples=["unrecognized"]),
     "stream": _single("Search only this stream.", _choice_reader(Stream), enum=list(Stream)),
     "fail_on": _repeated(
-        "The conditions that set the Crossver-Exit-Code header to 1.", lambda text: [_choice_reader(FailOn)(text)], enum=list(FailOn)
+        "The conditions that set the Crossver-Exit-Code header to 1.",
+        lambda text: [_choice_reader(FailOn)(text)],
+        enum=list(FailOn),
     ),
     "after": _number("List only the events after this position in the log.", 0, 2**53),
     "limit": _number("The most items that a page may hold.", 1, LARGEST_PAGE),

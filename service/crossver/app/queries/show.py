@@ -54,13 +54,15 @@ def show(
     with store.read() as tx:
         reproducer = reproducer_named(tx, name, as_of)
         subject = reproducer.script.subject
-        if on and all(selector.subject != subject for selector in on):
-            fault = f"no target of {subject}, which is the subject of {reproducer.id}"
-            raise InputError(f"--on names {fault}", on_pages=f"the chosen versions include {fault}")
+        on = of_subject(on, subject, f"the subject of {reproducer.id}")
         [whole] = latest_sections(tx, [reproducer], as_of)
         known = {*records.known_targets(tx, as_of), *whole.targets}
     request = Request([reproducer], params=params or {})
-    request.check()
+    try:
+        request.check()
+    except InputError as error:
+        error.parameter = "param"
+        raise
     rows = request.rows_of(reproducer)
     whole = whole.where(lambda row: row.params in rows) if params else whole
     if not on:
@@ -83,6 +85,15 @@ def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None =
 def known_targets(store: Database, as_of: datetime | None = None) -> list[Target]:
     with store.read() as tx:
         return records.known_targets(tx, as_of)
+
+
+def of_subject(on: Sequence[Selector], subject: str, role: str) -> list[Selector]:
+    """Leaves out other subjects' selectors, which would be reported as not measured. It refuses to leave out all."""
+    own = [selector for selector in on if selector.subject == subject]
+    if on and not own:
+        named = f"{quoted(on[0].text)} names no target of {subject}, which is {role}"
+        raise InputError(f"{named}; it belongs to {on[0].subject}", parameter="on")
+    return own
 
 
 def answered(sections: Sequence[Section]) -> set[Target]:

@@ -31,7 +31,9 @@ def check_name(name: str, subjects: Iterable[str]) -> None:
 
 def refuse_an_implementation(name: str) -> None:
     if subject_of(name) != name:
-        raise InputError(f'"{name}" is an implementation, and its subject is "{subject_of(name)}"; name that')
+        raise InputError(
+            f'"{name}" is an implementation, and its subject is "{subject_of(name)}"; name that', parameter="subject"
+        )
 
 
 def declared_in(sources: Iterable[Source]) -> set[str]:

@@ -36,7 +36,9 @@ def read_selectors(text: str) -> list[Selector]:
         except InputError:
             for part in _STARTS_A_SELECTOR.split(item):
                 found.append(_read(part, found))
-    return list(dict.fromkeys(found)) or [parse_selector(text)]
+    if not found:
+        raise InputError(f"{quoted(text)} is not a selector; write one like slurm@24.11 or gnu 9.7")
+    return list(dict.fromkeys(found))
 
 
 def read_selector(text: str) -> Selector:

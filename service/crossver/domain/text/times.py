@@ -11,9 +11,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 _INSTANT = timedelta(microseconds=1)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 """Earlier times are raised to this one, because a query that looks back from the year 1 would overflow."""
-_AGO = re.compile(
-    r"([0-9]{1,6}|an?(?= )) ?([mhdw]|(?:second|min|minute|hr|hour|day|week|month|year)s?)(?: ago)?"
-)
+_AGO = re.compile(r"([0-9]{1,6}|an?(?= )) ?([mhdw]|(?:second|min|minute|hr|hour|day|week|month|year)s?)(?: ago)?")
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? ")
 _AS_DATE_PRINTS = re.compile(r"^([a-z]{3} [0-9]{1,2}) ([0-9:]{8} \S+) ([0-9]{4})$")
 _WITH_MONTH_NAME = re.compile(

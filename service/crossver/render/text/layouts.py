@@ -18,7 +18,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
-from crossver.domain.text.times import format_time
+from crossver.domain.text.times import format_readable, format_time
 from crossver.domain.text.word_diff import Edit
 from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines, remarks, split_message, summary_item
 from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
@@ -40,6 +40,8 @@ def matrix(found: Matrix) -> Iterator[Block]:
         yield from _notices(grid)
     if found.grids:
         yield Line([_LEGEND])
+    elif found.empty and found.as_of:
+        yield Line([f"Nothing had been measured by {format_readable(found.as_of)}."])
     elif found.empty:
         yield Line(['Nothing is measured yet. Start with "crossver demo --no-serve", or "crossver run SCRIPT".'])
     elif not found.gaps:
