@@ -21,8 +21,7 @@ def job(state, stdout="", **more):
     [
         (cluster(), cluster(True), None),
         (prints("ok\n"), prints("", 2, "x: no way\n"), "x: no way"),
-        (prints("rc=0\n"), prints("rc=1\n", 0, "rm: cannot remove 'a'\n"), "rm: cannot remove 'a'"),
-        (prints("srun exits 0\n"), prints("srun exits 1\n"), "srun exits 1"),
+        (prints("rc=0\n"), prints("rc=1\n", 0, "mv: invalid option -- x\n"), "mv: invalid option -- x"),
         (prints("a\n1\n"), prints("a\nx: unrecognized option '--y'\n"), "x: unrecognized option '--y'"),
         (job("COMPLETED", "ran\n"), job("FAILED", "begun\nsrun: fatal: no\n"), "srun: fatal: no"),
         (job("FAILED", "state\n"), job("FAILED", exit_code=1, stderr="sacct: error: no\n"), "sacct: error: no"),
@@ -34,12 +33,22 @@ def test_a_failure_on_one_side_now_fails_one_way_and_now_works_the_other(good, b
     assert (effect_of(bad, good), new_error(bad, good)) == (Effect.NOW_WORKS, None)
 
 
+@pytest.mark.parametrize(
+    ("quiet", "failing"),
+    [(prints(""), prints("", 1, "head: write error\n")), (prints("srun exits 0\n"), prints("srun exits 1\n"))],
+)
+def test_a_failure_that_goes_with_nothing_to_show_for_it_may_only_be_hidden(quiet, failing):
+    assert (effect_of(quiet, failing), effect_of(failing, quiet)) == (Effect.NOW_FAILS, Effect.DIFFERS)
+
+
 UNSURE = {
+    "an error with exit 0": (prints("", 1, "date: invalid date\n"), prints("", 0, "date: invalid date\n")),
     "other output": (prints("755\n"), prints("700\n")),
     "both fail": (prints("", 1, "x: no\n"), prints("", 2, "x: no\n")),
     "one error for another": (prints("A is known\nx: error: B\n"), prints("x: error: A\nB is known\n")),
     "a failure is only reported": (prints("x: error: down\nping exits 0\n"), prints("x: error: down\nping exits 1\n")),
     "a failed job gets an exit code": (job("FAILED", "never ran\n"), job("FAILED", "never ran\n", exit_code=1)),
+    "a silent failure is reported": (job("COMPLETED", "never ran\n"), job("FAILED", "never ran\n", exit_code=1)),
     "an error beside the same result": (prints("ok\n"), prints("ok\n", 0, "x: error: harmless\n")),
     "a new warning": (prints("ok\n"), prints("ok\n", 0, "x: warning: old\n")),
     "an error in other words": (prints("No such job\n"), prints("x: error: bad job\n")),

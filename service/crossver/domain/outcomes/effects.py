@@ -19,14 +19,18 @@ from crossver.domain.outcomes.summary import failure_of
 
 _NEVER_RAN = (Status.SETUP_FAILED, Status.CLUSTER_FAILED)
 _FAILED_STATES = ("FAILED", "NODE_FAIL", "BOOT_FAIL", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY")
+_REFUSAL = re.compile(
+    r"\b(?:unrecognized|unknown|invalid|illegal) option|unexpected argument|wasn't expect|doesn't allow an argument",
+    re.IGNORECASE,
+)
 _ERROR = re.compile(
-    r"\b(?:error|fatal):|\bHTTP [45]\d\d\b|: (?:cannot|failed to|unable to) |: (?:command )?not found$"
-    r"|\b(?:unrecognized|unknown|invalid|illegal) (?:option|argument)|doesn't allow an argument|requires an argument"
+    rf"{_REFUSAL.pattern}|\b(?:error|fatal):|\bHTTP [45]\d\d\b|: (?:cannot|failed to|unable to) "
+    r"|invalid argument|requires an argument|: (?:command )?not found$"
     r"|: (?:No such file or directory|Permission denied|Operation not (?:permitted|supported))",
     re.IGNORECASE,
 )
 _MAY_BE_AN_ERROR = re.compile(
-    r"error|fail|invalid|unable|unknown|denied|refused|\bno such\b|(?:not|n't)\b", re.IGNORECASE
+    r"error|fail|invalid|unable|unknown|denied|refused|never|\bno such\b|(?:not|n't)\b", re.IGNORECASE
 )
 _PRINTED_STATUS = re.compile(r"\b(?:rc=|exit(?:s|ed)?(?: code| status| with)?[ =])(\d{1,3})\b")
 """Many scripts print the status of the command under test, and exit with 0 themselves."""
@@ -58,7 +62,7 @@ class Effect(StrEnum):
 _MEANINGS = {
     Effect.NOW_FAILS: "A node drains, or a command or job fails, where it did not before.",
     Effect.CANNOT_RUN_NOW: "The setup fails or the cluster does not start, so the script never runs.",
-    Effect.NOW_WORKS: "A drain, a failure or a refusal is gone.",
+    Effect.NOW_WORKS: "A drain, a failure or a refusal is gone. If the input was bad, that may be a fault.",
     Effect.DIFFERS: "Neither side is plainly worse, but a script that reads the output may break.",
     Effect.ONLY_WORDING: "Only the text of a message differs.",
     Effect.COULD_NOT_RUN_BEFORE: "The script never ran on the first side, so there is nothing to compare with.",
@@ -108,7 +112,7 @@ def effect_of(before: Behaviour, after: Behaviour) -> Effect:
     if after.status not in _NEVER_RAN:
         if _is_worse(after, before):
             return Effect.NOW_FAILS
-        if _is_worse(before, after):
+        if _is_worse(before, after) and _does_more(after, before):
             return Effect.NOW_WORKS
     return Effect.ONLY_WORDING if _is_reworded(before, after) else Effect.DIFFERS
 
@@ -136,8 +140,18 @@ def _is_worse(one: Behaviour, other: Behaviour) -> bool:
         # An error counts alone only if it replaces a result, and not the same error in words that `_ERROR` misses.
         return ours.errors > theirs.errors and bool(lost) and not any(map(_MAY_BE_AN_ERROR.search, lost))
     # If both sides show trouble and do the same work, one of them only reports the failure more loudly.
-    both_troubled = theirs.errors or theirs.failed_jobs or theirs.node_lost
+    complains = theirs.errors or any(map(_MAY_BE_AN_ERROR.search, _lines(other)))
+    both_troubled = complains or theirs.failed_jobs or theirs.node_lost
     return not both_troubled or (bool(lost) and ours.errors >= theirs.errors)
+
+
+def _does_more(one: Behaviour, other: Behaviour) -> bool:
+    """A failure that only stops being reported, such as a full disk, leaves no sign that more was done."""
+    return bool(
+        _added(_without_statuses(other.stdout), _without_statuses(one.stdout))
+        or (one.status, one.nodes, one.jobs) != (other.status, other.nodes, other.jobs)
+        or any(map(_REFUSAL.search, _added(_lines(one), _lines(other))))
+    )
 
 
 def _is_reworded(before: Behaviour, after: Behaviour) -> bool:
