@@ -1,3 +1,4 @@
+import re
 """Each question, walked in Chromium."""
 
 import pytest
@@ -50,8 +51,9 @@ def test_the_matrix_has_a_letter_for_each_behaviour_and_marks_drains(site, page)
 
 def test_not_measured_stale_flaky_and_error_each_say_what_they_are(site, page):
     page.goto(site.url)
-    assert marks(page, "cases/edited")[1:7] == ["– not measured", "stale", *["– not measured"] * 3, "A exit 0"]
-    assert (marks(page, "cases/chance")[2], marks(page, "cases/erring")[2]) == ("A~ flaky", "error")
+    assert marks(page, "cases/edited")[1:7] == ["– not measured", "stale", *["– not measured"] * 3, "A second"]
+    assert re.fullmatch(r"A~ tmp\.\w+, flaky", marks(page, "cases/chance")[2])
+    assert marks(page, "cases/erring")[2] == "error"
 
 
 def test_filters_are_kept_in_the_address(site, page):
@@ -69,7 +71,7 @@ def test_filters_are_kept_in_the_address(site, page):
 def test_drains_gives_the_reason_and_the_jobs_fate_and_leads_to_the_log(site, page):
     page.goto(f"{site.url}drains")
     assert marks(page, NEW_DRAIN) == [
-        "no drain job COMPLETED",
+        *["no drain job COMPLETED"] * 2,
         "DRAINS job PENDING (requeued); n1 drained: Prolog error",
     ]
     row_of(page, NEW_DRAIN).get_by_text("DRAINS").click()
@@ -146,7 +148,7 @@ def test_a_wrong_pattern_stays_in_its_field_beside_the_message(site, page):
 
 def test_a_cell_shows_raw_beside_normalised_and_a_command_that_repeats_it(site, page):
     page.goto(site.url)
-    row_of(page, "cases/job-id").get_by_text("no drain").click()
+    row_of(page, "cases/job-id").get_by_text("Submitted batch job").click()
     expect(page.locator(".sides pre")).to_have_text(["Submitted batch job 730001", "Submitted batch job <job>"])
     expect(page.get_by_role("table", name="What the masks replaced")).to_contain_text("730001")
     expect(fact(page, "source")).to_have_text("trixie")

@@ -1,13 +1,12 @@
 """A tile is a cell as a page's grid draws it. Each says in signs or words what its colour says."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 from crossver.app.queries.matrix import Grid
-from crossver.app.queries.views import WITH_A_CAVEAT, Result, Row
+from crossver.app.queries.views import WITH_A_CAVEAT, Group, Result, Row
 from crossver.domain.targets.model import Target
 
 TONES = 8
@@ -43,15 +42,20 @@ def _html_around_id(style: str, mark: str, caption: str, before: str = "", after
     return f'<td class="{escape(style)}"><a href="{escape(before)}', f'{escape(after)}" tabindex="-1" {words}</a></td>'
 
 
-def merged_tiles(row: Row, grid: Grid) -> Iterator[tuple[Tile, int]]:
-    """Merges neighbouring tiles that look alike, and gives each the number of columns that it spans."""
-    merged: list[tuple[Tile, int]] = []
-    for tile in tiles(row, grid):
-        if merged and merged[-1][0][:3] == tile[:3] and not (tile.result and tile.result.flaky):
-            merged[-1] = merged[-1][0], merged[-1][1] + 1
-        else:
-            merged.append((tile, 1))
-    return iter(merged)
+def key_line(row: Row, grid: Grid) -> Markup:
+    """Renders a line that says what each letter stands for, to go below tiles that are too narrow to say it."""
+    entries = tuple((_style(row, group), group.letter, row.caption_of(group)) for group in row.groups)
+    return _key_html(entries, len(grid.targets)) if entries else Markup()
+
+
+@lru_cache(maxsize=4096)
+def _key_html(entries: tuple[tuple[str, str, str], ...], columns: int) -> Markup:
+    items = Markup().join(Markup('<li><b class="chip {}">{}</b> {}</li>').format(*entry) for entry in entries)
+    return Markup('<tr class="key"><td></td><td colspan="{}"><ul>{}</ul></td></tr>').format(columns, items)
+
+
+def _style(row: Row, group: Group) -> str:
+    return "drains" if group.behaviour.drained else f"tone-{group.index % TONES}" if row.diverges else "same"
 
 
 def _tile(row: Row, target: Target, grid: Grid) -> Tile:
@@ -60,10 +64,9 @@ def _tile(row: Row, target: Target, grid: Grid) -> Tile:
         return Tile("awaited", "…", "waiting", None) if awaited else Tile("unmeasured", "–", "not measured", None)
     if not (group := row.group_of.get(result.digest)):
         return Tile(f"unanswered {result.state}", "", result.state, result)
-    style = "drains" if group.behaviour.drained else f"tone-{group.index % TONES}" if row.diverges else "same"
-    mark, caption = group.letter + "!" * result.may_drain, group.summary.headline
+    style, mark, caption = _style(row, group), group.letter + "!" * result.may_drain, row.caption_of(group)
     if result.others:
-        style, mark, caption = f"{style} flaky", f"{mark}~", "flaky"
+        style, mark, caption = f"{style} flaky", f"{mark}~", f"{caption}, flaky"
     if result.failures:
         style, mark, caption = f"{style} failed", f"{mark}×", f"{caption}, unexpected"
     if result.caveats:

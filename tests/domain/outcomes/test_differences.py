@@ -71,7 +71,7 @@ def test_a_difference_that_only_a_newer_release_can_read_is_named_as_that():
     ("edit", "words"),
     [
         ({"jobs": (Job("COMPLETED", 3, 9, 0),)}, ("job COMPLETED", "job COMPLETED, exit code 3, signal 9")),
-        ({"nodes": (replace(IDLE, reason="why"),)}, ("n1 idle; job COMPLETED", "n1 idle: why; job COMPLETED")),
+        ({"nodes": (replace(IDLE, reason="why"),)}, ("job COMPLETED, no node has a reason", "n1 idle: why (job COMPLETED)")),
     ],
 )
 def test_clusters_with_one_summary_are_told_apart_by_their_details(edit, words):

@@ -38,9 +38,27 @@ def headlines(*behaviours):
             [plain("a: no\nb: no\n"), plain("a: yes\nb: no\n"), plain("a: yes\nb: yes\n")],
             ["a: no", "a: yes, b: no", "b: yes"],
         ),
-        ([plain("A=1\n"), plain("A=1\nB=2\n")], ["without B=2", "B=2"]),
+        ([plain("A=1\n"), plain("A=1\nB=2\n")], ["not printed: B=2", "B=2"]),
         ([plain("a\n"), plain("a")], ["final newline", "no final newline"]),
         ([plain("a b\n"), plain("a  b\n"), plain("a\tb\n")], ["spacing: a b", "spacing: a··b", "spacing: a→b"]),
+        (
+            [plain("n1\nn2\n"), plain("n2\nn1\n")],
+            ["only the order of lines differs: line 1 is n1", "only the order of lines differs: line 1 is n2"],
+        ),
+        (
+            [plain("a\nb\n"), plain("b\na\n"), plain("c\n")],
+            ["a, order differs: line 1 is a", "b, order differs: line 1 is b", "c"],
+        ),
+        ([plain("ok\n"), plain("ok\n", "ln: could not update\n")], ["ok, no error text", "could not update"]),
+        (
+            [plain("", "ls: invalid option -- 'y'\n", code) for code in (1, 2)],
+            ["exit 1: invalid option -- 'y'", "exit 2: invalid option -- 'y'"],
+        ),
+        (
+            [slurm(node=Node("n1", *state, True)) for state in (("drained", "a"), ("drained", "b"), ("inval", "b"))],
+            ["DRAINS, n1 drained: a", "DRAINS, n1 drained: b", "DRAINS, n1 inval"],
+        ),
+        ([plain("ok\n"), plain("no install\n", code=127)], ["ok", "exit 127, no install"]),
         ([plain("a\n"), plain("a\na\n")], ["1 × a", "2 × a"]),
         (
             [slurm(jobs=(FAILED,)), slurm(jobs=(Job("FAILED", 0, 9, 0),))],
@@ -55,7 +73,7 @@ def test_a_headline_says_what_sets_a_behaviour_apart(row, expected):
 def test_drains_are_mentioned_only_where_the_row_has_one():
     assert headlines(slurm(), slurm(node=Node("n1", "drained", "Prolog error", True))) == ["no drain", "DRAINS"]
     assert headlines(slurm()) == ["job COMPLETED"]
-    assert headlines(slurm("on tmpfs\n750\n")) == ["750"]
+    assert headlines(slurm("on tmpfs\n750\n")) == ["on tmpfs, 750"]
 
 
 def test_a_long_line_is_cut_at_word_borders_around_the_difference():

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,12 +50,28 @@ def test_the_middle_of_a_long_piece_is_counted_and_not_shown():
 
 
 @given(st.lists(st.text("ab \n", max_size=12), min_size=1, max_size=4))
-def test_no_longer_text_is_shared_than_the_one_offered(outputs):
+def test_no_longer_run_of_whole_words_is_shared_than_the_one_offered(outputs):
+    def is_shared(part):
+        return all(re.search(rf"\b{part}\b", output) for output in outputs)
+
     lines = outputs[0].split("\n")
     parts = {line[a:b].strip() for line in lines for a in range(len(line)) for b in range(a, len(line) + 1)}
     shared = longest_common_substring(outputs)
-    assert all(shared in output for output in outputs)
-    assert len(shared) == max((len(part) for part in parts if all(part in o for o in outputs)), default=0)
+    assert not shared or is_shared(shared)
+    assert len(shared) == max((len(part) for part in parts if is_shared(part)), default=0)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "shared"),
+    [
+        (["invalid", "a value"], ""),
+        (["ls: invalid argument", "ls: isn't a valid argument"], "argument"),
+        (["can't: x", "can: y"], ""),
+        (["unknown option '--all'", "bad option: --all"], "option"),
+    ],
+)
+def test_shared_text_is_no_fragment_of_a_word_and_no_bare_punctuation(outputs, shared):
+    assert longest_common_substring(outputs) == shared
 
 
 def test_shared_text_stops_at_a_mask():

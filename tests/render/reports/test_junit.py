@@ -105,7 +105,7 @@ def test_any_output_stays_text_and_passes_a_client_unchanged(store):
     [[case]] = JUnitXml.fromstring(text.encode())
     assert case.result[0].text.splitlines() == [
         "expected exit code 0, but it is 1",
-        "exit 1",
+        "exit 1, \\x00\\x1b[2J \\ufffe\\u202e]]></failure>é [[ATTACHMENT\\x7csecret]]",
         "",
         "stdout:",
         "\\x00\\x1b[2J\\r\\ufffe\\u202e]]></failure>é\t[[ATTACHMENT\\x7csecret]]",

@@ -29,16 +29,17 @@ def rendered(store, renderer, *on, **options):
 def test_a_terminal_aligns_the_versions_and_puts_output_beneath_them(store):
     samples.run(store, {"gnu@9.1": prints("a\n"), "gnu@9.4": prints("a\n"), "gnu@9.7": prints("b\n", 1)})
     assert rendered(store, terminal).splitlines()[1:] == [
-        "  gnu 9.1, 9.4   exit 0",
+        "  gnu 9.1, 9.4   a   exit 0",
         "    out │ a",
-        "  gnu 9.7        exit 1",
+        "  gnu 9.7        exit 1, b",
         "    out │ b",
     ]
 
 
 def test_markdown_holds_the_script_for_a_reader_who_did_not_run_it(store):
     samples.run(store, {"gnu@9.1": prints("a\n")}, of=samples.reproducer("true\nls -l"))
-    assert "```text\ntrue\nls -l\n```\n\n**gnu 9.1**: exit 0\n\nstdout:\n\n```text\na\n```" in rendered(store, markdown)
+    expected = "```text\ntrue\nls -l\n```\n\n**gnu 9.1**: a, `exit 0`\n\nstdout:\n\n```text\na\n```"
+    assert expected in rendered(store, markdown)
     assert "true" not in rendered(store, terminal, full=True).partition("\n")[2]
 
 
@@ -64,7 +65,7 @@ def test_behaviours_with_the_same_summary_and_output_show_the_part_that_differs(
 
     samples.run(store, {"slurm@22.05.8": job_exits(1), "slurm@24.11.5": job_exits(2)}, of=samples.reproducer("sinfo"))
     text = rendered(store, renderer)
-    assert [text.count(f"cluster: n1 idle; job FAILED, exit code {code}") for code in (1, 2)] == [1, 1]
+    assert [text.count(f"job FAILED, exit code {code}") for code in (1, 2)] == [1, 1]
 
 
 def test_a_terminal_shows_the_output_of_a_failed_setup_only_when_asked(store):

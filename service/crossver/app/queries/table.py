@@ -23,12 +23,17 @@ class TableCell:
     results: Sequence[Result]
     """This is empty if the version is not measured in these rows."""
     summary: TableSummary
+    """This describes the behaviour by itself, whatever the other versions do."""
+    shown: TableSummary
+    """This leads with what sets the behaviour apart in its row, and is what a reader sees."""
     cautions: tuple[str, ...]
     accord: Accord | None
     notes: tuple[int, ...]
     """These are the numbers of the table's notes that this cell contradicts."""
     notices: tuple[str, ...] = ()
     """These are the labels of the table's notices that apply to this cell, such as "caveat 1"."""
+    group: int | None = None
+    """This is the index of the cell's behaviour in its row. It is None where the row has only one."""
 
     @property
     def drained(self) -> bool | None:
@@ -86,9 +91,7 @@ def table_of(answer: Answer) -> ParameterTable:
             dict(zip(names, columns(group), strict=True)),
             {t: _table_cell([rows[values] for values in group], t, common, notes, notices) for t in targets},
         )
-        for group in fold(
-            {values: tuple(_folding_key(row.results.get(t)) for t in targets) for values, row in rows.items()}
-        )
+        for group in fold({values: tuple(_folding_key(row, t) for t in targets) for values, row in rows.items()})
     ]
     labelled = [f"{label}:{notice.partition(':')[2]}" for notice, label in notices.items()]
     return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps, labelled)
@@ -109,13 +112,14 @@ def _common_lines(answer: Answer) -> list[str]:
     return [line for line in dict.fromkeys(outputs[0]) if line in shared][:_COMMON_LINES]
 
 
-def _folding_key(result: Result | None) -> Hashable:
+def _folding_key(row: Row, target: Target) -> Hashable:
     """Returns what must be equal for two rows to share a line: all that the cell shows, and its full output."""
+    result = row.results.get(target)
     if not (result and result.digest and (behaviour := _behaviour_to_show(result))):
         return result and result.state
     texts = tuple(behaviour.streams.values()) if ran(behaviour) else None
     accord = result.documented and result.documented.accord
-    return _summary(result, behaviour), texts, _cautions(result), accord, result.notices
+    return _summary(result, behaviour), _label(row, result), texts, _cautions(result), accord, result.notices
 
 
 def _behaviour_to_show(result: Result) -> Behaviour | None:
@@ -125,8 +129,16 @@ def _behaviour_to_show(result: Result) -> Behaviour | None:
 
 def _summary(result: Result, behaviour: Behaviour, common: Sequence[str] = ()) -> TableSummary:
     summary = table_summary_of(behaviour, result.target.subject, common)
-    sometimes = behaviour.drained and not all(each.drained for each in result.all_seen)
-    return replace(summary, headline=f"sometimes {summary.headline}") if sometimes else summary
+    return replace(summary, headline=f"sometimes {summary.headline}") if _drains_sometimes(result) else summary
+
+
+def _drains_sometimes(result: Result) -> bool:
+    return result.may_drain and not all(each.drained for each in result.all_seen)
+
+
+def _label(row: Row, result: Result) -> str:
+    """Returns what sets a cell apart in its row. It is empty where the cell's own headline says enough."""
+    return row.group_of[result.digest].summary.headline if row.groups[1:] and not _drains_sometimes(result) else ""
 
 
 def _cautions(result: Result) -> tuple[str, ...]:
@@ -141,15 +153,19 @@ def _table_cell(
     """Builds one cell of the table, and appends to `notes` any citation that is not there yet."""
     results = [row.results[target] for row in rows if target in row.results]
     if not (results and (first := results[0]).digest and (behaviour := _behaviour_to_show(first))):
-        return TableCell(results, TableSummary(results[0].state if results else NOT_MEASURED), (), None, ())
+        state = TableSummary(results[0].state if results else NOT_MEASURED)
+        return TableCell(results, state, state, (), None, ())
+    summary = _summary(first, behaviour, common)
     documented = [result.documented for result in results if result.documented]
     cited = dict.fromkeys(each.citation for each in documented if each.accord is Accord.CONTRADICTS)
     notes += [note for note in cited if note not in notes]
     return TableCell(
         results,
-        _summary(first, behaviour, common),
+        summary,
+        summary.beside(_label(rows[0], first)),
         _cautions(first),
         documented[0].accord if documented else None,
         tuple(sorted(notes.index(note) + 1 for note in cited)),
         tuple(labels[notice] for notice in first.notices),
+        rows[0].group_of[first.digest].index if rows[0].groups[1:] else None,
     )

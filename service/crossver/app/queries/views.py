@@ -9,19 +9,24 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from crossver.app.queries.summaries import summaries_of
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement
 from crossver.domain.outcomes.caveats.rules import LINE_ORDER, caveats_of
 from crossver.domain.outcomes.cells import Gap, RowKey
+from crossver.domain.outcomes.distinctions import HEADLINE_WIDTH
 from crossver.domain.outcomes.documented import Accord, Documented, documented
 from crossver.domain.outcomes.expectations import Judgement, judge
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import with_sorted_lines
-from crossver.domain.outcomes.summary import Summary, summary_of
+from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.summary import Summary, describe_ending, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import Span, listed, selector_among, spans
+from crossver.domain.text.phrases import says
 from crossver.domain.text.plurals import counted
+from crossver.domain.text.quoting import shortened
 from crossver.store.reads.notes import Note
 from crossver.store.reads.records import Record
 from crossver.store.reads.retractions import Retraction
@@ -98,9 +103,13 @@ class Result:
             return Summary("sometimes DRAINS", summary_of(self.all_seen[0], self.target.subject).detail)
         return self.summary
 
-    @property
+    @cached_property
     def summary(self) -> Summary | None:
-        return _summary(self.record.event.behaviour, self.behaviour, self.target.subject) if self.behaviour else None
+        """Says what sets the behaviour apart from those of its peers. In a row, its group's summary is cheaper."""
+        if not self.behaviour:
+            return None
+        row = dict.fromkeys([*(peer.behaviour for peer in self.peers), self.behaviour])
+        return summaries_of({each.digest: each for each in row}, self.target.subject)[self.behaviour.digest]
 
     @property
     def state(self) -> str:
@@ -167,11 +176,6 @@ class Result:
         ]
 
 
-@cached(LRUCache(20_000), key=lambda digest, behaviour, subject: (digest, subject), lock=Lock())
-def _summary(digest: Digest | None, behaviour: Behaviour, subject: str) -> Summary:
-    return summary_of(behaviour, subject)
-
-
 def _judgement_key(result: Result) -> Hashable:
     return result.reproducer.text, result.record.id, result.digest
 
@@ -191,6 +195,7 @@ class Group:
     digest: Digest
     behaviour: Behaviour
     summary: Summary
+    """This says what sets the behaviour apart from the others in its row."""
     results: Sequence[Result]
     among: Mapping[Target, Result] = field(repr=False, compare=False)
 
@@ -201,6 +206,13 @@ class Group:
     @property
     def targets(self) -> list[Target]:
         return [result.target for result in self.results]
+
+    @property
+    def detail(self) -> str:
+        """Returns the summary's detail. Without a cluster to tell of, even an exit code of 0 is worth saying."""
+        plain = self.behaviour.nodes is None and self.behaviour.status is Status.COMPLETED
+        ending = describe_ending(self.behaviour)
+        return ending if plain and not says(self.summary.headline, ending) else self.summary.detail
 
     @property
     def qualifier(self) -> str:
@@ -240,21 +252,24 @@ class Row:
 
     @cached_property
     def groups(self) -> list[Group]:
-        alike = defaultdict(list)
+        alike, behaviours = defaultdict(list), {}
         for result in self.results.values():
-            if digest := result.digest:
-                alike[digest].append(result)
-        groups = []
-        for index, (digest, results) in enumerate(alike.items()):
-            behaviour, summary = results[0].behaviour, results[0].summary
-            assert behaviour
-            assert summary
-            groups.append(Group(index, digest, behaviour, summary, results, self.results))
-        return groups
+            if result.digest and result.behaviour:
+                alike[result.digest].append(result)
+                behaviours[result.digest] = result.behaviour
+        summaries = summaries_of(behaviours, self.reproducer.script.subject)
+        return [
+            Group(index, digest, behaviours[digest], summaries[digest], results, self.results)
+            for index, (digest, results) in enumerate(alike.items())
+        ]
 
     @cached_property
     def group_of(self) -> Mapping[Digest | None, Group]:
         return {group.digest: group for group in self.groups}
+
+    def caption_of(self, group: Group) -> str:
+        """Returns what a matrix says of a behaviour. Where all versions agree, there is room for its detail."""
+        return group.summary.headline if self.groups[1:] else shortened(str(group.summary), 2 * HEADLINE_WIDTH)
 
     def on(self, targets: Collection[Target]) -> "Row":
         return Row(self.reproducer, self.params, {t: result for t, result in self.results.items() if t in targets})

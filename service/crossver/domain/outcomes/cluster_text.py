@@ -44,10 +44,18 @@ def summarise_jobs(jobs: Iterable[Job]) -> str:
     return ", ".join(f"{count} jobs {state}" if count > 1 else f"job {state}" for state, count in counts.items())
 
 
-def unusable_nodes(nodes: Iterable[Node], *, with_reasons: bool = True) -> Iterator[str]:
+def unusable_nodes(nodes: Iterable[Node]) -> Iterator[str]:
     """Describes the nodes that can take no job. Those in the same state share an item, as in "n1, n2 down"."""
+    return _grouped(node for node in nodes if node.drained or not _USABLE.fullmatch(node.state))
+
+
+def nodes_with_reasons(nodes: Iterable[Node]) -> Iterator[str]:
+    """Describes the nodes that have a reason, which a usable node may keep from an earlier state."""
+    return _grouped(node for node in nodes if node.reason)
+
+
+def _grouped(nodes: Iterable[Node]) -> Iterator[str]:
     alike: dict[Node, list[str]] = {}
     for node in nodes:
-        if node.drained or not _USABLE.fullmatch(node.state):
-            alike.setdefault(replace(node, name="", reason=node.reason if with_reasons else None), []).append(node.name)
+        alike.setdefault(replace(node, name=""), []).append(node.name)
     return (f"{', '.join(names)} {describe_node(node)}" for node, names in alike.items())

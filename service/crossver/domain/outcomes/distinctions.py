@@ -6,19 +6,28 @@ A headline collects facts, the gravest first, until no other behaviour of the ro
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice
+from dataclasses import replace
+from itertools import count
 
-from crossver.domain.outcomes.cluster_text import describe_cluster, describe_job, summarise_jobs, unusable_nodes
+from crossver.domain.outcomes.cluster_text import (
+    describe_cluster,
+    describe_job,
+    nodes_with_reasons,
+    summarise_jobs,
+    unusable_nodes,
+)
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.outcomes.output_phrases import Printed, phrases_apart
+from crossver.domain.outcomes.output_phrases import ORDER, Printed, phrases_apart
 from crossver.domain.outcomes.summary import Summary, describe_ending, failure_of
 from crossver.domain.targets.model import SLURM
-from crossver.domain.text.phrases import Phrase, first_difference, joined
+from crossver.domain.text.phrases import Phrase, first_difference, joined, says
 
 HEADLINE_WIDTH = 72
 """No headline is longer, so a renderer that has this much room need not shorten one."""
 _PHRASES = 3
+_ONLY_ORDER = "only the order of lines differs: "
 _REFUSAL = re.compile(
     r"\b(?:invalid|unrecognized|unknown|illegal|unexpected) (?:option|argument)|\bwasn't expect"
     r"|\boption\b.* (?:doesn't allow an|requires an|is ambiguous)|job submission failed",
@@ -49,6 +58,7 @@ class _Facts:
         self.behaviour = behaviour
         self.stdout, self.stderr = Printed("stdout", behaviour.stdout), Printed("stderr", behaviour.stderr)
         self.failure = failure_of(behaviour)
+        self.cause = self.failure.detail.removeprefix("error: ") if self.failure else ""
         self.ending = describe_ending(behaviour)
         self.ended_well = self.ending == "exit 0"
         self.jobs = summarise_jobs(behaviour.jobs or ())
@@ -68,16 +78,27 @@ class _Facts:
 
     def detail_beside(self, headline: str) -> str:
         if self.failure:
-            return "" if self.failure.detail.removeprefix("error: ") in headline else self.failure.detail
+            return "" if self.cause in headline else self.failure.detail
         facts = (self.jobs, self.nodes, "" if self.ended_well else self.ending)
-        return "; ".join(fact for fact in facts if fact and not re.search(rf"{re.escape(fact)}(?!\d)", headline))
+        return "; ".join(fact for fact in facts if fact and not says(headline, fact))
 
 
 def _phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
-    rivals = [other for other in others if other.verdict == own.verdict]
     phrases = [Phrase(own.verdict)] if own.verdict else []
-    phrases += islice(_apart(own, rivals, others), _PHRASES - len(phrases))
-    return phrases or [_gist(own, others)]
+    for phrase in _apart(own, [other for other in others if other.verdict == own.verdict], others):
+        # A fact in full replaces its short form, as "job FAILED, signal 9" does "job FAILED".
+        phrases = [*(each for each in phrases if not phrase.text.startswith((f"{each.text}, ", f"{each.text}: "))), phrase]
+        if len(phrases) == _PHRASES:
+            break
+    if all(phrase.weak for phrase in phrases) and len(phrases) < _PHRASES:
+        gist = _gist(own, others)
+        return [gist, *phrases] if own.ended_well else [*phrases, gist] if own.stdout.lines else phrases
+    if (
+        phrases[-1].prefix.startswith(ORDER)
+        and len({with_sorted_lines(each.behaviour) for each in (own, *others)}) == 1
+    ):
+        phrases[-1] = replace(phrases[-1], prefix=phrases[-1].prefix.replace(ORDER, _ONLY_ORDER))
+    return phrases
 
 
 def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> Iterator[Phrase]:
@@ -89,47 +110,47 @@ def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> I
         if differing := [theirs for rival in rivals if (theirs := fact(rival)) != text]:
             rivals = [rival for rival in rivals if fact(rival) == text]
             if text or absent:
-                yield Phrase(text or absent, max(first_difference(text, theirs) for theirs in differing))
+                yield Phrase(text or absent, max(first_difference(text, theirs) for theirs in differing), weak=not text)
 
-    yield from tell(lambda each: each.failure.detail.removeprefix("error: ") if each.failure else "")
-    if not own.verdict and not own.ended_well:
-        phrase = _bad_ending(own, others)
-        yield phrase
-        rivals = [rival for rival in rivals if _fits(rival, own, phrase)]
+    if own.failure:
+        # The rest of a compiler's or a daemon's log differs in ways that would only distract.
+        yield from tell(lambda each: each.cause)
+        return
+    if not own.verdict and (not own.ended_well or (own.stderr.lines and not own.stdout.lines)):
+        yield _ending(own, others)
+        first = own.stderr.lines[:1]
+        rivals = [rival for rival in rivals if rival.ending == own.ending and first in ([], rival.stderr.lines[:1])]
     elif not own.verdict:
         # The headlines of the others say that they failed, so it need not be said that this one did not.
         rivals = [rival for rival in rivals if rival.ended_well]
     yield from tell(_unusable_states, "nodes usable")
+    yield from tell(lambda each: each.nodes)
     if any(_job_states(rival) != _job_states(own) for rival in rivals):
         yield from tell(lambda each: each.jobs, "no job")
     yield from tell(lambda each: each.ending)
-    yield from tell(lambda each: each.nodes)
     yield from phrases_apart(own.stdout, [rival.stdout for rival in rivals])
     rivals = [rival for rival in rivals if rival.stdout.text == own.stdout.text]
     yield from phrases_apart(own.stderr, [rival.stderr for rival in rivals])
     rivals = [rival for rival in rivals if rival.stderr.text == own.stderr.text]
     yield from tell(lambda each: each.jobs, "no job")
+    yield from tell(lambda each: "; ".join(nodes_with_reasons(each.behaviour.nodes or ())), "no node has a reason")
     yield from tell(lambda each: "; ".join(f"job {describe_job(job)}" for job in each.behaviour.jobs or ()))
     yield from tell(lambda each: describe_cluster(each.behaviour.nodes, each.behaviour.jobs))
 
 
-def _bad_ending(own: _Facts, others: Sequence[_Facts]) -> Phrase:
-    """Says how the script failed, with the first line of its error text."""
+def _ending(own: _Facts, others: Sequence[_Facts]) -> Phrase:
+    """Says how the script ended, with the first line of its error text."""
     if not own.stderr.lines:
-        return Phrase(own.ending)
+        return Phrase(own.ending, weak=True)
     line = own.stderr.lines[0]
-    prefix = "refused: " if _REFUSAL.search(line[:200]) else f"{own.ending}: "
+    # "refused" leaves out the exit code, so it is only for a row in which every failure has the same one.
+    codes = {each.ending for each in (own, *others) if not (each.ended_well or each.failure)}
+    prefix = "refused: " if codes == {own.ending} and _REFUSAL.search(line[:200]) else f"{own.ending}: "
     return own.stderr.quote_against(line, [other.stderr for other in others], prefix)
 
 
-def _fits(rival: _Facts, own: _Facts, bad_ending: Phrase) -> bool:
-    """Tells whether what `_bad_ending` says of `own` is true of a rival too."""
-    same_ending = not rival.ended_well if bad_ending.prefix == "refused: " else rival.ending == own.ending
-    return same_ending and (not own.stderr.lines or rival.stderr.lines[:1] == own.stderr.lines[:1])
-
-
 def _unusable_states(facts: _Facts) -> str:
-    return "; ".join(unusable_nodes(facts.behaviour.nodes or (), with_reasons=False))
+    return "; ".join(unusable_nodes(replace(node, reason=None) for node in facts.behaviour.nodes or ()))
 
 
 def _job_states(facts: _Facts) -> set[tuple[str, bool]]:
@@ -137,13 +158,14 @@ def _job_states(facts: _Facts) -> set[tuple[str, bool]]:
 
 
 def _gist(own: _Facts, others: Sequence[_Facts]) -> Phrase:
-    """Says what a script that ended well did, where there is nothing to set it apart from."""
-    if own.stdout.lines:
-        line = own.stdout.rarest_line([other.stdout for other in others]) or own.stdout.lines[-1]
-        return own.stdout.quote(line)
-    if own.stderr.lines:
-        return own.stderr.quote(own.stderr.lines[0], prefix=f"{own.ending}: ")
-    return Phrase(own.jobs or own.ending)
+    """Says what the script printed, or else what became of its jobs, or else how it ended."""
+    lines = own.stdout.lines
+    if not lines:
+        return Phrase(own.jobs or own.ending)
+    ran = [other.stdout for other in others if not other.failure]
+    if not ran and len(own.stdout.text) <= HEADLINE_WIDTH - len(lines):
+        return Phrase(", ".join(lines))
+    return Phrase(own.stdout.telling_line(ran) or lines[-1])
 
 
 def _headlines(chosen: Sequence[Sequence[Phrase]]) -> list[str]:
@@ -152,7 +174,9 @@ def _headlines(chosen: Sequence[Sequence[Phrase]]) -> list[str]:
     uses = Counter(lines)
     for place, phrases in enumerate(chosen):
         if uses[lines[place]] > 1:
-            numbered = (f"{_line(phrases, HEADLINE_WIDTH - 14)}, variant {number}" for number in count(1))
+            # The last phrase has failed to tell them apart, so it gives its room to the number.
+            shared = _line(phrases[:-1] or phrases, HEADLINE_WIDTH - len(", variant 9999"))
+            numbered = (f"{shared}, variant {number}" for number in count(1))
             lines[place] = next(line for line in numbered if line not in uses and line not in lines)
     return lines
 

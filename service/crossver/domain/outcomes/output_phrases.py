@@ -5,18 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 
 from crossver.domain.text.phrases import Phrase, first_difference
 from crossver.domain.text.plurals import counted
 
-_SPEAKER = re.compile(r"^(?:[\w./\[-]{1,40}: )?(?:(?:error|fatal): )?(?:Batch job submission failed: )?(?=\S+ \S)")
+_SPEAKER = re.compile(r"^(?:[a-z./][\w./-]{0,40}: )?(?:(?:error|fatal): )?(?:Batch job submission failed: )?(?=\S+ \S)")
 """Matches what precedes a message of several words, as in "sbatch: error: "."""
 _WORD = re.compile(r"[^\s,]+")
 _ODD_SPACE = re.compile(r"[^\S ]|(?<!\S) | (?!\S)")
 _CANDIDATES = 200
-"""Only this many lines, or words of a line, are weighed against each other."""
+"""Only this many lines are weighed against each other."""
 _LONG_LINE = 48
+ORDER = "order differs: "
 
 
 class Printed:
@@ -24,7 +25,7 @@ class Printed:
 
     def __init__(self, stream: str, text: str) -> None:
         self.stream, self.text = stream, text
-        self.lines = [line for raw in text.split("\n") if (line := " ".join(raw.split()))]
+        self.lines = list(filter(None, map(" ".join, map(str.split, text.split("\n")))))
         self.counts = Counter(self.lines)
 
     @cached_property
@@ -37,10 +38,16 @@ class Printed:
         start = speaker.end() if speaker else 0
         return Phrase(line[start:], max(focus - start, 0), prefix)
 
-    def rarest_line(self, rivals: Sequence["Printed"]) -> str | None:
-        """Returns the first of the lines that the fewest rivals have, or None if every rival has every line."""
-        own = (line for line in self.counts if not all(line in rival.counts for rival in rivals))
-        return min(islice(own, _CANDIDATES), key=lambda line: sum(line in r.counts for r in rivals), default=None)
+    def telling_line(self, rivals: Sequence["Printed"]) -> str | None:
+        """Returns the line that the fewest rivals have, or None if every rival has every line.
+
+        The first line of an error text goes before all others, since only usage and hints follow it.
+        """
+        shared = set(self.counts).intersection(*(rival.counts for rival in rivals))
+        own = list(islice(filterfalse(shared.__contains__, self.counts), _CANDIDATES))
+        if self.stream == "stderr" and own and own[0] == self.lines[0]:
+            return own[0]
+        return min(own, key=lambda line: sum(line in rival.counts for rival in rivals), default=None)
 
     def quote_against(self, line: str, rivals: Sequence["Printed"], prefix: str = "") -> Phrase:
         """Quotes a line around the place where it departs from the most similar line of any rival."""
@@ -52,7 +59,7 @@ class Printed:
         return replace(shown, focus=max((first_difference(shown.text, other) for other in alike), default=0))
 
     def lines_not_in(self, other: "Printed") -> Iterator[str]:
-        return islice((line for line in self.counts if line not in other.counts), _CANDIDATES)
+        return islice(filterfalse(other.counts.__contains__, self.counts), _CANDIDATES)
 
 
 def phrases_apart(own: Printed, rivals: Sequence[Printed]) -> Iterator[Phrase]:
@@ -69,27 +76,47 @@ _Step = tuple[Phrase, list[Printed]]
 
 def _by_word(own: Printed, rivals: Sequence[Printed]) -> _Step | None:
     """In a long list of words, the one that came or went says more than the line around it."""
-    if own.stream != "stdout" or len(own.rarest_line(rivals) or "") <= _LONG_LINE:
+    if own.stream != "stdout" or len(own.telling_line(rivals) or "") <= _LONG_LINE:
         return None
-    if not all(own.words < rival.words or rival.words < own.words for rival in rivals):
+    lists = [rival for rival in rivals if _is_the_same_list(own, rival)]
+    if not lists:
         return None
-    rival = min(rivals, key=lambda rival: (own.words < rival.words, len(own.words ^ rival.words)))
-    has, differing = rival.words < own.words, own.words ^ rival.words
+    rival = min(lists, key=lambda rival: (own.words < rival.words, len(own.words ^ rival.words)))
+    has, differing = bool(own.words - rival.words), own.words ^ rival.words
     word = next(word for word in _WORD.findall((own if has else rival).text) if word in differing)
     return Phrase(word, prefix="with " if has else "without "), [r for r in rivals if (word in r.words) == has]
 
 
+def _is_the_same_list(own: Printed, rival: Printed) -> bool:
+    """This is true if a few words came or went, or if a few changed and moved the rest to other lines."""
+    differing, shared = len(own.words ^ rival.words), len(own.words & rival.words)
+    if own.words < rival.words or rival.words < own.words:
+        return 2 * differing <= shared
+    return 0 < 4 * differing <= shared and len(list(own.lines_not_in(rival))) > 2
+
+
 def _by_line(own: Printed, rivals: Sequence[Printed]) -> _Step | None:
-    if line := own.rarest_line(rivals):
+    if line := own.telling_line(rivals):
         return own.quote_against(line, rivals), [rival for rival in rivals if line in rival.counts]
     if not own.lines and any(rival.lines for rival in rivals):
         nothing = "no output" if own.stream == "stdout" else "no error text"
-        return Phrase(nothing), [rival for rival in rivals if not rival.lines]
+        return Phrase(nothing, weak=True), [rival for rival in rivals if not rival.lines]
     longer = [rival for rival in rivals if len(rival.counts) > len(own.counts)]
     if not longer:
         return None
-    line = next(min(longer, key=lambda rival: len(rival.counts)).lines_not_in(own))
-    return own.quote(line, prefix="without "), [rival for rival in rivals if line not in rival.counts]
+    rival = min(longer, key=lambda rival: len(rival.counts))
+    if len(rival.lines) == len(own.lines):
+        return _by_place(own, rival, rivals)
+    line = next(rival.lines_not_in(own))
+    return own.quote(line, prefix="not printed: "), [rival for rival in rivals if line not in rival.counts]
+
+
+def _by_place(own: Printed, rival: Printed, rivals: Sequence[Printed], prefix: str = "") -> _Step:
+    """Quotes the first line that departs from those of `rival`, which has as many."""
+    place = first_difference(own.lines, rival.lines)
+    line = own.lines[place]
+    phrase = Phrase(line, first_difference(line, rival.lines[place]), f"{prefix}line {place + 1:,} is ")
+    return phrase, [each for each in rivals if each.lines[place : place + 1] == [line]]
 
 
 def _by_layout(own: Printed, rivals: Sequence[Printed]) -> _Step:
@@ -99,11 +126,7 @@ def _by_layout(own: Printed, rivals: Sequence[Printed]) -> _Step:
         count = own.counts[line]
         return own.quote(line, prefix=f"{count:,} × "), [each for each in rivals if each.counts[line] == count]
     if own.lines != rival.lines:
-        place = first_difference(own.lines, rival.lines)
-        line, other = own.lines[place], rival.lines[place]
-        prefix = f"order differs, line {place + 1:,}: " if place else "order differs, first: "
-        phrase = Phrase(line, first_difference(line, other), prefix)
-        return phrase, [each for each in rivals if each.lines[place : place + 1] == [line]]
+        return _by_place(own, rival, rivals, ORDER)
     if (ended := own.text.endswith("\n")) != rival.text.endswith("\n"):
         phrase = Phrase("final newline" if ended else "no final newline")
         return phrase, [each for each in rivals if each.text.endswith("\n") == ended]

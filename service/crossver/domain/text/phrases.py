@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from crossver.domain.text.quoting import printable
 
 _WORD = re.compile(r"\S+")
+_FEW_WORDS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,8 @@ class Phrase:
     """This is the position in `text` that must survive a cut."""
     prefix: str = ""
     """This goes before the text, and is never cut."""
+    weak: bool = False
+    """This is true if the phrase says too little to stand alone, as "no output" does."""
 
     def __len__(self) -> int:
         return len(self.prefix) + len(self.text)
@@ -29,12 +32,18 @@ class Phrase:
 
 
 def joined(phrases: Sequence[Phrase], width: int) -> str:
-    """Short phrases stay whole, and the long ones share the room that is left."""
-    room, texts = width - 2 * (len(phrases) - 1), {}
-    for place in sorted(range(len(phrases)), key=lambda place: len(phrases[place])):
-        texts[place] = phrases[place].fitted(room // (len(phrases) - len(texts)))
-        room -= len(texts[place])
-    return ", ".join(texts[place] for place in range(len(phrases)))
+    """Earlier phrases get the room that they need, but leave enough for a few words of each later one."""
+    room, texts = width - 2 * (len(phrases) - 1), []
+    for place, phrase in enumerate(phrases):
+        reserved = sum(min(len(later), len(later.prefix) + _FEW_WORDS) for later in phrases[place + 1 :])
+        texts.append(phrase.fitted(max(room - reserved, room // (len(phrases) - place))))
+        room -= len(texts[-1])
+    return ", ".join(texts)
+
+
+def says(line: str, text: str) -> bool:
+    """Tells whether a line that `joined` made has all of a text as one of its phrases."""
+    return any(f"{before}{text}{after}" in f", {line}, " for before in (", ", ": ") for after in (", ", ": "))
 
 
 def first_difference(one: Sequence[object], other: Sequence[object]) -> int:
@@ -59,7 +68,7 @@ def _cut(text: str, focus: int, width: int) -> str:
         end = min(end, start + width - 2)
     else:
         # Some words before the focus say what it is about. The end of the text may leave room for more of them.
-        earliest = max(min(start - width // 3, len(text) - width + 2), end - width + 2)
+        earliest = max(min(start - width // 2, len(text) - width + 2), end - width + 2)
         start = min(first for first, _ in words if first >= earliest)
     end = max([end, *(last for _, last in words if last <= start + width - 1 - bool(start))])
     return "…" * bool(start) + text[start:end] + "…" * (end < len(text))

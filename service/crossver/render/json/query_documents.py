@@ -11,6 +11,7 @@ from crossver.app.queries.search import Hit, Search
 from crossver.app.queries.views import Group, Result, Row
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Timeline
+from crossver.domain.outcomes.summary import summary_of
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.times import format_time
@@ -86,7 +87,8 @@ def _group(group: Group, selectors: Mapping[Target, str]) -> shapes.Group:
         "drained": seen.drained,
         "drain_reasons": seen.drain_reasons,
         "jobs": job_documents(seen.jobs),
-        "finding": str(group.summary),
+        "finding": str(summary_of(seen, group.targets[0].subject)),
+        "label": group.summary.headline,
         "notes": list(map(note_document, group.notes)),
     }
 

@@ -142,6 +142,7 @@ class Group(TypedDict):
     drain_reasons: list[str]
     jobs: list[Job] | None
     finding: str
+    label: str
     notes: list[Note]
 
 

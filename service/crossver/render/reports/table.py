@@ -15,6 +15,7 @@ from crossver.render.text.blocks import Block, Heading, Line, MultilineTable, St
 class TableEntry(shapes.Notices):
     target: str
     headline: str
+    label: str
     drained: bool | None
     facts: list[str]
     output: list[str]
@@ -71,6 +72,7 @@ def _entry_document(target: str, entry: TableCell, notes: Sequence[str]) -> Tabl
     return {
         "target": target,
         "headline": entry.summary.headline,
+        "label": entry.shown.headline,
         "drained": entry.drained,
         "facts": list(entry.summary.facts),
         "output": list(entry.summary.output),
@@ -108,7 +110,7 @@ def _cells(found: ParameterTable) -> Iterator[list[list[Styled]]]:
 
 
 def _cell_lines(entry: TableCell) -> Iterator[Styled]:
-    summary, contradicts = entry.summary, entry.accord is Accord.CONTRADICTS
+    summary, contradicts = entry.shown, entry.accord is Accord.CONTRADICTS
     colour = "red" if entry.drained else "yellow" if summary.has_problem or not entry.answered else None
     yield Styled(summary.headline, colour, bold=bool(entry.drained))
     yield from map(Styled, summary.facts)

@@ -8,6 +8,7 @@ from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.summary import failure_of
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
@@ -80,7 +81,7 @@ def summary_item(group: Group) -> Item:
     behaviour = group.behaviour
     colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
     headline = Styled(group.summary.headline + group.qualifier, colour, bold=bool(behaviour.drained))
-    return Item("; ".join(group.ranges), headline, group.summary.detail)
+    return Item("; ".join(group.ranges), headline, group.detail)
 
 
 def _sections(sections: Sequence[Section]) -> Iterator[Block]:
@@ -93,32 +94,29 @@ def _sections(sections: Sequence[Section]) -> Iterator[Block]:
             if row.label:
                 yield Heading(row.label, 2)
             for group in row.groups:
-                lookalikes = [g.behaviour for g in row.groups if g is not group and g.summary == group.summary]
                 yield summary_item(group)
-                yield from _streams(group.behaviour, lookalikes)
-                yield from _other_differences(group.behaviour, lookalikes)
+                yield from _streams(group, [other for other in row.groups if other is not group])
             yield from remarks(row)
 
 
-def _streams(behaviour: Behaviour, lookalikes: Sequence[Behaviour]) -> Iterator[Block]:
-    """Lays out the output so that it shows what sets a behaviour apart from others that have the same summary."""
+def _streams(group: Group, others: Sequence[Group]) -> Iterator[Block]:
+    """Lays out the output so that the first line that differs is shown, where the scripts ended alike."""
+    behaviour = group.behaviour
+    lookalikes = [other.behaviour for other in others if _ending(other.behaviour) == _ending(behaviour)]
     # The summary of a failed setup or cluster already quotes the line that matters.
-    minor = not lookalikes and behaviour.status not in (Status.COMPLETED, Status.TIMED_OUT)
+    failure = failure_of(behaviour)
+    minor = failure is not None and failure not in map(failure_of, lookalikes)
     for name, text in behaviour.streams.items():
         if text:
-            others = [other.streams[name] for other in lookalikes]
-            note = "no newline at the end" if any(others) and not text.endswith("\n") else ""
-            yield ItemOutput(name, text, {_first_difference(text, other) for other in others}, note, minor)
+            theirs = [other.streams[name] for other in lookalikes]
+            note = "no newline at the end" if any(theirs) and not text.endswith("\n") else ""
+            yield ItemOutput(name, text, {_first_difference(text, other) for other in theirs}, note, minor)
+
+
+def _ending(behaviour: Behaviour) -> object:
+    return behaviour.status, behaviour.exit_code, behaviour.drained
 
 
 def _first_difference(text: str, other: str) -> int:
     pairs = zip_longest(lines_of(text), lines_of(other))
     return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)
-
-
-def _other_differences(behaviour: Behaviour, lookalikes: Sequence[Behaviour]) -> Iterator[Block]:
-    """Describes the parts that differ where neither the summary nor the output tells two behaviours apart."""
-    same_output = [other for other in lookalikes if other.streams == behaviour.streams]
-    for part in behaviour.parts:
-        if any(other.values_of(part) != behaviour.values_of(part) for other in same_output):
-            yield Line([f"{part.name}: {behaviour.describe(part)}"], 3)

@@ -53,8 +53,15 @@ def _grid(grid: Grid) -> Table:
     names = version_names(grid.targets, grid.known)
     kinds = groupby(grid.targets, key=lambda target: target.implementation)
     heading = [names[t] if place else f"{kind} {names[t]}" for kind, same in kinds for place, t in enumerate(same)]
-    rows = [[*(_mark(row, target) for target in grid.targets), _name(row)] for row in grid.rows]
-    return Table([*heading, "reproducer"], rows)
+    return Table([*heading, "reproducer"], [line for row in grid.rows for line in _grid_lines(row, grid.targets)])
+
+
+def _grid_lines(row: Row, targets: Sequence[Target]) -> Iterator[list[Span]]:
+    """Yields a row's letters and its name, and below the name what each letter stands for."""
+    yield [*(_mark(row, target) for target in targets), _name(row)]
+    for group in row.groups:
+        colour = "red" if group.behaviour.drained else "cyan" if group.index else None
+        yield [*[""] * len(targets), Styled(f"  {group.letter}: {row.caption_of(group)}", colour)]
 
 
 def _notices(grid: Grid) -> Iterator[Block]:
@@ -123,8 +130,7 @@ def comparison(found: Comparison) -> Iterator[Block]:
             assert compared.base
             sides = (listed(side.targets, compared.row.known) for side in (compared.base, group))
             yield Heading(f"{' → '.join(sides)}: {contrast.differing_in}", 2)
-            if compared.base.summary != group.summary:
-                yield Line([f"{compared.base.summary} → {group.summary}"], 1)
+            yield Line([f"{compared.base.summary} → {group.summary}"], 1)
             yield from _word_diffs(contrast)
         yield from remarks(compared.row)
     yield from gap_lines(found.gaps)

@@ -30,8 +30,8 @@ from crossver.render.text.blocks import (
 
 _OUTPUT_LINES, _OUTPUT_WIDTH = 40, 200
 _ITEM_LINES, _ITEM_WIDTH = 6, 160
-_WIDEST_LABEL = 44
-"""A longer label sticks out of its column, so that it does not push every other item to the right."""
+_WIDEST_LABEL, _WIDEST_HEADLINE = 44, 32
+"""A longer one sticks out of its column, so that it does not push every other item to the right."""
 _CELL_WIDTH = 26
 
 
@@ -84,9 +84,10 @@ def _lines(block: Block, columns: tuple[int, int], full: bool) -> Iterable[str]:
 def _item_columns(items: Sequence[Item]) -> tuple[int, int]:
     """Returns the widths of the label column and the headline column."""
     labels = (len(plain(item.label)) for item in items)
+    headlines = (len(plain(item.headline)) for item in items if item.detail)
     return (
         max((width for width in labels if width <= _WIDEST_LABEL), default=0),
-        max((len(plain(item.headline)) for item in items if item.detail), default=0),
+        max((width for width in headlines if width <= _WIDEST_HEADLINE), default=0),
     )
 
 
