@@ -1,5 +1,6 @@
-import re
 """Each question, walked in Chromium."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect

@@ -70,8 +70,11 @@ def test_a_difference_that_only_a_newer_release_can_read_is_named_as_that():
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        ({"jobs": (Job("COMPLETED", 3, 9, 0),)}, ("job COMPLETED", "job COMPLETED, exit code 3, signal 9")),
-        ({"nodes": (replace(IDLE, reason="why"),)}, ("job COMPLETED, no node has a reason", "n1 idle: why (job COMPLETED)")),
+        ({"jobs": (Job("COMPLETED", 3, 9, 0),)}, ("job COMPLETED, no signal", "job COMPLETED, exit code 3, signal 9")),
+        (
+            {"nodes": (replace(IDLE, reason="why"),)},
+            ("job COMPLETED, no node has a reason", "n1 idle: why (job COMPLETED)"),
+        ),
     ],
 )
 def test_clusters_with_one_summary_are_told_apart_by_their_details(edit, words):
@@ -80,7 +83,7 @@ def test_clusters_with_one_summary_are_told_apart_by_their_details(edit, words):
 
 def test_a_line_that_was_added_is_not_taken_for_the_one_that_it_pushed_down():
     before, after = (replace(HEALTHY, stdout=text) for text in ("1.0~rc1\n1.0\n", "0.9\n1.0~rc1\n1.0\n"))
-    assert contrast(before, after, "slurm") == ("without 0.9", "0.9")
+    assert contrast(before, after, "slurm") == ("not printed: 0.9", "0.9")
 
 
 def test_what_is_true_of_both_sides_is_left_out():

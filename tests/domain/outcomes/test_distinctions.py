@@ -58,6 +58,11 @@ def headlines(*behaviours):
             [slurm(node=Node("n1", *state, True)) for state in (("drained", "a"), ("drained", "b"), ("inval", "b"))],
             ["DRAINS, n1 drained: a", "DRAINS, n1 drained: b", "DRAINS, n1 inval"],
         ),
+        ([plain("never ran\n"), plain("never ran\n", code=1)], ["exit 0, never ran", "exit 1, never ran"]),
+        (
+            [slurm(jobs=(Job("NODE_FAIL", 0, signal, 0),)) for signal in (0, 1)],
+            ["job NODE_FAIL, no signal", "job NODE_FAIL, signal 1"],
+        ),
         ([plain("ok\n"), plain("no install\n", code=127)], ["ok", "exit 127, no install"]),
         ([plain("a\n"), plain("a\na\n")], ["1 × a", "2 × a"]),
         (

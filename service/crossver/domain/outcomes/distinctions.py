@@ -87,18 +87,32 @@ def _phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
     phrases = [Phrase(own.verdict)] if own.verdict else []
     for phrase in _apart(own, [other for other in others if other.verdict == own.verdict], others):
         # A fact in full replaces its short form, as "job FAILED, signal 9" does "job FAILED".
-        phrases = [*(each for each in phrases if not phrase.text.startswith((f"{each.text}, ", f"{each.text}: "))), phrase]
+        phrases = [each for each in phrases if not phrase.text.startswith((f"{each.text}, ", f"{each.text}: "))]
+        phrases.append(phrase)
         if len(phrases) == _PHRASES:
             break
     if all(phrase.weak for phrase in phrases) and len(phrases) < _PHRASES:
-        gist = _gist(own, others)
-        return [gist, *phrases] if own.ended_well else [*phrases, gist] if own.stdout.lines else phrases
-    if (
-        phrases[-1].prefix.startswith(ORDER)
-        and len({with_sorted_lines(each.behaviour) for each in (own, *others)}) == 1
-    ):
-        phrases[-1] = replace(phrases[-1], prefix=phrases[-1].prefix.replace(ORDER, _ONLY_ORDER))
+        return _with_gist(phrases, own, others)
+    last = phrases[-1]
+    if last.prefix.startswith(ORDER) and len({with_sorted_lines(each.behaviour) for each in (own, *others)}) == 1:
+        phrases[-1] = replace(last, prefix=last.prefix.replace(ORDER, _ONLY_ORDER))
     return phrases
+
+
+def _with_gist(weak: list[Phrase], own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
+    """Adds what the script printed, or else what became of its jobs, to phrases that say too little."""
+    lines = own.stdout.lines
+    if not lines:
+        return [Phrase(own.jobs or own.ending), *weak] if own.ended_well else weak
+    ran = [other.stdout for other in others if not other.failure]
+    if not ran and len(own.stdout.text) <= HEADLINE_WIDTH - len(lines):
+        line = ", ".join(lines)
+    else:
+        line = own.stdout.telling_line(ran) or lines[-1]
+    if not own.ended_well:
+        return [*weak, Phrase(line)]
+    shared_with_a_failure = any(not other.ended_well and line in other.stdout.counts for other in others)
+    return [*[Phrase(own.ending)] * shared_with_a_failure, Phrase(line), *weak]
 
 
 def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> Iterator[Phrase]:
@@ -112,10 +126,7 @@ def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> I
             if text or absent:
                 yield Phrase(text or absent, max(first_difference(text, theirs) for theirs in differing), weak=not text)
 
-    if own.failure:
-        # The rest of a compiler's or a daemon's log differs in ways that would only distract.
-        yield from tell(lambda each: each.cause)
-        return
+    yield from tell(lambda each: each.cause)
     if not own.verdict and (not own.ended_well or (own.stderr.lines and not own.stdout.lines)):
         yield _ending(own, others)
         first = own.stderr.lines[:1]
@@ -127,15 +138,18 @@ def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> I
     yield from tell(lambda each: each.nodes)
     if any(_job_states(rival) != _job_states(own) for rival in rivals):
         yield from tell(lambda each: each.jobs, "no job")
-    yield from tell(lambda each: each.ending)
+    if not own.failure:
+        yield from tell(lambda each: each.ending)
     yield from phrases_apart(own.stdout, [rival.stdout for rival in rivals])
     rivals = [rival for rival in rivals if rival.stdout.text == own.stdout.text]
     yield from phrases_apart(own.stderr, [rival.stderr for rival in rivals])
     rivals = [rival for rival in rivals if rival.stderr.text == own.stderr.text]
     yield from tell(lambda each: each.jobs, "no job")
     yield from tell(lambda each: "; ".join(nodes_with_reasons(each.behaviour.nodes or ())), "no node has a reason")
-    yield from tell(lambda each: "; ".join(f"job {describe_job(job)}" for job in each.behaviour.jobs or ()))
+    signalled = any(job.signal for rival in rivals for job in rival.behaviour.jobs or ())
+    yield from tell(lambda each: _job_endings(each, signalled))
     yield from tell(lambda each: describe_cluster(each.behaviour.nodes, each.behaviour.jobs))
+    yield from tell(lambda each: each.ending)
 
 
 def _ending(own: _Facts, others: Sequence[_Facts]) -> Phrase:
@@ -157,15 +171,11 @@ def _job_states(facts: _Facts) -> set[tuple[str, bool]]:
     return {(job.state, bool(job.restarts)) for job in facts.behaviour.jobs or ()}
 
 
-def _gist(own: _Facts, others: Sequence[_Facts]) -> Phrase:
-    """Says what the script printed, or else what became of its jobs, or else how it ended."""
-    lines = own.stdout.lines
-    if not lines:
-        return Phrase(own.jobs or own.ending)
-    ran = [other.stdout for other in others if not other.failure]
-    if not ran and len(own.stdout.text) <= HEADLINE_WIDTH - len(lines):
-        return Phrase(", ".join(lines))
-    return Phrase(own.stdout.telling_line(ran) or lines[-1])
+def _job_endings(facts: _Facts, mention_signals: bool) -> str:
+    return "; ".join(
+        f"job {describe_job(job)}{', no signal' if mention_signals and not (job.signal or job.exit_code) else ''}"
+        for job in facts.behaviour.jobs or ()
+    )
 
 
 def _headlines(chosen: Sequence[Sequence[Phrase]]) -> list[str]:
