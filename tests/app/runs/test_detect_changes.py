@@ -128,6 +128,14 @@ def test_a_run_that_was_overtaken_does_not_report_the_change_backwards(store):
     assert [change.cause for change in changes_since(store, None)] == ["edited"]
 
 
+def test_another_order_of_lines_is_a_change_only_if_five_measurements_agree(store):
+    up, down = samples.prints("1\n2\n"), samples.prints("2\n1\n")
+    night(store, {GNU: up, "gnu@9.7": up})
+    run = night(store, {GNU: [down, down, down, down, up], "gnu@9.7": down})
+    assert [list(map(str, change.targets)) for change in changes_of(store, run)] == [["gnu@9.7"]]
+    assert flaky(store) == [True, False]
+
+
 def test_a_one_off_has_no_changes(store):
     for does in (A, B):
         night(store, does, kept=False)

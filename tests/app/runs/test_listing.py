@@ -35,7 +35,10 @@ def test_each_run_says_what_it_asked(store):
         {"reproducer": "sample/a", "title": "echo a", "reproducers": 3, "on": []},
         {"reproducer": "sample/one", "title": "Mine", "reproducers": 1, "on": ["gnu@9.1"]},
     ]
-    assert [line.rpartition("  ")[2] for line in text.splitlines()[1:]] == ["echo a and 2 more", "Mine (on gnu@9.1)"]
+    assert [line.rpartition("  ")[2] for line in text.splitlines()[1:]] == [
+        "3 reproducers, such as sample/a",
+        "Mine (on gnu@9.1)",
+    ]
 
 
 def test_a_static_site_does_not_publish_what_a_one_off_asked(store, tmp_path):

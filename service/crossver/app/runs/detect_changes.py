@@ -34,7 +34,7 @@ from crossver.store.reads import history, records
 from crossver.store.reads.records import Record
 
 MAX_ORDER_TRIES = 5
-"""A one-off's cells that differ only in the order of their lines are measured up to this many times.
+"""A cell that differs only in the order of its lines is measured up to this many times.
 
 If two orders are equally likely, two cells repeat themselves by chance in one rerun of four, but in four reruns only
 once in 256 times.
@@ -117,7 +117,8 @@ class _ChangeDetector:
                 both = before, event.behaviour
                 self.found.disagreements.append(DisagreementFound(self._run, cell, event.revision, event.rules, both))
                 return
-            if len(attempts) == 1:
+            old, new = (with_sorted_lines(blobs.get(self._tx, side.behaviour, Behaviour)) for side in sides)
+            if len(attempts) < (MAX_ORDER_TRIES if old == new else 2):
                 self.found.reruns.append((cell, definition))
             known_flaky = (cell.row, cell.target, event.revision, event.behaviour) in self._flaky
             if known_flaky or sum(bool(attempt.event.behaviour) for attempt in attempts) == 1:

@@ -52,8 +52,9 @@ class Asked:
     on: Sequence[str]
 
     def __str__(self) -> str:
-        more = f" and {self.reproducers - 1:,} more" if self.reproducers > 1 else ""
-        return f"{self.title or 'nothing that could be measured'}{more}"
+        if self.reproducers > 1:
+            return f"{self.reproducers:,} reproducers, such as {self.reproducer}"
+        return self.title or "nothing that could be measured"
 
 
 @dataclass(frozen=True, slots=True)
