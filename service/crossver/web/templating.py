@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import combinations, groupby, pairwise, product
 
 from flask import Flask, g, request, session
@@ -99,6 +100,7 @@ def _make_visible(value: object) -> object:
     return visible_lines(value) if type(value) is str and not value.isprintable() else value
 
 
+@lru_cache(maxsize=4096)
 def unbroken(text: str) -> Markup:
     """Keeps a word such as `-ESPANK_ERROR` or `--mem` on one line, because a browser would wrap it after its minus."""
     pieces = _WORD_WITH_A_LEADING_MINUS.split(visible_lines(text))
