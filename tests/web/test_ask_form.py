@@ -68,7 +68,7 @@ def test_the_header_that_the_help_shows_keeps_a_batch_script_fitted(client):
 @pytest.mark.parametrize(
     ("script", "on", "message"),
     [
-        ("srun true", [GNU], "this script is measured on slurm, and one question has one subject; untick gnu 9.1"),
+        ("srun true", [GNU], "subject is slurm, and a question has only one; untick gnu 9.1"),
         ("#SBATCH -N1\nls", [SLURM, GNU], "untick gnu 9.1"),
         ("ls", [SLURM, GNU], "untick slurm 24.11"),
         ("srun true", [SLURM, "slurm@23.02"], "no version slurm@23.02 (nearest: slurm 22.05, 24.11); tick another"),
@@ -101,10 +101,10 @@ def test_removing_targets_works_where_a_hint_says_so(client, targets, on):
 def test_edit_and_ask_keeps_the_ticks_and_stays_after_keep(client, filled):
     for on in ([], [GNU], [SLURM]):
         assert asked(client, form_at(client).send(client, script="ls", on=on)) == ("ls\n", on)
-    run = samples.run(filled, {GNU: samples.prints("a")}, of=samples.reproducer("pwd", "ask/kept"))
-    assert "Edit and ask" in Page(client.get(f"/runs/{run}")).links
-    again = Page(client.get("/reproducers/ask/kept")).links["Edit and ask"]
-    assert form_at(client, again).fields.getlist("on") == [GNU]
+    sent = form_at(client).send(client, script="pwd", on=[GNU])
+    samples.record(filled, samples.claim(filled, sent.location.rpartition("/")[2]), samples.prints("a"))
+    kept = form_at(client, sent.location, "Keep").send(client)
+    assert asked(client, sent) == asked(client, kept) == ("pwd\n", [GNU])
 
 
 def test_a_visitor_types_first_and_signs_in_with_the_same_click(client_of):
@@ -115,6 +115,13 @@ def test_a_visitor_types_first_and_signs_in_with_the_same_click(client_of):
     assert "a wrong one" not in str(refused.forms)
     sent = refused.form("Sign in and send").send(visitor, token=TOKEN)
     assert asked(visitor, sent) == (SCRIPT.replace("\r", "") + "\n", [GNU])
+
+
+def test_a_visitor_who_signs_in_in_another_tab_needs_no_token(client_of):
+    visitor = client_of()
+    form = form_at(visitor, "/ask?script=ls", "Sign in and measure")
+    sign_in(visitor)
+    assert asked(visitor, Page(form.send(visitor)).form("Send it again").send(visitor)) == ("ls\n", [])
 
 
 def test_a_private_service_keeps_a_linked_script_through_signing_in(client_of):
@@ -212,7 +219,7 @@ def test_retract_asks_first(client, filled, outcome):
     "address",
     [
         *("/reproducers/sample/one?on=slurm", "/tables/sample/one?on=slurm", "/reproducers/sample/one?on=gnu@8"),
-        *("/runs/none", f"/outcomes/{'0' * 32}", "/targets/slurm@23.02", "/?on=gun", "/drains?on=gun"),
+        *("/runs/none", f"/outcomes/{'0' * 32}", "/targets/slurm@23.02", "/?on=gun", "/?on=gnu@9.1,gnu@9.2,?"),
         *("/ask?run=none", "/ask?example=none", "/changes", "/keep", "/diff?from=gnu@1&to=gnu@2"),
     ],
 )

@@ -26,7 +26,7 @@ _WRONG_TOKEN = "That is not the token."
 
 
 class StaleForm(Forbidden):
-    description = "This form was loaded before you last signed in, so nothing was done. What you typed is kept."
+    description = "You signed in after this form was loaded, so nothing was done yet. What you typed is kept."
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -118,15 +118,15 @@ def _check_access() -> Response | None:
 
 def _check_form() -> None:
     """Any form may bring the token along. It then signs in on its way, and so what was typed needs no other place."""
-    if "token" in request.form:
-        if not _is_token(request.form["token"].strip()):
+    if token := request.form.get("token", "").strip():
+        if not _is_token(token):
             abort(401, f"{_WRONG_TOKEN} What you typed is kept.")
         _start_session()
     elif signed_in():
         if not hmac.compare_digest(request.form.get("csrf", "").encode(), session["csrf"].encode()):
             raise StaleForm
     elif request.endpoint != "access.sign_out":
-        abort(401, "You are not signed in any more, so nothing was done. What you typed is kept.")
+        abort(401, "You are not signed in, so nothing was done. What you typed is kept.")
 
 
 def _check_host(policy: Policy) -> None:

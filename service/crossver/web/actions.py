@@ -24,7 +24,7 @@ actions = Blueprint("actions", __name__)
 _EXAMPLES = {
     "a batch script": {"example": "batch"},
     "a failing epilog": {"example": "slurm"},
-    "srun and --cpus-per-task": {"like": "catalogue/cpus-per-task-inherit"},
+    "srun's CPUs per task": {"like": "catalogue/cpus-per-task-inherit"},
     "ls on a missing file": {"example": "coreutils"},
     "cut on UTF-8": {"like": "catalogue/multibyte-text"},
 }

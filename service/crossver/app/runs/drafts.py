@@ -73,9 +73,7 @@ def check_versions(request: Request, offer: Offer) -> None:
     if (subject, implied) == (COREUTILS, SLURM):
         subject = SLURM
     if foreign := [each for each in request.on if each.subject != subject]:
-        raise InputError(
-            f"this script is measured on {subject}, and one question has one subject; untick {named(foreign)}"
-        )
+        raise InputError(f"this script's subject is {subject}, and a question has only one; untick {named(foreign)}")
     if not select(own := own_selectors(reproducer), offer.targets, unbuilt=offer.unbuilt):
         step = 'change or remove "targets" in the header' if reproducer.targets else "tick some of those below"
         raise InputError(f"{_not_on_offer(own, offer)}; {step}")

@@ -62,7 +62,9 @@ def ask(
     if not text.strip():
         raise InputError("there is nothing to ask; give a command line, as in: crossver ask 'ls --garbage'")
     reproducer = loading.one_off(text, subject_among(on), wiring.backend.check_subject, fit=fit)
-    for note in script_warnings(reproducer.script):
+    subject = reproducer.script.subject
+    left_out = [f"{each} is left out, because the subject is {subject}" for each in on if each.subject != subject]
+    for note in (*script_warnings(reproducer.script), *left_out):
         click.secho(f"note: {note}", err=True, fg="yellow")
     run = wiring.backend.ask(reproducer, on, repeat, jobs)
     code = run_output.print_run(wiring.backend, run, format, full)

@@ -37,6 +37,7 @@ _OF_THE_SUBJECT = {COREUTILS: frozenset(_COREUTILS.split()), "slurm": frozenset(
 
 _ADD_PACKAGE = 'Name its package in the header\'s "packages"'
 _NO_GPU = "A test node's GPUs are stand-ins, so print $CUDA_VISIBLE_DEVICES instead"
+_BRING_FILE = 'Let the script write it first or, if the script is a file, bring it with the header\'s "include"'
 _NO_MODULES = 'Leave out the line, and name what it loads in the header\'s "packages"'
 _REMEDIES = {
     "module": _NO_MODULES,
@@ -110,7 +111,7 @@ def programs(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         if "/" not in path or path.startswith(("/usr/", "/bin/", "/etc/")):
             by_remedy[_REMEDIES.get(name, _ADD_PACKAGE)].append(path)
         elif cell.script.subject != COREUTILS and not _made_by_the_reproducer(cell, name):
-            by_remedy['Bring it with the header\'s "include"'].append(path.removeprefix("/case/"))
+            by_remedy[_BRING_FILE].append(path.removeprefix("/case/"))
     for remedy, missing in by_remedy.items():
         yield f"the image has no {named(missing)}", remedy
 

@@ -100,7 +100,10 @@ def cgroups(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 
 def network(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if _NO_NETWORK.first_in(cell.messages) and (not cell.behaviour.nodes or _ELSEWHERE.first_in(cell.all_code)):
-        yield "a sandbox has no network", 'Bring what the script fetches with "include" or "packages" in the header'
+        yield (
+            "a sandbox has no network",
+            'Bring what it fetches with the header\'s "packages" or, if the script is a file, its "include"',
+        )
 
 
 def terminal(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
