@@ -107,6 +107,11 @@ def test_edit_and_ask_keeps_the_ticks_and_stays_after_keep(client, filled):
     assert asked(client, sent) == asked(client, kept) == ("pwd\n", [GNU])
 
 
+def test_an_address_ticks_the_versions_that_it_names_and_keeps_the_others(client):
+    form = form_at(client, "/ask?on=slurm 24.11, slurm@23.02&on=?")
+    assert form.fields.getlist("on") == [SLURM, "slurm@23.02", "?"]
+
+
 def test_a_visitor_types_first_and_signs_in_with_the_same_click(client_of):
     visitor = client_of()
     form = Page(visitor.get("/ask", query_string={"script": SCRIPT, "on": "gnu@9.1"})).form("Sign in and measure")

@@ -13,6 +13,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.spans import listed
+from crossver.domain.targets.typed_selectors import read_selectors
 from crossver.store import blobs
 from crossver.store.database import Database
 from crossver.store.reads import records
@@ -29,9 +30,14 @@ class Draft:
         """Yields the ticked targets. A selector that names none is yielded as it is, so that the form can keep it."""
         for text in dict.fromkeys(self.on):
             try:
-                yield from parse_selector(text).select(offer.targets, unbuilt=offer.unbuilt) or [text]
+                selectors = read_selectors(text)
             except InputError:
                 yield text
+                continue
+            for selector in selectors:
+                yield from (named := selector.select(offer.targets, unbuilt=offer.unbuilt))
+                if not named:
+                    yield str(selector)
 
 
 def draft_of_run(store: Database, run: str) -> Draft:
