@@ -13,7 +13,7 @@ from pathlib import Path
 import psycopg
 from flask.testing import FlaskClient
 
-from benchmarks.history import fill, measure_one_more
+from benchmarks.history import add_large_outputs, fill, measure_one_more
 from crossver.store.database import Database
 from crossver.store.schema import open_store
 from crossver.web.app import create_app
@@ -29,14 +29,23 @@ QUESTIONS = {
     "diff": ("/diff?from=slurm@1&to=slurm@8", "/api/v1/diff?from=slurm@1&to=slurm@8"),
     "search": ("/search?q=synthetic: lorem kados mivik 17", "/api/v1/search?q=synthetic: lorem kados mivik 17"),
 }
+LARGE_OUTPUT_QUESTIONS = {
+    "search for other text": QUESTIONS["search"][0],
+    "search for a line of each": "/search?q=159999",
+    "text filter": "/?q=synthetic question",
+}
 
 
-def milliseconds(store: Database, client: FlaskClient, address: str) -> float:
+def after_one_more(store: Database, client: FlaskClient, address: str) -> float:
     measure_one_more(store, _CHANCE)
+    return milliseconds(client, address)
+
+
+def milliseconds(client: FlaskClient, address: str, mentions: int = 20) -> float:
     start = time.perf_counter()
     response = client.get(address)
     took = time.perf_counter() - start
-    if response.status_code != 200 or response.data.count(b"synthetic") < 20:
+    if response.status_code != 200 or response.data.count(b"synthetic") < mentions:
         sys.exit(f"{address} gave no full answer: {response.status}")
     return took * 1000
 
@@ -51,13 +60,28 @@ def measure(database: str, places: Sequence[str], nights: int, requests: int) ->
         tune_garbage_collector()
         for question, addresses in QUESTIONS.items():
             for form, address in zip(("page", "JSON"), addresses, strict=True):
-                first, *turns = ([milliseconds(*each, address) for each in clients] for _ in range(requests + 1))
+                first, *turns = ([after_one_more(*each, address) for each in clients] for _ in range(requests + 1))
                 whole, part = (statistics.quantiles(times, n=20)[-1] for times in zip(*turns, strict=True))
                 print(
                     f"| {question} | {form} | {first[0]:.0f} | {whole:.0f} | {part:.0f} | {whole / part:.2f} |",
                     flush=True,
                 )
                 met &= whole <= MAX_MILLISECONDS and whole <= MAX_RATIO * part
+    return met
+
+
+def measure_large_outputs(place: str, requests: int) -> bool:
+    """Records nothing between the requests, because that would time the reading of a new large output."""
+    print("\nWith outputs of 160,000 lines\n\n| outputs | question | first, ms | p95, ms |\n|---|---|---|---|")
+    with closing(open_store(place)) as store:
+        client, met = create_app(store).test_client(), True
+        for more, outputs in ((1, 4), (9, 40)):
+            add_large_outputs(store, more)
+            for question, address in LARGE_OUTPUT_QUESTIONS.items():
+                first, *times = (milliseconds(client, address, mentions=8) for _ in range(requests + 1))
+                p95 = statistics.quantiles(times, n=20)[-1]
+                print(f"| {outputs} | {question} | {first:.0f} | {p95:.0f} |", flush=True)
+                met &= p95 <= MAX_MILLISECONDS
     return met
 
 
@@ -71,6 +95,7 @@ def main() -> int:
     sizes, names = (arguments.nights, arguments.requests), ("year", "tenth")
     with tempfile.TemporaryDirectory(prefix="crossver-benchmark-") as folder:
         met = measure("SQLite", [f"sqlite:///{Path(folder, name)}" for name in names], *sizes)
+        met &= measure_large_outputs(f"sqlite:///{Path(folder, 'tenth')}", arguments.requests)
     with Postgres() as server:
         with psycopg.connect(server.url(), autocommit=True) as connection:
             for name in names:

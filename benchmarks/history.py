@@ -26,6 +26,7 @@ from crossver.store.events import log
 from crossver.store.events.envelopes import SCHEMA, Envelope
 from crossver.store.events.projections import Projector
 from crossver.store.reads import records
+from tests.support import samples
 
 SOURCE = "synthetic"
 TARGETS = [
@@ -98,6 +99,16 @@ def measure_one_more(store: Database, chance: random.Random) -> None:
         id = chance.choice(records.reproducer_ids(held.tx))
         event = chance.choice(records.latest_outcomes(held.tx, [id])).event
         held.append(replace(event, ticket=held.position))
+
+
+def add_large_outputs(store: Database, reproducers: int) -> None:
+    """Each reproducer has four cells that print what `seq 1 160000 | shuf` does, which nearly fills an output."""
+    chance, numbers = random.Random(0), [f"{number}\n" for number in range(1, 160_001)]
+    for _ in range(reproducers):
+        outputs = {
+            str(target): samples.prints("".join(chance.sample(numbers, len(numbers)))) for target in TARGETS[-4:]
+        }
+        samples.run(store, outputs, replace(one_off("true", COREUTILS), id=f"synthetic/large-{uuid4().hex}"))
 
 
 def _night(

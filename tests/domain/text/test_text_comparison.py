@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossver.domain.text.common_substring import longest_common_substring
-from crossver.domain.text.fuzzy_match import FuzzyLine, words_of
+from crossver.domain.text.fuzzy_match import FuzzyLine
 from crossver.domain.text.word_diff import Edit, Piece, line_diff, word_diff
 
 texts = st.text("ab -'\t\n\r", max_size=40)
@@ -95,14 +95,14 @@ def test_shared_text_stops_at_a_mask():
     ],
 )
 def test_a_line_from_another_site_is_the_same_message(pasted, printed):
-    assert FuzzyLine(pasted).likeness(words_of(printed)) > 0
+    assert FuzzyLine(pasted).likeness(FuzzyLine(printed).words) > 0
 
 
 @pytest.mark.parametrize(
     "printed", ["ls: cannot open directory 'x': Permission denied", "ls", "directory or file such No"]
 )
 def test_a_few_words_in_common_make_no_match(printed):
-    assert FuzzyLine("ls: cannot access 'y': No such file or directory").likeness(words_of(printed)) == 0
+    assert FuzzyLine("ls: cannot access 'y': No such file or directory").likeness(FuzzyLine(printed).words) == 0
 
 
 def test_a_line_diff_marks_only_the_edited_lines_and_folds_the_distant_ones():

@@ -1,7 +1,7 @@
 """Builds sections from records. It picks the outcome to show for each cell, and adds notes and flakiness to it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -24,16 +24,17 @@ from crossver.store.reads.records import Record
 
 _CACHED_BYTES = 96 << 20
 _BYTES_OF_A_RESULT = 3500
+_BYTES_OF_BOTH_ENDS = 64 << 10
 
 
 def _size(section: Section) -> int:
     results = [result for row in section.rows for result in row.results.values()]
     behaviours = {id(each): each for result in results for each in result.all_seen}.values()
-    texts = sum(len(text) for behaviour in behaviours for text in behaviour.streams.values())
+    lengths = [len(text) for behaviour in behaviours for text in behaviour.streams.values()]
     return (
         _BYTES_OF_A_RESULT * (len(results) + 1)
-        # The caveats' rules keep their own copies of the output and of the logs' errors.
-        + 2 * texts
+        # The caveats' rules keep their own copies of each output's ends and of the logs' errors.
+        + sum(length + min(length, _BYTES_OF_BOTH_ENDS) for length in lengths)
         + sum(2 * len(result.measurement.logs.errors) for result in results if result.measurement)
         + sum(len(i.content) for i in section.reproducer.script.includes)
     )
@@ -42,6 +43,7 @@ def _size(section: Section) -> int:
 # A key includes everything that its section was built from, so this cache cannot go stale.
 _sections: LRUCache[Hashable, Section] = LRUCache(_CACHED_BYTES, getsizeof=_size)
 _sections_lock = Lock()
+_building_lock = Lock()
 
 
 def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer]:
@@ -65,17 +67,25 @@ def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: d
         return definition, store, own, own and ids[own[-1]], targets, reader.masking, remarks_key
 
     keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}
-    with _sections_lock:
-        sections = {id: _sections[key] for id, key in keys.items() if key in _sections}
-    if missing := [reproducer for reproducer in reproducers if reproducer.id not in sections]:
-        found = records.latest_outcomes(tx, [reproducer.id for reproducer in missing], as_of)
-        # An error on an image that was never built names only a series, which is not a target.
-        found = [record for record in found if record.event.behaviour or record.event.cell.target in reader.known]
-        for section in reader.sections(missing, found):
-            sections[section.reproducer.id] = section
-            with _sections_lock, suppress(ValueError):  # The section is larger than the whole cache.
-                _sections[keys[section.reproducer.id]] = section
+    sections = _cached(keys)
+    if len(sections) < len(keys):
+        # Requests that come together take turns, so that they share one copy of each output and not one each.
+        with _building_lock:
+            sections |= _cached(keys)
+            missing = [reproducer for reproducer in reproducers if reproducer.id not in sections]
+            found = records.latest_outcomes(tx, [reproducer.id for reproducer in missing], as_of)
+            # An error on an image that was never built names only a series, which is not a target.
+            found = [record for record in found if record.event.behaviour or record.event.cell.target in reader.known]
+            for section in reader.sections(missing, found):
+                sections[section.reproducer.id] = section
+                with _sections_lock, suppress(ValueError):  # The section is larger than the whole cache.
+                    _sections[keys[section.reproducer.id]] = section
     return [sections[reproducer.id] for reproducer in reproducers]
+
+
+def _cached(keys: Mapping[str, Hashable]) -> dict[str, Section]:
+    with _sections_lock:
+        return {id: _sections[key] for id, key in keys.items() if key in _sections}
 
 
 class ResultReader:

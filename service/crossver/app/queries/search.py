@@ -1,62 +1,61 @@
 """Finds the versions that print a message, whether in a script's output, a node's reason or a daemon's log."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from sys import intern
-from threading import Lock
-
-from cachetools import LRUCache
+from enum import StrEnum
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
+from crossver.app.queries.search_index import Line, Lines, lines_for
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Result, Row, Section, notices_of
+from crossver.app.queries.views import Result, Row, notices_of
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.masks import LOG_STAMP
-from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.normalise import as_text
-from crossver.domain.outcomes.observations import Observation
+from crossver.domain.outcomes.observations import Limit
 from crossver.domain.targets.model import SLURM, Target
 from crossver.domain.targets.selectors import Selector, select
-from crossver.domain.text.fuzzy_match import FuzzyLine, fold, words_of
+from crossver.domain.text.fuzzy_match import FuzzyLine, words_in
+from crossver.domain.text.large_texts import MAX_PICKED_LINES
 from crossver.domain.text.plurals import counted
-from crossver.store import blobs
-from crossver.store.database import Database, Transaction
+from crossver.store.database import Database
 
 LONGEST_QUERY = 2000
 MAX_HITS = 50
-_CACHED_CHARACTERS = 24 << 20
+_TOO_MANY_LINES = (
+    f"over {MAX_PICKED_LINES} lines of a large text have words of this one, and only {MAX_PICKED_LINES} were compared, "
+    "starting with those that have all of it"
+)
+_OUTPUT_CUT = "the output hit its cap, and the rest of it was not recorded"
+
+_Cell = tuple[Row, Result]
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
-    where: str
-    text: str
-    folded: str
-    words: str
-    """These are the line's words, joined by spaces, without the ids, paths and numbers that vary."""
+class Closeness(StrEnum):
+    """How a line compares with the text that was searched for. The closest comes first."""
 
-
-@dataclass(frozen=True, slots=True)
-class _IndexedText:
-    """The lines of a behaviour or of a cell's logs. `folded` and `words` let a search skip them all with one check."""
-
-    lines: Sequence[_Line]
-    folded: str
-    words: frozenset[str]
+    EXACT = "exact"
+    """The line contains the text, ignoring letter case and spacing."""
+    SAME = "same"
+    SIMILAR = "similar"
 
     @property
-    def size(self) -> int:
-        return 100 + 100 * len(self.lines) + len(self.folded)
+    def words(self) -> str:
+        return {
+            Closeness.EXACT: "exactly",
+            Closeness.SAME: "the same message, apart from names and numbers",
+            Closeness.SIMILAR: "a different message with similar words",
+        }[self]
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
     row: Row
     results: Sequence[Result]
+    silent: Sequence[Target] = ()
+    """These targets of the row were searched whole, and did not print the message in any form."""
 
     @property
     def targets(self) -> list[Target]:
@@ -66,12 +65,6 @@ class Place:
     def notices(self) -> dict[str, list[Target]]:
         return notices_of(self.results)
 
-    @property
-    def silent(self) -> list[Target]:
-        """Returns the targets that were measured in this row but did not print the message."""
-        found = set(self.targets)
-        return [target for target, result in self.row.results.items() if result.digest and target not in found]
-
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -79,9 +72,12 @@ class Hit:
 
     line: str
     where: Sequence[str]
-    exact: bool
-    """This is true if the line contains the text that was searched for, ignoring letter case and spacing."""
+    closeness: Closeness
     places: Sequence[Place]
+
+    @property
+    def exact(self) -> bool:
+        return self.closeness is Closeness.EXACT
 
     @property
     def targets(self) -> list[Target]:
@@ -97,83 +93,111 @@ class Search:
     searched: int
     """This is the number of cells that were searched."""
     gaps: Sequence[Gap] = ()
+    in_part: Mapping[str, Sequence[Place]] = field(default_factory=dict)
+    """This maps each reason why a cell was searched only in part to the cells that it applies to."""
 
     @property
     def summary(self) -> str:
         cells = counted(self.searched, "measured cell")
+        if partly := {r.record.id for places in self.in_part.values() for place in places for r in place.results}:
+            cells += f", {len(partly):,} of them searched only in part"
         if not self.hits:
             return f"Nothing like it is in {cells}. A version may still print it in a case that no reproducer covers."
         more = f"; the best {len(self.hits)} are shown" if self.left_out else ""
         return f"{counted(len(self.hits) + self.left_out, 'message')} found in {cells}{more}."
 
 
-# The key is the digest of a behaviour or an observation, so this cache cannot go stale.
-_indexed: LRUCache[Digest, _IndexedText] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda text: text.size)
-_indexed_lock = Lock()
+@dataclass(slots=True)
+class _Match:
+    line: Line
+    closeness: Closeness
+    score: float
+    """A line that contains the text scores over 2, the same message over 1, and a similar one up to 1."""
+    digests: set[Digest] = field(default_factory=set)
+    where: set[str] = field(default_factory=set)
 
 
 def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Search:
     query = FuzzyLine(LOG_STAMP.sub("", text.strip()))
     if not query.folded or len(text) > LONGEST_QUERY:
-        raise InputError(f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters")
+        raise InputError(
+            f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters", parameter="q"
+        )
     with store.read() as tx:
         sections = latest_sections(tx, kept_reproducers(tx, as_of), as_of)
         gaps = []
         if on:
             measured = answered(sections)
             gaps, sections = gaps_among(on, measured), narrowed(sections, set(select(on, measured)))
-        cells = [(row, result) for row, result in _cells(sections) if result.digest]
+        cells = [(row, result) for section in sections for row in section.rows for result in row.answered]
         cells_by_digest = defaultdict(list)
         for index, (_, result) in enumerate(cells):
             for digest in _digests(result):
                 cells_by_digest[digest].append(index)
-        texts = _texts(tx, {digest: cells[indexes[0]][1] for digest, indexes in cells_by_digest.items()})
-    matches = _matches(query, texts)
-    ranked = sorted(matches, key=lambda words: (-matches[words].score, matches[words].line.text))
-    hits = [
-        _hit(
-            found, [cells[index] for index in sorted({i for digest in found.digests for i in cells_by_digest[digest]})]
-        )
-        for found in (matches[words] for words in ranked[:MAX_HITS])
-    ]
-    return Search(text, hits, len(ranked) - len(hits), len(cells), gaps)
+        texts = lines_for(tx, query, {digest: cells[indexes[0]][1] for digest, indexes in cells_by_digest.items()})
+
+    def cells_with(digests: Iterable[Digest]) -> list[_Cell]:
+        return [cells[index] for index in sorted({index for digest in digests for index in cells_by_digest[digest]})]
+
+    matches = sorted(_matches(query, texts), key=lambda match: (-match.score, match.line.text))
+    printing = {digest for match in matches if match.closeness is not Closeness.SIMILAR for digest in match.digests}
+    hits = [_hit(match, cells_with(match.digests), texts, printing) for match in matches[:MAX_HITS]]
+    in_part = {
+        _TOO_MANY_LINES: _places(cells_with(digest for digest, lines in texts.items() if not lines.complete)),
+        _OUTPUT_CUT: _places(cell for cell in cells if _was_cut(cell[1])),
+    }
+    return Search(text, hits, len(matches) - len(hits), len(cells), gaps, {k: v for k, v in in_part.items() if v})
 
 
-@dataclass(slots=True)
-class _Match:
-    line: _Line
-    score: float
-    """The score is above 1 for an exact match, and at most 1 for a similar line."""
-    digests: set[Digest]
-    where: set[str]
-
-
-def _matches(query: FuzzyLine, texts: Mapping[Digest, _IndexedText]) -> dict[object, _Match]:
-    every = set[str]().union(*(text.words for text in texts.values()))
-    similarities = {words: similarity for words in every if (similarity := query.likeness(tuple(words.split())))}
+def _matches(query: FuzzyLine, texts: Mapping[Digest, Lines]) -> Iterable[_Match]:
+    every = set[str]().union(*(text.shapes for text in texts.values()))
+    alike = {
+        shape: (Closeness.SAME, 1 + likeness) if query.is_same_message(shape) else (Closeness.SIMILAR, likeness)
+        for shape in every
+        if (likeness := query.likeness(words_in(shape)))
+    }
     matches: dict[object, _Match] = {}
     for digest, text in texts.items():
-        if similarities.keys().isdisjoint(text.words) and query.folded not in text.folded:
+        if alike.keys().isdisjoint(text.shapes) and query.folded not in text.folded:
             continue
         for line in text.lines:
-            similarity, exact = similarities.get(line.words, 0.0), query.folded in line.folded
-            if similarity or exact:
-                score = 1 + len(query.folded) / len(line.folded) if exact else similarity
-                found = matches.setdefault((line.words or line.folded, exact), _Match(line, score, set(), set()))
-                found.digests.add(digest)
-                found.where.add(line.where)
-    return matches
+            if query.folded in line.folded:
+                closeness, score = Closeness.EXACT, 2 + len(query.folded) / len(line.folded)
+            elif line.shape in alike:
+                closeness, score = alike[line.shape]
+            else:
+                continue
+            if (key := (words_in(line.shape) or line.folded, closeness)) not in matches:
+                matches[key] = _Match(line, closeness, score)
+            matches[key].digests.add(digest)
+            matches[key].where.add(line.where)
+    return matches.values()
 
 
-def _hit(found: _Match, cells: Sequence[tuple[Row, Result]]) -> Hit:
+def _hit(match: _Match, cells: Sequence[_Cell], texts: Mapping[Digest, Lines], printing: set[Digest]) -> Hit:
+    """`printing` holds the texts that have the message which was searched for, whatever is around it."""
+    words = " ".join(words_in(match.line.shape))
+
+    def may_have_it(digest: Digest) -> bool:
+        if digest in (match.digests if match.closeness is Closeness.SIMILAR else printing):
+            return True
+        return not texts[digest].complete or (" " in words and f" {words} " in texts[digest].words)
+
+    def is_silent(result: Result) -> bool:
+        return not _was_cut(result) and not any(map(may_have_it, _digests(result)))
+
+    return Hit(match.line.text, sorted(match.where), match.closeness, _places(cells, is_silent))
+
+
+def _places(cells: Iterable[_Cell], is_silent: Callable[[Result], bool] = lambda result: False) -> list[Place]:
     rows: dict[int, tuple[Row, list[Result]]] = {}
     for row, result in cells:
         rows.setdefault(id(row), (row, []))[1].append(result)
-    return Hit(found.line.text, sorted(found.where), found.score > 1, [Place(*each) for each in rows.values()])
+    return [Place(row, own, [r.target for r in row.answered if is_silent(r)]) for row, own in rows.values()]
 
 
-def _cells(sections: Sequence[Section]) -> Iterator[tuple[Row, Result]]:
-    return ((row, result) for section in sections for row in section.rows for result in row.results.values())
+def _was_cut(result: Result) -> bool:
+    return Limit.OUTPUT in result.record.event.limits_hit
 
 
 def _digests(result: Result) -> Iterator[Digest]:
@@ -183,26 +207,3 @@ def _digests(result: Result) -> Iterator[Digest]:
         yield event.behaviour
     if event.observation and result.reproducer.script.subject == SLURM:
         yield event.observation
-
-
-def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> dict[Digest, _IndexedText]:
-    with _indexed_lock:
-        known = {digest: text for digest in wanted if (text := _indexed.get(digest))}
-    missing = {digest: result for digest, result in wanted.items() if digest not in known}
-    new = {digest: _index_behaviour(r.behaviour) for digest, r in missing.items() if r.behaviour and digest == r.digest}
-    for digest, observation in blobs.get_all(tx, missing.keys() - new.keys(), Observation).items():
-        new[digest] = _index_texts({name: as_text(log) for name, log in observation.evidence.items()})
-    with _indexed_lock:
-        _indexed.update({digest: text for digest, text in new.items() if text.size < _CACHED_CHARACTERS})
-    return {digest: known.get(digest) or new[digest] for digest in wanted}
-
-
-def _index_behaviour(behaviour: Behaviour) -> _IndexedText:
-    reasons = "\n".join(node.reason for node in behaviour.nodes or () if node.reason)
-    return _index_texts(behaviour.streams | {"a node's reason": reasons})
-
-
-def _index_texts(texts: Mapping[str, str]) -> _IndexedText:
-    every = ((where, LOG_STAMP.sub("", line)) for where, text in texts.items() for line in text.split("\n"))
-    lines = [_Line(where, x, fold(x), intern(" ".join(words_of(x)))) for where, x in dict.fromkeys(every) if x.strip()]
-    return _IndexedText(lines, "\n".join(line.folded for line in lines), frozenset(line.words for line in lines))

@@ -224,6 +224,11 @@ def search_document(search: Search) -> shapes.Search:
     return {
         "schema": SCHEMA,
         "searched": search.searched,
+        "searched_in_part": [
+            {**noticed_row(p.row, p.results), "targets": names(p.targets, p.row.known), "reason": reason}
+            for reason, places in search.in_part.items()
+            for p in places
+        ],
         "hits": list(map(_hit, search.hits)),
         "left_out": search.left_out,
         "gaps": gap_documents(search.gaps),
@@ -235,6 +240,7 @@ def _hit(hit: Hit) -> shapes.Hit:
         "line": hit.line,
         "where": list(hit.where),
         "exact": hit.exact,
+        "closeness": hit.closeness,
         "places": [
             {
                 **noticed_row(p.row, p.results),

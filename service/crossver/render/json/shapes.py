@@ -7,6 +7,7 @@ are the schema names in the OpenAPI document.
 from typing import Any, NotRequired, TypedDict
 
 from crossver.app.queries.patterns import Stream
+from crossver.app.queries.search import Closeness
 from crossver.domain.events import Cause, RunState, Trigger
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.effects import Effect
@@ -323,11 +324,18 @@ class Hit(TypedDict):
     line: str
     where: list[str]
     exact: bool
+    closeness: Closeness
     places: list[Place]
+
+
+class SearchedInPart(NoticedRow):
+    targets: list[str]
+    reason: str
 
 
 class Search(Paged):
     searched: int
+    searched_in_part: list[SearchedInPart]
     hits: list[Hit]
     left_out: int
     gaps: list[Gap]

@@ -201,13 +201,17 @@ def evidence(found: Evidence) -> Iterator[Block]:
 def search(found: Search) -> Iterator[Block]:
     for hit in found.hits:
         yield Heading(shortened(hit.line.strip(), 300))
-        yield Line([f"{'exactly' if hit.exact else 'much like it'}, in {', '.join(hit.where)}"], 1)
+        yield Line([f"{hit.closeness.words}, in {', '.join(hit.where)}"], 1)
         for place in hit.places[:_PLACES]:
             not_seen = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
             yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), not_seen], 1)
             yield from remark_lines(place.notices, place.row.known, 2)
         yield from _more_rows(len(hit.places) - _PLACES)
     yield Heading(found.summary, 3)
+    for reason, places in found.in_part.items():
+        yield Line([Styled(f"searched only in part: {reason}", "yellow")])
+        yield from (Line([_name(p.row), ": ", _versions(p.targets, p.row.known)], 1) for p in places[:_PLACES])
+        yield from _more_rows(len(places) - _PLACES)
     yield from gap_lines(found.gaps)
 
 
