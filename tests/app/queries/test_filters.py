@@ -28,6 +28,7 @@ def scripts(store):
         ({"q": "GARBAGE"}, ["option", "other"]),
         ({"q": "Made up"}, ["drain"]),
         ({"q": "made up", "on": "slurm 22.05"}, []),
+        ({"q": "srun made"}, []),
         ({"q": "printed"}, []),
         ({"on": "slurm 24.11, gnu@latest"}, ["drain", "option", "other"]),
     ],

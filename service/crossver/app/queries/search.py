@@ -46,7 +46,7 @@ class Closeness(StrEnum):
         return {
             Closeness.EXACT: "exactly",
             Closeness.SAME: "the same message, apart from names and numbers",
-            Closeness.SIMILAR: "a different message with similar words",
+            Closeness.SIMILAR: "a similar message, with other words",
         }[self]
 
 

@@ -17,21 +17,25 @@ def words_to_find(text: str) -> list[str]:
 
 
 def rows_with(words: Sequence[str], section: Section) -> Section:
-    """Keeps the rows that have every word in their names, their script or a node's reason."""
+    """Keeps the rows that have every word in their names and their script, or every word in one node's reason."""
     if not words:
         return section
     reproducer = section.reproducer
     names = " ".join([reproducer.id, reproducer.title, *reproducer.tags]).casefold()
     script = as_text(reproducer.script.body).casefold()
     missing = [word for word in words if word not in names and not _starts_a_word(word, script)]
-    return section.where(lambda row: _has_all(row, missing)) if missing else section
+    return section.where(lambda row: _in_values(missing, row) or _in_a_reason(words, row))
 
 
-def _has_all(row: Row, words: Sequence[str]) -> bool:
-    names = " ".join([row.label, *row.params.values()]).casefold()
+def _in_values(words: Sequence[str], row: Row) -> bool:
+    values = " ".join([row.label, *row.params.values()]).casefold()
+    return all(word in values for word in words)
+
+
+def _in_a_reason(words: Sequence[str], row: Row) -> bool:
     seen = (behaviour for result in row.answered for behaviour in result.all_seen)
-    reasons = "\n".join({node.reason or "" for behaviour in seen for node in behaviour.nodes or ()}).casefold()
-    return all(word in names or _starts_a_word(word, reasons) for word in words)
+    reasons = {node.reason.casefold() for behaviour in seen for node in behaviour.nodes or () if node.reason}
+    return any(all(word in reason for word in words) for reason in reasons)
 
 
 def _starts_a_word(word: str, text: str) -> bool:
