@@ -15,7 +15,7 @@ def test_an_edit_is_shown_once_as_a_diff_beside_the_line_that_it_added(store):
     samples.run(store, after, of=samples.reproducer("ls\nls 0.9\nls 1.0"))
     found = questions.ListChanges().answer(store)
     assert [(each.summary, each.edits) for each in found.changes] == 2 * [
-        ("without 0.9 → 0.9", {"one.sh": "  ls\n+ ls 0.9\n  ls 1.0"})
+        ("not printed: 0.9 → 0.9", {"one.sh": "  ls\n+ ls 0.9\n  ls 1.0"})
     ]
     for format in ("text", "markdown"):
         assert FORMATS[questions.ListChanges].printed(found, format).text.count("+ ls 0.9") == 1

@@ -63,6 +63,7 @@ def headlines(*behaviours):
             [slurm(jobs=(Job("NODE_FAIL", 0, signal, 0),)) for signal in (0, 1)],
             ["job NODE_FAIL, no signal", "job NODE_FAIL, signal 1"],
         ),
+        ([plain("a\n\na\n"), plain("a\n\nb\n")], ["line 3 is a", "b"]),
         ([plain("ok\n"), plain("no install\n", code=127)], ["ok", "exit 127, no install"]),
         ([plain("a\n"), plain("a\na\n")], ["1 × a", "2 × a"]),
         (
@@ -87,6 +88,17 @@ def test_a_long_line_is_cut_at_word_borders_around_the_difference():
     ):
         assert f"lazy dog {word} the quick" in headline
         assert set(headline.strip("…").split()) <= {word, *LONG.split()}
+
+
+def test_a_difference_beyond_the_lines_that_are_weighed_is_still_quoted():
+    lines = "".join(f"{number}\n" for number in range(2000))
+    found = headlines(plain(f"{lines}cat\n"), plain(f"{lines}cow\n"), plain(f"{lines}cow\nmore\n"), plain("other\n"))
+    assert found == [
+        "0, line 2,001 is cat",
+        "0, line 2,001 is cow, 2,001 lines",
+        "0, 2,002 lines",
+        "other",
+    ]
 
 
 def test_the_same_behaviour_given_twice_gets_the_same_text():

@@ -9,14 +9,15 @@ from uuid import UUID
 
 from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.show import reproducer_named
+from crossver.app.queries.summaries import summaries_of
 from crossver.app.queries.timelines import Bar, bars_of
 from crossver.app.queries.views import Answer, Result, letter_of
-from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.normalise import Replacement, as_text, replacements_in, rules_digest
 from crossver.domain.outcomes.observations import WORKAROUNDS, Observation, Timeline
+from crossver.domain.outcomes.summary import Summary
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import quoted
@@ -43,6 +44,8 @@ class PastOutcome:
     result: Result
     number: int | None
     """Behaviours are numbered from 0 in order of appearance in the history. It is None if the outcome has none."""
+    summary: Summary | None
+    """This says what sets the behaviour apart from the others in the history."""
 
     @property
     def sign(self) -> str:
@@ -186,10 +189,11 @@ def _replacements(observation: Observation, reproducer: Reproducer) -> list[Repl
 
 
 def _numbered(results: Sequence[Result]) -> list[PastOutcome]:
-    numbers: dict[Digest, int] = {}
     digests = [result.record.event.behaviour for result in results]
+    seen = {digest: each.behaviour for each, digest in zip(results, digests, strict=True) if digest and each.behaviour}
+    summaries = summaries_of(seen, results[0].target.subject) if seen else {}
     return [
-        PastOutcome(result, numbers.setdefault(digest, len(numbers)) if digest else None)
+        PastOutcome(result, list(seen).index(digest), summaries[digest]) if digest else PastOutcome(result, None, None)
         for result, digest in zip(results, digests, strict=True)
     ]
 

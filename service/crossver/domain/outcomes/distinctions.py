@@ -19,7 +19,7 @@ from crossver.domain.outcomes.cluster_text import (
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.outcomes.output_phrases import ORDER, Printed, phrases_apart
+from crossver.domain.outcomes.output_phrases import ORDER, Printed, phrases_apart, printed_in_a_row
 from crossver.domain.outcomes.summary import Summary, describe_ending, failure_of
 from crossver.domain.targets.model import SLURM
 from crossver.domain.text.phrases import Phrase, first_difference, joined, says
@@ -42,7 +42,10 @@ def distinguishing_summaries(behaviours: Sequence[Behaviour], subject: str) -> l
     The detail has the facts about the exit code, the jobs and the nodes that the headline leaves out.
     """
     mention_drains = any(behaviour.drained for behaviour in behaviours)
-    row = [_Facts(behaviour, subject, mention_drains) for behaviour in dict.fromkeys(behaviours)]
+    distinct = list(dict.fromkeys(behaviours))
+    stdouts = printed_in_a_row("stdout", [behaviour.stdout for behaviour in distinct])
+    stderrs = printed_in_a_row("stderr", [behaviour.stderr for behaviour in distinct])
+    row = [_Facts(*each, subject, mention_drains) for each in zip(distinct, stdouts, stderrs, strict=True)]
     chosen = [_phrases(own, [other for other in row if other is not own]) for own in row]
     summaries = {
         own.behaviour: Summary(headline, own.detail_beside(headline))
@@ -54,9 +57,8 @@ def distinguishing_summaries(behaviours: Sequence[Behaviour], subject: str) -> l
 class _Facts:
     """What can be said of one behaviour. A fact that does not apply to it is empty."""
 
-    def __init__(self, behaviour: Behaviour, subject: str, mention_drains: bool) -> None:
-        self.behaviour = behaviour
-        self.stdout, self.stderr = Printed("stdout", behaviour.stdout), Printed("stderr", behaviour.stderr)
+    def __init__(self, behaviour: Behaviour, out: Printed, err: Printed, subject: str, mention_drains: bool) -> None:
+        self.behaviour, self.stdout, self.stderr = behaviour, out, err
         self.failure = failure_of(behaviour)
         self.cause = self.failure.detail.removeprefix("error: ") if self.failure else ""
         self.ending = describe_ending(behaviour)

@@ -14,8 +14,8 @@ _SPEAKER = re.compile(r"^(?:[a-z./][\w./-]{0,40}: )?(?:(?:error|fatal): )?(?:Bat
 """Matches what precedes a message of several words, as in "sbatch: error: "."""
 _WORD = re.compile(r"[^\s,]+")
 _ODD_SPACE = re.compile(r"[^\S ]|(?<!\S) | (?!\S)")
-_CANDIDATES = 200
-"""Only this many lines are weighed against each other."""
+_CANDIDATES = 500
+"""Only this many lines of an output are weighed, because each is compared with every other output of its row."""
 _LONG_LINE = 48
 ORDER = "order differs: "
 
@@ -27,6 +27,8 @@ class Printed:
         self.stream, self.text = stream, text
         self.lines = list(filter(None, map(" ".join, map(str.split, text.split("\n")))))
         self.counts = Counter(self.lines)
+        self.candidates: list[str] = []
+        """These are the first lines that some output of the row has more or less often."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -43,8 +45,7 @@ class Printed:
 
         The first line of an error text goes before all others, since only usage and hints follow it.
         """
-        shared = set(self.counts).intersection(*(rival.counts for rival in rivals))
-        own = list(islice(filterfalse(shared.__contains__, self.counts), _CANDIDATES))
+        own = [line for line in self.candidates if not all(line in rival.counts for rival in rivals)]
         if self.stream == "stderr" and own and own[0] == self.lines[0]:
             return own[0]
         return min(own, key=lambda line: sum(line in rival.counts for rival in rivals), default=None)
@@ -59,7 +60,17 @@ class Printed:
         return replace(shown, focus=max((first_difference(shown.text, other) for other in alike), default=0))
 
     def lines_not_in(self, other: "Printed") -> Iterator[str]:
-        return islice(filterfalse(other.counts.__contains__, self.counts), _CANDIDATES)
+        return (line for line in self.candidates if line not in other.counts)
+
+
+def printed_in_a_row(stream: str, texts: Sequence[str]) -> list[Printed]:
+    row = [Printed(stream, text) for text in texts]
+    if row[1:]:
+        shared = set(row[0].counts.items()).intersection(*(each.counts.items() for each in row[1:]))
+        for each in row:
+            varying = filterfalse(shared.__contains__, each.counts.items())
+            each.candidates = [line for line, _ in islice(varying, _CANDIDATES)]
+    return row
 
 
 def phrases_apart(own: Printed, rivals: Sequence[Printed]) -> Iterator[Phrase]:
@@ -101,7 +112,7 @@ def _by_line(own: Printed, rivals: Sequence[Printed]) -> _Step | None:
     if not own.lines and any(rival.lines for rival in rivals):
         nothing = "no output" if own.stream == "stdout" else "no error text"
         return Phrase(nothing, weak=True), [rival for rival in rivals if not rival.lines]
-    longer = [rival for rival in rivals if len(rival.counts) > len(own.counts)]
+    longer = [rival for rival in rivals if any(rival.lines_not_in(own))]
     if not longer:
         return None
     rival = min(longer, key=lambda rival: len(rival.counts))
@@ -115,18 +126,22 @@ def _by_place(own: Printed, rival: Printed, rivals: Sequence[Printed], prefix: s
     """Quotes the first line that departs from those of `rival`, which has as many."""
     place = first_difference(own.lines, rival.lines)
     line = own.lines[place]
-    phrase = Phrase(line, first_difference(line, rival.lines[place]), f"{prefix}line {place + 1:,} is ")
+    # The reader counts the blank lines too.
+    number = [number for number, raw in enumerate(own.text.split("\n"), 1) if raw.strip()][place]
+    phrase = Phrase(line, first_difference(line, rival.lines[place]), f"{prefix}line {number:,} is ")
     return phrase, [each for each in rivals if each.lines[place : place + 1] == [line]]
 
 
 def _by_layout(own: Printed, rivals: Sequence[Printed]) -> _Step:
-    """Every rival has the same lines, so they differ in how often, in which order, or in white space."""
+    """Tells outputs apart by how often they have a line, by the order of their lines, or by white space."""
     rival = rivals[0]
-    if line := next((line for line, count in own.counts.items() if rival.counts[line] != count), None):
+    if line := next((line for line in own.candidates if rival.counts[line] != own.counts[line]), None):
         count = own.counts[line]
         return own.quote(line, prefix=f"{count:,} × "), [each for each in rivals if each.counts[line] == count]
+    if (count := len(own.lines)) != len(rival.lines):
+        return Phrase(counted(count, "line")), [each for each in rivals if len(each.lines) == count]
     if own.lines != rival.lines:
-        return _by_place(own, rival, rivals, ORDER)
+        return _by_place(own, rival, rivals, ORDER if own.counts.items() == rival.counts.items() else "")
     if (ended := own.text.endswith("\n")) != rival.text.endswith("\n"):
         phrase = Phrase("final newline" if ended else "no final newline")
         return phrase, [each for each in rivals if each.text.endswith("\n") == ended]
@@ -135,6 +150,8 @@ def _by_layout(own: Printed, rivals: Sequence[Printed]) -> _Step:
         return Phrase(blank), [each for each in rivals if each.text.count("\n") == count]
     place = first_difference(own.text, rival.text)
     start = own.text.rfind("\n", 0, place) + 1
-    line = _ODD_SPACE.sub(lambda found: {" ": "·", "\t": "→"}.get(found[0], found[0]), own.text[start:].split("\n")[0])
-    phrase = Phrase(line or "an empty line", place - start, "spacing: ")
-    return phrase, [each for each in rivals[1:] if each.text[: place + 1] == own.text[: place + 1]]
+    line = own.text[start:].partition("\n")[0]
+    signed = _ODD_SPACE.sub(lambda found: {" ": "·", "\t": "→"}.get(found[0], found[0]), line)
+    phrase = Phrase(signed or "an empty line", place - start, "spacing: ")
+    up_to_here = own.text[: start + len(line) + 1]
+    return phrase, [each for each in rivals[1:] if each.text.startswith(up_to_here)]
