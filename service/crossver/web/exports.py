@@ -8,7 +8,8 @@ from flask import Blueprint, Response, render_template
 from crossver.app.queries import questions
 from crossver.app.queries.changes import changes_since
 from crossver.app.queries.parameters import read_value
-from crossver.app.queries.views import Answer, qualifier_of
+from crossver.app.queries.results import qualifier_of
+from crossver.app.queries.views import Answer
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.formats import FORMATS

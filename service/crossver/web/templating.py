@@ -12,8 +12,9 @@ from markupsafe import Markup, escape
 from crossver.app.queries.changes import by_run, with_edits
 from crossver.app.queries.measurements import incomplete_builds
 from crossver.app.queries.repeating import MAX_REPEATED_SCRIPTS, commands_for
+from crossver.app.queries.results import Result, qualifier_of
 from crossver.app.queries.show import known_targets
-from crossver.app.queries.views import Answer, Result, letter_of, qualifier_of
+from crossver.app.queries.views import Answer, letter_of
 from crossver.app.runs.duplicates import log_position
 from crossver.domain.outcomes.cluster_text import describe_job, describe_node
 from crossver.domain.outcomes.normalise import as_text

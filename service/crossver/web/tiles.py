@@ -6,7 +6,8 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from crossver.app.queries.matrix import Grid
-from crossver.app.queries.views import WITH_A_CAVEAT, Group, Result, Row
+from crossver.app.queries.results import WITH_A_CAVEAT, Result
+from crossver.app.queries.views import Group, Row
 from crossver.domain.targets.model import Target
 
 TONES = 8

@@ -11,8 +11,8 @@ from uuid import UUID
 from crossver.app.queries.edits import edits_since
 from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.measurements import packages_of
+from crossver.app.queries.results import Result, notices_of, qualifier_of
 from crossver.app.queries.show import answer_of_run
-from crossver.app.queries.views import Result, notices_of, qualifier_of
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
 from crossver.domain.outcomes.differences import contrast, kinds_between
 from crossver.domain.outcomes.effects import Effect, effect_of

@@ -9,7 +9,8 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from crossver.app.queries.comparisons import Contrast
-from crossver.app.queries.views import Result, Row, notices_of, qualifier_of
+from crossver.app.queries.results import Result, notices_of, qualifier_of
+from crossver.app.queries.views import Row
 from crossver.domain.outcomes.differences import contrast
 from crossver.domain.outcomes.effects import Effect, effect_of, new_error
 from crossver.domain.outcomes.parts import Kind

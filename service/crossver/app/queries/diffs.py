@@ -8,8 +8,9 @@ from functools import cached_property
 from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.diff_cards import Category, Difference, categories_of
 from crossver.app.queries.latest import kept_reproducers, latest_sections
+from crossver.app.queries.results import Result, qualifier_of
 from crossver.app.queries.show import answered, gaps_among
-from crossver.app.queries.views import Result, Row, qualifier_of
+from crossver.app.queries.views import Row
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, is_incomplete
 from crossver.domain.outcomes.cells import Gap

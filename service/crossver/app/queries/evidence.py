@@ -8,10 +8,11 @@ from datetime import datetime
 from uuid import UUID
 
 from crossver.app.queries.latest import ResultReader
+from crossver.app.queries.results import Result
 from crossver.app.queries.show import reproducer_named
 from crossver.app.queries.summaries import summaries_of
 from crossver.app.queries.timelines import Bar, bars_of
-from crossver.app.queries.views import Answer, Result, letter_of
+from crossver.app.queries.views import Answer, letter_of
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
 from crossver.domain.outcomes.cells import Cell

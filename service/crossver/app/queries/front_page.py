@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from crossver.app.queries.changes import Change, changes_since
 from crossver.app.queries.matrix import Drains, Matrix, drains_in
 from crossver.app.queries.questions import ListRows
+from crossver.app.queries.results import Result
 from crossver.app.queries.topics import Topic, topics_of
-from crossver.app.queries.views import Result, Row
+from crossver.app.queries.views import Row
 from crossver.store.database import Database
 
 _HIGHLIGHTS = 4

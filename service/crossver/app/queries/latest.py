@@ -10,7 +10,8 @@ from threading import Lock
 from cachetools import LRUCache
 
 from crossver.app.queries.measurements import MeasurementReader
-from crossver.app.queries.views import Result, Section, section_of
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Section, section_of
 from crossver.domain.outcomes.caveats.model import Measurement, needs_logs
 from crossver.domain.outcomes.cells import RowKey
 from crossver.domain.outcomes.model import Behaviour

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
+from crossver.app.queries.results import qualifier_of
 from crossver.app.queries.show import answered, gaps_among, narrowed, of_subject
 from crossver.app.queries.text_filter import rows_with, words_to_find
-from crossver.app.queries.views import Row, Section, qualifier_of
+from crossver.app.queries.views import Row, Section
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.targets.model import SLURM, SUBJECTS, Target

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crossver.app.queries.matcher import first_matches
-from crossver.app.queries.views import Answer, Result, Row, qualifier_of
+from crossver.app.queries.results import Result, qualifier_of
+from crossver.app.queries.views import Answer, Row
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import Target

@@ -7,9 +7,10 @@ from datetime import datetime
 from enum import StrEnum
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
+from crossver.app.queries.results import Result, notices_of
 from crossver.app.queries.search_index import Line, Lines, lines_for
 from crossver.app.queries.show import answered, gaps_among, narrowed
-from crossver.app.queries.views import Result, Row, notices_of
+from crossver.app.queries.views import Row
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import Gap

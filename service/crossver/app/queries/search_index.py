@@ -8,7 +8,7 @@ from threading import Lock
 
 from cachetools import LRUCache
 
-from crossver.app.queries.views import Result
+from crossver.app.queries.results import Result
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.masks import LOG_STAMP
 from crossver.domain.outcomes.model import Behaviour

@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from crossver.app.queries.views import Answer, Result, Row, Section
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Answer, Row, Section
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.model import Behaviour

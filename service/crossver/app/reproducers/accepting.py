@@ -9,7 +9,8 @@ from pathlib import Path
 
 from crossver.app.queries import show
 from crossver.app.queries.latest import latest_sections
-from crossver.app.queries.views import Result, Section
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Section
 from crossver.app.reproducers import loading
 from crossver.app.reproducers.atomic_write import atomic_write
 from crossver.app.reproducers.includes import as_on_disk

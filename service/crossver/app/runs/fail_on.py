@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crossver.app.queries.changes import Change
-from crossver.app.queries.views import Answer, Result
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Answer
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.expectations import expects_status
 from crossver.domain.targets.model import SLURM

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from crossver.app.queries.views import Answer, Result
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Answer
 from crossver.domain.errors import InputError
 from crossver.domain.flakiness.suggest_masks import Suggestion, suggest_masks
 from crossver.domain.flakiness.variations import Variation, beyond_masks, in_text

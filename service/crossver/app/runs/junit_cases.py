@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from shlex import quote
 
-from crossver.app.queries.views import Result
+from crossver.app.queries.results import Result
 from crossver.app.runs.reports import Report
 
 GAPS = "not measured"

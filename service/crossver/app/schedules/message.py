@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from crossver.app.queries.changes import Change, News
-from crossver.app.queries.views import Result, notices_of
+from crossver.app.queries.results import Result, notices_of
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.targets.model import Target

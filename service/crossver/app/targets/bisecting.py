@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import TypeAlias
 
 from crossver.app.queries.latest import ResultReader, latest_sections
+from crossver.app.queries.results import Result
 from crossver.app.queries.show import answer_of_run
-from crossver.app.queries.views import Result, Row
+from crossver.app.queries.views import Row
 from crossver.app.targets.available import Labels, releases_for
 from crossver.app.targets.images import Offer
 from crossver.domain.digests import Digest

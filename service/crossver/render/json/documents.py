@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from crossver.app.queries.changes import Change
 from crossver.app.queries.questions import Changes, Events, Runs
-from crossver.app.queries.views import Answer, Result, Row
+from crossver.app.queries.results import Result
+from crossver.app.queries.views import Answer, Row
 from crossver.app.runs.reports import RunOverview
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing

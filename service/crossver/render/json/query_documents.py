@@ -7,8 +7,9 @@ from crossver.app.queries.diffs import Diff
 from crossver.app.queries.evidence import AnswerEvidence, Evidence
 from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import MatchedRow, Matching
+from crossver.app.queries.results import Result
 from crossver.app.queries.search import Hit, Search
-from crossver.app.queries.views import Group, Result, Row
+from crossver.app.queries.views import Group, Row
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Timeline
 from crossver.domain.outcomes.summary import summary_of

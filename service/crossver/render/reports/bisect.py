@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
-from crossver.app.queries.views import qualifier_of
+from crossver.app.queries.results import qualifier_of
 from crossver.app.targets.bisecting import BisectedVersions, Bisection, Boundary
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names

@@ -8,9 +8,10 @@ from crossver.app.queries.evidence import AnswerEvidence, Evidence
 from crossver.app.queries.matrix import Drains, Grid, Matrix
 from crossver.app.queries.patterns import Matching
 from crossver.app.queries.questions import Runs
+from crossver.app.queries.results import qualifier_of
 from crossver.app.queries.search import Search
 from crossver.app.queries.topics import topics_of
-from crossver.app.queries.views import Row, qualifier_of
+from crossver.app.queries.views import Row
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.cells import NOT_MEASURED
