@@ -41,7 +41,7 @@ def test_on_a_phone_drains_shows_every_version_with_its_words_beneath_it(filled,
 
 
 @pytest.mark.parametrize("size", [PHONE, DESK], ids=["phone", "desk"])
-@pytest.mark.parametrize("address", ["", "targets/gnu", "tables/wide/table"])
+@pytest.mark.parametrize("address", ["", "targets/gnu@8.1..8.6", "tables/wide/table"])
 def test_a_wide_table_keeps_its_row_labels_at_its_last_column(filled, served, page, address, size):
     behaviours = {f"gnu@8.{minor}": prints(f"text {minor}") for minor in range(16)}
     samples.run(filled, behaviours, of=with_rows("wide/table", ["the-label"]))

@@ -1,13 +1,10 @@
 """The filters and functions that templates can call."""
 
-import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 from itertools import combinations, groupby, pairwise, product
 
 from flask import Flask, g, request, session
 from jinja2 import StrictUndefined
-from markupsafe import Markup, escape
 
 from crossver.app.queries.changes import by_run, with_edits
 from crossver.app.queries.measurements import incomplete_builds
@@ -30,13 +27,13 @@ from crossver.render.reports.repeating import commands_of
 from crossver.web import links, tiles
 from crossver.web.access import READ_ONLY, signed_in
 from crossver.web.context import service, store
+from crossver.web.wrapping import unbroken
 
 CONTENT_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'self'"
 )
 _EXCERPT_LINES, _EXCERPT_CHARACTERS = 200, 20_000
-_WORD_WITH_A_LEADING_MINUS = re.compile(r"(?<!\S)((?:\S{0,40}[='\"(\[])?-\S+)")
 
 
 def install(app: Flask) -> None:
@@ -99,14 +96,6 @@ def install(app: Flask) -> None:
 def _make_visible(value: object) -> object:
     """Spells out the characters that hide or reorder text, or that XML cannot hold. Jinja escapes only markup."""
     return visible_lines(value) if type(value) is str and not value.isprintable() else value
-
-
-@lru_cache(maxsize=4096)
-def unbroken(text: str) -> Markup:
-    """Keeps a word such as `-ESPANK_ERROR` or `--mem` on one line, because a browser would wrap it after its minus."""
-    pieces = _WORD_WITH_A_LEADING_MINUS.split(visible_lines(text))
-    word = Markup('<span class="word">{}</span>')
-    return Markup().join(word.format(piece) if place % 2 else escape(piece) for place, piece in enumerate(pieces))
 
 
 def excerpt(output: str) -> str:

@@ -9,6 +9,7 @@ from crossver.app.queries.matrix import Grid
 from crossver.app.queries.results import WITH_A_CAVEAT, Result
 from crossver.app.queries.views import Group, Row
 from crossver.domain.targets.model import Target
+from crossver.web.wrapping import unbroken
 
 TONES = 8
 
@@ -37,7 +38,7 @@ def letter_tiles(row: Row, grid: Grid, before: str, after: str) -> Markup:
 
 @lru_cache(maxsize=4096)
 def _html_around_id(style: str, mark: str, caption: str, before: str = "", after: str = "") -> tuple[str, str]:
-    words = Markup('title="{0}"><b>{1}</b> <small>{0}</small>').format(caption, mark)
+    words = Markup('title="{0}"><b>{1}</b> <small>{2}</small>').format(caption, mark, unbroken(caption))
     if not before:
         return f'<td class="{escape(style)}"><span ', f"{words}</span></td>"
     return f'<td class="{escape(style)}"><a href="{escape(before)}', f'{escape(after)}" tabindex="-1" {words}</a></td>'
@@ -51,7 +52,8 @@ def key_line(row: Row, grid: Grid) -> Markup:
 
 @lru_cache(maxsize=4096)
 def _key_html(entries: tuple[tuple[str, str, str], ...], columns: int) -> Markup:
-    items = Markup().join(Markup('<li><b class="chip {}">{}</b> {}</li>').format(*entry) for entry in entries)
+    item = Markup('<li><b class="chip {}">{}</b> {}</li>')
+    items = Markup().join(item.format(style, letter, unbroken(caption)) for style, letter, caption in entries)
     return Markup('<tr class="key"><td></td><td colspan="{}"><ul>{}</ul></td></tr>').format(columns, items)
 
 
