@@ -213,7 +213,7 @@ def test_a_note_is_added_and_an_outcome_retracted(site, page):
     site.crossver("run", site.crossver.write("doubted.sh", "echo doubted"), "--on", "gnu@9.1")
     sign_in(site, page)
     page.goto(site.url)
-    row_of(page, "cases/doubted").get_by_text("exit 0").click()
+    row_of(page, "cases/doubted").get_by_role("cell").get_by_text("doubted").click()
     page.get_by_label("Note on this behaviour").fill(HOSTILE)
     page.get_by_label("Link").fill("https://example.org/fix")
     page.get_by_role("button", name="Add note").click()
