@@ -27,6 +27,7 @@ from crossver.store.database import Database, Transaction
 from crossver.store.reads import history, records
 
 _MAX_PACKAGES_NAMED = 6
+_CELLS_READ_PER_ROW = 25
 
 Versions = tuple[str | None, str | None]
 """These are a version before and after a change. Either is None if the item was absent on that side."""
@@ -139,6 +140,14 @@ def changes_since(
     """Returns the newest run's changes first, and within a run the worst first. `newest` caps the cells read."""
     with store.read() as tx:
         return _group_into_changes(tx, history.confirmed(tx, since=since, as_of=as_of, newest=newest))
+
+
+def newest_changes(store: Database, as_of: datetime | None, rows: int) -> list[Change]:
+    """Returns the changes of the few rows that changed last. Describing a change costs far more than reading it."""
+    with store.read() as tx:
+        found = history.confirmed(tx, as_of=as_of, newest=rows * _CELLS_READ_PER_ROW)
+        newest = list(dict.fromkeys((each.event.run, each.event.cell.row) for each in reversed(found)))[:rows]
+        return _group_into_changes(tx, [each for each in found if (each.event.run, each.event.cell.row) in newest])
 
 
 def by_run(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from crossver.app.queries.changes import Change, changes_since
+from crossver.app.queries.changes import Change, newest_changes
 from crossver.app.queries.matrix import Drains, Matrix, drains_in
 from crossver.app.queries.questions import ListRows
 from crossver.app.queries.results import Result
@@ -13,8 +13,6 @@ from crossver.store.database import Database
 
 _HIGHLIGHTS = 4
 _UNFOLDED_ROWS = 60
-# Reading only the newest changed cells keeps the page's time flat as the history grows.
-_CHANGED_CELLS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,5 +54,5 @@ def front_page(store: Database, question: ListRows) -> FrontPage:
     topics = {grid.subject: topics_of(grid) for grid in matrix.grids}
     if question != ListRows(as_of=question.as_of):
         return FrontPage(matrix, topics, None)
-    changes = changes_since(store, None, question.as_of, newest=_CHANGED_CELLS)
+    changes = newest_changes(store, question.as_of, _HIGHLIGHTS)
     return FrontPage(matrix, topics, Highlights(drains_in(matrix), changes[:_HIGHLIGHTS]))
