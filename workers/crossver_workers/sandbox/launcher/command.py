@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from crossver_workers.id_mapping import COUNT, ID_OF
 from crossver_workers.sandbox.capabilities import capabilities_of
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
+from crossver_workers.sandbox.launcher import kernel
 from crossver_workers.sandbox.launcher.mounts import ROOT
 
 _NONE = resource.RLIM_INFINITY
@@ -26,6 +27,15 @@ _LIMITS = {
     resource.RLIMIT_MSGQUEUE: (819200, 819200),
     resource.RLIMIT_SIGPENDING: (2048, 2048),
 }
+_COUNTED_BY_USER = (resource.RLIMIT_NPROC, resource.RLIMIT_MEMLOCK, resource.RLIMIT_MSGQUEUE)
+"""These are set on the cell, and not on its keeper.
+
+The keeper could not raise them again, and the kernel frees a cell's IPC objects a moment after the cell has ended.
+Until then they would count against the keeper's limit, and so against the next cell.
+"""
+_USER_NAMESPACES = "/proc/sys/user/max_user_namespaces"
+_KEEPER = COUNT - 1
+"""With this real id, the keeper's threads do not count among the processes of a cell's user."""
 _SIGNALS = tuple(map(int, signal.valid_signals()))
 _STATUS_FD, _INFO_FD = 3, 4
 
@@ -45,9 +55,9 @@ def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
         # Opening /dev/stderr reopens the pipe, perhaps as a different user.
         os.fchmod(pipe, 0o666)
     _restrict(spec)
+    _set(_USER_NAMESPACES, str(2**31 - 1))
     # The keeper keeps its effective ids, and so its capabilities. `resetids` gives bubblewrap only the real ids.
-    os.setresgid(user, 0, 0)
-    os.setresuid(user, 0, 0)
+    kernel.set_real_ids(user)
     given = {0: stdin, 1: stdout[1], 2: stderr[1], _STATUS_FD: status[1], **console}
     os.posix_spawn(
         bwrap,
@@ -61,11 +71,13 @@ def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
         setsigdef=_SIGNALS,
         setsigmask=(),
     )
+    kernel.set_real_ids(_KEEPER)
     for descriptor in given.values():
         os.close(descriptor)
     # Left to itself, bubblewrap maps one id. It waits on standard input while the keeper maps them all.
     if child := reported(_read_line(status[0]), b"child-pid"):
         map_all_ids(child)
+        _restrict_cell(child, spec)
     os.close(hold)
     return Pipes(stdout[0], stderr[0], status[0])
 
@@ -91,14 +103,33 @@ def raise_limits() -> None:
                 resource.setrlimit(kind, (_LIMITS[kind][1],) * 2)
 
 
+def prepare_keeper() -> None:
+    """Sets what every cell inherits alike. The keeper must still have only one thread."""
+    _set("/proc/self/oom_score_adj", "1000")
+    kernel.set_real_ids(_KEEPER)
+    for kind, limits in _LIMITS.items():
+        if kind not in _COUNTED_BY_USER:
+            resource.setrlimit(kind, _within_own(kind, *limits))
+
+
 def _restrict(spec: SandboxSpec) -> None:
     os.umask(0o022)
-    # bubblewrap uses up the one namespace allowed. With another, a script could mount a tmpfs of any size.
-    _set("/proc/sys/user/max_user_namespaces", "1")
-    _set("/proc/self/oom_score_adj", "1000")
-    for kind, (soft, hard) in {**_LIMITS, resource.RLIMIT_NPROC: (spec.caps.processes,) * 2}.items():
-        most = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (_lower(soft, most), _lower(hard, most)))
+    # A user namespace takes its maker's soft limit as the cap for all of its users together. The keeper counts as one.
+    soft, hard = _within_own(resource.RLIMIT_NPROC, spec.caps.processes, _NONE)
+    resource.setrlimit(resource.RLIMIT_NPROC, (soft - 1, hard))
+
+
+def _restrict_cell(pid: int, spec: SandboxSpec) -> None:
+    # bubblewrap has made its user namespace. With another, a script could mount a tmpfs of any size.
+    _set(_USER_NAMESPACES, "0")
+    limits = {**_LIMITS, resource.RLIMIT_NPROC: (spec.caps.processes,) * 2}
+    for kind in _COUNTED_BY_USER:
+        resource.prlimit(pid, kind, _within_own(kind, *limits[kind]))
+
+
+def _within_own(kind: int, soft: int, hard: int) -> tuple[int, int]:
+    most = resource.getrlimit(kind)[1]
+    return _lower(soft, most), _lower(hard, most)
 
 
 def _lower(one: int, other: int) -> int:

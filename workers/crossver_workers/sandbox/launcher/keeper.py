@@ -1,20 +1,28 @@
-"""A keeper is the process that runs one cell as its PID 1.
+"""A keeper is the process that runs cells, one at a time, as their PID 1.
 
 It mounts the file system, starts the command, enforces the caps, kills what is left, and replies with the result.
+
+Forking Python would cost a short cell a third of its time, so each cell gets a new thread instead. Mount, IPC and
+network namespaces belong to a thread, and end with it. Bubblewrap makes the cell's other namespaces. What cells have in
+common is the keeper's user and PID namespaces, which lie above theirs and in which they have no power.
 """
 
+import _thread
 import os
 import pickle
 import select
 import signal
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+from queue import SimpleQueue
 
 from crossver.domain.errors import StoppedError
 from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.interface import Capture, SandboxSpec
-from crossver_workers.sandbox.launcher import command, console, mounts, replies, usage
+from crossver_workers.sandbox.launcher import command, console, kernel, mounts, replies, usage
 
 _POLL_SECONDS = 0.05
 _IDLE_RATIO = 4
@@ -39,23 +47,64 @@ class _Output:
         return bool(more)
 
 
-def keep(bwrap: str, cell: socket.socket) -> None:
+def keep(bwrap: str, requests: socket.socket) -> None:
+    """Runs the launcher's requests. It ends after a cell that gives no capture, in case that one left something."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    cell.set_inheritable(False)
-    try:
-        with cell.makefile("rb") as request:
-            spec = pickle.load(request)
-        reply = replies.of_capture(_run(bwrap, spec, cell))
-    except Exception as error:
-        reply = replies.of_failure(error)
-    cell.sendall(reply)
-    cell.close()
+    prepare = cache(command.prepare_keeper)
+    while True:
+        _, (connection, image), _, _ = socket.recv_fds(requests, 1, 2)
+        with socket.socket(fileno=connection) as cell:
+            cell.set_inheritable(False)
+            try:
+                with cell.makefile("rb") as request:
+                    spec = pickle.load(request)
+                prepare()
+                capture = _in_new_thread(partial(_run, bwrap, spec, cell, image))
+            except Exception as error:
+                cell.sendall(replies.of_failure(error))
+                return
+            cell.sendall(replies.of_capture(capture))
+            # This comes before the cell's socket closes, so that the caller's next cell finds this keeper idle.
+            requests.send(b".")
 
 
-def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket) -> Capture:
+def _in_new_thread(run: Callable[[ExitStack], Capture]) -> Capture:
+    """Returns or raises what `run` does, once the stack that it was given has closed."""
+    ends: SimpleQueue[Capture | Exception] = SimpleQueue()
+
+    def attempt() -> None:
+        try:
+            with ExitStack() as opened:
+                capture = run(opened)
+            ends.put(capture)
+        except Exception as error:
+            ends.put(error)
+
+    # threading.Thread would wait for the thread to start, which costs two more switches between them.
+    _thread.start_new_thread(attempt, ())
+    if isinstance(end := ends.get(), Exception):
+        raise end
+    return end
+
+
+def _enter_namespaces(image: int) -> None:
+    # The work directory is the one handle that follows a thread into a new mount namespace. With it,
+    # the keeper reaches an image whose parent folders are closed to the id range.
+    kernel.unshare_folders()
+    os.fchdir(image)
+    os.close(image)
+    kernel.unshare_mounts()
+    kernel.unshare_ipc()
+
+
+def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, image: int, opened: ExitStack) -> Capture:
+    _enter_namespaces(image)
     folder = mounts.build(spec)
+    opened.callback(os.close, folder)
     try:
         pipes = command.start(bwrap, spec, console.hand_over(spec.console, cell) if spec.console else {})
+        for pipe in (pipes.stdout, pipes.stderr, pipes.status):
+            opened.callback(os.close, pipe)
         stdout, stderr = _Output(pipes.stdout, spec.caps.output), _Output(pipes.stderr, spec.caps.output)
         status = _Output(pipes.status, 4096)
         outputs = {pipes.stdout: stdout, pipes.stderr: stderr, pipes.status: status}

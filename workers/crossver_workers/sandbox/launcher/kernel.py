@@ -5,11 +5,14 @@ import os
 import signal
 import struct
 
-NEW_MOUNTS, NEW_IPC, NEW_USERS, NEW_PIDS, _NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x20000000, 0x40000000
+_NEW_MOUNTS, _NEW_IPC, NEW_USERS, NEW_PIDS, _NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x20000000, 0x40000000
 READ_ONLY, NO_SETUID, NO_DEVICES, NO_EXEC, BIND, RECURSIVE, PRIVATE = 1, 2, 4, 8, 0x1000, 0x4000, 0x40000
 
 _PIDFD_OPEN, _CLONE3 = 434, 435
-_DETACH = 2
+_SET_REAL_IDS = {"x86_64": (114, 113), "aarch64": (143, 145)}
+"""These are the numbers of setregid and setreuid."""
+_UNCHANGED = 0xFFFFFFFF
+_DETACH, _OWN_FOLDERS = 2, 0x200
 _SET_PDEATHSIG, _SET_DUMPABLE, _SET_SECCOMP, _FILTER_MODE = 1, 4, 22, 2
 
 # PyDLL keeps the interpreter's lock through a call, so both sides of a clone come back holding it.
@@ -32,7 +35,22 @@ def unshare_users() -> None:
 
 
 def unshare_mounts() -> None:
-    _checked(_unshare(NEW_MOUNTS), "mount namespace")
+    _checked(_unshare(_NEW_MOUNTS), "mount namespace")
+
+
+def unshare_folders() -> None:
+    """Gives this thread a work directory, a root and a umask of its own."""
+    _checked(_unshare(_OWN_FOLDERS), "unshare")
+
+
+def unshare_ipc() -> None:
+    _checked(_unshare(_NEW_IPC), "IPC namespace")
+
+
+def set_real_ids(number: int) -> None:
+    """Changes the real uid and gid of this thread alone, where the C library would change those of every thread."""
+    for call in _SET_REAL_IDS[os.uname().machine]:
+        _checked(_syscall(call, number, _UNCHANGED), "change of user")
 
 
 def detach(target: str) -> None:

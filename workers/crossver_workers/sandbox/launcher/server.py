@@ -1,4 +1,4 @@
-"""The launcher's main loop enters the id range, and then forks a keeper for each request until crossver exits."""
+"""The launcher's main loop enters the id range, and then passes each request to a keeper until crossver exits."""
 
 import gc
 import os
@@ -6,11 +6,9 @@ import select
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from crossver_workers.sandbox.launcher import command, keeper, kernel, replies, seccomp
-
-_KEEPER_NAMESPACES = kernel.NEW_USERS | kernel.NEW_PIDS | kernel.NEW_MOUNTS | kernel.NEW_IPC
 
 
 def serve(bwrap: str) -> None:
@@ -27,17 +25,33 @@ def serve(bwrap: str) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     # Garbage collection in a keeper would touch, and so copy, every page that it shares with the launcher.
     gc.freeze()
+    keepers: list[socket.socket] = []
     while caller not in select.select([requests.fileno(), caller], [], [])[0]:
         message, descriptors, _, _ = socket.recv_fds(requests, 1, 2)
         if not message:
             break
-        with socket.socket(fileno=descriptors[0]) as cell:
-            try:
-                _fork_keeper(bwrap, cell, root=descriptors[1])
-            except OSError as error:
-                with suppress(OSError):
-                    cell.send(replies.of_failure(error))
+        try:
+            if not _pass_to_idle(keepers, descriptors):
+                keepers.append(_fork_keeper(bwrap))
+                socket.send_fds(keepers[-1], [b"."], descriptors)
+        except OSError as error:
+            with suppress(OSError):
+                os.write(descriptors[0], replies.of_failure(error))
+        for descriptor in descriptors:
+            os.close(descriptor)
     os._exit(0)
+
+
+def _pass_to_idle(keepers: list[socket.socket], request: list[int]) -> bool:
+    """A keeper's socket is readable if it has said that it is idle, or has ended. One that has ended is forgotten."""
+    for channel in select.select(keepers, [], [], 0)[0]:
+        with suppress(OSError):
+            if channel.recv(1):
+                socket.send_fds(channel, [b"."], request)
+                return True
+        keepers.remove(channel)
+        channel.close()
+    return False
 
 
 def _enter_id_range(requests: socket.socket) -> None:
@@ -56,28 +70,21 @@ def _enter_id_range(requests: socket.socket) -> None:
     requests.send(replies.READY)
 
 
-def _fork_keeper(bwrap: str, cell: socket.socket, root: int) -> None:
-    # The work directory is the one handle that follows a process into a new mount namespace. With it,
-    # the keeper reaches an image whose parent folders are closed to the id range.
-    try:
-        os.fchdir(root)
-    finally:
-        os.close(root)
-    mapped, announce = os.pipe()
-    try:
-        pid = kernel.fork_into(_KEEPER_NAMESPACES)
+def _fork_keeper(bwrap: str) -> socket.socket:
+    """Returns the socket on which the keeper takes requests. It does nothing before the first, when it has its ids."""
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs, ExitStack() as unless_it_starts:
+        unless_it_starts.enter_context(ours)
+        pid = kernel.fork_into(kernel.NEW_USERS | kernel.NEW_PIDS)
         if pid == 0:
             try:
                 kernel.die_with_parent()
-                os.close(announce)
-                os.dup2(1, 0)  # This closes the keeper's copy of the launcher's socket.
-                if os.read(mapped, 1):
-                    keeper.keep(bwrap, cell)
+                # The keeper must hold no socket of the launcher, of another keeper or of another cell.
+                os.dup2(theirs.fileno(), 0)
+                os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+                keeper.keep(bwrap, socket.socket(fileno=0))
             finally:
                 os._exit(0)
         command.map_all_ids(pid)
-        os.write(announce, b".")
-    finally:
-        os.close(mapped)
-        os.close(announce)
-        os.chdir("/")
+        unless_it_starts.pop_all()
+    return ours

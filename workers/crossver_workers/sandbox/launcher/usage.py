@@ -11,6 +11,7 @@ from crossver_workers.sandbox.launcher.mounts import DISK
 _MAX_RUNNING = 48
 """With more running processes than this, the keeper would get too little CPU time to see their memory grow."""
 _LOWEST_PRIORITY = 19
+_OF_BUBBLEWRAP = 2
 _RESIDENT = (b"RssAnon", b"RssShmem", b"VmSwap", b"VmPTE")
 _SHARE = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
 
@@ -28,7 +29,7 @@ def caps_reached(caps: Caps) -> set[Limit]:
 
 def caps_reached_at_exit(caps: Caps) -> set[Limit]:
     """Checks the caps when the command ends. That is cheap for most commands, which leave no process behind."""
-    if len(_processes()) > 1:
+    if len(_processes()) > _OF_BUBBLEWRAP:
         return caps_reached(caps) - {Limit.MEMORY}
     return {Limit.DISK} if _disk_is_full() else set()
 
