@@ -107,9 +107,8 @@ def test_without_a_shebang_it_is_bash_or_else_sh(measure):
 @real
 @pytest.mark.parametrize(("shebang", "name"), [("/bin/fish", "/bin/fish"), ("/usr/bin/env fish", "fish")])
 def test_a_missing_interpreter_is_named(measure, shebang, name):
-    seen = measure(f"#!{shebang}\necho")
-    assert (seen.status, seen.exit_code) == (Status.COMPLETED, 127)
-    assert seen.stderr.decode() == f"crossver: this image has no {name} to run the script with\n"
+    with pytest.raises(SandboxError, match=f"the script did not start: this image has no {name} to run the script"):
+        measure(f"#!{shebang}\necho")
 
 
 @real

@@ -22,6 +22,8 @@ from crossver_workers.sandbox.interface import Capture, Console, SandboxSpec
 from crossver_workers.sandbox.launcher import replies
 
 _STOP_POLL_SECONDS = 0.05
+_PROGRAM_FOLDERS = ("/usr", "/bin", "/lib", "/lib64", "/etc", "/nix")
+_PROBE_ENV = {"PATH": "/usr/bin:/bin"}
 
 
 class _RelayError(Exception):
@@ -46,16 +48,27 @@ class Bubblewrap:
         return subprocess.run([_bwrap(), "--version"], capture_output=True, text=True, check=False).stdout.strip()
 
     def check(self) -> None:
-        """Builds a whole sandbox on an empty root, so it needs no image. Only the final exec should fail."""
+        """Builds a whole sandbox on an empty root, so it needs no image, and tries root's capabilities in it."""
         if self._passed:
             return
         if sys.platform != "linux":
             raise SandboxError("bubblewrap runs only on Linux; use podman or docker")
         with tempfile.TemporaryDirectory(prefix="crossver-") as empty:
             os.chmod(empty, 0o755)
-            failure = self._ask(SandboxSpec(Path(empty), ("/probe",), User.TESTER, seconds=30), threading.Event())
-        if isinstance(failure, replies.StartError) and "execvp /probe" not in failure.cause:
-            raise remedies.explained(failure)
+            command = ("/bin/sh", "-c", Path(__file__).with_name("probe.sh").read_text())
+            spec = SandboxSpec(
+                Path(empty), command, User.ROOT, 30, _PROBE_ENV, hosts_cluster=True, host_folders=_PROGRAM_FOLDERS
+            )
+            answer = self._ask(spec, threading.Event())
+            if isinstance(answer, replies.StartError) and answer.step == "mount sysfs":
+                # Only a cluster needs /sys, and its cells will say so. Other cells can still run here.
+                answer = self._ask(replace(spec, hosts_cluster=False), threading.Event())
+        # A host whose shell does not start from those folders passes. Its cells would report a lack of capabilities.
+        if isinstance(answer, replies.StartError):
+            if "execvp /bin/sh" not in answer.cause:
+                raise remedies.explained(answer)
+        elif answer.stdout and answer.exit_code:
+            raise remedies.no_capabilities(answer.stderr.decode(errors="replace").strip())
         self._passed = True
 
     def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:

@@ -75,6 +75,8 @@ class SandboxSpec:
     stages: Mapping[str, float] = field(default_factory=dict)
     """When a report with one of these names first appears, the time left becomes that many seconds."""
     console: Console | None = None
+    host_folders: tuple[str, ...] = ()
+    """bubblewrap's own check sees these folders of the host, read-only, where they exist. No cell has any."""
 
 
 @dataclass(frozen=True, slots=True)

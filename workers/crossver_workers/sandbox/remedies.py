@@ -1,5 +1,7 @@
 """Tells the user what to install or allow when a sandbox cannot start."""
 
+import errno
+import os
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
@@ -14,6 +16,7 @@ _SETTINGS = (
 _IN_A_CONTAINER = "in a container, allow it with --security-opt "
 _BY_STEP = {
     "user namespace": f"raise user.max_user_namespaces; {_IN_A_CONTAINER}seccomp=unconfined",
+    "mount namespace": f"raise user.max_mnt_namespaces; {_IN_A_CONTAINER}seccomp=unconfined",
     "mount none": f"{_IN_A_CONTAINER}apparmor=unconfined",
     "mount proc": f"{_IN_A_CONTAINER}systempaths=unconfined",
     "mount sysfs": f"{_IN_A_CONTAINER}systempaths=unconfined",
@@ -23,6 +26,8 @@ _BY_STEP = {
     "pidfd_open": "it needs Linux 5.14 or later",
 }
 _NEED_NAMESPACES = ("user namespace", "mount none")
+_REFUSALS = (os.strerror(errno.EPERM), os.strerror(errno.EACCES))
+_PROFILE = "/etc/apparmor.d/bwrap-userns-restrict"
 
 
 def missing(program: str, debian: str, fedora: str) -> SandboxError:
@@ -32,8 +37,17 @@ def missing(program: str, debian: str, fedora: str) -> SandboxError:
     )
 
 
+def no_capabilities(cause: str) -> SandboxError:
+    return SandboxError(
+        f"root in the sandbox cannot use its capabilities, which setup and Slurm need: {cause}; "
+        "on Ubuntu an AppArmor profile takes them, so use podman, or turn it off for all programs that use bwrap: "
+        f"sudo ln -s {_PROFILE} /etc/apparmor.d/disable/ && sudo apparmor_parser -R {_PROFILE}"
+    )
+
+
 def explained(error: StartError, settings: Path = Path("/proc/sys")) -> SandboxError:
-    if error.step in _NEED_NAMESPACES:
+    # A namespace that AppArmor restricts can be made, but then refuses whichever step first needs a capability.
+    if error.step in _NEED_NAMESPACES or error.cause in _REFUSALS:
         for name, bad, good, effect in _SETTINGS:
             setting = settings / name.replace(".", "/")
             if setting.exists() and setting.read_text().strip() == bad:

@@ -18,6 +18,7 @@ def measure(
     capture = sandbox.run(_sandbox_spec(root, script, params, setup_timeout), stop)
     if failure := scripts.failed_setup(script, capture):
         return failure
+    scripts.require_start(script, capture, after_steps=bool(script.setup))
     exit_code = scripts.exit_code_of(capture)
     return Observation(
         Status.TIMED_OUT if exit_code is None else Status.COMPLETED,

@@ -4,6 +4,7 @@ A subject adds `files_of` to its SandboxSpec. If the subject has shell code of i
 Otherwise the sandbox runs START directly.
 """
 
+import hashlib
 import shlex
 from functools import cache
 from importlib.resources import files
@@ -37,7 +38,7 @@ def files_of(script: Script, params: Params) -> tuple[File, ...]:
     interpreter = shlex.join(interpreter_of(script.body))
     return (
         File(SCRIPT, script.body, 0o755),
-        File(START, shipped("start.sh")),
+        File(START, shipped("start.sh").replace(b"@MARK@", _mark(script))),
         File(f"{HOME}/params", exports.encode()),
         File(f"{HOME}/interpreter", f"set -- {interpreter}\n".encode(errors="surrogateescape")),
         File(STEPS, shipped("steps.sh")),
@@ -66,15 +67,39 @@ def interpreter_of(body: bytes) -> list[str]:
     return words
 
 
+def _mark(script: Script) -> bytes:
+    """Returns a word that the script cannot hold, and so does not print by chance: its own digest."""
+    return hashlib.sha256(script.body).hexdigest().encode()
+
+
+def require_start(script: Script, capture: Capture, *, after_steps: bool) -> None:
+    """Raises SandboxError if the script never ran. `after_steps` says that `become` was to start it."""
+    _raise_if_marked(script, capture.stderr, "the script")
+    if script.terminal:
+        _raise_if_marked(script, capture.stdout, "the script")
+    if after_steps and not capture.reports.get("started"):
+        causes = (_tail(capture.stderr), *(f"it reached the cap on {limit}" for limit in capture.limits_hit))
+        raise SandboxError(f"the script did not start: {'; '.join(filter(None, causes)) or 'no cause was printed'}")
+
+
+def _raise_if_marked(script: Script, output: bytes, what: str) -> None:
+    cause, marked, _ = output.partition(b"crossver stopped at " + _mark(script))
+    if marked:
+        raise SandboxError(f"{what} did not start: {_tail(cause)}")
+
+
+def _tail(output: bytes) -> str:
+    return output[-1000:].decode(errors="replace").strip()
+
+
 def failed_setup(script: Script, capture: Capture) -> Observation | None:
     """Returns the observation of a failed `setup`, or None if it passed or the script has none."""
     reports = capture.reports
-    if "refusal" in reports:
-        raise SandboxError(reports["refusal"].decode(errors="replace").strip())
     if not script.setup or SETUP_PASSED in reports:
         return None
+    _raise_if_marked(script, reports.get("setup.stderr", b""), "setup")
     if "setup.stderr" not in reports and capture.exit_code is not None:
-        raise SandboxError(f"the sandbox ended before setup: {capture.stderr[-1000:].decode(errors='replace').strip()}")
+        raise SandboxError(f"the sandbox ended before setup: {_tail(capture.stderr)}")
     recorded = reports.get("setup.failed", b"").strip()
     return Observation(
         Status.SETUP_FAILED,

@@ -19,6 +19,8 @@ run_setup() {
 become() {
     # These are set as a login would set them, because bug reports often use `squeue -u $USER`.
     export USER="$1" LOGNAME="$1"
+    # start.sh writes to this report. If it stays empty, what follows failed, and the output is not the script's.
+    exec 9>>/run/crossver/reports/started
     if [ "$1" = root ]; then
         shift
         exec /bin/sh /run/crossver/start.sh "$@"
@@ -33,7 +35,6 @@ become() {
     if busybox nsenter -S 1000 -G 1000 -- /bin/sh -c : >/dev/null 2>&1; then
         exec busybox nsenter -S 1000 -G 1000 -- /bin/sh /run/crossver/start.sh "$@"
     fi
-    echo "the image cannot change to tester after setup: add util-linux's setpriv to it, or BusyBox with nsenter" \
-        >/run/crossver/reports/refusal
+    echo "the image cannot change to tester after setup: add util-linux's setpriv to it, or BusyBox with nsenter" >&2
     exit 1
 }

@@ -142,6 +142,7 @@ def _arguments(spec: SandboxSpec) -> list[str]:
         *("bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"),
         *("--userns-block-fd", "0", "--json-status-fd", str(_STATUS_FD), "--info-fd", str(_INFO_FD)),
         *("--dev-bind", ROOT, "/", "--proc", "/proc", "--chdir", WORK),
+        *(word for folder in spec.host_folders for word in ("--ro-bind-try", folder, folder)),
         *("--new-session", "--hostname", spec.hostname, "--cap-drop", "ALL"),
         *(word for name in capabilities_of(spec) for word in ("--cap-add", f"CAP_{name}")),
         *(word for name, value in spec.env.items() for word in ("--setenv", name, value)),

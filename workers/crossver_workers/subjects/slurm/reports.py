@@ -6,6 +6,7 @@
 | `failed`, `failure` | a daemon did not start; they hold its name with `ended` or `silent`, and its output |
 | `settings`, `workarounds` | a daemon called a setting obsolete; crossver made up for a fault of the image |
 | `booted` | the script is about to start |
+| `started` | the script, or its sbatch, was reached as its user |
 | `submitted` | sbatch printed the id of a script that is a job |
 | `exit`, `timed-out` | the script exited, or was killed at its time limit |
 | `settled`, `read` | the cluster settled; the reports `nodes`, `states` and `jobs` are complete |
@@ -45,6 +46,7 @@ def observe(script: Script, capture: Capture, began: date) -> Observation:
     reports = {name: as_text(content) for name, content in capture.reports.items()}
     cluster, jobs = _cluster(reports)
     if "booted" in reports:
+        scripts.require_start(script, capture, after_steps=True)
         observation = _script_observation(capture, reports, cluster, jobs)
     else:
         observation = Observation(Status.CLUSTER_FAILED, None, b"", _boot_errors(capture, reports), capture.limits_hit)

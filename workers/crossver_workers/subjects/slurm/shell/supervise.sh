@@ -2,14 +2,19 @@
 # This runs a Slurm cell as the sandbox's root: setup, boot, the script, settling, and reading the final state.
 # Only the script writes to standard output and error. Everything else goes to the reports that reports.py describes.
 
+fault() {
+    echo "$1" >"$REPORTS/fault"
+    exit 1
+}
+
 # shellcheck source=/dev/null
 {
     . /run/crossver/slurm/settings.sh
     . "$STEPS"
     exec 3>&1 4>&2 >>"$REPORTS/supervisor" 2>&1
-    mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{pids,answers}
-    [[ -e $STATE/batch ]] && mkdir -m 1777 "$STATE/job"
-    mkfifo -m 666 "$STATE/never" "$STATE/requests"
+    mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{pids,answers} || fault 'cannot make its folders'
+    [[ ! -e $STATE/batch ]] || mkdir -m 1777 "$STATE/job" || fault 'cannot make its folders'
+    mkfifo -m 666 "$STATE/never" "$STATE/requests" || fault 'cannot make its pipes'
     . "$STATE/clock.sh"
     . "$STATE/quirks.sh"
     . "$STATE/settling.sh"
@@ -19,11 +24,6 @@
     . "$STATE/users.sh"
     . "$STATE/requests.sh"
     . "$STATE/watching.sh"
-}
-
-fault() {
-    echo "$1" >"$REPORTS/fault"
-    exit 1
 }
 
 # The cell's standard output and error are saved on descriptors 3 and 4.
