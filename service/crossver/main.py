@@ -30,6 +30,8 @@ def main() -> None:
     postpone_first_collection()
     log_for_a_command()
     with closing(Wiring(read_settings())) as wiring:
+        if sys.argv[1:2] in (["run"], ["ask"]):
+            wiring.prepare_to_measure()
         code = invoke(wiring, sys.argv[1:])
     gc.freeze()  # Otherwise Python would collect once more as it exits.
     sys.exit(code)

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
@@ -57,6 +58,14 @@ class Wiring:
         runner = LocalRunner(self.settings.cache, self.settings.runtime)
         self._open.callback(runner.close)
         return runner
+
+    def prepare_to_measure(self) -> None:
+        """Starts bubblewrap's launcher ahead of `runner`, if this process is likely to measure cells with it."""
+        settings = self.settings
+        if sys.platform == "linux" and not (settings.url or settings.broker_url) and settings.runtime in ("", "bwrap"):
+            from crossver_workers.sandbox.connection import start_early
+
+            start_early()
 
     @cached_property
     def broker(self) -> "Broker":

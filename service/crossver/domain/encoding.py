@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T", bound=type)
 
+_PLAIN = frozenset({type(None), str, bytes, int, float, bool})
 _ALWAYS_ENCODED: dict[type, tuple[str, ...]] = {}
 
 
@@ -26,23 +27,27 @@ def always_encoded(*names: str) -> Callable[[T], T]:
 
 def encoded(value: object) -> Any:
     """Returns the value with each dataclass in it replaced by a dict of the fields that are stored."""
-    if value is None or isinstance(value, str | bytes | int | float):
+    kind: type = type(value)
+    if kind in _PLAIN:
         return value
+    if _is_record(kind):
+        found = set_fields(value, _ALWAYS_ENCODED.get(kind, ()))
+        return {name: item if type(item) in _PLAIN else encoded(item) for name, item in found.items()}
     if isinstance(value, tuple | list):
         return list(map(encoded, value))
     if isinstance(value, Mapping):
         return {key: encoded(item) for key, item in value.items()}
-    kind: type = type(value)
-    if not _is_record(kind):
-        return value
-    return {name: encoded(item) for name, item in set_fields(value, _ALWAYS_ENCODED.get(kind, ())).items()}
+    return value
 
 
 def set_fields(value: object, also: tuple[str, ...] = ()) -> dict[str, Any]:
     """Returns the fields of a dataclass that differ from their defaults, and those named in `also`, in their order."""
     kind: type = type(value)
-    every = ((name, getattr(value, name), default) for name, default in _defaults(kind).items())
-    return {name: item for name, item, default in every if name in also or default is MISSING or item != default}
+    return {
+        name: item
+        for name, default in _defaults(kind).items()
+        if (item := getattr(value, name)) != default or name in also
+    }
 
 
 @cache

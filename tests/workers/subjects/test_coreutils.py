@@ -7,6 +7,7 @@ from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.reproducers.model import Include, Script, User
 from crossver.domain.targets.model import COREUTILS
 from crossver_workers import subjects
+from crossver_workers.subjects import plain
 from crossver_workers.subjects.scripts import interpreter_of
 
 real = pytest.mark.real
@@ -167,3 +168,17 @@ def test_setup_and_the_script_each_have_their_own_time(measure):
 def test_a_script_over_the_memory_cap_ends_as_if_killed(measure):
     seen = measure("head -c 3G /dev/zero | tail")
     assert seen == Observation(Status.COMPLETED, 137, b"", b"", (Limit.MEMORY,))
+
+
+@real
+@pytest.mark.parametrize("user", User)
+def test_a_script_cannot_tell_whether_a_shell_was_spared_in_starting_it(measure, targets, monkeypatch, user):
+    # This many variables share every row of the shell's hash table, where their order could differ.
+    params = {f"V{number * 37 % 101}": f"{number} é\n'$x" for number in range(60)} | {"HOME": "/x", "LD_PRELOAD": ""}
+    look = "#!/bin/sh\nenv; set; echo $$ $- $0 $#; sh -c 'echo $$'; ls /proc/$$/fd; trap; grep -c V37 /proc/1/cmdline"
+    for target in targets:
+        assert b"start.sh" not in measure("#!/bin/sh\ncat /proc/1/cmdline", on=target).stdout
+        spared = measure(look, on=target, params=params, user=user)
+        with monkeypatch.context() as patch:
+            patch.setattr(plain, "_can_skip_start", lambda *_: False)
+            assert spared == measure(look, on=target, params=params, user=user), target

@@ -109,7 +109,7 @@ def test_setup_has_no_terminal(measure):
     ("setup", "cause"), [("rm /usr/bin/perl", "has no perl"), ("find /usr/lib -name POSIX.pm -delete", "POSIX.pm")]
 )
 def test_an_image_that_cannot_give_a_terminal_is_an_error(measure, setup, cause):
-    with pytest.raises(SandboxError, match=f"cannot have a terminal: .*{cause}"):
+    with pytest.raises(SandboxError, match=f'(?s){cause}.*add packages = "perl"'):
         measure("echo script", setup=setup)
 
 

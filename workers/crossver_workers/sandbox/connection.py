@@ -15,32 +15,43 @@ from crossver_workers.id_mapping import COUNT, IdRange
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.launcher import replies
 
-_BOOT = (
-    "import sys; sys.path += sys.argv[2:]; "
-    "from crossver_workers.sandbox.launcher.server import serve; serve(sys.argv[1])"
-)
+_BOOT = "import sys; sys.path += sys.argv[1:]; from crossver_workers.sandbox.launcher.server import serve; serve()"
+
+_started_early: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
+
+
+def start_early() -> None:
+    """Starts the next connection's launcher, which then loads on another core. If none is made, it ends with us."""
+    # The connection will try again, and report the failure.
+    with suppress(OSError):
+        _started_early.append(_start_launcher())
+
+
+def _start_launcher() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    packages = [str(Path(package.__path__[0]).parent) for package in (crossver, crossver_workers)]
+    requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOT, *packages],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            cwd="/",
+            # A Python from an environment module does not start without this variable.
+            env={name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
+            # Ctrl-C must reach only crossver, which then stops its cells cleanly.
+            start_new_session=True,
+        )
+    return process, requests
 
 
 class Connection:
     def __init__(self, bwrap: str, ids: IdRange) -> None:
-        packages = [str(Path(package.__path__[0]).parent) for package in (crossver, crossver_workers)]
-        self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOT, bwrap, *packages],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                cwd="/",
-                # A Python from an environment module does not start without this variable.
-                env={name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
-                # Ctrl-C must reach only crossver, which then stops its cells cleanly.
-                start_new_session=True,
-            )
+        self._process, self._requests = _started_early.pop() if _started_early else _start_launcher()
         try:
             self._await_ready()
             _map_ids(self._process.pid, "uid", ids.uid)
             _map_ids(self._process.pid, "gid", ids.gid)
-            self._requests.send(b".")
+            self._requests.send(os.fsencode(bwrap))
             self._await_ready()
         except BaseException:
             self.close()
@@ -51,7 +62,7 @@ class Connection:
         return self._process.poll() is None
 
     def open_cell(self, root: Path) -> socket.socket:
-        """Returns a socket to a new keeper, which reads a pickled SandboxSpec and replies once."""
+        """Returns a socket to a keeper, which reads a pickled SandboxSpec and replies once."""
         folder = os.open(root, os.O_PATH | os.O_DIRECTORY)
         try:
             ours, theirs = socket.socketpair()

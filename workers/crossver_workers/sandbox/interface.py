@@ -39,7 +39,8 @@ class Console(Enum):
     PIPES = auto()
 
 
-@dataclass(frozen=True, slots=True)
+# The classes of a spec have no slots, with which pickling one for each cell would take three times as long.
+@dataclass(frozen=True)
 class Caps:
     memory: int = 1024 * MIB
     processes: int = 512
@@ -48,7 +49,7 @@ class Caps:
     """This cap applies separately to stdout, to stderr and to each report."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class File:
     path: str
     """This is an absolute path in the sandbox. Missing folders are created with the same owner."""
@@ -57,7 +58,7 @@ class File:
     owner: User = User.ROOT
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SandboxSpec:
     """Describes one command, which starts in WORK on a private, writable view of `root`."""
 
@@ -75,6 +76,8 @@ class SandboxSpec:
     stages: Mapping[str, float] = field(default_factory=dict)
     """When a report with one of these names first appears, the time left becomes that many seconds."""
     console: Console | None = None
+    unlisted_env: Mapping[str, str] = field(default_factory=dict)
+    """Only bubblewrap takes these. It sets them after `env`, and keeps them off its command line, which `ps` shows."""
     host_folders: tuple[str, ...] = ()
     """bubblewrap's own check sees these folders of the host, read-only, where they exist. No cell has any."""
 

@@ -1,15 +1,18 @@
 """Runs a cell of coreutils or of a user's subject, which needs only the script and its target's root."""
 
+import os
+from pathlib import Path
 from threading import Event
 
 from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver.domain.targets.model import Target
-from crossver_workers.image_roots import Root
-from crossver_workers.sandbox.interface import File, Sandbox, SandboxSpec
+from crossver_workers.image_roots import ENVIRONMENT, Root
+from crossver_workers.sandbox.interface import WORK, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
 
 _WITH_SETUP = f"{scripts.HOME}/plain.sh"
+_SET_BY_DASH = {"PWD", "OLDPWD", "OPTIND", "LINENO", "PPID", "IFS", "PS1", "PS2", "PS4", "MAIL", "MAILPATH", "_"}
 
 
 def measure(
@@ -34,6 +37,9 @@ def _sandbox_spec(root: Root, script: Script, params: Params, setup_timeout: int
     files = scripts.files_of(script, params)
     if not script.setup:
         environment = {**scripts.ENVIRONMENT, "USER": script.user.value, "LOGNAME": script.user.value}
+        if _can_skip_start(root, script, params):
+            command, exported = ("/bin/sh", scripts.SCRIPT), {"PWD": WORK, **params}
+            return SandboxSpec(root, command, script.user, script.timeout, environment, files, unlisted_env=exported)
         return SandboxSpec(root, ("/bin/sh", scripts.START), script.user, script.timeout, environment, files)
     return SandboxSpec(
         root,
@@ -44,3 +50,20 @@ def _sandbox_spec(root: Root, script: Script, params: Params, setup_timeout: int
         (*files, File(_WITH_SETUP, scripts.shipped("plain.sh"))),
         stages={scripts.SETUP_PASSED: script.timeout},
     )
+
+
+def _can_skip_start(root: Root, script: Script, params: Params) -> bool:
+    """Tells whether start.sh would only export the parameters, and exec dash from dash.
+
+    The script then finds the same without it, down to the order of its variables, and the cell starts one shell fewer.
+    """
+    if not isinstance(root, Path) or script.terminal or params.keys() & _SET_BY_DASH:
+        return False
+    try:
+        return (
+            scripts.interpreter_of(script.body) == ["/bin/sh"]
+            and os.readlink(f"{root}/bin/sh") == "dash"
+            and not os.path.lexists(f"{root}{os.path.dirname(ENVIRONMENT)}")
+        )
+    except OSError:
+        return False

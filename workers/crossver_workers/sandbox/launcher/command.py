@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -37,7 +38,7 @@ _USER_NAMESPACES = "/proc/sys/user/max_user_namespaces"
 _KEEPER = COUNT - 1
 """With this real id, the keeper's threads do not count among the processes of a cell's user."""
 _SIGNALS = tuple(map(int, signal.valid_signals()))
-_STATUS_FD, _INFO_FD = 3, 4
+_STATUS_FD, _INFO_FD, _OPTIONS_FD = 3, 4, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,8 @@ def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
     # The keeper keeps its effective ids, and so its capabilities. `resetids` gives bubblewrap only the real ids.
     kernel.set_real_ids(user)
     given = {0: stdin, 1: stdout[1], 2: stderr[1], _STATUS_FD: status[1], **console}
+    if spec.unlisted_env:
+        given[_OPTIONS_FD], options = os.pipe()
     os.posix_spawn(
         bwrap,
         _arguments(spec),
@@ -74,6 +77,9 @@ def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
     kernel.set_real_ids(_KEEPER)
     for descriptor in given.values():
         os.close(descriptor)
+    if spec.unlisted_env:
+        with open(options, "wb") as opened:
+            opened.write(os.fsencode("".join(f"{word}\0" for word in _settings(spec.unlisted_env))))
     # Left to itself, bubblewrap maps one id. It waits on standard input while the keeper maps them all.
     if child := reported(_read_line(status[0]), b"child-pid"):
         map_all_ids(child)
@@ -145,9 +151,14 @@ def _arguments(spec: SandboxSpec) -> list[str]:
         *(word for folder in spec.host_folders for word in ("--ro-bind-try", folder, folder)),
         *("--new-session", "--hostname", spec.hostname, "--cap-drop", "ALL"),
         *(word for name in capabilities_of(spec) for word in ("--cap-add", f"CAP_{name}")),
-        *(word for name, value in spec.env.items() for word in ("--setenv", name, value)),
+        *_settings(spec.env),
+        *(("--args", str(_OPTIONS_FD)) if spec.unlisted_env else ()),
         *("--", *spec.argv),
     ]
+
+
+def _settings(env: Mapping[str, str]) -> list[str]:
+    return [word for name, value in env.items() for word in ("--setenv", name, value)]
 
 
 def _read_line(pipe: int) -> bytes:

@@ -85,7 +85,9 @@ def _make_folder(path: str, owner: User) -> None:
 
 def _write(file: File) -> None:
     _make_folder(os.path.dirname(file.path), file.owner)
-    with open(file.path, "wb") as opened:
-        opened.write(file.content)
-    os.chown(file.path, ID_OF[file.owner], ID_OF[file.owner])
-    os.chmod(file.path, file.mode)
+    with open(file.path, "wb", buffering=0) as opened:
+        rest = memoryview(file.content)
+        while rest:
+            rest = rest[opened.write(rest) :]
+        os.fchown(opened.fileno(), ID_OF[file.owner], ID_OF[file.owner])
+        os.fchmod(opened.fileno(), file.mode)

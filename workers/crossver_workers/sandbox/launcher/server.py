@@ -11,13 +11,13 @@ from contextlib import ExitStack, suppress
 from crossver_workers.sandbox.launcher import command, keeper, kernel, replies, seccomp
 
 
-def serve(bwrap: str) -> None:
+def serve() -> None:
     """Standard input is a socket. A request on it is two descriptors: the cell's own socket, and its root folder."""
     requests = socket.socket(fileno=0)
     try:
         # The socket alone would not tell of crossver's death while a fork of it lives on.
         caller = kernel.open_process(os.getppid())
-        _enter_id_range(requests)
+        bwrap = _enter_id_range(requests)
     except OSError as error:
         with suppress(OSError):
             requests.send(replies.of_failure(error))
@@ -54,11 +54,12 @@ def _pass_to_idle(keepers: list[socket.socket], request: list[int]) -> bool:
     return False
 
 
-def _enter_id_range(requests: socket.socket) -> None:
+def _enter_id_range(requests: socket.socket) -> str:
+    """Returns the path of bubblewrap, which crossver sends once it has written the id maps."""
     command.raise_limits()
     kernel.unshare_users()
     requests.send(replies.READY)
-    requests.recv(1)  # crossver writes the id maps meanwhile.
+    bwrap = os.fsdecode(requests.recv(4096))
     try:
         os.setgroups([])
         os.setresgid(0, 0, 0)
@@ -68,6 +69,7 @@ def _enter_id_range(requests: socket.socket) -> None:
     kernel.own_proc_files()
     kernel.filter_calls(seccomp.program())
     requests.send(replies.READY)
+    return bwrap
 
 
 def _fork_keeper(bwrap: str) -> socket.socket:
