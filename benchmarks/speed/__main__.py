@@ -48,7 +48,7 @@ def few(turns: int) -> Iterator[Row]:
         )
     )
     measured = f"{ours:.2f} s: {reframe / ours:.1f}× faster than ReFrame's {reframe:.1f} s (bare: {bare:.2f} s)"
-    yield Row("120 coreutils cells, the whole command", measured, "at least 5×", reframe >= 5 * ours)
+    yield Row("120 coreutils cells, the whole command", measured, "at least 15×", reframe >= 15 * ours)
 
 
 def many(turns: int) -> Iterator[Row]:
@@ -59,7 +59,7 @@ def many(turns: int) -> Iterator[Row]:
     }
     ours, bare, celery = medians(in_turns(turns, **runs))
     measured = f"{ours:.1f} s: {ours / bare:.2f}× the bare sandbox's {bare:.1f} s"
-    yield Row("1,200 cells", measured, "at most 2×; the aim is 1.5×", ours <= 2 * bare)
+    yield Row("1,200 cells", measured, "at most 1.5×", ours <= 1.5 * bare)
     measured = f"{celery:.1f} s: {celery / ours:.2f}× the thread pool"
     yield Row("1,200 cells through Celery and PostgreSQL", measured, "at most 2×", celery <= 2 * ours)
 

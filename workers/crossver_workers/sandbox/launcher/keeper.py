@@ -51,21 +51,28 @@ def keep(bwrap: str, requests: socket.socket) -> None:
     """Runs the launcher's requests. It ends after a cell that gives no capture, in case that one left something."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     prepare = cache(command.prepare_keeper)
-    while True:
-        _, (connection, image), _, _ = socket.recv_fds(requests, 1, 2)
-        with socket.socket(fileno=connection) as cell:
-            cell.set_inheritable(False)
-            try:
-                with cell.makefile("rb") as request:
-                    spec = pickle.load(request)
-                prepare()
-                capture = _in_new_thread(partial(_run, bwrap, spec, cell, image))
-            except Exception as error:
-                cell.sendall(replies.of_failure(error))
-                return
-            cell.sendall(replies.of_capture(capture))
-            # This comes before the cell's socket closes, so that the caller's next cell finds this keeper idle.
-            requests.send(b".")
+    while _answer(bwrap, requests, prepare):
+        pass
+
+
+def _answer(bwrap: str, requests: socket.socket, prepare: Callable[[], None]) -> bool:
+    """Waits for one request and answers it. Returns whether the keeper may take another."""
+    if not (descriptors := socket.recv_fds(requests, 1, 2)[1]):
+        return False
+    with socket.socket(fileno=descriptors[0]) as cell:
+        cell.set_inheritable(False)
+        try:
+            with cell.makefile("rb") as request:
+                spec = pickle.load(request)
+            prepare()
+            capture = _in_new_thread(partial(_run, bwrap, spec, cell, descriptors[1]))
+        except Exception as error:
+            cell.sendall(replies.of_failure(error))
+            return False
+        cell.sendall(replies.of_capture(capture))
+        # This comes before the cell's socket closes, so that the caller's next cell finds this keeper idle.
+        requests.send(b".")
+    return True
 
 
 def _in_new_thread(run: Callable[[ExitStack], Capture]) -> Capture:
