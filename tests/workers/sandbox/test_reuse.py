@@ -55,7 +55,7 @@ LOOK = f"""
     find /case /tmp /var/tmp /dev /etc /run -maxdepth 3 -name left 2>&-
     ls /dev/pts {REPORTS}; stat -c %i /case /tmp
     df -i /case; cut -d ' ' -f 4-6 /proc/self/mountinfo; ipcs; ipcmk -Q; ip -brief address; grep Tcp: /proc/net/snmp
-    cat /proc/self/{{limits,oom_score_adj,uid_map}}; grep -E '^(Cap|Sig[BI]|Groups)' /proc/self/status
+    cat /proc/self/{{limits,oom_score_adj,uid_map}}; grep -E '^(Cap|Sig[BI]|Sec|Groups)' /proc/self/status
     unshare --user true
 """
 

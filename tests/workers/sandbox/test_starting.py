@@ -75,6 +75,13 @@ def test_a_setting_that_restricts_user_namespaces_is_named(tmp_path, setting, va
     assert setting not in str(remedies.explained(failure, tmp_path))
 
 
+def test_apparmor_is_named_whichever_step_it_refuses(tmp_path):
+    (tmp_path / "kernel").mkdir()
+    (tmp_path / "kernel/apparmor_restrict_unprivileged_userns").write_text("1\n")
+    assert "AppArmor" in str(remedies.explained(StartError("/proc/7/uid_map", "Operation not permitted"), tmp_path))
+    assert "AppArmor" not in str(remedies.explained(StartError("mount overlay", "No such device"), tmp_path))
+
+
 @pytest.mark.real
 def test_where_no_overlay_can_be_mounted_it_says_what_one_needs():
     with closing(Bubblewrap()) as sandbox, pytest.raises(SandboxError, match="modprobe overlay"):

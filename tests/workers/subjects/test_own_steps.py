@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from crossver.domain.doctor import CheckState
 from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Script, User
 from crossver_workers import runtimes, subjects
 from crossver_workers.doctor import sandboxes as doctor
+from crossver_workers.sandbox import bubblewrap
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from tests.support.images import CACHE
 from tests.workers.sandbox.runtimes import imported
@@ -61,6 +63,11 @@ def test_the_next_runtime_is_taken_where_bubblewrap_has_no_capabilities(no_capab
     runtime = runtimes.choose()
     runtime.sandbox.close()
     assert runtime.name == "podman"
+
+
+def test_a_host_whose_shell_cannot_start_in_the_probe_still_passes(monkeypatch):
+    monkeypatch.setattr(bubblewrap, "_PROGRAM_FOLDERS", ())
+    assert [check.state for check in doctor.starts("bwrap")] == [CheckState.OK]
 
 
 @pytest.mark.parametrize(

@@ -55,21 +55,21 @@ class Bubblewrap:
             raise SandboxError("bubblewrap runs only on Linux; use podman or docker")
         with tempfile.TemporaryDirectory(prefix="crossver-") as empty:
             os.chmod(empty, 0o755)
-            command = ("/bin/sh", "-c", Path(__file__).with_name("probe.sh").read_text())
-            spec = SandboxSpec(
-                Path(empty), command, User.ROOT, 30, _PROBE_ENV, hosts_cluster=True, host_folders=_PROGRAM_FOLDERS
-            )
-            answer = self._ask(spec, threading.Event())
-            if isinstance(answer, replies.StartError) and answer.step == "mount sysfs":
-                # Only a cluster needs /sys, and its cells will say so. Other cells can still run here.
-                answer = self._ask(replace(spec, hosts_cluster=False), threading.Event())
-        # A host whose shell does not start from those folders passes. Its cells would report a lack of capabilities.
-        if isinstance(answer, replies.StartError):
-            if "execvp /bin/sh" not in answer.cause:
-                raise remedies.explained(answer)
-        elif answer.stdout and answer.exit_code:
-            raise remedies.no_capabilities(answer.stderr.decode(errors="replace").strip())
+            self._probe(Path(empty))
         self._passed = True
+
+    def _probe(self, empty: Path) -> None:
+        command = ("/bin/sh", "-c", Path(__file__).with_name("probe.sh").read_text())
+        spec = SandboxSpec(empty, command, User.ROOT, 30, _PROBE_ENV, hosts_cluster=True, host_folders=_PROGRAM_FOLDERS)
+        answer = self._ask(spec, threading.Event())
+        if isinstance(answer, Capture) and answer.stdout:
+            if answer.exit_code:
+                raise remedies.no_capabilities(answer.stderr.decode(errors="replace").strip())
+            return
+        # Most cells need neither the host's shell nor /sys, so a plain sandbox decides. Only its exec should fail.
+        answer = self._ask(SandboxSpec(empty, ("/probe",), User.TESTER, seconds=30), threading.Event())
+        if isinstance(answer, replies.StartError) and "execvp /probe" not in answer.cause:
+            raise remedies.explained(answer)
 
     def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
         answer = self._ask(spec, stop)

@@ -11,7 +11,6 @@ echo started
 if setpriv --version >/dev/null 2>&1; then
     setpriv --reuid 1000 --regid 1000 --clear-groups /bin/sh -c :
 fi
-# Only a cluster has /sys, and may make these namespaces.
-if [ -d /sys ] && unshare --version >/dev/null 2>&1; then
+if unshare --version >/dev/null 2>&1; then
     unshare --net --uts /bin/sh -c :
 fi

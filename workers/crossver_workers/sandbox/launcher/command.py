@@ -78,7 +78,8 @@ def start(bwrap: str, spec: SandboxSpec, console: dict[int, int]) -> Pipes:
     for descriptor in given.values():
         os.close(descriptor)
     if spec.unlisted_env:
-        with open(options, "wb") as opened:
+        # If bubblewrap has ended, its own message says why.
+        with suppress(BrokenPipeError), open(options, "wb") as opened:
             opened.write(os.fsencode("".join(f"{word}\0" for word in _settings(spec.unlisted_env))))
     # Left to itself, bubblewrap maps one id. It waits on standard input while the keeper maps them all.
     if child := reported(_read_line(status[0]), b"child-pid"):
@@ -110,7 +111,7 @@ def raise_limits() -> None:
 
 
 def prepare_keeper() -> None:
-    """Sets what every cell inherits alike. The keeper must still have only one thread."""
+    """Sets what every cell inherits alike, from the keeper's main thread."""
     _set("/proc/self/oom_score_adj", "1000")
     kernel.set_real_ids(_KEEPER)
     for kind, limits in _LIMITS.items():
@@ -120,7 +121,7 @@ def prepare_keeper() -> None:
 
 def _restrict(spec: SandboxSpec) -> None:
     os.umask(0o022)
-    # A user namespace takes its maker's soft limit as the cap for all of its users together. The keeper counts as one.
+    # A user namespace takes its maker's soft limit as the cap for all its users together. One is left for the keeper.
     soft, hard = _within_own(resource.RLIMIT_NPROC, spec.caps.processes, _NONE)
     resource.setrlimit(resource.RLIMIT_NPROC, (soft - 1, hard))
 
