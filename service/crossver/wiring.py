@@ -107,7 +107,7 @@ class Wiring:
         from crossver_workers.dispatch import threads
 
         with alive_as(self.store, Role.COMMAND, run):
-            worker = Worker(self.store, self.runner)
+            worker = Worker(self.store, self.runner, told_to_stop=stop.is_set)
             threads.measure_run(self.store, worker, run, concurrency or threads.default_concurrency(), stop, tick)
 
     def run_celery_worker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
@@ -121,15 +121,15 @@ class Wiring:
         with closing(Wiring(self.settings)) as trial:
             trial.runner.check()
 
-        def make_worker() -> Worker:
+        def make_worker(told_to_stop: Callable[[], bool]) -> Worker:
             own = Wiring(self.settings)
-            return Worker(own.store, own.runner, name, on)
+            return Worker(own.store, own.runner, name, on, told_to_stop)
 
         with alive_as(self.store, Role.WORKER, name, slots):
             processes.work_for(broker, name, slots, make_worker)
 
     @contextmanager
-    def worker_threads(self, concurrency: int | None) -> Iterator[Callable[[int], None]]:
+    def worker_threads(self, concurrency: int | None, stop: threading.Event) -> Iterator[Callable[[int], None]]:
         """Yields the function that wakes workers: Celery's, or with no broker, threads of this process."""
         if self.settings.broker_url:
             yield self.broker.wake
@@ -140,7 +140,8 @@ class Wiring:
         from crossver_workers.dispatch import threads
 
         self.runner.check()
-        worker, slots = Worker(self.store, self.runner), concurrency or threads.default_concurrency()
+        worker = Worker(self.store, self.runner, told_to_stop=stop.is_set)
+        slots = concurrency or threads.default_concurrency()
         with alive_as(self.store, Role.WORKER, worker.name, slots), threads.worker_threads(worker, slots) as wake:
             yield wake
 
@@ -164,15 +165,14 @@ class Wiring:
         from crossver.web.access import sign_in_link
         from crossver.web.app import create_app
         from crossver.web.policy import read_policy
-        from crossver.web.server import listen, serve
+        from crossver.web.server import interrupt_on_signals, listen, serve
 
         policy = read_policy(self.settings, host, self.settings.token or (secrets.token_hex(24) if invite else ""))
         with ExitStack() as stack:
             listening, url = listen(host, port)
             stack.enter_context(listening)
-            wake = (
-                stack.enter_context(self._accepting_runs(concurrency, schedule)) if schedule or policy.token else None
-            )
+            accepting = self._accepting_runs(concurrency, schedule, interrupt_on_signals())
+            wake = stack.enter_context(accepting) if schedule or policy.token else None
             check = self.broker.check if self.settings.broker_url else None
             app = create_app(self.store, check, policy=policy, sources=self._source_reader(), wake=wake)
             serve(app, listening, lambda: announce(url + sign_in_link(app) if invite else url))
@@ -192,13 +192,13 @@ class Wiring:
         return current
 
     @contextmanager
-    def _accepting_runs(self, concurrency: int | None, schedule: bool) -> Iterator[Callable[[int], None] | None]:
+    def _accepting_runs(self, concurrency: int | None, schedule: bool, stop: threading.Event) -> Iterator[Callable[[int], None] | None]:
         from crossver.app.worker.heartbeat import repeating
         from crossver.app.worker.reconcile import reconcile
 
         with ExitStack() as stack:
             try:
-                wake = stack.enter_context(self.worker_threads(concurrency))
+                wake = stack.enter_context(self.worker_threads(concurrency, stop))
             except SandboxError as error:
                 if schedule:
                     raise

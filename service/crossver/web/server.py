@@ -3,6 +3,7 @@
 import gc
 import signal
 import socket
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -73,10 +74,24 @@ def server_for(app: Flask, listening: socket.socket) -> BaseWSGIServer | MultiSo
     )
 
 
+def interrupt_on_signals() -> threading.Event:
+    """Makes SIGTERM act like Ctrl-C. Either sets the event at once, whereas the server takes a while to close."""
+    stop = threading.Event()
+
+    def interrupt(number: int, frame: object) -> None:
+        stop.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    # A shell starts its background jobs with Ctrl-C ignored.
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, interrupt)
+    return stop
+
+
 def serve(app: Flask, listening: socket.socket, announce: Callable[[], None]) -> None:
-    """Serves until Ctrl-C or SIGTERM."""
+    """Serves until it is interrupted."""
     server = server_for(app, listening)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     tune_garbage_collector()
     announce()
     server.run()

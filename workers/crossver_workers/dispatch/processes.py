@@ -24,7 +24,7 @@ from crossver_workers.dispatch.broker import TASK, Broker
 logger = logging.getLogger(__name__)
 
 
-def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[[], Worker]) -> None:
+def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[[Callable[[], bool]], Worker]) -> None:
     """Works until SIGTERM or Ctrl-C. Each child calls `make_worker` itself, since no connection survives a fork."""
     # The flag has no lock, because a child could die while holding one.
     stopping = RawValue(ctypes.c_bool, False)
@@ -36,7 +36,7 @@ def work_for(broker: Broker, name: str, concurrency: int, make_worker: Callable[
 
     @cache
     def worker() -> Worker:
-        made = make_worker()
+        made = make_worker(should_stop)
         threading.Thread(target=_stop_when, args=(should_stop, made), name="stopping", daemon=True).start()
         return made
 

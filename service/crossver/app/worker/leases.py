@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from crossver.domain.errors import StoreError
@@ -16,16 +16,19 @@ _RENEW_EVERY = queue.LEASE_SECONDS / 5
 
 
 class Leases:
-    def __init__(self, store: Database) -> None:
+    def __init__(self, store: Database, told_to_stop: Callable[[], bool]) -> None:
         self._store = store
+        self._told_to_stop = told_to_stop
         self._held: dict[threading.Event, Ticket] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, name="leases", daemon=True)
         self._renewer.start()
 
-    @property
-    def closed(self) -> bool:
+    def closes_within(self, seconds: float) -> bool:
+        """It asks `told_to_stop` too, because `close` may be called only some time after a signal."""
+        if not self._closed.wait(seconds) and self._told_to_stop():
+            self.close()
         return self._closed.is_set()
 
     @contextmanager

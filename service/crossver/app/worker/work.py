@@ -6,7 +6,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -15,6 +15,7 @@ from itertools import count
 from crossver.app.runner import Runner
 from crossver.app.runs.finish import end_if_done
 from crossver.app.targets.images import record_images
+from crossver.app.worker import stopping
 from crossver.app.worker.batching import BatchSizer, flushing_if_slow, take_each
 from crossver.app.worker.leases import Leases
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
@@ -49,6 +50,7 @@ class _Entry:
     event: OutcomeRecorded
     blobs: tuple[Blob, ...] = ()
     image: Image | None = None
+    exit_code: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,7 @@ class _Finished:
 
     lease: _Lease
     entry: _Entry
+    held_until: float
 
 
 class _RefusedError(Exception):
@@ -80,12 +83,19 @@ def process_name() -> str:
 class Worker:
     """Each process has one, which its threads share. The processes of one `crossver worker` share a name."""
 
-    def __init__(self, store: Database, runner: Runner, name: str | None = None, on: Sequence[Selector] = ()) -> None:
+    def __init__(
+        self,
+        store: Database,
+        runner: Runner,
+        name: str | None = None,
+        on: Sequence[Selector] = (),
+        told_to_stop: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.name = name or process_name()
         self._store = store
         self._runner = runner
         self._on = on
-        self._leases = Leases(store)
+        self._leases = Leases(store, told_to_stop)
         self._batch_sizer = BatchSizer()
         self._recorded_images: set[tuple[str, str, str]] = set()
         self._plan_of = lru_cache(maxsize=16)(self._read_plan)
@@ -96,7 +106,7 @@ class Worker:
 
         It claims from the given run, or else from any run that is left to workers.
         """
-        if self._leases.closed:
+        if self._leases.closes_within(0):
             return False
         with self._store.write() as tx:
             tickets = queue.claim(tx, run, self.name, batch_of=self._batch_sizer.batch_of)
@@ -137,8 +147,9 @@ class Worker:
             try:
                 started = time.monotonic()
                 if entry := self._attempt(ticket, reproducer, lease.lost):
-                    done.append(_Finished(lease, entry))
-                    self._batch_sizer = self._batch_sizer.after(ticket.definition, time.monotonic() - started)
+                    ended = time.monotonic()
+                    done.append(_Finished(lease, entry, ended + stopping.hold_seconds(entry.exit_code, ended - started)))
+                    self._batch_sizer = self._batch_sizer.after(ticket.definition, ended - started)
             except _RefusedError as refusal:
                 self._refuse(refusal)
             except StoppedError:
@@ -148,6 +159,8 @@ class Worker:
 
     def _flush(self, done: deque[_Finished], untried: deque[_Lease]) -> None:
         tickets, finished = [lease.ticket for lease in take_each(untried)], list(take_each(done))
+        if finished and self._leases.closes_within(max(each.held_until for each in finished) - time.monotonic()):
+            tickets, finished = [*tickets, *(each.lease.ticket for each in finished)], []
         if tickets:
             # If this fails too, the leases lapse.
             with suppress(StoreUnavailableError), self._store.write() as tx:
@@ -171,12 +184,17 @@ class Worker:
         except Exception as failure:
             logger.exception("%s: crossver failed", _log_prefix(ticket))
             cause = f"crossver failed: {failure!r}"
+        self._raise_if_stopped_soon()
         if ticket.attempt == ATTEMPTS:
             return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
         logger.info("%s: attempt %d failed: %s", _log_prefix(ticket), ticket.attempt, cause)
         with self._store.write() as tx:
             queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
         return None
+
+    def _raise_if_stopped_soon(self) -> None:
+        if self._leases.closes_within(stopping.AFTER_A_FAILURE):
+            raise StoppedError("the attempt failed as its worker was stopped")
 
     def _accept(self, ticket: Ticket, lost: threading.Event) -> Ticket:
         """Returns the ticket pinned to its run's version. Refuses it if this worker lacks that or may not use it."""
@@ -190,6 +208,7 @@ class Worker:
             held = self._runner.ensure(source, report, lost, pin).target(planned.implementation)
         except BuildError as error:
             if ticket.shared:
+                self._raise_if_stopped_soon()
                 raise _RefusedError(ticket, str(error), failed=True) from None
             raise
         if held and not ticket.pinned:
@@ -250,7 +269,7 @@ class Worker:
             limits_hit=outcome.limits_hit,
             rules=rules_digest(reproducer.masks, reproducer.unordered),
         )
-        return _Entry(event, (raw, behaviour), image)
+        return _Entry(event, (raw, behaviour), image, observation.exit_code)
 
     def _record_with_retries(self, batch: Sequence[_Finished]) -> None:
         """Keeps trying while the database restarts. Recording an outcome twice does nothing."""

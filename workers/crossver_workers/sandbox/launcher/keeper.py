@@ -50,6 +50,8 @@ class _Output:
 def keep(bwrap: str, requests: socket.socket) -> None:
     """Runs the launcher's requests. It ends after a cell that gives no capture, in case that one left something."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # The kernel drops a SIGTERM for PID 1, unless it is blocked.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     prepare = cache(command.prepare_keeper)
     while _answer(bwrap, requests, prepare):
         pass
@@ -118,6 +120,9 @@ def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, image: int, opened:
         hit = _watch(spec, cell, outputs, pipes.status, folder)
     finally:
         _kill_all()
+    if signal.SIGTERM in signal.sigpending():
+        # No script can signal its keeper. Whoever did has probably signalled the script too.
+        raise replies.StartError("keeper", "it got SIGTERM from outside")
     while stdout.read() | stderr.read():
         pass
     exit_code = None
