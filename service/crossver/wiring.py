@@ -192,7 +192,9 @@ class Wiring:
         return current
 
     @contextmanager
-    def _accepting_runs(self, concurrency: int | None, schedule: bool, stop: threading.Event) -> Iterator[Callable[[int], None] | None]:
+    def _accepting_runs(
+        self, concurrency: int | None, schedule: bool, stop: threading.Event
+    ) -> Iterator[Callable[[int], None] | None]:
         from crossver.app.worker.heartbeat import repeating
         from crossver.app.worker.reconcile import reconcile
 

@@ -19,7 +19,8 @@ class PausedRun:
     def __init__(self, site, gates=(11, 12), size=100, name="batch", target="gnu@9.1"):
         self.site, self.size, self._name = site, size, name
         self._mark = f"0.{secrets.randbelow(10**15):015}"
-        header = f"targets = ['{target}']\ntimeout = 600\n[params]\nN = {[str(n) for n in range(1, size + 1)]}"
+        on = f"subject = '{'slurm' if 'slurm' in target else 'coreutils'}'\ntargets = ['{target}']"
+        header = f"{on}\ntimeout = 600\n[params]\nN = {[str(n) for n in range(1, size + 1)]}"
         gate = f"case $N in {'|'.join(map(str, gates)) or 'none'}) sleep 600 {self._mark};; esac 2>/dev/null"
         self.file = site.crossver.write(f"{name}.sh", f'{gate}\necho "$N"', header)
 

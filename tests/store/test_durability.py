@@ -2,11 +2,12 @@
 
 import os
 import random
+import re
 import signal
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -107,12 +108,17 @@ class SmallDisk:
     def files(self):
         return {path.name for path in self._seen_from_here.iterdir()}
 
-    def runs_out(self, *arguments, left):
-        """What the command says, with only so many bytes free."""
+    @contextmanager
+    def filled(self, left):
         filler, free = self._seen_from_here / "filler", os.statvfs(self._seen_from_here)
         filler.write_bytes(bytes(free.f_bavail * free.f_frsize - left))
-        said = self.crossver(*arguments, code=4).stderr
+        yield
         filler.unlink()
+
+    def runs_out(self, *arguments, left):
+        """What the command says, with only so many bytes free."""
+        with self.filled(left):
+            said = self.crossver(*arguments, code=4).stderr
         assert "Traceback" not in said
         assert "all sound" in self.crossver("events", "verify").stdout
         return said
@@ -126,6 +132,19 @@ def disk(crossver):
     with subprocess.Popen(command, cwd=crossver.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"mounted\n"
         yield SmallDisk(crossver, holder.pid)
+
+
+def test_a_run_that_filled_the_disk_is_not_waited_for_and_its_rest_can_be_measured(disk):
+    crossver = disk.crossver
+    crossver("migrate")
+    with disk.filled(left=1 << 20):
+        said = crossver(*bulky_run(crossver), code=4).stderr
+        run = re.search(r'disk is full.*"crossver runs retry (\w+)"', said)[1]
+        assert "nothing is measuring this run" in crossver("runs", "wait", run, code=3, timeout=180).stderr
+    crossver("runs", "retry", run)
+    rest, first = crossver.json("runs", "list")["runs"]
+    assert (rest["state"], rest["errors"], first["state"]) == ("finished", 0, "cancelled")
+    assert first["done"] + rest["done"] == CELLS
 
 
 def test_a_full_disk_stops_each_writer_and_loses_nothing(disk, bundle):

@@ -127,7 +127,7 @@ def cancel(run: str) -> shapes.Cancelled:
 
 
 def retry(run: str) -> shapes.Retried:
-    """Start a new run of the cells that ended in an error in this one."""
+    """Start a new run of the cells that ended in an error in this one, or that its killed command left."""
     return {"schema": SCHEMA, "run": service().retry(run)}
 
 

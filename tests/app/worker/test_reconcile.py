@@ -101,7 +101,7 @@ def test_a_run_whose_own_command_died_is_cancelled(store, monkeypatch):
     run = samples.request(store, "gnu@9.1")
     woken(store)
     assert state(store, run) == "running"
-    monkeypatch.setattr(reconcile, "_ABANDONED_AFTER", timedelta(seconds=-1))
+    monkeypatch.setattr(reconcile, "_CANCELLED_AFTER", timedelta(seconds=-1))
     woken(store)
     assert state(store, run) == "cancelled"
 

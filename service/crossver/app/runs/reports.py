@@ -10,6 +10,7 @@ from crossver.app.queries.changes import Change, changes_of
 from crossver.app.queries.matrix import Grid, grids_of
 from crossver.app.queries.show import run_answer
 from crossver.app.queries.views import Answer
+from crossver.app.runs.abandoned import COMMAND_DIED, advice_for
 from crossver.app.runs.fail_on import FailOnResult, check_fail_on
 from crossver.app.runs.request import Progress, progress_in
 from crossver.app.worker.reconcile import obstacles
@@ -46,6 +47,12 @@ class Report:
     flakiness: "Callable[[], Sequence[Flakiness]]"
     """This is a function because it can take seconds, and only some formats show it."""
 
+    @property
+    def abandoned(self) -> bool:
+        """This stays true once the run has been cancelled for that reason."""
+        causes = (result.record.event.cause for result in self.answer.results)
+        return self.overview.progress.abandoned or COMMAND_DIED in causes
+
 
 def overview_of(store: Database, run: str, as_of: datetime | None = None) -> RunOverview:
     with store.read() as tx:
@@ -53,6 +60,8 @@ def overview_of(store: Database, run: str, as_of: datetime | None = None) -> Run
         if as_of and found.requested_at > as_of:
             raise UnknownNameError(f"run {run} had not been requested by then")
         [progress] = progress_in(tx, [found], as_of)
+    if progress.abandoned:
+        return RunOverview(progress, [advice_for(run)])
     waits_for_workers = found.state is RunState.RUNNING and found.request.deadline and not as_of
     return RunOverview(progress, obstacles(store, run) if waits_for_workers else [])
 
@@ -71,7 +80,8 @@ def report_of(
         answer = run_answer(tx, overview.progress.run, as_of, {row for row, _ in awaited}, edited)
     changes = [] if overview.running else changes_of(store, run)
     targets = {*(result.target for result in answer.results), *(target for _, target in awaited)}
-    grids, fail_on = grids_of(answer.sections, targets, awaited), check_fail_on(conditions, answer, changes)
+    waiting = () if overview.progress.abandoned else awaited
+    grids, fail_on = grids_of(answer.sections, targets, waiting), check_fail_on(conditions, answer, changes)
     return Report(
         overview, answer, grids, changes, fail_on, list if overview.running else partial(_flakiness, store, run, answer)
     )

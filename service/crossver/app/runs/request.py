@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from crossver.app.runs.finish import end_if_done
+from crossver.app.runs.abandoned import COMMAND_DIED, is_abandoned, needs_its_command
+from crossver.app.runs.finish import end_early, end_if_done
 from crossver.app.targets.images import Offer, record_images
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.events import ReproducerRegistered, RunRequested, RunState, Trigger
@@ -20,7 +21,7 @@ from crossver.store import blobs
 from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.log import Log, appending
 from crossver.store.reads import keepings, records
-from crossver.store.work import queue
+from crossver.store.work import heartbeats, queue
 
 DEADLINE = timedelta(hours=24)
 
@@ -64,6 +65,11 @@ class Progress:
     total: int
     """Both numbers count tickets. The total grows when cells are rerun, and a cancelled ticket is never done."""
     asked: Asked
+    abandoned: bool = False
+
+    @property
+    def state(self) -> str:
+        return "abandoned" if self.abandoned else self.run.state
 
 
 def request_run(store: Database, request: Request, offer: Offer, options: RunOptions | None = None) -> str:
@@ -96,27 +102,42 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
 
 
 def retry_run(store: Database, run: str, options: RunOptions) -> str | None:
-    """Requests a new run of the cells that erred, with the reproducers as they were. Returns None if none erred."""
+    """Requests a new run of the cells that erred or were abandoned, with the reproducers as they were.
+
+    It returns None if there are none.
+    """
     with appending(store) as log:
         if records.has_run(log.tx, options.run):
             return options.run
         found = records.own_run(log.tx, run)
-        if found.state is RunState.RUNNING:
+        if is_abandoned(log.tx, found):
+            end_early(log, run, RunState.CANCELLED, COMMAND_DIED)
+        elif needs_its_command(found):
+            raise InputError(
+                f"run {run} has not ended; wait for it, or if its command has just died, "
+                f"try again in {heartbeats.ALIVE_SECONDS:.0f} s"
+            )
+        elif found.state is RunState.RUNNING:
             raise InputError(f"run {run} has not ended; wait for it, or cancel it first")
         plan = blobs.get(log.tx, found.request.plan, Plan)
-        if not (entries := _erred(plan, records.of_run(log.tx, run))):
+        if not (entries := _to_retry(plan, records.of_run(log.tx, run))):
             return None
         trigger = Trigger.ONE_OFF if found.request.trigger is Trigger.ONE_OFF else options.trigger
         _queue_run(log, replace(plan, parts=entries), replace(options, trigger=trigger), pinned=False)
     return options.run
 
 
-def _erred(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, ...]:
+def _to_retry(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry, ...]:
     measured = {record.event.cell.key for record in outcomes if record.event.behaviour}
-    erred = {record.event.cell.key: record.event.cell for record in outcomes if record.event.status is Status.ERROR}
+    cells = {
+        event.cell.key: event.cell
+        for event in (record.event for record in outcomes)
+        # An abandoned cell that has an outcome was still to be repeated, or to have its change confirmed.
+        if event.cause == COMMAND_DIED or (event.status is Status.ERROR and event.cell.key not in measured)
+    }
     rows = defaultdict(list)
-    for key in sorted(erred.keys() - measured):
-        rows[erred[key].reproducer, erred[key].target].append(erred[key].params)
+    for _, cell in sorted(cells.items()):
+        rows[cell.reproducer, cell.target].append(cell.params)
     definitions = {entry.reproducer: entry.definition for entry in plan.parts}
     return tuple(PlanEntry(id, definitions[id], tuple(rows[id, target]), (target,)) for id, target in sorted(rows))
 
@@ -187,7 +208,7 @@ def _progress(tx: Transaction, run: records.Run, titles: Mapping[str, str], as_o
         run = replace(run, state=RunState.RUNNING, ended_at=None, errors=None)
     if run.state is RunState.CANCELLED or (as_of and run.state is RunState.RUNNING):
         done = records.count_tried(tx, run.id, as_of)
-    return Progress(run, done, total, _asked(tx, run.request, titles))
+    return Progress(run, done, total, _asked(tx, run.request, titles), not as_of and is_abandoned(tx, run))
 
 
 def _asked(tx: Transaction, request: RunRequested, titles: Mapping[str, str]) -> Asked:

@@ -1,15 +1,19 @@
-"""Following a run that workers measure."""
+"""Following a run that other processes measure."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from crossver.app.runs.abandoned import advice_for, is_abandoned
 from crossver.app.runs.request import is_open
 from crossver.app.worker.heartbeat import FaultLogger
 from crossver.app.worker.reconcile import obstacles, reconcile
+from crossver.domain.errors import StoreError
 from crossver.store.database import Database
 from crossver.store.events.log import last_position
+from crossver.store.reads import records
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +27,7 @@ _NO_ANSWER = "idle workers do not answer; check that they can reach the broker, 
 def wait_for(
     store: Database, run: str, wake: Callable[[int], None], stop: threading.Event, tick: Callable[[], None]
 ) -> None:
-    """Waits for the run to end, even while the broker or the database is down.
+    """Waits for the run to end or to be abandoned, even while the broker or the database is down.
 
     It also reconciles the queue, so that a run can end when no beat is running.
     """
@@ -36,6 +40,10 @@ def wait_for(
                 return
             tick()
             if time.monotonic() >= due:
+                # This comes first, because reconciling may write, and the disk may be full.
+                if _is_abandoned(store, run) and _stays_abandoned(store, run):
+                    logger.warning("%s", advice_for(run))
+                    return
                 waker.reconcile()
                 found = obstacles(store, run) or ([_NO_ANSWER] if waker.unanswered else [])
                 for obstacle in found:
@@ -44,6 +52,19 @@ def wait_for(
                 logged = set(found)
                 due = time.monotonic() + _RECONCILE_SECONDS
         stop.wait(_POLL_SECONDS)
+
+
+def _stays_abandoned(store: Database, run: str) -> bool:
+    """On SQLite, a long write holds up the heartbeats of a command that is alive. This waits for that write."""
+    with suppress(StoreError), store.write():
+        pass
+    time.sleep(_RECONCILE_SECONDS)
+    return _is_abandoned(store, run)
+
+
+def _is_abandoned(store: Database, run: str) -> bool:
+    with store.read() as tx:
+        return is_abandoned(tx, records.run(tx, run))
 
 
 class _Waker:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 
+from crossver.app.runs.abandoned import COMMAND_DIED, is_abandoned
 from crossver.app.runs.finish import end_early, end_if_done, give_up
 from crossver.domain.events import RunState
 from crossver.domain.outcomes.observations import Status
@@ -18,7 +19,8 @@ from crossver.store.work import heartbeats, queue, ticket_groups
 from crossver.store.work.heartbeats import Heartbeat, Role
 from crossver.store.work.ticket_groups import TicketGroup
 
-_ABANDONED_AFTER = timedelta(minutes=5)
+_CANCELLED_AFTER = timedelta(minutes=5)
+"""An abandoned run stays open for this long, in case its command is only paused."""
 _WAIT_FOR_ANOTHER_WORKER = timedelta(minutes=30)
 
 
@@ -54,17 +56,15 @@ def end_lost_runs(store: Database) -> None:
         if not (runs := records.open_runs(tx)):
             return
         present = now(tx)
-        commands = {
-            heartbeat.name for heartbeat in heartbeats.alive(tx, Role.COMMAND, _ABANDONED_AFTER.total_seconds())
-        }
+        abandoned = {run.id for run in runs if is_abandoned(tx, run, _CANCELLED_AFTER)}
     for run in runs:
         deadline = run.request.deadline
         if deadline and deadline < present:
             with appending(store) as log:
                 end_early(log, run.id, RunState.OVERDUE, f"not measured by its run's deadline, {format_time(deadline)}")
-        elif not deadline and run.id not in commands and run.requested_at + _ABANDONED_AFTER < present:
+        elif run.id in abandoned:
             with appending(store) as log:
-                end_early(log, run.id, RunState.CANCELLED, "its command died")
+                end_early(log, run.id, RunState.CANCELLED, COMMAND_DIED)
 
 
 def obstacles(store: Database, run: str) -> list[str]:

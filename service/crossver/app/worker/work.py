@@ -148,7 +148,9 @@ class Worker:
                 started = time.monotonic()
                 if entry := self._attempt(ticket, reproducer, lease.lost):
                     ended = time.monotonic()
-                    done.append(_Finished(lease, entry, ended + stopping.hold_seconds(entry.exit_code, ended - started)))
+                    done.append(
+                        _Finished(lease, entry, ended + stopping.hold_seconds(entry.exit_code, ended - started))
+                    )
                     self._batch_sizer = self._batch_sizer.after(ticket.definition, ended - started)
             except _RefusedError as refusal:
                 self._refuse(refusal)

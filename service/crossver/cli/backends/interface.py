@@ -75,9 +75,12 @@ class Backend(ABC):
     def queue(self, arguments: RunArguments) -> str:
         """Queues a run for workers, and returns its id at once. Call `wake_workers` next."""
 
+    def wait_for_sign_of_life(self, run: str, stop: threading.Event) -> None:  # noqa: B027
+        """Returns once `retry` can tell whether the run's command is alive, if this backend can wait for that."""
+
     @abstractmethod
     def retry(self, run: str, *, detach: bool) -> str | None:
-        """Queues the cells that erred as a new run, if any did. Call `complete` or `wake_workers` next."""
+        """Queues any cells that erred or were abandoned as a new run. Call `complete` or `wake_workers` next."""
 
     @abstractmethod
     def wake_workers(self, run: str) -> None: ...
@@ -94,7 +97,7 @@ class Backend(ABC):
 
     @abstractmethod
     def wait(self, run: str, stop: threading.Event) -> None:
-        """Shows progress until the run has ended or `stop` is set. It neither measures nor cancels anything."""
+        """Shows progress until the run has ended or is abandoned, or `stop` is set. It measures nothing."""
 
     @abstractmethod
     def cancel(self, run: str, cause: str) -> int:

@@ -11,6 +11,7 @@ from crossver.app.runs.request import RunOptions, progress_of, request_run, retr
 from crossver.app.targets.images import Offer, build_for, offer_of
 from crossver.cli.backends.store import StoreBackend
 from crossver.cli.output import warn
+from crossver.domain.errors import StoreError, StoreUnavailableError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.targets.sources import Source
@@ -46,7 +47,10 @@ class LocalBackend(StoreBackend):
         from crossver.cli import progress
 
         with progress.measuring(partial(progress_of, self._wiring.store, run)) as tick:
-            self._wiring.measure_in_threads(run, concurrency, stop, tick)
+            try:
+                self._wiring.measure_in_threads(run, concurrency, stop, tick)
+            except StoreUnavailableError as error:
+                raise StoreError(f'{error}; once it works, "crossver runs retry {run}" measures the rest') from None
 
     def _waker(self) -> Callable[[int], None]:
         return lambda count: None

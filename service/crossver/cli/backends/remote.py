@@ -146,6 +146,10 @@ class RemoteBackend(Backend):
         with progress.measuring(lambda: (overview["done"], overview["total"])) as tick:
             while overview["state"] == RunState.RUNNING and not stop.wait(_POLL_SECONDS):
                 tick()
+                # A service of release 0.1.0 does not send this key.
+                if overview.get("abandoned"):
+                    logger.warning("%s", *overview["obstacles"])
+                    return
                 for obstacle in overview["obstacles"]:
                     if obstacle not in logged:
                         logger.warning("waiting: %s", obstacle)

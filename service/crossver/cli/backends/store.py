@@ -6,10 +6,12 @@ Every query loads this module, so what only runs need is imported where it is us
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
 from crossver.app.queries.questions import ListTargets, Question
+from crossver.app.runs.abandoned import wait_for_sign_of_life
 from crossver.app.runs.finish import cancel_run
 from crossver.app.runs.request import RunOptions, progress_of, request_run
 from crossver.app.targets.images import Offer, full_listing, shared_offer
@@ -17,6 +19,7 @@ from crossver.app.targets.subjects import check_known
 from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
 from crossver.cli.backends.interface import Backend, Renderer, RunArguments
 from crossver.cli.output import warn
+from crossver.domain.errors import StoreUnavailableError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Reproducer
@@ -122,11 +125,16 @@ class StoreBackend(Backend):
         with progress.measuring(partial(progress_of, self._wiring.store, run)) as tick:
             wait_for(self._wiring.store, run, self._waker(), stop, tick)
 
+    def wait_for_sign_of_life(self, run: str, stop: threading.Event) -> None:
+        wait_for_sign_of_life(self._wiring.store, run, stop)
+
     def cancel(self, run: str, cause: str) -> int:
         return cancel_run(self._wiring.store, run, cause)
 
     def end_lost_runs(self) -> None:
-        end_lost_runs(self._wiring.store)
+        # A store on a full disk can still be read.
+        with suppress(StoreUnavailableError):
+            end_lost_runs(self._wiring.store)
 
     def keep(self, name: str, title: str | None) -> str:
         from crossver.app.admin import keeping

@@ -69,8 +69,11 @@ def cancel(wiring: Wiring, run: str) -> None:
 @options.full
 @click.pass_obj
 def retry(wiring: Wiring, run: str, detach: bool, jobs: int | None, format: str, full: bool) -> ExitCode:
-    """Measure the cells that erred in a run, as a new run."""
+    """Measure the cells that erred in a run, or that its killed command left, as a new run."""
     with stop_on_signals() as stop:
+        wiring.backend.wait_for_sign_of_life(run, stop)
+        if stop.is_set():
+            raise StoppedError("nothing was retried")
         again = wiring.backend.retry(run, detach=detach)
         if not again:
             click.echo(f"no cell erred in run {run}", err=True)

@@ -185,6 +185,7 @@ def _run(progress: Progress) -> shapes.Run:
     return {
         "id": run.id,
         "state": run.state,
+        "abandoned": progress.abandoned,
         "trigger": run.request.trigger,
         "schedule": run.request.schedule,
         "requested_at": format_time(run.requested_at),

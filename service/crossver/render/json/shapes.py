@@ -384,8 +384,11 @@ class Asked(TypedDict):
 
 
 class Run(TypedDict):
+    """`abandoned` is true if the run is still open, but the command that was measuring it has gone silent."""
+
     id: str
     state: RunState
+    abandoned: bool
     trigger: Trigger
     schedule: str | None
     requested_at: str

@@ -224,7 +224,15 @@ def _run(progress: Progress) -> tuple[str, ...]:
     run = progress.run
     by, done = run.request.schedule or run.request.trigger, f"{progress.done:,} of {progress.total:,}"
     on = f" (on {shortened(', '.join(progress.asked.on), 60)})" if progress.asked.on else ""
-    return run.id, format_time(run.requested_at), by, run.state, done, str(run.errors or ""), f"{progress.asked}{on}"
+    return (
+        run.id,
+        format_time(run.requested_at),
+        by,
+        progress.state,
+        done,
+        str(run.errors or ""),
+        f"{progress.asked}{on}",
+    )
 
 
 def targets(found: Listing) -> Iterator[Block]:

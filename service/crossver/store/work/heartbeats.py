@@ -9,7 +9,7 @@ from crossver.store.database import Transaction, clock, upsert
 from crossver.store.tables import heartbeats
 
 EVERY_SECONDS = 4.0
-_ALIVE_SECONDS = 20.0
+ALIVE_SECONDS = 20.0
 _KEPT_SECONDS = 3600.0
 
 
@@ -42,6 +42,6 @@ def leave(tx: Transaction, heartbeat: Heartbeat) -> None:
     tx.execute(delete(heartbeats).where(gone))
 
 
-def alive(tx: Transaction, role: str, within: float = _ALIVE_SECONDS) -> list[Heartbeat]:
+def alive(tx: Transaction, role: str, within: float = ALIVE_SECONDS) -> list[Heartbeat]:
     fresh = select(heartbeats).where(heartbeats.c.role == str(role), heartbeats.c.seen > clock(tx) - within)
     return [Heartbeat(row.name, Role(row.role), row.host, row.slots) for row in tx.execute(fresh)]
