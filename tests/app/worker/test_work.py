@@ -99,10 +99,11 @@ def in_batches_of_four(monkeypatch):
     monkeypatch.setattr(BatchSizer, "batch_of", lambda *_: 4)
 
 
-def test_a_batch_that_is_stopped_records_what_it_measured_and_hands_back_the_rest(
+def test_a_batch_that_is_stopped_records_what_ended_well_before_and_hands_back_the_rest(
     store, runner, in_batches_of_four, monkeypatch
 ):
-    run, worker, measure = requested(store, runner, rows(4, 'echo "$N"'), "gnu"), Worker(store, runner), runner.measure
+    script = rows(4, 'echo "$N"; [ "$N" != 1 ] || sleep 1')
+    run, worker, measure = requested(store, runner, script, "gnu"), Worker(store, runner), runner.measure
     monkeypatch.setattr(batching, "BATCH_SECONDS", 600)
 
     def stop_at_the_third(source, target, reproducer, params, *rest):
@@ -112,8 +113,13 @@ def test_a_batch_that_is_stopped_records_what_it_measured_and_hands_back_the_res
 
     monkeypatch.setattr(runner, "measure", stop_at_the_third)
     assert worker.work(run)
-    assert [result.behaviour.stdout for result in show.answer_of_run(store, run).results] == ["0\n", "1\n"]
-    assert [(t.number, t.attempt) for t in iter(lambda: samples.claim(store, run), None)] == [(3, 1), (4, 1)]
+    assert [result.behaviour.stdout for result in show.answer_of_run(store, run).results] == ["0\n"]
+    assert [(t.number, t.attempt) for t in iter(lambda: samples.claim(store, run), None)] == [(2, 1), (3, 1), (4, 1)]
+
+
+def test_a_script_that_dies_of_sigterm_while_its_worker_goes_on_is_an_outcome(store, runner):
+    [result] = worked(store, runner, requested(store, runner, "kill -TERM $$", "gnu")).results
+    assert result.behaviour.exit_code == 143
 
 
 def test_a_cell_that_hangs_holds_up_no_other_of_its_batch(store, runner, in_batches_of_four):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -19,6 +20,8 @@ class Leases:
     def __init__(self, store: Database, told_to_stop: Callable[[], bool]) -> None:
         self._store = store
         self._told_to_stop = told_to_stop
+        self.last_open = 0.0
+        """This is the last time, on the monotonic clock, at which the process was seen not to be stopping."""
         self._held: dict[threading.Event, Ticket] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -27,9 +30,13 @@ class Leases:
 
     def closes_within(self, seconds: float) -> bool:
         """It asks `told_to_stop` too, because `close` may be called only some time after a signal."""
-        if not self._closed.wait(seconds) and self._told_to_stop():
+        self._closed.wait(seconds)
+        now = time.monotonic()
+        if self._closed.is_set() or self._told_to_stop():
             self.close()
-        return self._closed.is_set()
+            return True
+        self.last_open = now
+        return False
 
     @contextmanager
     def holding(self, ticket: Ticket) -> Iterator[threading.Event]:

@@ -142,6 +142,9 @@ class Worker:
         stopped: deque[_Lease] = deque()
         for lease in take_each(waiting):
             ticket = lease.ticket
+            if self._leases.closes_within(0):
+                stopped.append(lease)
+                continue
             if ticket.attempt > 1:
                 logger.info("%s: taken again, as attempt %d gave no outcome", _log_prefix(ticket), ticket.attempt - 1)
             try:
@@ -162,7 +165,9 @@ class Worker:
     def _flush(self, done: deque[_Finished], untried: deque[_Lease]) -> None:
         tickets, finished = [lease.ticket for lease in take_each(untried)], list(take_each(done))
         if finished and self._leases.closes_within(max(each.held_until for each in finished) - time.monotonic()):
-            tickets, finished = [*tickets, *(each.lease.ticket for each in finished)], []
+            last_open = self._leases.last_open
+            tickets += (each.lease.ticket for each in finished if each.held_until > last_open)
+            finished = [each for each in finished if each.held_until <= last_open]
         if tickets:
             # If this fails too, the leases lapse.
             with suppress(StoreUnavailableError), self._store.write() as tx:
