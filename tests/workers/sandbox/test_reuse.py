@@ -135,9 +135,9 @@ def test_a_keeper_ends_with_a_cell_that_failed(keeper, plan):
     until(lambda: not alive(keeper.pid))
 
 
-def test_idle_keepers_end_with_the_sandbox(keeper):
+def test_closing_the_sandbox_leaves_not_even_a_zombie_of_its_keepers(keeper):
     keeper.sandbox.close()
-    until(lambda: not alive(keeper.pid))
+    assert not Path(f"/proc/{keeper.pid}").exists()
 
 
 def test_cells_that_run_at_once_have_a_keeper_each(keeper, plan):

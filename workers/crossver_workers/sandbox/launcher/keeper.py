@@ -49,7 +49,6 @@ class _Output:
 
 def keep(bwrap: str, requests: socket.socket) -> None:
     """Runs the launcher's requests. It ends after a cell that gives no capture, in case that one left something."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # The kernel drops a SIGTERM for PID 1, unless it is blocked.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     prepare = cache(command.prepare_keeper)

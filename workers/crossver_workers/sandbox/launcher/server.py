@@ -22,34 +22,44 @@ def serve() -> None:
         with suppress(OSError):
             requests.send(replies.of_failure(error))
         sys.exit(1)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # Garbage collection in a keeper would touch, and so copy, every page that it shares with the launcher.
     gc.freeze()
-    keepers: list[socket.socket] = []
+    keepers: dict[socket.socket, int] = {}
     while caller not in select.select([requests.fileno(), caller], [], [])[0]:
         message, descriptors, _, _ = socket.recv_fds(requests, 1, 2)
         if not message:
             break
         try:
             if not _pass_to_idle(keepers, descriptors):
-                keepers.append(_fork_keeper(bwrap))
-                socket.send_fds(keepers[-1], [b"."], descriptors)
+                channel, pid = _fork_keeper(bwrap)
+                keepers[channel] = pid
+                socket.send_fds(channel, [b"."], descriptors)
         except OSError as error:
             with suppress(OSError):
                 os.write(descriptors[0], replies.of_failure(error))
         for descriptor in descriptors:
             os.close(descriptor)
+    _end(*keepers.values())
     os._exit(0)
 
 
-def _pass_to_idle(keepers: list[socket.socket], request: list[int]) -> bool:
+def _end(*keepers: int) -> None:
+    """Also reaps them, because in a container nobody else may."""
+    for pid in keepers:
+        os.kill(pid, signal.SIGKILL)
+    for pid in keepers:
+        os.waitpid(pid, 0)
+
+
+def _pass_to_idle(keepers: dict[socket.socket, int], request: list[int]) -> bool:
     """A keeper's socket is readable if it has said that it is idle, or has ended. One that has ended is forgotten."""
     for channel in select.select(keepers, [], [], 0)[0]:
         with suppress(OSError):
             if channel.recv(1):
                 socket.send_fds(channel, [b"."], request)
                 return True
-        keepers.remove(channel)
+        _end(keepers.pop(channel))
         channel.close()
     return False
 
@@ -72,8 +82,8 @@ def _enter_id_range(requests: socket.socket) -> str:
     return bwrap
 
 
-def _fork_keeper(bwrap: str) -> socket.socket:
-    """Returns the socket on which the keeper takes requests. It does nothing before the first, when it has its ids."""
+def _fork_keeper(bwrap: str) -> tuple[socket.socket, int]:
+    """Returns the keeper's socket and its pid. It does nothing before its first request, by when it has its ids."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs, ExitStack() as unless_it_starts:
         unless_it_starts.enter_context(ours)
@@ -87,6 +97,7 @@ def _fork_keeper(bwrap: str) -> socket.socket:
                 keeper.keep(bwrap, socket.socket(fileno=0))
             finally:
                 os._exit(0)
+        unless_it_starts.callback(_end, pid)
         command.map_all_ids(pid)
         unless_it_starts.pop_all()
-    return ours
+    return ours, pid
