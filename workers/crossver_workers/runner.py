@@ -13,12 +13,13 @@ from crossver.domain.events import Host
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.sources import Image, Leftover, Pin, Source
+from crossver.domain.targets.sources import Image, Leftover, Pin, Roles, Source
 from crossver_workers import runtimes, subjects
 from crossver_workers.image_probe import probe_in
 from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.sandbox.interface import Console
+from crossver_workers.subjects.slurm.versions import RoleRoots
 
 logger = logging.getLogger(__name__)
 
@@ -99,13 +100,20 @@ class LocalRunner:
         params: Params,
         stop: threading.Event,
         pin: Pin | None = None,
+        roles: Roles | None = None,
     ) -> tuple[Observation, Image]:
         built = self._image_for(source, target, reproducer, stop, pin)
         root, script = built.root_of(target), reproducer.script
+        sandbox, others = self._components.sandbox, self._roots_of(roles or {}, reproducer, stop, pin)
         observation = subjects.measure(
-            self._components.sandbox, root, target, script, params, setup_timeout=reproducer.setup_timeout, stop=stop
+            sandbox, root, target, script, params, setup_timeout=reproducer.setup_timeout, stop=stop, roles=others
         )
         return observation, built.image
+
+    def image_for(
+        self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None
+    ) -> Image:
+        return self._image_for(source, target, reproducer, stop, pin).image
 
     def open_shell(
         self,
@@ -116,17 +124,25 @@ class LocalRunner:
         stop: threading.Event,
         *,
         terminal: bool,
+        roles: Roles | None = None,
     ) -> Observation:
         from crossver_workers.subjects.shells import open_shell
 
         root = self._image_for(source, target, reproducer, stop, None).root_of(target)
         console = Console.TERMINAL if terminal else Console.PIPES
-        return open_shell(self._components.sandbox, root, target, reproducer, params, console, stop)
+        others = self._roots_of(roles or {}, reproducer, stop, None)
+        return open_shell(self._components.sandbox, root, target, reproducer, params, console, stop, others)
 
     def close(self) -> None:
         if self._chosen:
             self._chosen.sandbox.close()
             self._chosen.generations.close()
+
+    def _roots_of(self, roles: Roles, reproducer: Reproducer, stop: threading.Event, pin: Pin | None) -> RoleRoots:
+        return {
+            role: (target, self._image_for(source, target, reproducer, stop, pin).root_of(target))
+            for role, (source, target) in roles.items()
+        }
 
     def _image_for(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None

@@ -9,7 +9,7 @@ from crossver.domain.events import Host
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.sources import Image, Leftover, Pin, Source
+from crossver.domain.targets.sources import Image, Leftover, Pin, Roles, Source
 
 
 class Runner(Protocol):
@@ -48,8 +48,14 @@ class Runner(Protocol):
         params: Params,
         stop: threading.Event,
         pin: Pin | None = None,
+        roles: Roles | None = None,
     ) -> tuple[Observation, Image]:
         """Makes one attempt, and also returns its image. Raises SandboxError, BuildError or StoppedError."""
+
+    def image_for(
+        self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None
+    ) -> Image:
+        """Returns the image that `measure` uses for this target, which has the reproducer's packages."""
 
     def open_shell(
         self,
@@ -60,5 +66,6 @@ class Runner(Protocol):
         stop: threading.Event,
         *,
         terminal: bool,
+        roles: Roles | None = None,
     ) -> Observation:
         """Works like `measure`, but runs a shell in place of the script, on this process's standard streams."""

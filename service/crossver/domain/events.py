@@ -12,6 +12,7 @@ from crossver.domain.outcomes.cells import Cell, Gap
 from crossver.domain.outcomes.observations import Limit, Status
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.roles import RoleVersion
 
 MAX_TITLE_LENGTH = 200
 
@@ -119,6 +120,8 @@ class OutcomeRecorded:
     seconds: float | None = None
     cause: str | None = None
     """The reason, if the status is an error or the cell was cancelled."""
+    roles: tuple[RoleVersion, ...] = ()
+    """What each role started on, if the header has `versions`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +135,7 @@ class Side:
     revision: Digest
     image: Digest | None
     host: Host | None
+    roles: tuple[RoleVersion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

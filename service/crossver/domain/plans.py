@@ -10,6 +10,7 @@ from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.reproducers.model import Params, Reproducer, fits
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.roles import resolve
 from crossver.domain.targets.selectors import Selector, parse_selector, select
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import quoted
@@ -79,7 +80,16 @@ class Request:
         return select(self.on, own, unbuilt=unbuilt) if self.on else own
 
     def all_targets(self, offered: Collection[Target], unbuilt: Collection[Target]) -> set[Target]:
-        return {target for targets in self.chosen(offered, unbuilt).values() for target in targets}
+        """Returns every target whose image the run needs, whether for a cell or for a role in one."""
+        chosen = self.chosen(offered, unbuilt)
+        roles = resolve(self.role_selectors(chosen), offered, unbuilt)
+        return {target for targets in (*chosen.values(), roles.values()) for target in targets}
+
+    def role_selectors(self, chosen: Mapping[str, Sequence[Target]]) -> list[str]:
+        """Returns what `[slurm] versions` asks for, in the rows that have a target to run on."""
+        mixed = [each for each in self.reproducers if each.script.slurm.versions and chosen[each.id]]
+        asked = (each.script.slurm.versions_in(row).values() for each in mixed for row in self.rows_of(each))
+        return list(dict.fromkeys(selector for selectors in asked for selector in selectors))
 
     def chosen(self, offered: Collection[Target], unbuilt: Collection[Target]) -> dict[str, list[Target]]:
         """Returns each reproducer's targets. It refuses a run that is too large, before any image is built."""
@@ -145,6 +155,8 @@ class Plan:
     repeat: int = 1
     fresh_since: datetime | None = None
     """If this is set, each worker first rebuilds any image that was built before this time."""
+    role_sources: Mapping[str, str] = field(default_factory=dict)
+    """The name of the source that was chosen for each selector in `[slurm] versions`."""
 
     @property
     def size(self) -> int:

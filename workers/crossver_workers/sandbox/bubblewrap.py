@@ -86,10 +86,11 @@ class Bubblewrap:
     def _ask(self, spec: SandboxSpec, stop: threading.Event) -> Capture | replies.StartError:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
-        if not isinstance(spec.root, Path):
+        roots = [root for root in (spec.root, *spec.other_roots) if isinstance(root, Path)]
+        if len(roots) <= len(spec.other_roots):
             raise SandboxError("bubblewrap cannot start an image that a container engine keeps")
         try:
-            with self._open_cell(spec.root) as cell:
+            with self._open_cell(roots) as cell:
                 answer = replies.read(_exchange(cell, spec, stop))
         except _RelayError as failure:
             raise failure.error from None
@@ -99,14 +100,14 @@ class Bubblewrap:
             raise SandboxError("the sandbox was killed from outside; if nobody did that, the host ran out of memory")
         return answer
 
-    def _open_cell(self, root: Path) -> socket.socket:
+    def _open_cell(self, roots: list[Path]) -> socket.socket:
         with self._lock():
             connection = self._connections.get(os.getpid())
             if not connection or not connection.alive:
                 if connection:
                     connection.close()
                 connection = self._connections[os.getpid()] = Connection(_bwrap(), self._ids or id_range())
-            return connection.open_cell(root)
+            return connection.open_cell(roots)
 
     def _lock(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())

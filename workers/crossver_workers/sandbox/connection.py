@@ -61,16 +61,19 @@ class Connection:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def open_cell(self, root: Path) -> socket.socket:
+    def open_cell(self, roots: list[Path]) -> socket.socket:
         """Returns a socket to a keeper, which reads a pickled SandboxSpec and replies once."""
-        folder = os.open(root, os.O_PATH | os.O_DIRECTORY)
+        folders = []
         try:
+            for root in roots:
+                folders.append(os.open(root, os.O_PATH | os.O_DIRECTORY))
             ours, theirs = socket.socketpair()
             with theirs:
-                socket.send_fds(self._requests, [b"."], [theirs.fileno(), folder])
+                socket.send_fds(self._requests, [b"."], [theirs.fileno(), *folders])
             return ours
         finally:
-            os.close(folder)
+            for folder in folders:
+                os.close(folder)
 
     def close(self) -> None:
         with suppress(OSError):

@@ -18,6 +18,9 @@ WORK = "/case"
 REPORTS = "/run/crossver/reports"
 """Only the sandbox's root may write here. The files are returned even if a cap ended the cell or its disk filled."""
 
+OTHER_ROOTS = "/.crossver"
+"""This folder holds a spec's other roots, in the folders 1, 2 and so on."""
+
 CONSOLE_DESCRIPTORS = (5, 6, 7)
 """Where a command finds the input, output and errors of its console.
 
@@ -80,6 +83,8 @@ class SandboxSpec:
     """Only bubblewrap takes these. It sets them after `env`, and keeps them off its command line, which `ps` shows."""
     host_folders: tuple[str, ...] = ()
     """bubblewrap's own check sees these folders of the host, read-only, where they exist. No cell has any."""
+    other_roots: tuple[Root, ...] = ()
+    """The command gets a private, writable view of these too, under OTHER_ROOTS."""
 
 
 @dataclass(frozen=True, slots=True)

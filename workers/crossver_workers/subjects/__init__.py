@@ -1,6 +1,7 @@
 """Runs a script in a sandbox with what its subject needs, such as a cluster for Slurm."""
 
 from dataclasses import replace
+from functools import partial
 from threading import Event
 
 from crossver.domain.outcomes.observations import Observation
@@ -12,12 +13,21 @@ from crossver_workers.sandbox.interface import Sandbox
 from crossver_workers.subjects import plain, slurm, terminal
 from crossver_workers.subjects.slurm import layer as slurm_layer
 from crossver_workers.subjects.slurm.sandbox_spec import is_submitted
+from crossver_workers.subjects.slurm.versions import RoleRoots
 
 
 def measure(
-    sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
+    sandbox: Sandbox,
+    root: Root,
+    target: Target,
+    script: Script,
+    params: Params,
+    *,
+    setup_timeout: int,
+    stop: Event,
+    roles: RoleRoots | None = None,
 ) -> Observation:
-    subject = slurm.measure if script.subject == SLURM else plain.measure
+    subject = partial(slurm.measure, roles=roles) if script.subject == SLURM else plain.measure
     observation = subject(sandbox, root, target, script, params, setup_timeout=setup_timeout, stop=stop)
     # A batch job has no terminal on any cluster.
     is_job = script.subject == SLURM and is_submitted(script)

@@ -10,6 +10,7 @@ from crossver_workers import subjects
 from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Capture, Console, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
+from crossver_workers.subjects.slurm.versions import RoleRoots
 
 _PROMPT = f"{scripts.HOME}/console"
 """This file holds the prompt. Its presence also tells the Slurm supervisor not to read the cluster's final state."""
@@ -40,7 +41,14 @@ class _SandboxWithConsole:
 
 
 def open_shell(
-    sandbox: Sandbox, root: Root, target: Target, reproducer: Reproducer, params: Params, console: Console, stop: Event
+    sandbox: Sandbox,
+    root: Root,
+    target: Target,
+    reproducer: Reproducer,
+    params: Params,
+    console: Console,
+    stop: Event,
+    roles: RoleRoots,
 ) -> Observation:
     """The shell's output goes to the console, so the returned observation does not hold it."""
     script = reproducer.script
@@ -48,5 +56,5 @@ def open_shell(
     shell = replace(script, body=scripts.shipped("console.sh"), includes=includes, timeout=_NO_TIMEOUT, terminal=False)
     with_console = _SandboxWithConsole(sandbox, console, f"{target} \\h:\\w\\$ ")
     return subjects.measure(
-        with_console, root, target, shell, params, setup_timeout=reproducer.setup_timeout, stop=stop
+        with_console, root, target, shell, params, setup_timeout=reproducer.setup_timeout, stop=stop, roles=roles
     )

@@ -240,7 +240,7 @@ def _by_row(found: Sequence[Record]) -> Mapping[object, dict[Target, Record]]:
 
 def _side(record: Record, behaviour: Digest) -> Side:
     event = record.event
-    return Side(record.id, event.cell.target, behaviour, event.revision, event.image, event.host)
+    return Side(record.id, event.cell.target, behaviour, event.revision, event.image, event.host, event.roles)
 
 
 def _cause(before: Side, after: Side) -> Cause:
@@ -248,7 +248,7 @@ def _cause(before: Side, after: Side) -> Cause:
         Cause.NEW_VERSION: before.target.version != after.target.version,
         Cause.NEW_BUILD: before.target != after.target,
         Cause.EDITED: before.revision != after.revision,
-        Cause.IMAGE: before.image != after.image,
+        Cause.IMAGE: (before.image, before.roles) != (after.image, after.roles),
         Cause.HOST: before.host != after.host,
     }
     return next((cause for cause in differs if differs[cause]), Cause.NOTHING)

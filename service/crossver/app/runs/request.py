@@ -14,8 +14,9 @@ from crossver.domain.events import ReproducerRegistered, RunRequested, RunState,
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Plan, PlanEntry, Request
-from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.roles import resolve
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction, allow_long_idle
@@ -79,26 +80,36 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
     chosen = request.chosen(offer.targets, offer.unbuilt)
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
+    asked = request.role_selectors(chosen)
+    roles = resolve(asked, offer.targets, offer.unbuilt)
+    role_sources = {
+        selector: target.source for selector, target in roles.items() if target.source not in offer.failures
+    }
     entries = tuple(
         PlanEntry(
             reproducer.id,
             definitions[reproducer.id].digest,
-            tuple(request.rows_of(reproducer)),
+            tuple(row for row in request.rows_of(reproducer) if _has_versions(reproducer, row, role_sources)),
             tuple(target for target in chosen[reproducer.id] if target.source not in offer.failures),
         )
         for reproducer in request.reproducers
         if chosen[reproducer.id]
     )
-    sources = tuple(source for source in offer.sources if any(target.source == source.name for target in wanted))
-    plan = Plan(entries, sources, tuple(map(str, request.on)), request.repeat, options.fresh_since)
+    names = {*(target.source for target in wanted), *role_sources.values()}
+    sources = tuple(source for source in offer.sources if source.name in names)
+    plan = Plan(entries, sources, tuple(map(str, request.on)), request.repeat, options.fresh_since, role_sources)
     with appending(store) as log:
         if not records.has_run(log.tx, options.run):
             record_images(log, offer.pairs)
             blobs.put(log.tx, *(definitions[entry.reproducer] for entry in entries))
             _register(log, entries, request.kept)
-            gaps = _gaps(request, offer, wanted, records.known_targets(log.tx))
+            gaps = *_gaps(request, offer, wanted, records.known_targets(log.tx)), *_role_gaps(asked, roles, offer)
             _queue_run(log, plan, replace(options, gaps=(*options.gaps, *gaps)), pinned=not options.shared)
     return options.run
+
+
+def _has_versions(reproducer: Reproducer, row: Params, available: Collection[str]) -> bool:
+    return all(selector in available for selector in reproducer.script.slurm.versions_in(row).values())
 
 
 def retry_run(store: Database, run: str, options: RunOptions) -> str | None:
@@ -188,6 +199,12 @@ def _gaps(request: Request, offer: Offer, wanted: Collection[Target], known: Col
     for target in sorted(wanted):
         if target.source in offer.failures:
             yield Gap(selector_among(target, offer.targets), f"not measured: {offer.failures[target.source]}")
+
+
+def _role_gaps(asked: Sequence[str], roles: Mapping[str, Target], offer: Offer) -> Iterator[Gap]:
+    for selector in asked:
+        if why := offer.failures.get(roles[selector].source) if selector in roles else "no source offers it":
+            yield Gap(selector, f'not measured: "versions" asks for it, but {why}')
 
 
 def newest_runs(

@@ -18,6 +18,7 @@ from crossver.app.targets.images import record_images
 from crossver.app.worker import stopping
 from crossver.app.worker.batching import BatchSizer, flushing_if_slow, take_each
 from crossver.app.worker.leases import Leases
+from crossver.app.worker.roles import role_versions, roles_of
 from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
 from crossver.domain.events import OutcomeRecorded, RunState
 from crossver.domain.outcomes.normalise import normalise, rules_digest
@@ -49,7 +50,7 @@ class _Entry:
 
     event: OutcomeRecorded
     blobs: tuple[Blob, ...] = ()
-    image: Image | None = None
+    images: tuple[Image, ...] = ()
     exit_code: int | None = None
 
 
@@ -251,10 +252,12 @@ class Worker:
 
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
         cell, started = ticket.cell, time.monotonic()
-        source = self._plan_of(ticket.run).source(cell.target.source)
-        observation, image = self._runner.measure(
-            source, cell.target, reproducer, cell.params, lost, self._pin_of(ticket.run)
-        )
+        plan, pin = self._plan_of(ticket.run), self._pin_of(ticket.run)
+        roles = roles_of(self._runner, plan, reproducer, cell, lost, pin)
+        others = {role: self._runner.image_for(*held, reproducer, lost, pin) for role, held in roles.items()}
+        source = plan.source(cell.target.source)
+        observation, image = self._runner.measure(source, cell.target, reproducer, cell.params, lost, pin, roles)
+        images = image, *others.values()
         raw, seconds = Blob(observation), round(time.monotonic() - started, 3)
         observed = replace(
             _error(ticket, reproducer),
@@ -262,11 +265,12 @@ class Worker:
             image=image.digest,
             host=self._runner.host,
             seconds=seconds,
+            roles=role_versions(reproducer, cell, image, roles, others),
         )
         try:
             outcome = normalise(observation, reproducer.masks, unordered=reproducer.unordered)
         except InputError as slow_mask:
-            return _Entry(replace(observed, cause=str(slow_mask)), (raw,), image)
+            return _Entry(replace(observed, cause=str(slow_mask)), (raw,), images)
         behaviour = Blob(outcome.behaviour)
         event = replace(
             observed,
@@ -276,7 +280,7 @@ class Worker:
             limits_hit=outcome.limits_hit,
             rules=rules_digest(reproducer.masks, reproducer.unordered),
         )
-        return _Entry(event, (raw, behaviour), image, observation.exit_code)
+        return _Entry(event, (raw, behaviour), images, observation.exit_code)
 
     def _record_with_retries(self, batch: Sequence[_Finished]) -> None:
         """Keeps trying while the database restarts. Recording an outcome twice does nothing."""
@@ -304,7 +308,7 @@ class Worker:
                     logger.info("%s: dropped, as the ticket is no longer this worker's", _log_prefix(each.lease.ticket))
             if not entries:
                 return
-            images = {(run, each.image.source, each.image.digest): each.image for each in entries if each.image}
+            images = {(run, image.source, image.digest): image for each in entries for image in each.images}
             unrecorded = [image for key, image in images.items() if key not in self._recorded_images]
             record_images(log, [(plan.source(image.source), image) for image in unrecorded])
             blobs.put(log.tx, *(blob for entry in entries for blob in entry.blobs))

@@ -21,6 +21,9 @@ DEFAULT_SETUP_TIMEOUT = 300
 DEFAULT_CPUS = 2
 MAX_ID_LENGTH = 200
 
+ROLES = ("accounting", "controller", "nodes", "clients")
+"""The parts of a cluster that can each have their own version, in the order in which Slurm is upgraded."""
+
 
 class User(StrEnum):
     TESTER = "tester"
@@ -80,6 +83,11 @@ class ClusterSpec:
     rest: bool = False
     job_submit: str = ""
     """The path of a job_submit.lua, from the work directory."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """The selector of each role or node that starts on another version than the cell's target."""
+
+    def versions_in(self, row: Params) -> dict[str, str]:
+        return {role: substitute(selector, row) for role, selector in self.versions.items()}
 
     @property
     def node_names(self) -> list[str]:

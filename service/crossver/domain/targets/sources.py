@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import TypeAlias
 
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import always_encoded, encoded, set_fields
@@ -109,6 +110,10 @@ class Source:
     def archive(self) -> str:
         """The path that `image` names, if it names one."""
         return self.image.partition(":")[2] if self.image.startswith(ARCHIVES) else ""
+
+
+Roles: TypeAlias = Mapping[str, tuple[Source, Target]]
+"""The version of each role or node that `[slurm] versions` names, with the source that has it."""
 
 
 @always_encoded("layer")

@@ -18,15 +18,21 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from queue import SimpleQueue
+from typing import TypeVar
 
 from crossver.domain.errors import StoppedError
 from crossver.domain.outcomes.observations import Limit
+from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS
 from crossver_workers.sandbox.interface import Capture, SandboxSpec
 from crossver_workers.sandbox.launcher import command, console, kernel, mounts, replies, usage
+
+MOST_DESCRIPTORS = 2 + MAX_VERSIONS
 
 _POLL_SECONDS = 0.05
 _IDLE_RATIO = 4
 """With this ratio, polling a cell that has many processes takes at most a fifth of a core."""
+
+_T = TypeVar("_T")
 
 
 class _Output:
@@ -58,7 +64,7 @@ def keep(bwrap: str, requests: socket.socket) -> None:
 
 def _answer(bwrap: str, requests: socket.socket, prepare: Callable[[], None]) -> bool:
     """Waits for one request and answers it. Returns whether the keeper may take another."""
-    if not (descriptors := socket.recv_fds(requests, 1, 2)[1]):
+    if not (descriptors := socket.recv_fds(requests, 1, MOST_DESCRIPTORS)[1]):
         return False
     with socket.socket(fileno=descriptors[0]) as cell:
         cell.set_inheritable(False)
@@ -66,7 +72,7 @@ def _answer(bwrap: str, requests: socket.socket, prepare: Callable[[], None]) ->
             with cell.makefile("rb") as request:
                 spec = pickle.load(request)
             prepare()
-            capture = _in_new_thread(partial(_run, bwrap, spec, cell, descriptors[1]))
+            capture = _in_new_thread(partial(_run, bwrap, spec, cell, descriptors[1:]))
         except Exception as error:
             cell.sendall(replies.of_failure(error))
             return False
@@ -76,15 +82,15 @@ def _answer(bwrap: str, requests: socket.socket, prepare: Callable[[], None]) ->
     return True
 
 
-def _in_new_thread(run: Callable[[ExitStack], Capture]) -> Capture:
+def _in_new_thread(run: Callable[[ExitStack], _T]) -> _T:
     """Returns or raises what `run` does, once the stack that it was given has closed."""
-    ends: SimpleQueue[Capture | Exception] = SimpleQueue()
+    ends: SimpleQueue[_T | Exception] = SimpleQueue()
 
     def attempt() -> None:
         try:
             with ExitStack() as opened:
-                capture = run(opened)
-            ends.put(capture)
+                result = run(opened)
+            ends.put(result)
         except Exception as error:
             ends.put(error)
 
@@ -105,9 +111,16 @@ def _enter_namespaces(image: int) -> None:
     kernel.unshare_ipc()
 
 
-def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, image: int, opened: ExitStack) -> Capture:
+def _detached_mount(image: int, _: ExitStack) -> int:
+    """Only one folder can follow a thread into its namespace, but a mount that belongs to none can be put anywhere."""
     _enter_namespaces(image)
-    folder = mounts.build(spec)
+    return kernel.clone_mount(".")
+
+
+def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, images: list[int], opened: ExitStack) -> Capture:
+    others = [_in_new_thread(partial(_detached_mount, image)) for image in images[1:]]
+    _enter_namespaces(images[0])
+    folder = mounts.build(spec, others)
     opened.callback(os.close, folder)
     try:
         pipes = command.start(bwrap, spec, console.hand_over(spec.console, cell) if spec.console else {})

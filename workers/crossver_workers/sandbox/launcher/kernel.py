@@ -8,7 +8,8 @@ import struct
 _NEW_MOUNTS, _NEW_IPC, NEW_USERS, NEW_PIDS, _NEW_NETWORK = 0x20000, 0x8000000, 0x10000000, 0x20000000, 0x40000000
 READ_ONLY, NO_SETUID, NO_DEVICES, NO_EXEC, BIND, RECURSIVE, PRIVATE = 1, 2, 4, 8, 0x1000, 0x4000, 0x40000
 
-_PIDFD_OPEN, _CLONE3 = 434, 435
+_OPEN_TREE, _MOVE_MOUNT, _PIDFD_OPEN, _CLONE3 = 428, 429, 434, 435
+_WORK_DIRECTORY, _CLONE_TREE, _FROM_DESCRIPTOR = ctypes.c_long(-100), 1, 4
 _SET_REAL_IDS = {"x86_64": (114, 113), "aarch64": (143, 145)}
 """These are the numbers of setregid and setreuid."""
 _UNCHANGED = 0xFFFFFFFF
@@ -21,6 +22,7 @@ _mount, _prctl, _syscall, _unshare = _libc.mount, _libc.prctl, _libc.syscall, _l
 _mount.argtypes = (ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_char_p)
 _prctl.argtypes = (ctypes.c_int, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_ulong)
 _syscall.argtypes = (ctypes.c_long, ctypes.c_void_p, ctypes.c_ulong)
+_any_syscall = _libc["syscall"]
 
 
 def _checked(result: int, action: str) -> int:
@@ -73,6 +75,17 @@ def mount(kind: str, target: str, flags: int = 0, options: str = "") -> None:
 
 def bind(source: str, target: str) -> None:
     _checked(_mount(source.encode(), target.encode(), None, BIND, None), f"mount {target}")
+
+
+def clone_mount(folder: str) -> int:
+    """Returns a descriptor of a bind mount of the folder, which is attached nowhere."""
+    flags = ctypes.c_long(_CLONE_TREE | os.O_CLOEXEC)
+    return _checked(_any_syscall(ctypes.c_long(_OPEN_TREE), _WORK_DIRECTORY, folder.encode(), flags), "mount clone")
+
+
+def attach(mount: int, target: str) -> None:
+    arguments = ctypes.c_long(mount), b"", _WORK_DIRECTORY, target.encode(), ctypes.c_long(_FROM_DESCRIPTOR)
+    _checked(_any_syscall(ctypes.c_long(_MOVE_MOUNT), *arguments), f"mount {target}")
 
 
 def open_process(pid: int) -> int:

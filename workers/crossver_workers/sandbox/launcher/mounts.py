@@ -5,7 +5,7 @@ import stat
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.id_mapping import ID_OF, TESTER
-from crossver_workers.sandbox.interface import MIB, REPORTS, WORK, File, SandboxSpec
+from crossver_workers.sandbox.interface import MIB, OTHER_ROOTS, REPORTS, WORK, File, SandboxSpec
 from crossver_workers.sandbox.launcher import kernel
 
 DISK = "/tmp"
@@ -25,7 +25,7 @@ _LINKS = {
 }
 
 
-def build(spec: SandboxSpec) -> int:
+def build(spec: SandboxSpec, others: list[int]) -> int:
     """Mounts ROOT as an overlay of the current directory, which is the image. Returns the open reports folder."""
     os.umask(0)
     kernel.mount("none", "/", kernel.RECURSIVE | kernel.PRIVATE)
@@ -35,6 +35,8 @@ def build(spec: SandboxSpec) -> int:
         os.mkdir(f"{DISK}/{name}", 0o755)
     os.mkdir(f"{DISK}/tmp", 0o1777)
     kernel.mount("overlay", ROOT, _PLAIN, f"lowerdir=.,upperdir={DISK}/upper,workdir={DISK}/work,userxattr")
+    for number, image in enumerate(others, 1):
+        _mount_other_root(number, image)
 
     # From here an absolute path, or a link in the image, leads into the cell; a relative one starts at DISK.
     os.chdir(DISK)
@@ -53,6 +55,19 @@ def build(spec: SandboxSpec) -> int:
     reports = os.open(REPORTS, os.O_RDONLY | os.O_DIRECTORY)
     os.chroot("..")
     return reports
+
+
+def _mount_other_root(number: int, image: int) -> None:
+    """Only the overlay is under ROOT, so the cell cannot reach the image itself."""
+    lower, upper, work = (f"{DISK}/{name}-{number}" for name in ("lower", "upper", "work"))
+    for folder in (lower, upper, work):
+        os.mkdir(folder, 0o755)
+    kernel.attach(image, lower)
+    os.close(image)
+    # mkdir refuses a link that the image may have there, which would be followed on the host.
+    for folder in (*([OTHER_ROOTS] if number == 1 else []), f"{OTHER_ROOTS}/{number}"):
+        os.mkdir(ROOT + folder, 0o755)
+    kernel.mount("overlay", ROOT + folder, _PLAIN, f"lowerdir={lower},upperdir={upper},workdir={work},userxattr")
 
 
 def _mount_dev() -> None:

@@ -12,7 +12,7 @@ from crossver_workers.sandbox.launcher import command, keeper, kernel, replies, 
 
 
 def serve() -> None:
-    """Standard input is a socket. A request on it is two descriptors: the cell's own socket, and its root folder."""
+    """Standard input is a socket. A request on it is some descriptors: the cell's own socket, and its root folders."""
     requests = socket.socket(fileno=0)
     try:
         # The socket alone would not tell of crossver's death while a fork of it lives on.
@@ -27,7 +27,7 @@ def serve() -> None:
     gc.freeze()
     keepers: dict[socket.socket, int] = {}
     while caller not in select.select([requests.fileno(), caller], [], [])[0]:
-        message, descriptors, _, _ = socket.recv_fds(requests, 1, 2)
+        message, descriptors, _, _ = socket.recv_fds(requests, 1, keeper.MOST_DESCRIPTORS)
         if not message:
             break
         try:

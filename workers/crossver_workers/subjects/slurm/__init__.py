@@ -10,10 +10,19 @@ from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
 from crossver_workers.subjects.slurm.reports import observe
 from crossver_workers.subjects.slurm.sandbox_spec import build_spec
+from crossver_workers.subjects.slurm.versions import RoleRoots
 
 
 def measure(
-    sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
+    sandbox: Sandbox,
+    root: Root,
+    target: Target,
+    script: Script,
+    params: Params,
+    *,
+    setup_timeout: int,
+    stop: Event,
+    roles: RoleRoots | None = None,
 ) -> Observation:
     began = datetime.now(UTC).date()
-    return observe(script, sandbox.run(build_spec(root, script, params, setup_timeout), stop), began)
+    return observe(script, sandbox.run(build_spec(root, script, params, setup_timeout, roles or {}), stop), began)

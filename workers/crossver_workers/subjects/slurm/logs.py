@@ -4,7 +4,7 @@ import re
 
 from crossver.domain.outcomes.masks import LOG_STAMP
 
-_ROUTINE = re.compile(
+ROUTINE = re.compile(
     "|".join(
         [
             # A first start has no saved state.
@@ -20,6 +20,7 @@ _ROUTINE = re.compile(
         ]
     )
 )
+"""upgrades.sh gives this pattern to `grep -E`."""
 _TROUBLE = re.compile(r"error|fatal|drain|fail|requeu|not responding|down", re.IGNORECASE)
 _OBSOLETE = re.compile(
     r"defunct|deprecated|obsolete|no longer (supported|used|valid)|(option|parameter).* ignored", re.I
@@ -53,7 +54,7 @@ def setting_remarks(stderr: str) -> str:
 
 
 def _notable(log: str) -> list[str]:
-    return [line[:_LONGEST_LINE] for line in log.splitlines() if line.strip() and not _ROUTINE.search(line)]
+    return [line[:_LONGEST_LINE] for line in log.splitlines() if line.strip() and not ROUTINE.search(line)]
 
 
 def _trim(log: str) -> str:

@@ -4,22 +4,27 @@ import re
 
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
 from crossver_workers.image_roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File, SandboxSpec
+from crossver_workers.sandbox.interface import MIB, OTHER_ROOTS, REPORTS, Caps, File, SandboxSpec
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import configuration
 from crossver_workers.subjects.slurm.cluster import STATE, Cluster, describe
-from crossver_workers.subjects.slurm.settings import assignments, cluster_variables
+from crossver_workers.subjects.slurm.logs import ROUTINE
+from crossver_workers.subjects.slurm.settings import assignments, cluster_variables, placement_variables
+from crossver_workers.subjects.slurm.versions import Placement, RoleRoots, place
 
 _SHELL = (
     "clock",
     "daemons",
+    "enter",
     "network",
     "node",
     "probes",
     "quirks",
     "requests",
+    "roots",
     "settling",
     "supervise",
+    "upgrades",
     "users",
     "watching",
 )
@@ -37,14 +42,15 @@ def is_submitted(script: Script) -> bool:
     return bool(_OPENS_WITH_SBATCH.match(script.body))
 
 
-def build_spec(root: Root, script: Script, params: Params, setup_timeout: int) -> SandboxSpec:
+def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, roles: RoleRoots) -> SandboxSpec:
     spec = configuration.for_row(script.slurm, params)
     cluster = describe(spec)
+    placement = place(cluster, root, roles)
     files = [
         *scripts.files_of(script, params),
         *(File(f"{STATE}/{name}.sh", scripts.shipped(f"slurm/shell/{name}.sh")) for name in _SHELL),
         File("/usr/local/bin/cluster", scripts.shipped("slurm/shell/cluster.sh"), 0o755),
-        File(f"{STATE}/settings.sh", _settings(script, spec, cluster).encode()),
+        File(f"{STATE}/settings.sh", _settings(script, spec, cluster, placement).encode()),
         *cluster.files,
     ]
     if is_submitted(script):
@@ -62,6 +68,7 @@ def build_spec(root: Root, script: Script, params: Params, setup_timeout: int) -
         hosts_cluster=True,
         caps=_caps(spec),
         stages={scripts.SETUP_PASSED: _BOOT_SECONDS, "booted": script.timeout + _READ_SECONDS},
+        other_roots=tuple(placement.images),
     )
 
 
@@ -74,12 +81,14 @@ def _caps(spec: ClusterSpec) -> Caps:
     )
 
 
-def _settings(script: Script, spec: ClusterSpec, cluster: Cluster) -> str:
+def _settings(script: Script, spec: ClusterSpec, cluster: Cluster, placement: Placement) -> str:
     values = {
         "STATE": STATE,
         "STEPS": scripts.STEPS,
         "REPORTS": REPORTS,
+        "OTHER_ROOTS": OTHER_ROOTS,
         "LOGS": configuration.LOGS,
+        "ROUTINE_LINES": ROUTINE.pattern,
         # All logs share one report.
         "LOG_BYTES": Caps().output // (len(cluster.nodes) + len(cluster.services)),
         "SPOOL": configuration.SPOOL,
@@ -91,6 +100,7 @@ def _settings(script: Script, spec: ClusterSpec, cluster: Cluster) -> str:
     lines = [
         *assignments(values),
         *cluster_variables(cluster),
+        *placement_variables(placement),
         f"export {' '.join(assignments(_ENVIRONMENT))}",
         f"[[ ! -e {ENVIRONMENT} ]] || . {ENVIRONMENT}",
     ]

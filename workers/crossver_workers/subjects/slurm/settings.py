@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 
 from crossver_workers.subjects.slurm.cluster import Cluster, Command, Daemon, Role
+from crossver_workers.subjects.slurm.versions import Placement
 
 
 def assignments(values: Mapping[str, object]) -> list[str]:
@@ -41,6 +42,11 @@ def cluster_variables(cluster: Cluster) -> list[str]:
         _table("USER_IDS", cluster.user_ids),
         *(_table(name, {daemon.name: column(daemon) for daemon in daemons}) for name, column in columns.items()),
     ]
+
+
+def placement_variables(placement: Placement) -> list[str]:
+    versions = {str(number): target.version for number, target in enumerate(placement.images.values(), 1)}
+    return [f"IS_MIXED={int(bool(versions))}", _table("IMAGE_OF", placement.numbers), _table("VERSION_OF", versions)]
 
 
 def _in_turn(commands: Iterable[Command]) -> str:

@@ -13,6 +13,7 @@ from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
 from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
+from crossver.domain.reproducers.header.versions import check_versions
 from crossver.domain.reproducers.model import (
     DEFAULT_SETUP_TIMEOUT,
     DEFAULT_TIMEOUT,
@@ -78,6 +79,7 @@ def read_reproducer(
         fitting=fitting,
     )
     check_rows(header, reproducer)
+    check_versions(header["slurm"]["versions"], reproducer)
     return reproducer
 
 

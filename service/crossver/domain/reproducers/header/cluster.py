@@ -1,6 +1,7 @@
 """Reads a header's `[slurm]` table."""
 
 import re
+from dataclasses import replace
 
 from crossver.domain.reproducers.cluster_limits import (
     ACCOUNTING_NAME,
@@ -15,6 +16,7 @@ from crossver.domain.reproducers.cluster_limits import (
 )
 from crossver.domain.reproducers.header.keys import CLUSTER_KEYS
 from crossver.domain.reproducers.header.rows import Choices, read_template
+from crossver.domain.reproducers.header.versions import read_versions
 from crossver.domain.reproducers.memory_sizes import parse_megabytes
 from crossver.domain.reproducers.model import DEFAULT_CPUS, ClusterSpec, Gpus, Registration
 from crossver.domain.targets.model import SLURM
@@ -33,7 +35,7 @@ def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
     if started > nodes:
         table["started"].refuse(f'"started" is {started}, but "nodes" is {nodes}; start fewer, or declare more')
     _refuse_contradictions(table)
-    return ClusterSpec(
+    spec = ClusterSpec(
         nodes=nodes,
         # Spelling out the default must not make another revision.
         started=None if started == nodes else started,
@@ -53,6 +55,7 @@ def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
         rest=table["rest"].boolean(),
         job_submit=_job_submit(table["job_submit"], params),
     )
+    return replace(spec, versions=read_versions(table["versions"], params, spec.node_names, accounting=spec.accounting))
 
 
 def require_slurm(value: Value, subject: str, what: str) -> None:

@@ -48,6 +48,7 @@ _CLUSTER_EXAMPLES = {
     "qos": ('["long"]', "QOS that every user may use."),
     "rest": ("true", "Starts slurmrestd."),
     "job_submit": ('"job_submit.lua"', "A Lua plugin, which setup must write."),
+    "versions": ('{ nodes = "slurm@24.11" }', "The roles that start on another version, until `cluster upgrade`."),
 }
 
 

@@ -1,5 +1,5 @@
 #!/bin/bash -p
-# This is the `cluster` command. It runs as the script's user, and asks root only to stop and start nodes.
+# This is the `cluster` command. It runs as the script's user, and asks root for what needs root.
 
 refuse() {
     echo "cluster: $1" >&2
@@ -39,10 +39,14 @@ check_nodes() {
     done
 }
 
-is_in_state() {
-    local states
-    states=$(sinfo -h -a -N -n "$1" -o %T 2>/dev/null)
-    [[ ${states%%$'\n'*} == "$2" ]]
+check_roles() {
+    local role
+    for role; do
+        [[ $role != accounting ]] || ((HAS_ACCOUNTING)) ||
+            refuse 'this cluster has no accounting; set accounting = true under [slurm]'
+        [[ $role == @(accounting|controller|nodes|clients) || ($role && ${DAEMON_ON[$role]}) ]] ||
+            refuse "\"$role\" is not accounting, controller, nodes, clients or one of the nodes, which are ${NODES[*]}"
+    done
 }
 
 is_answered() {
@@ -56,23 +60,31 @@ ask_root() {
     echo "$id $*" >"$STATE/requests"
     # This wait needs no time limit, because both root's work and the script have one.
     until poll 60 is_answered "$id"; do :; done
-    read -r answer <"$STATE/answers/$id"
+    IFS= read -r -d '' answer <"$STATE/answers/$id"
+    answer=${answer%$'\n'}
     [[ $answer == ok ]] && return
     echo "cluster $*: $answer" >&2
     return 1
 }
 
 case $1:$# in
-    settle:1) FOR_THE_SCRIPT=yes settle 2>/dev/null || true ;;
+    # In a mixed cluster root does the waiting, because only root can run the controller's own commands.
+    settle:1) if ((IS_MIXED)); then ask_root settle; else settle_for_the_script; fi ;;
     wait:3 | wait:4)
         check_nodes "$2"
         [[ ${4-0} =~ ^[0-9]{1,6}$ ]] || refuse "\"$4\" is not a whole number of seconds"
-        poll $((10#${4:-$SETTLE_SECONDS})) is_in_state "$2" "$3"
+        set -- "$2" "$3" $((10#${4:-$SETTLE_SECONDS}))
+        if ((IS_MIXED)); then ask_root wait "$1" "$3" "${2//[[:space:]]/_}" 2>/dev/null; else await_state "$@"; fi
+        ;;
+    upgrade:*)
+        (($# > 1)) || refuse 'upgrade needs a role, as in: cluster upgrade controller nodes clients'
+        check_roles "${@:2}"
+        ask_root "$@"
         ;;
     stop:* | start:* | recreate:*)
         (($# > 1)) || refuse "$1 needs a node, as in: cluster $1 n1"
         check_nodes "${@:2}"
         ask_root "$@"
         ;;
-    *) refuse 'usage: cluster settle | stop|start|recreate NODE... | wait NODE STATE [SECONDS] | as USER COMMAND...' ;;
+    *) refuse 'usage: cluster settle | stop|start|recreate NODE... | upgrade ROLE... | wait NODE STATE [SECONDS] | as USER COMMAND...' ;;
 esac

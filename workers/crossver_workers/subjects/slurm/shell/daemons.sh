@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# These functions start and stop the daemons that settings.sh describes. They need network.sh, probes.sh and quirks.sh.
+# These functions start and stop the daemons that settings.sh describes. They need network.sh, probes.sh, quirks.sh
+# and roots.sh.
 # $STATE/pids/DAEMON holds a daemon's pid. A node's is empty while the node is stopped.
 : "${STATE:?}" "${STARTED:?}"
 
@@ -25,17 +26,36 @@ boot() {
 
 # launch DAEMON [WRAPPER...] starts the daemon in the background, through the wrapper if one is given.
 launch() {
+    local name=$1
+    shift
+    root_of "$name"
+    # What a daemon said before must be gone by the time that its probe first looks.
+    : >"$STATE/$name.err"
+    if [[ $ROOT ]]; then
+        exec "$@" unshare --root="$ROOT" --wd="$PWD" /bin/bash "$STATE/enter.sh" exec_daemon_here "$name"
+    else
+        exec_daemon "$name" "$@"
+    fi >>"$STATE/$name.err" 2>&1 &
+    echo $! >"$STATE/pids/$name"
+}
+
+exec_daemon() {
     local name=$1 role=${ROLE_OF[$1]}
     shift
-    eval "${ENVIRONMENT_OF[$name]} ${QUIRK_ENVIRONMENT[$role]} exec \"\$@\" ${COMMAND_OF[$name]} ${QUIRK_OPTIONS[$role]}" \
-        >"$STATE/$name.err" 2>&1 &
-    echo $! >"$STATE/pids/$name"
+    eval "${ENVIRONMENT_OF[$name]} ${QUIRK_ENVIRONMENT[$role]} exec \"\$@\" ${COMMAND_OF[$name]} ${QUIRK_OPTIONS[$role]}"
+}
+
+# This runs in another version's root, whose Slurm may need other workarounds.
+exec_daemon_here() {
+    find_libraries
+    apply_quirks
+    exec_daemon "$1"
 }
 
 start_service() {
     # shellcheck disable=SC2034
     FAILED=$1
-    type -P "$1" >/dev/null || fault "this image has no $1; add it to the source's packages, or to its build"
+    in_root_of "$1" type -P "$1" >/dev/null || fault "this image has no $1; add it to the source's packages, or to its build"
     launch "$1"
     if eval "poll $BOOT_SECONDS ${PROBE_OF[$1]} $1"; then
         eval "${THEN_OF[$1]}" >>"$STATE/$1.err" 2>&1 || return 2

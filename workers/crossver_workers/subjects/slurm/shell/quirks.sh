@@ -15,11 +15,18 @@ declare -A QUIRK_ENVIRONMENT QUIRK_OPTIONS
 
 # This runs before `setup`, so that `setup` can replace or remove cgroup.conf.
 apply_early_quirks() {
+    local conf=${SLURM_CONF%/*}/cgroup.conf
+    find_libraries
+    choose_cgroup_plugin
+    # The image may have its own.
+    [[ -e $conf || -z $CGROUP_LINE ]] || echo "$CGROUP_LINE" >"$conf"
+}
+
+find_libraries() {
     local word
     for word in $(LD_TRACE_LOADED_OBJECTS=1 slurmd) $(type -P slurmd); do
         [[ $word == /*/libslurm* || $word == /*/slurmd ]] && SLURM_LIBRARIES+=("$word")
     done
-    choose_cgroup_plugin "${SLURM_LIBRARIES[@]}"
 }
 
 # shellcheck disable=SC2034
@@ -35,15 +42,20 @@ apply_quirks() {
 }
 
 choose_cgroup_plugin() {
-    local conf=${SLURM_CONF%/*}/cgroup.conf row
-    # The image may have its own.
-    [[ -e $conf ]] && return
+    local row
     for ((row = 0; row < ${#CGROUP_CONF[@]}; row += 2)); do
-        if grep -qaF "${CGROUP_CONF[row]}" "$@"; then
-            echo "${CGROUP_CONF[row + 1]}" >"$conf"
+        if grep -qaF "${CGROUP_CONF[row]}" "${SLURM_LIBRARIES[@]}"; then
+            CGROUP_LINE=${CGROUP_CONF[row + 1]}
             return
         fi
     done
+}
+
+# This runs in another version's root.
+cgroup_line() {
+    find_libraries
+    choose_cgroup_plugin
+    echo "$CGROUP_LINE"
 }
 
 # do_without_munge PLUGIN_FOLDER turns munge off if its plugins are missing, as they are in conda-forge's Slurm.

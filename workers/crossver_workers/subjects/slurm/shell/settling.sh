@@ -182,6 +182,21 @@ is_over() {
     (($? != 1)) || [[ $LOOKED && $'\n'$JOBS != *$'\n'"$1"[\ _+]* ]]
 }
 
+# await_state NODE STATE SECONDS
+await_state() {
+    poll "$3" is_in_state "$1" "$2"
+}
+
+is_in_state() {
+    local states
+    states=$(sinfo -h -a -N -n "$1" -o %T 2>/dev/null)
+    [[ ${states%%$'\n'*} == "$2" ]]
+}
+
+settle_for_the_script() {
+    FOR_THE_SCRIPT=yes settle 2>/dev/null || true
+}
+
 # settle [SECONDS] succeeds if the cluster settles within that time.
 settle() {
     QUIET=

@@ -21,6 +21,8 @@ fault() {
     . "$STATE/network.sh"
     . "$STATE/probes.sh"
     . "$STATE/daemons.sh"
+    . "$STATE/roots.sh"
+    . "$STATE/upgrades.sh"
     . "$STATE/users.sh"
     . "$STATE/requests.sh"
     . "$STATE/watching.sh"
@@ -31,9 +33,9 @@ as_user() (
     exec 2>&4 3>&- 4>&- {NEVER}>&-
     # shellcheck disable=SC2163
     ((${#SCRIPT_ENVIRONMENT[@]} == 0)) || export "${SCRIPT_ENVIRONMENT[@]}"
-    # shellcheck disable=SC2034
-    ((${#USER_IDS[@]} == 0)) || KEPT_CAPABILITIES=+setuid,+setgid
-    become "$USER_NAME" "$@"
+    root_of clients
+    [[ -z $ROOT ]] || exec unshare --root="$ROOT" --wd="$PWD" /bin/bash "$STATE/enter.sh" become_user "$@"
+    become_user "$@"
 )
 
 # Submits the script, and returns when its job has ended or never will.
@@ -92,7 +94,9 @@ keep_logs() {
 
 apply_early_quirks
 eval "$PREPARATION" || fault 'cannot make the users or the devices'
-(exec 3>&- 4>&- {NEVER}>&- && run_setup) || exit
+((IS_MIXED)) && make_roots
+(exec 3>&- 4>&- {NEVER}>&- && if ((IS_MIXED)); then run_shared_setup; else run_setup; fi) || exit
+((IS_MIXED)) && adapt_cgroup_conf
 # Job control gives each daemon and the script a process group, and keeps them from ignoring SIGINT.
 set -m
 while read -r key value _; do

@@ -12,6 +12,13 @@ add_user() {
     install -d -o "$2" -g "$2" "/home/$1"
 }
 
+# become_user [COMMAND...] replaces this shell with the script, or with the command, as the script's user.
+become_user() {
+    # shellcheck disable=SC2034
+    ((${#USER_IDS[@]} == 0)) || KEPT_CAPABILITIES=+setuid,+setgid
+    become "$USER_NAME" "$@"
+}
+
 # This gives the script SLURM_JWT. The token lasts for longer than any script may run.
 export_token() {
     local token

@@ -1,0 +1,41 @@
+"""Reads `[slurm] versions`, which names the roles that start on another version than the cell's target."""
+
+from collections.abc import Sequence
+
+from crossver.domain.errors import InputError
+from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS, NODE_NAME
+from crossver.domain.reproducers.header.rows import Choices, read_template
+from crossver.domain.reproducers.model import ROLES, Reproducer, substitute
+from crossver.domain.targets.model import SLURM
+from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.text.quoting import quoted
+from crossver.domain.toml.values import Value, suggestion
+
+
+def read_versions(table: Value, params: Choices, nodes: Sequence[str] | None, *, accounting: bool) -> dict[str, str]:
+    """`nodes` is None if the header does not decide the nodes' names."""
+    for member in table.members():
+        if member.key == "accounting" and not accounting:
+            member.refuse('"accounting" has a version, but the cluster has no accounting; set accounting = true')
+        is_node = NODE_NAME.fullmatch(member.key) if nodes is None else member.key in nodes
+        if member.key not in ROLES and not is_node:
+            known = [*ROLES, *(nodes or ())]
+            member.refuse(f"{quoted(member.key)} is neither a role nor a node{suggestion(member.key, known)}")
+    return {member.key: read_template(member, params) for member in table.members()}
+
+
+def check_versions(table: Value, reproducer: Reproducer) -> None:
+    """Checks each value as the rows fill it in, so that an excluded row may hold anything."""
+    for member in table.members():
+        for text in dict.fromkeys(substitute(member.line(), row) for row in reproducer.rows):
+            try:
+                selector = parse_selector(text)
+            except InputError as error:
+                member.refuse(f"the version of {member.key}: {error}")
+            is_one = selector.latest or (selector.low == selector.high and (selector.low or selector.source))
+            if selector.name != SLURM or not is_one:
+                member.refuse(f'{quoted(text)} is not one version of Slurm; write one like "slurm@24.11"')
+    if table and any(
+        len({*reproducer.script.slurm.versions_in(row).values()}) > MAX_VERSIONS for row in reproducer.rows
+    ):
+        table.refuse(f'"versions" names more than {MAX_VERSIONS} different versions; name fewer')
