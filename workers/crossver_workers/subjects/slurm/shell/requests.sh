@@ -32,11 +32,13 @@ serve_requests() {
 
 # serve_waiting ID settle, or serve_waiting ID wait NODE SECONDS STATE
 serve_waiting() {
+    local answer=ok
     if [[ $2 == settle ]]; then
         settle_for_the_script
     else
         are_among "${NODES[*]}" "$3" && [[ $4 =~ ^(0|[1-9][0-9]{0,5})$ ]] && await_state "$3" "$5" "$4"
-    fi && give_answer "$1" ok || give_answer "$1" 'it did not happen in time'
+    fi || answer='it did not happen in time'
+    give_answer "$1" "$answer"
 }
 
 # are_among LIST WORD... succeeds if there is a word, and the list has each.

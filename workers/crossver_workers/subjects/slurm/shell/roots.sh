@@ -43,7 +43,9 @@ use_own_commands() {
 # This runs before `setup`. The clients have a root to themselves, because an upgrade changes its software in place.
 make_roots() {
     local number name root
-    type -P mount >/dev/null && type -P find >/dev/null || fault 'mixed versions need mount and find in the image'
+    for name in mount find; do
+        type -P "$name" >/dev/null || fault "mixed versions need $name in the image; add it to the source's packages"
+    done
     : >"$STATE/image-variables"
     [[ ! -e /etc/crossver/environment ]] ||
         sed -n 's/^export \([A-Za-z0-9_]*\)=.*/\1/p' /etc/crossver/environment >"$STATE/image-variables"

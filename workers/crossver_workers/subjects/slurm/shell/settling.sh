@@ -194,7 +194,7 @@ is_in_state() {
 }
 
 settle_for_the_script() {
-    FOR_THE_SCRIPT=yes settle 2>/dev/null || true
+    FOR_THE_SCRIPT=yes settle "$SETTLE_SECONDS" 2>/dev/null || true
 }
 
 # settle [SECONDS] succeeds if the cluster settles within that time.
