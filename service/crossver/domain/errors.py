@@ -28,6 +28,10 @@ class UnknownNameError(InputError):
     """The user named something that does not exist."""
 
 
+class MissingFileError(InputError):
+    """A file that was to be read is not there."""
+
+
 class BusyError(CrossverError):
     """The service takes no more work now, but may later."""
 

@@ -11,7 +11,7 @@ LINES = [key.lines for keys in key_help().values() for key in keys]
 
 def test_every_key_that_a_typed_script_can_use_has_an_example():
     shown = {lines.split()[1].strip("[]") for lines in LINES}
-    assert shown == {*KEYS, *CLUSTER_KEYS} - {"name", "include"}
+    assert shown == {*KEYS, *CLUSTER_KEYS} - {"name", "include", "site"}
 
 
 def test_the_examples_are_accepted_as_shown_and_in_their_order():

@@ -6,10 +6,11 @@ import pytest
 
 from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Job, Limit, Node
+from crossver.domain.reproducers.cluster_layout import MUNGE_SOCKET
 from crossver.domain.reproducers.model import ClusterSpec, Registration, Script
 from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects.slurm import logs
-from crossver_workers.subjects.slurm.configuration import MUNGE_SOCKET, for_row, plugstack_conf, slurm_conf
+from crossver_workers.subjects.slurm.configuration import for_row, plugstack_conf, slurm_conf
 from crossver_workers.subjects.slurm.listings import parse_jobs, parse_nodes
 from crossver_workers.subjects.slurm.reports import observe
 from crossver_workers.subjects.slurm.sandbox_spec import is_submitted

@@ -22,6 +22,7 @@ from crossver.domain.reproducers.acceptance import Amendment, Measured, amend
 from crossver.domain.reproducers.header import default_subject, read_reproducer
 from crossver.domain.reproducers.header.editing import entry_places, keys_of_a_new_header, rewrite
 from crossver.domain.reproducers.header.framing import has_header
+from crossver.domain.reproducers.header.includes import reader_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Source
@@ -162,8 +163,8 @@ def amended(
         missing = [] if default_subject(content) == subject else [f'subject = "{subject}"']
         missing += keys_of_a_new_header(old)
         content = rewrite(content, old.expectations, amendment.successors, amendment.added, missing)
-        new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=lambda name: ())
-        new = replace(new, script=replace(new.script, includes=old.script.includes))
+        includes = reader_of(old.script.includes, old.id)
+        new = read_reproducer(content, where="its new text", id=old.id, subject=None, read_includes=includes)
     if new != replace(old, text=new.text, expectations=amendment.entries):
         raise InputError("the new header would not read back as it was meant; indent all its lines alike")
     for cell in cells:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from crossver.domain.errors import InputError, did_you_mean
+from crossver.domain.errors import InputError, MissingFileError, did_you_mean
 from crossver.domain.reproducers.header.includes import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, path_fault
 from crossver.domain.reproducers.model import Include
 from crossver.domain.text.quoting import quoted
@@ -39,12 +39,12 @@ def read_includes(folder: Path, name: str) -> Iterator[Include]:
                 raise InputError(f"it holds over {MAX_INCLUDED_FILES:,} folders; include fewer, or an archive")
             else:
                 waiting += [(path / child, (*above, real)) for child in sorted(os.listdir(real), reverse=True)]
-        except FileNotFoundError:
-            raise InputError(f"{thing} does not exist{_hint(root, real)}") from None
+        except (FileNotFoundError, NotADirectoryError):
+            raise MissingFileError(f"{thing} does not exist{_hint(root, real)}") from None
         except OSError as error:
             raise InputError(f"{thing} cannot be read ({error.strerror}); check its path and permissions") from None
     if not files:
-        raise InputError('the folder holds no files; let "setup" make it instead')
+        raise MissingFileError('the folder holds no files; let "setup" make it instead')
 
 
 def as_on_disk(folder: Path | str, name: str) -> str:

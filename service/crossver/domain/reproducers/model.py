@@ -83,6 +83,8 @@ class ClusterSpec:
     rest: bool = False
     job_submit: str = ""
     """The path of a job_submit.lua, from the work directory."""
+    site: str = ""
+    """The folder of a site's own slurm.conf, from the work directory. `names` are then those of its nodes that boot."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """The selector of each role or node that starts on another version than the cell's target."""
 

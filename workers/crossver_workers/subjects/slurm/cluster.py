@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
+from crossver.domain.reproducers.cluster_layout import CONTROLLER, FOLDER, JWT_KEY, LOGS, MUNGE_SOCKET
 from crossver.domain.reproducers.model import ClusterSpec, Registration
+from crossver.domain.sites.model import Records, Site
 from crossver_workers.id_mapping import TESTER
 from crossver_workers.sandbox.interface import WORK, File
 from crossver_workers.subjects import scripts
-from crossver_workers.subjects.slurm import configuration
-from crossver_workers.subjects.slurm.configuration import CONTROLLER, FOLDER, JWT_KEY, LOGS, MUNGE_SOCKET
+from crossver_workers.subjects.slurm import accounts, configuration
 
 Command: TypeAlias = Sequence[str]
 
@@ -62,6 +63,7 @@ class Daemon:
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
+    name: str
     controller: Host
     """The script runs on this host, and so does every daemon but the nodes'."""
     services: Sequence[Daemon]
@@ -80,23 +82,27 @@ class Cluster:
     """The variables that the script gets."""
 
 
-def describe(spec: ClusterSpec) -> Cluster:
+def describe(spec: ClusterSpec, site: Site | None = None) -> Cluster:
+    cluster_name = site.cluster_name if site else configuration.cluster_name(spec)
+    records = accounts.commands(cluster_name, spec, site.records if site else Records())
+    shapes = {node.name: node.shape for node in site.nodes} if site else {}
     controller = Host(CONTROLLER, 1)
     hosts = [Host(name, address) for address, name in enumerate(spec.node_names, _FIRST_NODE_ADDRESS)]
     users = {name: id for id, name in enumerate(spec.users, TESTER + 1)}
     return Cluster(
+        cluster_name,
         controller,
         services=[
             _munged(controller),
-            *([_database(controller), _slurmdbd(controller, spec)] if spec.accounting else []),
+            *([_database(controller), _slurmdbd(controller, records)] if spec.accounting else []),
             Daemon("slurmctld", Role.CONTROLLER, controller, ["slurmctld", "-D"], ["listens"]),
             *([_slurmrestd(controller)] if spec.rest else []),
         ],
-        nodes=[_slurmd(host, spec) for host in hosts],
+        nodes=[_slurmd(host, spec, shapes.get(host.name, (1, spec.cpus, 1))) for host in hosts],
         started=spec.nodes if spec.started is None else spec.started,
         nodes_take_turns=spec.registration is not Registration.STATIC,
-        files=list(_files(spec)),
-        preparation=list(_preparation(spec, users)),
+        files=[*(_site_files(site) if site else _configuration_files(spec)), *_other_files(spec)],
+        preparation=[*_preparation(spec, users), *(_site_preparation(site, spec) if site else ())],
         user_ids={"root": 0, "tester": TESTER, **users} if users else {},
         environment={"SLURMRESTD_URL": f"http://{CONTROLLER}:{_REST_PORT}"} if spec.rest else {},
     )
@@ -114,21 +120,7 @@ def _database(host: Host) -> Daemon:
     return Daemon("mariadbd", Role.DATABASE, host, command, ["has_socket", _DATABASE_SOCKET], is_slurms=False)
 
 
-def _slurmdbd(host: Host, spec: ClusterSpec) -> Daemon:
-    def add(*words: str) -> Command:
-        return ["sacctmgr", "--immediate", "add", *words]
-
-    # Slurm keeps these names in lower case, and already has the account root and the QOS normal.
-    accounts = [name for name in dict.fromkeys(map(str.lower, ("test", *spec.accounts))) if name != "root"]
-    qos = [name for name in dict.fromkeys(map(str.lower, spec.qos)) if name != "normal"]
-    allowed = [f"QOS=normal,{','.join(qos)}"] if qos else []
-    users = ",".join(("tester", *spec.users))
-    records = [
-        *([add("qos", f"Name={','.join(qos)}")] if qos else []),
-        add("cluster", f"Name={configuration.cluster_name(spec)}", *allowed),
-        add("account", f"Name={','.join(accounts)}"),
-        add("user", f"Name={users}", f"Account={','.join(accounts)}", "DefaultAccount=test"),
-    ]
+def _slurmdbd(host: Host, records: Sequence[Command]) -> Daemon:
     environment = {"MYSQL_UNIX_PORT": _DATABASE_SOCKET}
     return Daemon("slurmdbd", Role.ACCOUNTING, host, ["slurmdbd", "-D"], ["listens"], environment, records)
 
@@ -141,24 +133,34 @@ def _slurmrestd(host: Host) -> Daemon:
     return Daemon("slurmrestd", Role.REST, host, command, ["listens"], environment, [["export_token"]])
 
 
-def _slurmd(host: Host, spec: ClusterSpec) -> Daemon:
+def _slurmd(host: Host, spec: ClusterSpec, shape: tuple[int, int, int]) -> Daemon:
     # This gives a node its CPUs on any host. config_overrides would too, but hides the drains for too little hardware.
-    hardware = {"HWLOC_SYNTHETIC": f"package:1 core:{spec.cpus} pu:1"}
+    hardware = {"HWLOC_SYNTHETIC": "package:{} core:{} pu:{}".format(*shape)}
     command = ["slurmd", "-D", *configuration.slurmd_options(spec)]
     return Daemon(f"slurmd-{host.name}", Role.NODE, host, command, ["have_registered"], hardware)
 
 
-def _files(spec: ClusterSpec) -> Iterator[File]:
-    yield File(f"{STATE}/munge.key", os.urandom(128), 0o400)
+def _configuration_files(spec: ClusterSpec) -> Iterator[File]:
     yield File(f"{FOLDER}/slurm.conf", configuration.slurm_conf(spec).encode())
     yield File(f"{FOLDER}/plugstack.conf", configuration.plugstack_conf(spec).encode())
-    yield File("/etc/hosts", b"127.0.0.1 localhost\n")
-    # With DNS off, looking up a stopped node fails at once and for good, not with a temporary error.
-    yield File("/etc/nsswitch.conf", b"passwd: files\ngroup: files\nhosts: files\n")
     if spec.gpus:
         yield File(f"{FOLDER}/gres.conf", configuration.gres_conf(spec).encode())
     if spec.accounting:
         yield File(f"{FOLDER}/slurmdbd.conf", configuration.slurmdbd_conf(spec).encode(), 0o600)
+
+
+def _site_files(site: Site) -> Iterator[File]:
+    # slurmdbd refuses settings that others can read. A copy of a script may have lost its mode, so each gets one.
+    private = {"slurmdbd.conf", *(line.file for line in site.lines.get("slurmdbd.conf", ()))}
+    for name, content in site.files.items():
+        yield File(f"{FOLDER}/{name}", content, 0o600 if name in private else 0o755 if name in site.scripts else 0o644)
+
+
+def _other_files(spec: ClusterSpec) -> Iterator[File]:
+    yield File(f"{STATE}/munge.key", os.urandom(128), 0o400)
+    yield File("/etc/hosts", b"127.0.0.1 localhost\n")
+    # With DNS off, looking up a stopped node fails at once and for good, not with a temporary error.
+    yield File("/etc/nsswitch.conf", b"passwd: files\ngroup: files\nhosts: files\n")
     if spec.rest:
         yield File(JWT_KEY, os.urandom(32), 0o600)
 
@@ -175,3 +177,10 @@ def _preparation(spec: ClusterSpec, users: Mapping[str, int]) -> Iterator[Comman
         yield ["install", "-d", "-m", "700", os.path.dirname(_DATABASE_SOCKET)]
     if spec.rest:
         yield ["add_user", _REST_USER, str(TESTER + len(users) + 1)]
+
+
+def _site_preparation(site: Site, spec: ClusterSpec) -> Iterator[Command]:
+    for group in site.groups:
+        yield ["add_group", group, ",".join(("tester", *spec.users))]
+    if site.devices:
+        yield ["add_devices", *site.devices]

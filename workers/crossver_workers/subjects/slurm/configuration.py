@@ -4,30 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from crossver.domain.reproducers import cluster_layout as layout
 from crossver.domain.reproducers.model import ClusterSpec, Gpus, Params, Registration, substitute
-
-CONTROLLER = "ctl"
-FOLDER = "/etc/slurm"
-JWT_KEY = f"{FOLDER}/jwt.key"
-LOGS = "/var/log/slurm"
-SPOOL = "/var/spool/slurm"
-MUNGE_SOCKET = "/run/munge/munge.socket.2"
-
-FIRST_JOB = 730001
-"""A script is unlikely to print such a number for another reason, so job ids are safe to mask."""
 
 _DEFAULTS = {
     "ClusterName": "crossver",
-    "SlurmctldHost": CONTROLLER,
+    "SlurmctldHost": layout.CONTROLLER,
     "SlurmUser": "root",
-    "AuthInfo": f"socket={MUNGE_SOCKET}",
-    "StateSaveLocation": f"{SPOOL}/ctl",
-    "SlurmdSpoolDir": f"{SPOOL}/%h",
-    "SlurmctldPidFile": "/run/slurmctld.pid",
-    "SlurmdPidFile": "/run/slurmd-%h.pid",
-    "SlurmctldLogFile": f"{LOGS}/slurmctld.log",
-    "SlurmdLogFile": f"{LOGS}/slurmd-%h.log",
-    "PlugStackConfig": f"{FOLDER}/plugstack.conf",
+    "AuthInfo": layout.AUTH_INFO,
+    **layout.PATHS,
     "MailProg": "/bin/true",
     "MpiDefault": "none",
     "ProctrackType": "proctrack/linuxproc",
@@ -35,15 +20,13 @@ _DEFAULTS = {
     "ReturnToService": "2",
     "SelectType": "select/cons_tres",
     "SelectTypeParameters": "CR_CPU",
-    "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1",
-    "FirstJobId": str(FIRST_JOB),
-    # Ended jobs are part of the outcome, however long the script runs.
-    "MinJobAge": "86400",
+    "SchedulerParameters": layout.SCHEDULER_TIMERS,
+    "FirstJobId": str(layout.FIRST_JOB),
+    "MinJobAge": layout.MIN_JOB_AGE,
 }
-_JWT = {"AuthAltTypes": "auth/jwt", "AuthAltParameters": f"jwt_key={JWT_KEY}"}
 _ACCOUNTING = {
     "AccountingStorageType": "accounting_storage/slurmdbd",
-    "AccountingStorageHost": CONTROLLER,
+    "AccountingStorageHost": layout.CONTROLLER,
     "JobAcctGatherType": "jobacct_gather/linux",
 }
 _MERGED = (
@@ -99,17 +82,7 @@ def gpu_devices(spec: ClusterSpec) -> list[tuple[str, str]]:
 
 
 def slurmdbd_conf(spec: ClusterSpec) -> str:
-    settings = {
-        "DbdHost": CONTROLLER,
-        "SlurmUser": "root",
-        "AuthInfo": _DEFAULTS["AuthInfo"],
-        "LogFile": f"{LOGS}/slurmdbd.log",
-        "PidFile": "/run/slurmdbd.pid",
-        "StorageType": "accounting_storage/mysql",
-        "StorageHost": "localhost",
-        "StorageUser": "root",
-        **(_JWT if spec.rest else {}),
-    }
+    settings = {**layout.SLURMDBD_SETTINGS, **(layout.JWT_SETTINGS if spec.rest else {})}
     return "".join(f"{key}={value}\n" for key, value in settings.items())
 
 
@@ -157,7 +130,7 @@ def _settings(spec: ClusterSpec) -> dict[str, str]:
         names = dict.fromkeys(["gpu", *map(_gres_name, spec.gpus)])
         defaults["AccountingStorageTRES"] = ",".join(f"gres/{name}" for name in names)
     if spec.rest:
-        defaults |= _JWT
+        defaults |= layout.JWT_SETTINGS
     if spec.job_submit:
         defaults["JobSubmitPlugins"] = "lua"
     return _with_overrides(defaults, spec.conf)
@@ -173,11 +146,6 @@ def _with_overrides(defaults: Mapping[str, str], own: Mapping[str, str]) -> dict
     settings = dict(defaults)
     for key, value in own.items():
         name = spelt.setdefault(key.lower(), key)
-        settings[name] = _merge(value, defaults[name]) if key.lower() in _MERGED and name in defaults else value
+        is_merged = key.lower() in _MERGED and name in defaults
+        settings[name] = layout.merge_options(value, defaults[name]) if is_merged else value
     return settings
-
-
-def _merge(own: str, default: str) -> str:
-    options = [option for option in own.split(",") if option]
-    named = {option.partition("=")[0].strip().lower() for option in options}
-    return ",".join([*options, *(option for option in default.split(",") if option.partition("=")[0] not in named)])

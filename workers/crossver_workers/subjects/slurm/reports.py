@@ -22,11 +22,11 @@ from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes import masks
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import WORKAROUNDS, Cluster, Limit, Observation, Status
+from crossver.domain.reproducers.cluster_layout import FIRST_JOB
 from crossver.domain.reproducers.model import Script
 from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import logs
-from crossver_workers.subjects.slurm.configuration import FIRST_JOB
 from crossver_workers.subjects.slurm.listings import ListedJob, parse_jobs, parse_nodes
 from crossver_workers.subjects.slurm.timelines import parse_timeline
 

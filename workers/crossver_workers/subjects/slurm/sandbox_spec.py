@@ -2,7 +2,9 @@
 
 import re
 
+from crossver.domain.reproducers import cluster_layout as layout
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
+from crossver.domain.sites import site_of
 from crossver_workers.image_roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.interface import MIB, OTHER_ROOTS, REPORTS, Caps, File, SandboxSpec
 from crossver_workers.subjects import scripts
@@ -28,7 +30,7 @@ _SHELL = (
     "users",
     "watching",
 )
-_ENVIRONMENT = {**scripts.ENVIRONMENT, "SLURM_CONF": f"{configuration.FOLDER}/slurm.conf"}
+_ENVIRONMENT = {**scripts.ENVIRONMENT, "SLURM_CONF": f"{layout.FOLDER}/slurm.conf"}
 
 # The supervisor enforces its own, shorter limits. These apply only if a script has frozen the supervisor.
 _BOOT_SECONDS = 180
@@ -44,7 +46,7 @@ def is_submitted(script: Script) -> bool:
 
 def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, roles: RoleRoots) -> SandboxSpec:
     spec = configuration.for_row(script.slurm, params)
-    cluster = describe(spec)
+    cluster = describe(spec, site_of(script, spec))
     placement = place(cluster, root, roles)
     files = [
         *scripts.files_of(script, params),
@@ -87,15 +89,16 @@ def _settings(script: Script, spec: ClusterSpec, cluster: Cluster, placement: Pl
         "STEPS": scripts.STEPS,
         "REPORTS": REPORTS,
         "OTHER_ROOTS": OTHER_ROOTS,
-        "LOGS": configuration.LOGS,
+        "LOGS": layout.LOGS,
         "ROUTINE_LINES": ROUTINE.pattern,
         # All logs share one report.
         "LOG_BYTES": Caps().output // (len(cluster.nodes) + len(cluster.services)),
-        "SPOOL": configuration.SPOOL,
-        "MUNGE_SOCKET": configuration.MUNGE_SOCKET,
+        "SPOOL": layout.SPOOL,
+        "MUNGE_SOCKET": layout.MUNGE_SOCKET,
         "USER_NAME": script.user.value,
         "TIMEOUT": script.timeout,
-        "CLUSTER_NAME": configuration.cluster_name(spec),
+        "CLUSTER_NAME": cluster.name,
+        "HAS_SITE": int(bool(spec.site)),
     }
     lines = [
         *assignments(values),

@@ -1,15 +1,14 @@
 """Reads the values of Slurm's options. A value that holds a variable, or that Slurm would refuse, gives nothing."""
 
 import re
-from itertools import islice, product
 
+from crossver.domain.reproducers import host_lists
 from crossver.domain.reproducers.cluster_limits import MAX_NODES
 
 _MULTIPLIERS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _WORD = r"[A-Za-z0-9_][A-Za-z0-9_.+@-]{0,63}"
 _AMOUNT = r"[0-9]{1,9}[kKmMgGtT]?[bB]?"
 _RESOURCE = re.compile(rf"(?:gres[:/])?({_WORD})(?::(?!{_AMOUNT}$)({_WORD}))?(?:[:=]({_AMOUNT}))?")
-_HOST_RANGE = re.compile(r"\[([0-9]{1,9}(?:-[0-9]{1,9})?(?:,[0-9]{1,9}(?:-[0-9]{1,9})?)*)\]")
 
 
 def count_of(text: str) -> int:
@@ -43,21 +42,8 @@ def features_in(constraint: str) -> dict[str, int]:
 
 def hosts_in(text: str) -> list[str]:
     """Expands a host list such as "gpu[01-02],login". It stops soon after the most nodes that a cluster may have."""
-    hosts: list[str] = []
-    for item in re.findall(r"(?:[^,\s\[]|\[[^\[\]]*\]|\[)+", text)[: MAX_NODES + 1]:
-        pieces = _HOST_RANGE.split(item)
-        if not re.fullmatch(r"[\w.-]+", "".join(pieces[::2]), re.ASCII):
-            return []
-        choices = [_numbers(piece) if place % 2 else [piece] for place, piece in enumerate(pieces)]
-        hosts += map("".join, islice(product(*choices), MAX_NODES + 1))
-    return list(dict.fromkeys(hosts))[: MAX_NODES + 1]
+    return host_lists.expand(text, MAX_NODES)
 
 
 def _terms(constraint: str) -> list[str]:
     return re.findall(r"[^&|,()\[\]]+", constraint)
-
-
-def _numbers(ranges: str) -> list[str]:
-    bounds = [each.split("-") for each in ranges.split(",")]
-    numbers = (str(n).zfill(len(each[0])) for each in bounds for n in range(int(each[0]), int(each[-1]) + 1))
-    return list(islice(numbers, MAX_NODES + 1))

@@ -13,6 +13,7 @@ from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
 from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
+from crossver.domain.reproducers.header.site import with_site
 from crossver.domain.reproducers.header.versions import check_versions
 from crossver.domain.reproducers.model import (
     DEFAULT_SETUP_TIMEOUT,
@@ -56,6 +57,7 @@ def read_reproducer(
     header = _parse(file, where)
     params = read_params(header["params"])
     script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
+    script = with_site(script, header, params, read_includes)
     fitting = _fitting(header, file, script, fit)
     if fitting:
         script = _fitted(script, fitting, header.document, params)

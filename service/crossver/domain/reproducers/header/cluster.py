@@ -55,6 +55,9 @@ def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
         rest=table["rest"].boolean(),
         job_submit=_job_submit(table["job_submit"], params),
     )
+    if table["site"]:
+        # The site's files decide the nodes and the accounting, so `with_site` reads the versions.
+        return spec
     return replace(spec, versions=read_versions(table["versions"], params, spec.node_names, accounting=spec.accounting))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from crossver.domain.errors import InputError
+from crossver.domain.errors import InputError, MissingFileError
 from crossver.domain.reproducers.model import Include
 from crossver.domain.text.quoting import is_plain, quoted
 from crossver.domain.toml.values import Value
@@ -28,7 +28,7 @@ def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
     for item in value.distinct():
         name = item.line()
         try:
-            for include in read(_normalised(name)):
+            for include in read(normalised(name)):
                 _check_script_encoding(include)
                 found[include.path] = include
                 files, size = files + 1, size + len(include.content)
@@ -71,7 +71,7 @@ def reader_of(files: Sequence[Include], where: str) -> IncludeReader:
 
     def read(name: str) -> list[Include]:
         if not (found := [file for file in files if name in (".", file.path) or file.path.startswith(f"{name}/")]):
-            raise InputError('it was not sent; add it to "includes"')
+            raise MissingFileError('it was not sent; add it to "includes"')
         return found
 
     return read
@@ -93,7 +93,7 @@ def _check_script_encoding(include: Include) -> None:
         )
 
 
-def _normalised(name: str) -> str:
+def normalised(name: str) -> str:
     path = PurePosixPath(name)
     if not name:
         raise InputError("the name is empty; name a file or folder beside the script")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crossver.domain.reproducers.header.keys import CLUSTER_KEYS, KEYS, TABLES
 from crossver.domain.reproducers.model import DEFAULT_CPUS, DEFAULT_SETUP_TIMEOUT, DEFAULT_TIMEOUT
 
-_ONLY_IN_FILES = ("name", "include")
+_ONLY_IN_FILES = ("name", "include", "site")
 _EXAMPLES = {
     "title": ('"Does my job start?"', "The question, as the pages show it."),
     "label": ('"with ${MODE}"', "Names each row, from its [params]."),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crossver.domain.errors import InputError
-from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS, NODE_NAME
+from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS
 from crossver.domain.reproducers.header.rows import Choices, read_template
 from crossver.domain.reproducers.model import ROLES, Reproducer, substitute
 from crossver.domain.targets.model import SLURM
@@ -12,14 +12,12 @@ from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value, suggestion
 
 
-def read_versions(table: Value, params: Choices, nodes: Sequence[str] | None, *, accounting: bool) -> dict[str, str]:
-    """`nodes` is None if the header does not decide the nodes' names."""
+def read_versions(table: Value, params: Choices, nodes: Sequence[str], *, accounting: bool) -> dict[str, str]:
     for member in table.members():
         if member.key == "accounting" and not accounting:
             member.refuse('"accounting" has a version, but the cluster has no accounting; set accounting = true')
-        is_node = NODE_NAME.fullmatch(member.key) if nodes is None else member.key in nodes
-        if member.key not in ROLES and not is_node:
-            known = [*ROLES, *(nodes or ())]
+        if member.key not in ROLES and member.key not in nodes:
+            known = [*ROLES, *nodes]
             member.refuse(f"{quoted(member.key)} is neither a role nor a node{suggestion(member.key, known)}")
     return {member.key: read_template(member, params) for member in table.members()}
 

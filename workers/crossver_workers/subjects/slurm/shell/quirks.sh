@@ -18,8 +18,8 @@ apply_early_quirks() {
     local conf=${SLURM_CONF%/*}/cgroup.conf
     find_libraries
     choose_cgroup_plugin
-    # The image may have its own.
-    [[ -e $conf || -z $CGROUP_LINE ]] || echo "$CGROUP_LINE" >"$conf"
+    # The image may have its own. A site's no longer names a plugin.
+    [[ (-e $conf && $HAS_SITE == 0) || -z $CGROUP_LINE ]] || echo "$CGROUP_LINE" >>"$conf"
 }
 
 find_libraries() {

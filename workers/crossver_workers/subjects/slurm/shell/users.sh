@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# These functions make a cluster's users, and their credentials. cluster.py says when they are called.
+# These functions make a cluster's users, groups, devices and credentials. cluster.py says when they are called.
 
 # add_user NAME ID takes the place of any user or group that the image has of that name or id.
 add_user() {
@@ -17,6 +17,25 @@ become_user() {
     # shellcheck disable=SC2034
     ((${#USER_IDS[@]} == 0)) || KEPT_CAPABILITIES=+setuid,+setgid
     become "$USER_NAME" "$@"
+}
+
+# add_group NAME MEMBERS keeps the id of a group that the image has.
+add_group() {
+    local name id members _ kept=''
+    GROUP_ID=$((${GROUP_ID:-20000} + 1))
+    local own=$GROUP_ID
+    while IFS=: read -r name _ id members; do
+        if [[ $name == "$1" ]]; then own=$id; else kept+=$name:x:$id:$members$'\n'; fi
+    done </etc/group
+    echo "$kept$1:x:$own:$2" >/etc/group
+}
+
+# add_devices PATH... makes a stand-in for each device file that is not there.
+add_devices() {
+    local path
+    for path; do
+        [[ -e $path ]] || { mkdir -p "${path%/*}" && ln -s /dev/null "$path"; } || return
+    done
 }
 
 # This gives the script SLURM_JWT. The token lasts for longer than any script may run.
