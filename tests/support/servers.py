@@ -15,12 +15,12 @@ import psycopg
 import redis
 
 
-def wait_until(condition, seconds=60, what=None):
+def wait_until(condition, seconds=60, what=None, every=0.05):
     """The first true value of `condition`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s for {what or condition}"
-        time.sleep(0.05)
+        time.sleep(every)
     return value
 
 
@@ -98,9 +98,10 @@ def _name_in(url):
 class Redis:
     PASSWORD = "nor-is-this-one"
 
-    def __init__(self):
+    def __init__(self, *options):
         assert shutil.which("redis-server"), "Redis is not installed; `make test` installs it"
         self.port = free_port()
+        self._options = options
 
     def __enter__(self):
         self.start()
@@ -117,7 +118,7 @@ class Redis:
 
     def start(self):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", self.PASSWORD, "--save", ""]
-        self._process = subprocess.Popen(["redis-server", *options], cwd="/", stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen(["redis-server", *options, *self._options], cwd="/", stdout=subprocess.DEVNULL)
         wait_until(self._answers, what="Redis")
 
     def stop(self):
@@ -132,3 +133,22 @@ class Redis:
                 return client.ping()
         except redis.ConnectionError:
             return False
+
+
+class TlsRedis(Redis):
+    """Its certificate is for `localhost`, and is signed by an authority of its own."""
+
+    def __init__(self, folder):
+        self.tls_port, self.authority = free_port(), folder / "authority.pem"
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
+        for options in (
+            "-subj /CN=authority -keyout authority.key -out authority.pem -addext keyUsage=keyCertSign",
+            "-subj /CN=redis -keyout redis.key -out redis.pem -CA authority.pem -CAkey authority.key "
+            "-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
+        ):
+            subprocess.run(f"{request} {options}".split(), cwd=folder, check=True, capture_output=True)
+        files = ("--tls-cert-file", folder / "redis.pem", "--tls-key-file", folder / "redis.key")
+        super().__init__("--tls-port", str(self.tls_port), "--tls-auth-clients", "no", *files)
+
+    def tls_url(self, query="", host="localhost"):
+        return f"rediss://:{self.PASSWORD}@{host}:{self.tls_port}/0?{query}".removesuffix("?")
