@@ -2,6 +2,7 @@
 
 import json
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ SECONDS = 2.0
 _MAX_MEMORY = 256 << 20
 _PROCESS_TIMEOUT_SECONDS = 60
 _LONGEST_MATCH = 1000
+_MEMORY_POLL_SECONDS = 0.01
 
 
 def first_matches(pattern: str, texts: Sequence[str]) -> list[str | None]:
@@ -45,8 +47,7 @@ def _search_with_limits(pattern: str, seconds: float, texts: Sequence[str]) -> s
     import regex
 
     deadline = time.process_time() + seconds
-    with open("/proc/self/statm") as sizes:
-        _lower_limit(resource.RLIMIT_AS, int(sizes.read().split()[0]) * resource.getpagesize() + _MAX_MEMORY)
+    _limit_memory()
     _lower_limit(resource.RLIMIT_CPU, int(deadline) + 2)
     _lower_limit(resource.RLIMIT_CORE, 0)
     try:
@@ -59,6 +60,29 @@ def _search_with_limits(pattern: str, seconds: float, texts: Sequence[str]) -> s
         return f"the pattern needs over {_MAX_MEMORY >> 20} MiB; use + or * in place of large counts, and no recursion"
     except Exception as error:  # `regex` also raises several built-in errors for odd flags and escapes.
         return not_a_pattern(pattern, error)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _limit_memory() -> None:
+    try:
+        with open("/proc/self/statm") as sizes:
+            _lower_limit(resource.RLIMIT_AS, int(sizes.read().split()[0]) * resource.getpagesize() + _MAX_MEMORY)
+    except FileNotFoundError:
+        # macOS has no /proc, and does not enforce that limit. A timer checks the process's size there.
+        most = _peak_memory() + _MAX_MEMORY
+
+        def check(*_: object) -> None:
+            if _peak_memory() > most:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+                raise MemoryError
+
+        signal.signal(signal.SIGVTALRM, check)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _MEMORY_POLL_SECONDS, _MEMORY_POLL_SECONDS)
+
+
+def _peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _lower_limit(kind: int, limit: int) -> None:
