@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import json
 import lzma
 import os
 import posixpath
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from crossver.domain.errors import BuildError, StoppedError
 from crossver_workers.images.origins.oci import architecture
 from tests.workers.images.archives import (
+    MANIFEST,
     PACKERS,
     Layout,
     docker_archive,
@@ -176,6 +178,20 @@ def test_this_machines_architecture_is_chosen_or_its_lack_is_named(tmp_path):
     for manifest in (theirs, layout.index(mips=theirs, unknown=ours)):
         with pytest.raises(BuildError, match=f"is for linux/mips, and this machine runs linux/{here}"):
             Flattened(tmp_path, image=f"oci-archive:{layout.archive(tmp_path / 'theirs', manifest)}")
+
+
+def test_the_signatures_that_docker_saves_beside_an_image_are_passed_over(tmp_path):
+    layout = Layout()
+    image = layout.image([file("a")])
+    manifest = {
+        "config": layout.blob("application/vnd.oci.empty.v1+json", b"{}"),
+        "layers": [layout.blob("application/vnd.dev.sigstore.bundle.v0.3+json", b"[]")],
+        "subject": image,
+    }
+    signature = layout.blob(MANIFEST, json.dumps(manifest).encode())
+    signature["annotations"] = {"io.containerd.manifest.subject": image["digest"]}
+    saved = layout.archive(tmp_path / "saved", layout.index(**{architecture(): image}), signature)
+    assert Flattened(tmp_path, image=f"docker-archive:{saved}").files.keys() == {"a"}
 
 
 def test_an_archive_of_two_images_is_refused(tmp_path):

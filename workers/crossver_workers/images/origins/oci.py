@@ -33,6 +33,8 @@ _DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386", "loongarch64": "loong64"}
 _LARGEST_DOCUMENT = 16 << 20
 _MAX_MANIFESTS = 1000
+_SIGNED_IMAGE = "io.containerd.manifest.subject"
+"""`docker save` lists an image's signatures and attestations beside it, with this annotation and no platform."""
 
 
 class _Platform(msgspec.Struct):
@@ -47,6 +49,7 @@ class _Descriptor(msgspec.Struct, rename="camel"):
     digest: str
     media_type: str = ""
     platform: _Platform | None = None
+    annotations: dict[str, str] | None = None
 
 
 class _Manifest(msgspec.Struct):
@@ -172,7 +175,8 @@ def _check(name: str, digest: str, found: str) -> None:
 
 
 def _oci_image(files: _Files) -> tuple[_Config, list[_Layer]]:
-    waiting = _document(files, "index.json", _Manifest).manifests or []
+    listed = _document(files, "index.json", _Manifest).manifests or []
+    waiting = [each for each in listed if _SIGNED_IMAGE not in (each.annotations or ())]
     images: dict[str, _Manifest] = {}
     others: list[str] = []
     for _ in range(_MAX_MANIFESTS):
