@@ -50,6 +50,10 @@ for_test() {
     need runc has runc
     # The tests use only its client, on podman's socket.
     need docker.io has docker
+    need bindfs has bindfs
+    need gcc has gcc
+    need libc6-dev test -e /usr/include/stdlib.h
+    need openssl has openssl
     need skopeo has skopeo
     need postgresql-client has pg_dump
     need fonts-dejavu-core has_font
@@ -60,7 +64,8 @@ for_test() {
     fi
 }
 
-case ${1:-} in
+job=${1:-}
+case $job in
 python) for_python ;;
 demo) for_python && for_demo ;;
 stack) for_python && for_demo && for_stack ;;
@@ -71,25 +76,34 @@ test) for_python && for_demo && for_stack && for_lint && for_test ;;
     exit 2
     ;;
 esac
-[ -n "$missing" ] || exit 0
 
-if ! has apt-get >/dev/null; then
-    echo "This machine has no apt-get. Install what Debian calls:$missing" >&2
-    exit 1
-fi
-if [ "$(id -u)" = 0 ]; then
-    echo "Installing system packages:$missing" >&2
-    set --
-elif has sudo >/dev/null; then
-    echo "Installing system packages with sudo:$missing" >&2
-    set -- sudo
-else
-    echo "This machine has no sudo. As root, run: apt-get install$missing" >&2
-    exit 1
-fi
+# An engine pulls Debian's images and runs the cells, so with one the demo needs only Python.
+give_up() {
+    echo "$1" >&2
+    [ "$job" = demo ] && engine=$(has podman docker) || exit 1
+    case $missing in *python3-venv*) exit 1 ;; esac
+    echo "Going on without them, with $engine" >&2
+    exit 0
+}
 
-# One unreachable repository fails the update, though the others may have all that is wanted.
-"$@" apt-get update -qq || echo 'apt-get update failed; trying with the package lists as they are' >&2
-# A machine that has just booted may still be upgrading itself.
-# shellcheck disable=SC2086
-"$@" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 $missing
+install_missing() {
+    has apt-get >/dev/null || give_up "This machine has no apt-get. Install what Debian calls:$missing"
+    if [ "$(id -u)" = 0 ]; then
+        echo "Installing system packages:$missing" >&2
+        set --
+    elif has sudo >/dev/null; then
+        echo "Installing system packages with sudo:$missing" >&2
+        set -- sudo
+    else
+        give_up "This machine has no sudo. As root, run: apt-get install$missing"
+    fi
+
+    # One unreachable repository fails the update, though the others may have all that is wanted.
+    "$@" apt-get update -qq || echo 'apt-get update failed; trying with the package lists as they are' >&2
+    # A machine that has just booted may still be upgrading itself.
+    # shellcheck disable=SC2086
+    "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 $missing || give_up "These could not be installed:$missing"
+}
+
+[ -z "$missing" ] || install_missing
