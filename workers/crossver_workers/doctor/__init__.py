@@ -28,6 +28,7 @@ def machine_probes(cache: Path, runtime: str) -> list[Probe]:
         Probe("cache's disk", partial(disk.space, cache), move),
         Probe("atomic rename", partial(disk.rename, cache), move),
         Probe("hard links", partial(disk.links, cache), move, _IN_FOLDERS),
+        Probe("chown", partial(disk.ownership, cache), move, _IN_FOLDERS),
         Probe("exec", partial(disk.execution, cache), f"mount it without noexec; {move}", _IN_FOLDERS),
         Probe("locking", partial(disk.locking, cache), f"on Lustre, mount with -o flock; else {move}"),
     ]

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,9 @@ from pathlib import Path
 from crossver.domain.doctor import Check, CheckState
 from crossver.domain.errors import CrossverError
 from crossver.domain.text.quoting import sized
+from crossver_workers.id_mapping import id_range
+from crossver_workers.images.backends.folder.namespace import Namespace
+from crossver_workers.images.building import host
 from crossver_workers.images.cache.staging import LOCK, locked_if_free
 
 _ONE_IMAGE = 1 << 30
@@ -88,6 +92,21 @@ def execution(cache: Path) -> Iterator[Check]:
         except PermissionError:
             raise CrossverError("a program in the cache is not allowed to run") from None
     yield Check("exec", CheckState.OK, "a program in the cache runs")
+
+
+def ownership(cache: Path) -> Iterator[Check]:
+    """An image's files belong to subordinate ids, which the server of a network file system knows nothing of."""
+    with scratch(cache) as private, (private / LOCK).open("wb") as lock:
+        (folder := private / "build").mkdir()
+        try:
+            host.require_tools()
+            namespace = Namespace(id_range(), folder, lock.fileno())
+            namespace.run(["true"], lambda _: None, threading.Event())
+        except CrossverError:
+            yield Check("chown", CheckState.UNMEASURED, "trying it needs a user namespace and a subuid range")
+            return
+        namespace.prepare_folder(threading.Event())
+    yield Check("chown", CheckState.OK, "a build can give files in the cache to subordinate ids")
 
 
 def locking(cache: Path) -> Iterator[Check]:

@@ -23,11 +23,10 @@ _FIRST_SPARE_DESCRIPTOR = 10
 class FolderBuilder:
     def __init__(self, context: BuildContext) -> None:
         host.require_tools()
-        # Both this user and the range's root write here. The cache's own mode keeps everyone else out.
-        context.folder.chmod(0o777)
         self.folder = context.folder
         self._stop = context.stop
         self._namespace = Namespace(id_range(), context.folder, context.lock)
+        self._namespace.prepare_folder(context.stop)
 
     def bootstrap(self, source: Source, on_line: OnLine) -> "FolderTree | None":
         if suites.missing_packages(source):

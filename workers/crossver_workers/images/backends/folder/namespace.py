@@ -27,6 +27,19 @@ class Namespace:
     lock: int
     """The command inherits this descriptor, so that the lock outlasts its last process, even after `kill -9`."""
 
+    def prepare_folder(self, stop: threading.Event) -> None:
+        """Lets the range's root write in the folder. Raises BuildError unless it can give files away there."""
+        # The cache's own mode keeps everyone else out.
+        self.folder.chmod(0o777)
+        lines: list[str] = []
+        probe = Path(__file__).with_name("check_chown.sh").read_text(encoding="utf-8")
+        if self.run(("sh", "-c", probe, "check_chown.sh"), lines.append, stop):
+            said = lines[-1] if lines else "it did not say why"
+            raise BuildError(
+                f"files in the cache cannot be given to subordinate ids ({said}), as is usual on NFS and Lustre; "
+                "set CROSSVER_CACHE to a folder on a local disk"
+            )
+
     def run(
         self,
         argv: Sequence[str],
