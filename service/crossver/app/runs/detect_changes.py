@@ -151,10 +151,12 @@ class _ChangeDetector:
     def _predecessor(self, event: OutcomeRecorded) -> Record | None:
         """Returns what a new target is compared with: an earlier build of its version, or else the version below.
 
-        In a row's first run every version is new, so there is nothing to compare with.
+        A version is new only to a row that was measured on it or below it before. Otherwise the run has merely asked
+        for more targets, such as those of another implementation, and there is nothing to compare with.
         """
         row, target = event.cell.row, event.cell.target
-        if not (earlier := self._earlier[row]):
+        earlier = self._earlier[row]
+        if not any(old.implementation == target.implementation and old.version <= target.version for old in earlier):
             return None
         related = {
             other: record
