@@ -43,7 +43,8 @@ def read(store, run, *gates):
     found = {case.name: next((f"{type(r).__name__}: {r.message}" for r in case.result), None) for case in cases}
     failures, errors = (sum(str(each).startswith(kind) for each in found.values()) for kind in ("Failure", "Error"))
     assert (report.tests, report.failures, report.errors) == (len(found), failures, errors)
-    assert answer.code == (1 if failures else 3 if errors else 0)
+    unfinished = sum("no expectation says" in str(each) for each in found.values())
+    assert answer.code == (1 if failures else 3 if errors > unfinished else 0)
     return found
 
 
@@ -59,7 +60,7 @@ def test_a_failed_expectation_is_a_failure_and_an_error_an_error(store):
 def test_a_drain_fails_only_its_cell_and_only_when_asked(store):
     does = {"slurm@22.05": UNBUILT, "slurm@24.11": cluster(), "slurm@26.05": [cluster(True), cluster()]}
     run = samples.run(store, does, SLURM, repeat=2)
-    assert set(read(store, run).values()) == {None}
+    assert list(read(store, run).values())[1:] == [None, None]
     assert read(store, run, "drain") == {
         "slurm@22.05": "Error: --fail-on drain: no cluster was read",
         "slurm@24.11": None,
@@ -74,6 +75,16 @@ def test_a_divergence_fails_its_row_and_a_change_its_cell(store):
         "Failure: --fail-on divergence: these differ: gnu 9.1 / gnu 9.7"
     }
     assert read(store, run, "change") == {"gnu@9.1": None, "gnu@9.7": "Failure: --fail-on change: a → b"}
+
+
+@pytest.mark.parametrize("status", [Status.TIMED_OUT, Status.SETUP_FAILED])
+def test_a_script_that_did_not_run_to_its_end_passes_only_where_that_is_expected(store, status):
+    does = dict.fromkeys(["gnu@9.1", "gnu@9.7"], replace(prints("", None), status=status))
+    run = samples.run(store, does, headed("[[expect]]", 'on = "gnu@9.7"', f'status = "{status}"'))
+    assert read(store, run) == {
+        "gnu@9.1": f"Error: {status.replace('-', ' ')}, and no expectation says that it should",
+        "gnu@9.7": None,
+    }
 
 
 def test_a_gap_is_an_error(store):

@@ -1,4 +1,4 @@
-"""A run as test cases. Each cell passed, failed or is not measured, in agreement with the exit code."""
+"""A run as test cases. Each cell passed, failed or is not measured, and only a failed one makes the exit code 1."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from shlex import quote
 
 from crossver.app.queries.results import Result
 from crossver.app.runs.reports import Report
+from crossver.domain.outcomes.observations import Limit, Status
 
 GAPS = "not measured"
 """This suite holds the gaps. It cannot clash with a reproducer's id, which always has a slash."""
@@ -33,7 +34,8 @@ def cases_of(report: Report) -> Iterator[Case]:
     for result in report.answer.results:
         cell = result.record.event.cell
         failures = [*result.failures, *fail_on.failed_cells.get(cell.key, ())]
-        unknowns = list(filter(None, [result.why_unanswered, fail_on.unknown_cells.get(cell.key)]))
+        unknown = result.why_unanswered or fail_on.unknown_cells.get(cell.key) or _unfinished(result)
+        unknowns = [unknown] if unknown else []
         state = CaseState.FAILED if failures else CaseState.NOT_MEASURED if unknowns else CaseState.PASSED
         # A CI server tracks a case by its name, so the name leaves out the row's label, which may be reworded.
         name = " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(cell.params.items()))])
@@ -44,3 +46,13 @@ def cases_of(report: Report) -> Iterator[Case]:
     if report.overview.running:
         gaps["the rest of the run"].append("the run has not ended")
     yield from (Case(GAPS, name, CaseState.NOT_MEASURED, reasons) for name, reasons in gaps.items())
+
+
+def _unfinished(result: Result) -> str | None:
+    """Says why the script did not run to its end, unless an expectation has judged that."""
+    event = result.record.event
+    if result.judgement:
+        return None
+    if event.status is not Status.COMPLETED:
+        return f"{event.status.replace('-', ' ')}, and no expectation says that it should"
+    return "killed at the cap on memory" if Limit.MEMORY in event.limits_hit else None
