@@ -12,9 +12,9 @@ from crossver.app.schedules.message import message_of
 from crossver.app.targets.images import record_images
 from crossver.domain.events import Host
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.observations import OUTPUT_CAP, Limit, Observation, Status
 from crossver.domain.targets.sources import Image, Source
-from crossver.store import tables
+from crossver.store import blobs, tables
 from crossver.store.events import integrity
 from crossver.store.events.log import appending
 from crossver.store.reads import history
@@ -79,6 +79,23 @@ def test_a_new_version_is_compared_with_the_one_below_it_even_if_that_is_retired
     [change] = changes_of(store, night(store, {"gnu@9.7": B, "gnu@9.10": B, "busybox@1.37": C}))
     assert (change.cause, list(map(str, change.targets))) == ("new-version", ["gnu@9.7"])
     assert change.why == "a new version, compared with gnu@9.1"
+
+
+def test_versions_that_a_row_is_first_asked_about_are_not_new(store):
+    night(store, {"gnu@9.7": A})
+    assert causes(store, night(store, {"gnu@8.32": B, GNU: C, "uutils@0.1": A, "uutils@0.2": B})) == []
+
+
+def test_a_cut_that_only_moves_is_no_change_but_a_difference_before_it_is(store):
+    def cut_at(text):
+        raw = blobs.Blob(Observation(Status.COMPLETED, 0, b"." * OUTPUT_CAP, b"", (Limit.OUTPUT,)))
+        with store.write() as tx:
+            blobs.put(tx, raw)
+        provenance = {"observation": raw.digest, "limits_hit": (Limit.OUTPUT,)}
+        return causes(store, night(store, samples.prints(text), provenance=provenance))
+
+    texts = ["at <time>\nat 12:3", "at <time>\nat <time>\na", "on <time>\nat <time>\na"]
+    assert list(map(cut_at, texts)) == [[], [], ["nothing"]]
 
 
 def test_a_new_version_is_not_compared_with_a_stale_one(store):

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from threading import Event
 from typing import Protocol
 
-from crossver.domain.outcomes.observations import Limit
+from crossver.domain.outcomes.observations import OUTPUT_CAP, Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.image_roots import Root
 
@@ -48,7 +48,7 @@ class Caps:
     memory: int = 1024 * MIB
     processes: int = 512
     disk: int = 512 * MIB
-    output: int = 1 * MIB
+    output: int = OUTPUT_CAP
     """This cap applies separately to stdout, to stderr and to each report."""
 
 

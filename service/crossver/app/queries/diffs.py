@@ -8,12 +8,13 @@ from functools import cached_property
 from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.diff_cards import Category, Difference, categories_of
 from crossver.app.queries.latest import kept_reproducers, latest_sections
-from crossver.app.queries.results import Result, qualifier_of
+from crossver.app.queries.results import Result, differ_only_in_the_cut, qualifier_of
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Row
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, is_incomplete
 from crossver.domain.outcomes.cells import Gap
+from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.spans import selector_among, selectors_for
@@ -77,8 +78,10 @@ class Diff:
         doubtful = sum(bool(each.qualifier) for each in self.differences)
         doubtful += sum(bool(qualifier_of(row.answered)) for row in self.alike)
         caveats = f", {doubtful:,} with a caveat" if doubtful else ""
+        cut = sum(row.alike_in_part for row in self.alike)
+        partly = f" ({cut:,} only in the first {CAP_IN_WORDS} of output)" if cut else ""
         return (
-            f"{counted(self.compared, 'cell')} compared, {len(self.differences):,} different{caveats}; "
+            f"{counted(self.compared, 'cell')} compared{partly}, {len(self.differences):,} different{caveats}; "
             f"{len(self.only_before):,} measured only on {old}, {len(self.only_after):,} only on {new}{neither}."
         )
 
@@ -132,7 +135,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
 
 
 def _contrast(one: Result, other: Result) -> Contrast | None:
-    if one.digest == other.digest and not one.flaky and not other.flaky:
+    if (one.digest == other.digest and not one.flaky and not other.flaky) or differ_only_in_the_cut((one, other)):
         return None
     old, new = one.all_seen, other.all_seen
     return next((Contrast(a, b) for a in old for b in new if a != b and (a not in new or b not in old)), None)

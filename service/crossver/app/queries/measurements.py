@@ -11,7 +11,7 @@ from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.caveats.builds import is_incomplete
 from crossver.domain.outcomes.caveats.model import Logs, Measurement, logs_of, needs_logs
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.observations import Observation
+from crossver.domain.outcomes.observations import Limit, Observation
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image
@@ -50,10 +50,11 @@ class MeasurementReader:
         edited = event.revision != current.script.revision
         reproducer = self.as_run(event.run, current.id) if edited else current
         logs = _NO_LOGS
-        if event.observation and needs_logs(reproducer.script, behaviour):
+        if event.observation and (needs_logs(reproducer.script, behaviour) or Limit.OUTPUT in event.limits_hit):
             logs = self.preload([event.observation])[event.observation]
         cell, packages = event.cell, self._packages(event.image)
-        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit)
+        limits = event.host.limits if event.host else {}
+        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit, limits)
 
     def _read_packages(self, image: Digest | None) -> Mapping[str, str]:
         return packages_of(self._tx, image)

@@ -12,6 +12,7 @@ from crossver.app.queries.summaries import summaries_of
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement
 from crossver.domain.outcomes.caveats.rules import caveats_of
+from crossver.domain.outcomes.cut_output import alike_up_to_the_cut
 from crossver.domain.outcomes.documented import Accord, Documented, documented
 from crossver.domain.outcomes.expectations import Judgement, judge
 from crossver.domain.outcomes.model import Behaviour
@@ -132,6 +133,11 @@ class Result:
         return caveats_of(self.measurement, self.peers) if self.measurement else ()
 
     @property
+    def cut(self) -> tuple[str, ...]:
+        """Names the streams whose end is not compared, because it was past the cap on output."""
+        return self.measurement.cut if self.measurement else ()
+
+    @property
     def obsolete_settings(self) -> Sequence[str]:
         return self.measurement.logs.obsolete_settings if self.measurement else ()
 
@@ -178,6 +184,13 @@ def _judgement(result: Result) -> Judgement | None:
     """This is cached, because a header may have hundreds of expectations and a page thousands of cells."""
     assert result.behaviour
     return judge(result.reproducer, result.record.event.cell.params, result.target, result.behaviour)
+
+
+def differ_only_in_the_cut(results: Sequence[Result]) -> bool:
+    if not all(result.cut for result in results):
+        return False
+    seen = [behaviour for result in results for behaviour in result.all_seen]
+    return alike_up_to_the_cut(seen, (result.cut for result in results))
 
 
 def qualifier_of(results: Iterable[Result]) -> str:

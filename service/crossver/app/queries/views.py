@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_uppercase
 
-from crossver.app.queries.results import Result, anchor_of, notices_of, qualifier_of
+from crossver.app.queries.results import Result, anchor_of, differ_only_in_the_cut, notices_of, qualifier_of
 from crossver.app.queries.summaries import summaries_of
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.caveats.rules import LINE_ORDER
 from crossver.domain.outcomes.cells import Gap, RowKey
+from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.outcomes.distinctions import HEADLINE_WIDTH
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import with_sorted_lines
@@ -133,10 +134,17 @@ class Row:
         """Counts the behaviours as if the order of lines did not matter."""
         return len({with_sorted_lines(group.behaviour) for group in self.groups})
 
-    @property
+    @cached_property
     def diverges(self) -> bool:
-        """An order of lines that was seen to vary on one version is no difference between versions."""
-        return len(self.groups) > 1 and not (self.order_varies and self.behaviours_in_any_order == 1)
+        """An order of lines that was seen to vary on one version is no difference, nor is the place of a cut."""
+        if len(self.groups) < 2 or (self.order_varies and self.behaviours_in_any_order == 1):
+            return False
+        return not differ_only_in_the_cut(self.answered)
+
+    @property
+    def alike_in_part(self) -> bool:
+        """This is true if the versions agree as far as they were compared, but some of their output was cut off."""
+        return len(self.answered) > 1 and any(result.cut for result in self.answered) and not self.diverges
 
     @property
     def draining(self) -> list[Target]:
@@ -218,9 +226,13 @@ class Section:
             differ = _count_with_verb(sum(row.diverges for row in rows), "differ")
             flaky = sum(any(result.flaky for result in row.answered) for row in rows)
             unsteady = f", {flaky:,} {'is' if flaky == 1 else 'are'} flaky" if flaky else ""
-            return f"{len(rows)} rows on {where}: {drains}{differ} between versions{unsteady}"
+            cut = sum(row.alike_in_part for row in rows)
+            partly = f", {cut:,} {'is' if cut == 1 else 'are'} not compared past {CAP_IN_WORDS}" if cut else ""
+            return f"{len(rows)} rows on {where}: {drains}{differ} between versions{unsteady}{partly}"
         if draining:
             return f"drains a node on {listed(draining, self.known)}"
+        if rows[0].alike_in_part:
+            return f"alike on {where} in the first {CAP_IN_WORDS} of output, and not compared past it"
         if len(targets) > 1 and (finding := _flaky_or_reordered(rows[0], where)):
             return finding
         if rows[0].diverges:

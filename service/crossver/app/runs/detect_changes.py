@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from crossver.app.queries.measurements import MeasurementReader
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
@@ -20,11 +21,12 @@ from crossver.domain.events import (
     Trigger,
 )
 from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.cut_output import alike_up_to_the_cut
 from crossver.domain.outcomes.differences import kinds_between
 from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import normalise, with_sorted_lines
-from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
@@ -110,6 +112,7 @@ class _ChangeDetector:
             and before
             and before != event.behaviour
             and (baseline or not self._steadied_by_mask(record, reproducer))
+            and not self._only_the_cut_moved(other.event, before, event, reproducer)
         ):
             assert event.behaviour
             sides = _side(other, before), _side(record, event.behaviour)
@@ -139,6 +142,16 @@ class _ChangeDetector:
             last.event.rules != event.rules and self._as_masked_now(last.event, event, reproducer) == event.behaviour
             for last in records.of_cell(self._tx, event.cell.key, 1, requested_at)
         )
+
+    def _only_the_cut_moved(
+        self, old: OutcomeRecorded, masked_now: Digest, new: OutcomeRecorded, reproducer: Reproducer
+    ) -> bool:
+        if not (new.behaviour and Limit.OUTPUT in old.limits_hit and Limit.OUTPUT in new.limits_hit):
+            return False
+        behaviours = [blobs.get(self._tx, digest, Behaviour) for digest in (masked_now, new.behaviour)]
+        reader = MeasurementReader(self._tx)
+        cuts = [reader.read(reproducer, event, seen).cut for event, seen in zip((old, new), behaviours, strict=True)]
+        return alike_up_to_the_cut(behaviours, cuts)
 
     def _is_the_race(self, before: Side, after: Side) -> bool:
         """Tells whether a declared race explains the difference.

@@ -9,11 +9,12 @@ from crossver.app.queries.changes import Change
 from crossver.app.queries.results import Result
 from crossver.app.queries.views import Answer
 from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.outcomes.expectations import expects_status
 from crossver.domain.targets.model import SLURM
 from crossver.domain.text.plurals import counted
 
-_UNREAD = "--fail-on drain: no cluster was read"
+_CUT = f"output past the first {CAP_IN_WORDS} was not compared"
 
 _Violations = Iterator[tuple[Sequence[Cell], str]]
 
@@ -48,9 +49,18 @@ def check_fail_on(conditions: Collection[str], answer: Answer, changes: Sequence
             for cells, why in each:
                 for cell in cells:
                     failed_cells[cell.key].append(f"--fail-on {condition}: {why}")
-    unread = [_cell(result) for result in answer.results if FailOn.DRAIN in conditions and _cluster_never_ran(result)]
-    unknowns = [f"{_UNREAD} in {counted(len(unread), 'cell')}"] if unread else []
-    return FailOnResult(conditions, failures, unknowns, failed_cells, {cell.key: _UNREAD for cell in unread})
+    unseen = {
+        FailOn.DRAIN: ("no cluster was read", filter(_cluster_never_ran, answer.results)),
+        FailOn.DIVERGENCE: (_CUT, (result for row in answer.rows if row.alike_in_part for result in row.answered)),
+        FailOn.CHANGE: (_CUT, (result for result in answer.results if result.digest and result.cut)),
+    }
+    unknowns = []
+    unknown_cells: dict[str, str] = {}
+    for condition, (words, results) in unseen.items():
+        if condition in conditions and (keys := [_cell(result).key for result in results]):
+            unknowns.append(f"--fail-on {condition}: {words} in {counted(len(keys), 'cell')}")
+            unknown_cells |= dict.fromkeys(keys, f"--fail-on {condition}: {words}")
+    return FailOnResult(conditions, failures, unknowns, failed_cells, unknown_cells)
 
 
 def _drains(answer: Answer) -> _Violations:

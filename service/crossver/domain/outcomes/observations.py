@@ -9,6 +9,9 @@ from crossver.domain.encoding import always_encoded
 WORKAROUNDS = "workarounds.txt"
 """The name of the evidence that says which faults of the image crossver made up for."""
 
+OUTPUT_CAP = 1 << 20
+"""An observation keeps this many bytes of each stream. A stored stream of this length shows that it was cut."""
+
 
 class Status(StrEnum):
     COMPLETED = "completed"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from crossver.domain.outcomes.cut_output import cut_streams
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Limit, Observation, Status
@@ -40,6 +41,8 @@ class Logs:
     """These are Slurm's reasons for the jobs that were left pending."""
     obsolete_settings: tuple[str, ...] = ()
     """In these lines a daemon calls a setting defunct, deprecated, obsolete or ignored."""
+    cut: tuple[str, ...] = ()
+    """These streams lost their end to the cap on output."""
 
 
 def logs_of(observation: Observation) -> Logs:
@@ -49,6 +52,7 @@ def logs_of(observation: Observation) -> Logs:
         _both_ends("\n".join(line for log in logs for line in _both_ends(log).split("\n") if _ERROR.search(line))),
         tuple(dict.fromkeys(re.findall(r"\bReason=(\w+)", texts.get("pending-jobs.txt", "")))),
         tuple(texts.get("settings.log", "").splitlines()[:_MAX_SETTINGS]),
+        cut_streams(observation),
     )
 
 
@@ -81,6 +85,11 @@ class Measurement:
     @property
     def script(self) -> Script:
         return self.reproducer.script
+
+    @property
+    def cut(self) -> tuple[str, ...]:
+        """Names the streams that lost their end. A terminal shows less than was written, so its length cannot tell."""
+        return self.logs.cut or (("stdout",) if self.script.terminal and Limit.OUTPUT in self.limits_hit else ())
 
     @property
     def went_wrong(self) -> bool:

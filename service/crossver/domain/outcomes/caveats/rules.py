@@ -21,6 +21,8 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "cgroups": (None, sandbox.cgroups),
     "network": (None, sandbox.network),
     "terminal": (None, sandbox.terminal),
+    "host-limit": (None, host_limits.inherited),
+    "cut-output": (None, sandbox.cut_output),
     "program": (None, image.programs),
     "folder": (SLURM, image.folders),
     "library": (None, image.libraries),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
+from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.outcomes.observations import Limit, Status
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import SLURM
@@ -113,3 +114,11 @@ def terminal(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         yield "the script ran without a terminal", "Put terminal = true in the header"
     if "No DISPLAY variable set" in cell.output and not cell.expects("DISPLAY"):
         yield "a sandbox has no X11 display", _REAL_MACHINE
+
+
+def cut_output(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    if cell.cut:
+        yield (
+            f"{' and '.join(cell.cut)} past the first {CAP_IN_WORDS} was cut off, and is not compared",
+            "Print less, or pipe the long part through tail or cksum",
+        )
