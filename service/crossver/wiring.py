@@ -111,7 +111,10 @@ class Wiring:
             threads.measure_run(self.store, worker, run, concurrency or threads.default_concurrency(), stop, tick)
 
     def run_celery_worker(self, concurrency: int | None, on: "Sequence[Selector]") -> None:
+        from tempfile import TemporaryFile
+
         from crossver.app.worker.heartbeat import alive_as
+        from crossver.app.worker.measuring_lock import MeasuringLock
         from crossver.app.worker.work import Worker, process_name
         from crossver.store.work.heartbeats import Role
         from crossver_workers.dispatch import processes, threads
@@ -123,9 +126,9 @@ class Wiring:
 
         def make_worker(told_to_stop: Callable[[], bool]) -> Worker:
             own = Wiring(self.settings)
-            return Worker(own.store, own.runner, name, on, told_to_stop)
+            return Worker(own.store, own.runner, name, on, told_to_stop, MeasuringLock(shared))
 
-        with alive_as(self.store, Role.WORKER, name, slots):
+        with TemporaryFile() as shared, alive_as(self.store, Role.WORKER, name, slots):
             processes.work_for(broker, name, slots, make_worker)
 
     @contextmanager

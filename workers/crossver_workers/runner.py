@@ -59,10 +59,10 @@ class LocalRunner:
         logger.warning('no sandbox works here, so nothing can be built or run; "crossver doctor" says why')
         return _Components(self._path, runtimes.bubblewrap()).cache
 
-    @cached_property
+    @property
     def host(self) -> Host:
-        system = os.uname()
-        return Host(system.nodename, system.release, system.machine, self._components.sandbox.name)
+        system, sandbox = os.uname(), self._components.sandbox
+        return Host(system.nodename, system.release, system.machine, sandbox.name, sandbox.lowered_limits)
 
     def check(self) -> None:
         self._components.sandbox.check()

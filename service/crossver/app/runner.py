@@ -50,7 +50,10 @@ class Runner(Protocol):
         pin: Pin | None = None,
         roles: Roles | None = None,
     ) -> tuple[Observation, Image]:
-        """Makes one attempt, and also returns its image. Raises SandboxError, BuildError or StoppedError."""
+        """Makes one attempt, and also returns its image. Raises SandboxError, BuildError or StoppedError.
+
+        The SandboxError is a StarvedError if a time limit ran out while the host kept the cell from running.
+        """
 
     def image_for(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None

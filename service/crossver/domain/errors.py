@@ -52,6 +52,14 @@ class SandboxError(CrossverError):
     """An attempt to measure a cell gave no result, and its script was not the cause."""
 
 
+class StarvedError(SandboxError):
+    """A time limit ran out while the host kept the cell from running."""
+
+    def __init__(self, message: str, lost_seconds: float) -> None:
+        super().__init__(message)
+        self.lost_seconds = lost_seconds
+
+
 class StoreError(CrossverError):
     """The store cannot be used."""
 

@@ -1,6 +1,7 @@
 """The events that the log holds. A store knows each by its class's name and its fields, so never rename either."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Generic, TypeAlias, TypeVar
@@ -48,6 +49,8 @@ class Host:
     kernel: str
     architecture: str
     sandbox: str
+    limits: Mapping[str, int] = field(default_factory=dict)
+    """These are the resource limits that were lower than cells normally get, by their names in limits.conf."""
 
 
 @dataclass(frozen=True, slots=True)

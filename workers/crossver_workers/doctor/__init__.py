@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from crossver.domain.doctor import RUNTIME, Probe
-from crossver_workers.doctor import disk, sandboxes
+from crossver_workers.doctor import disk, rlimits, sandboxes
 from crossver_workers.runtimes import RUNTIMES
 
 _IN_FOLDERS = ("bwrap",)
@@ -25,6 +25,7 @@ def machine_probes(cache: Path, runtime: str) -> list[Probe]:
         Probe("user namespaces", sandboxes.user_namespaces, kernel, _IN_FOLDERS),
         Probe("subuid range", sandboxes.subuid_range, "check /etc/subuid and /etc/subgid", _IN_FOLDERS),
         Probe("overlay", partial(sandboxes.overlay, cache), move, _IN_FOLDERS),
+        Probe(rlimits.NAME, partial(rlimits.inherited, runtime), "fix one of the sandboxes"),
         Probe("cache's disk", partial(disk.space, cache), move),
         Probe("atomic rename", partial(disk.rename, cache), move),
         Probe("hard links", partial(disk.links, cache), move, _IN_FOLDERS),

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from pathlib import Path
 from crossver.domain.errors import CrossverError, SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver_workers.id_mapping import IdRange, id_range
-from crossver_workers.sandbox import remedies
+from crossver_workers.sandbox import remedies, rlimits
 from crossver_workers.sandbox.connection import Connection
 from crossver_workers.sandbox.interface import Capture, Console, SandboxSpec
 from crossver_workers.sandbox.launcher import replies
@@ -46,6 +47,10 @@ class Bubblewrap:
     @cached_property
     def name(self) -> str:
         return subprocess.run([_bwrap(), "--version"], capture_output=True, text=True, check=False).stdout.strip()
+
+    @cached_property
+    def lowered_limits(self) -> Mapping[str, int]:
+        return rlimits.raise_hard_limits()
 
     def check(self) -> None:
         """Builds a whole sandbox on an empty root, so it needs no image, and tries root's capabilities in it."""

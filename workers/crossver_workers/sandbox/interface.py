@@ -95,12 +95,18 @@ class Capture:
     stderr: bytes
     reports: Mapping[str, bytes]
     limits_hit: tuple[Limit, ...]
+    lost: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """These are the seconds in which the host kept the cell from running, by stage, as lost_time.py measures them."""
 
 
 class Sandbox(Protocol):
     @property
     def name(self) -> str:
         """Returns the sandbox's name and version, which are recorded with each outcome."""
+
+    @property
+    def lowered_limits(self) -> Mapping[str, int]:
+        """Returns the resource limits of cells that are lower than usual. It may be empty until a cell has run."""
 
     def check(self) -> None:
         """Raises SandboxError, with a remedy, if this sandbox cannot run anything on this machine."""

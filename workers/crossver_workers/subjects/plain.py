@@ -10,6 +10,7 @@ from crossver.domain.targets.model import Target
 from crossver_workers.image_roots import ENVIRONMENT, Root
 from crossver_workers.sandbox.interface import WORK, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
+from crossver_workers.subjects.starvation import raise_if_starved
 
 _WITH_SETUP = f"{scripts.HOME}/plain.sh"
 _SET_BY_DASH = {"PWD", "OLDPWD", "OPTIND", "LINENO", "PPID", "IFS", "PS1", "PS2", "PS4", "MAIL", "MAILPATH", "_"}
@@ -19,10 +20,12 @@ def measure(
     sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
 ) -> Observation:
     capture = sandbox.run(_sandbox_spec(root, script, params, setup_timeout), stop)
-    if failure := scripts.failed_setup(script, capture):
+    if failure := scripts.failed_setup(script, capture, setup_timeout):
         return failure
-    scripts.require_start(script, capture, after_steps=bool(script.setup))
     exit_code = scripts.exit_code_of(capture)
+    if exit_code is None:
+        raise_if_starved(capture, scripts.stage_after_setup(script), script.timeout, "the script timed out")
+    scripts.require_start(script, capture, after_steps=bool(script.setup))
     return Observation(
         Status.TIMED_OUT if exit_code is None else Status.COMPLETED,
         exit_code,

@@ -13,6 +13,8 @@ from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver_workers.sandbox.interface import WORK, Capture, File
+from crossver_workers.sandbox.lost_time import FIRST_STAGE
+from crossver_workers.subjects.starvation import raise_if_starved
 
 HOME = "/run/crossver"
 SCRIPT = f"{HOME}/script"
@@ -92,7 +94,11 @@ def _tail(output: bytes) -> str:
     return output[-1000:].decode(errors="replace").strip()
 
 
-def failed_setup(script: Script, capture: Capture) -> Observation | None:
+def stage_after_setup(script: Script) -> str:
+    return SETUP_PASSED if script.setup else FIRST_STAGE
+
+
+def failed_setup(script: Script, capture: Capture, setup_timeout: int) -> Observation | None:
     """Returns the observation of a failed `setup`, or None if it passed or the script has none."""
     reports = capture.reports
     if not script.setup or SETUP_PASSED in reports:
@@ -100,6 +106,8 @@ def failed_setup(script: Script, capture: Capture) -> Observation | None:
     _raise_if_marked(script, reports.get("setup.stderr", b""), "setup")
     if "setup.stderr" not in reports and capture.exit_code is not None:
         raise SandboxError(f"the sandbox ended before setup: {_tail(capture.stderr)}")
+    if Limit.TIME in capture.limits_hit:
+        raise_if_starved(capture, FIRST_STAGE, setup_timeout, "setup timed out")
     recorded = reports.get("setup.failed", b"").strip()
     return Observation(
         Status.SETUP_FAILED,

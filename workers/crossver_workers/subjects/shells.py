@@ -1,5 +1,6 @@
 """Opens an interactive shell in a cell, in place of the cell's script."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -28,6 +29,10 @@ class _SandboxWithConsole:
     @property
     def name(self) -> str:
         return self.inner.name
+
+    @property
+    def lowered_limits(self) -> Mapping[str, int]:
+        return self.inner.lowered_limits
 
     def check(self) -> None:
         self.inner.check()

@@ -14,6 +14,7 @@ from crossver.app.queries.measurements import packages_of
 from crossver.app.queries.results import Result, notices_of, qualifier_of
 from crossver.app.queries.show import answer_of_run
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
+from crossver.domain.outcomes.caveats.host_limits import describe_limits
 from crossver.domain.outcomes.differences import contrast, kinds_between
 from crossver.domain.outcomes.effects import Effect, effect_of
 from crossver.domain.outcomes.model import Behaviour
@@ -233,6 +234,8 @@ def _describe_cause(event: ChangeConfirmed, packages: Mapping[str, Versions], kn
 def _host_updates(before: Host | None, after: Host | None) -> Iterator[str]:
     for item in fields(Host):
         old, new = getattr(before, item.name, None), getattr(after, item.name, None)
+        if item.name == "limits":
+            old, new = describe_limits(old or {}), describe_limits(new or {})
         if old != new:
             yield _describe_update(item.name, (old, new))
 

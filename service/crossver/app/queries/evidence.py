@@ -15,6 +15,7 @@ from crossver.app.queries.timelines import Bar, bars_of
 from crossver.app.queries.views import Answer, letter_of
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
+from crossver.domain.outcomes.caveats.host_limits import describe_limits
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.normalise import Replacement, as_text, replacements_in, rules_digest
 from crossver.domain.outcomes.observations import WORKAROUNDS, Observation, Timeline
@@ -111,6 +112,7 @@ class Evidence:
             "origin": self.result.record.origin,
             "host": host and f"{host.name}, Linux {host.kernel}, {host.architecture}",
             "sandbox": host and host.sandbox,
+            "lowered limits": host and describe_limits(host.limits),
             "took": event.seconds and f"{event.seconds:g} s",
         }
         return {name: str(fact) for name, fact in facts.items() if fact}

@@ -18,8 +18,16 @@ from crossver.app.targets.images import record_images
 from crossver.app.worker import stopping
 from crossver.app.worker.batching import BatchSizer, flushing_if_slow, take_each
 from crossver.app.worker.leases import Leases
+from crossver.app.worker.measuring_lock import MeasuringLock
 from crossver.app.worker.roles import role_versions, roles_of
-from crossver.domain.errors import BuildError, CrossverError, InputError, StoppedError, StoreUnavailableError
+from crossver.domain.errors import (
+    BuildError,
+    CrossverError,
+    InputError,
+    StarvedError,
+    StoppedError,
+    StoreUnavailableError,
+)
 from crossver.domain.events import OutcomeRecorded, RunState
 from crossver.domain.outcomes.normalise import normalise, rules_digest
 from crossver.domain.outcomes.observations import Status
@@ -82,7 +90,7 @@ def process_name() -> str:
 
 
 class Worker:
-    """Each process has one, which its threads share. The processes of one `crossver worker` share a name."""
+    """Each process has one, which its threads share. The processes of one `crossver worker` share a name and a lock."""
 
     def __init__(
         self,
@@ -91,7 +99,9 @@ class Worker:
         name: str | None = None,
         on: Sequence[Selector] = (),
         told_to_stop: Callable[[], bool] = lambda: False,
+        lock: MeasuringLock | None = None,
     ) -> None:
+        self._lock = lock or MeasuringLock()
         self.name = name or process_name()
         self._store = store
         self._runner = runner
@@ -184,7 +194,7 @@ class Worker:
                 return _Entry(replace(_error(ticket, reproducer), cause=cause))
             if ticket.shared or not ticket.pinned:
                 ticket = self._accept(ticket, lost)
-            return self._measure(ticket, reproducer, lost)
+            return self._measure_unstarved(ticket, reproducer, lost)
         except (StoppedError, _RefusedError):
             raise
         except CrossverError as failure:
@@ -249,6 +259,19 @@ class Worker:
         with self._store.write() as tx:
             ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
             queue.hand_back(tx, refusal.ticket)
+
+    def _measure_unstarved(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
+        try:
+            with self._lock.shared(lost):
+                return self._measure(ticket, reproducer, lost)
+        except StarvedError as error:
+            logger.info("%s: measuring it alone: %s, and lost %.1f s", _log_prefix(ticket), error, error.lost_seconds)
+        try:
+            with self._lock.alone(lost):
+                return self._measure(ticket, reproducer, lost)
+        except StarvedError as error:
+            cause = f"{error}, even with no other cell running; run it again on a quieter host"
+            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
 
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
         cell, started = ticket.cell, time.monotonic()

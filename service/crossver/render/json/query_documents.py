@@ -10,6 +10,7 @@ from crossver.app.queries.patterns import MatchedRow, Matching
 from crossver.app.queries.results import Result
 from crossver.app.queries.search import Hit, Search
 from crossver.app.queries.views import Group, Row
+from crossver.domain.events import Host
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Timeline
 from crossver.domain.outcomes.summary import summary_of
@@ -146,7 +147,6 @@ def evidence_document(evidence: Evidence) -> shapes.Dossier:
 
 def _evidence(evidence: Evidence) -> shapes.Evidence:
     event, raw = evidence.result.record.event, evidence.raw
-    host = event.host
     return {
         **cell_document(evidence.result),
         "raw_stdout": raw.get("stdout"),
@@ -158,12 +158,20 @@ def _evidence(evidence: Evidence) -> shapes.Evidence:
         "image": event.image,
         "workarounds": evidence.provenance.get("workarounds"),
         "packages": dict(evidence.image.packages) if evidence.image else {},
-        "host": {"name": host.name, "kernel": host.kernel, "architecture": host.architecture, "sandbox": host.sandbox}
-        if host
-        else None,
+        "host": _host(event.host) if event.host else None,
         "seconds": event.seconds,
         "command": evidence.command,
         "history": [_past(past.result) for past in evidence.history],
+    }
+
+
+def _host(host: Host) -> shapes.Host:
+    return {
+        "name": host.name,
+        "kernel": host.kernel,
+        "architecture": host.architecture,
+        "sandbox": host.sandbox,
+        "limits": dict(host.limits),
     }
 
 

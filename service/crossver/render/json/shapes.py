@@ -250,6 +250,7 @@ class Host(TypedDict):
     kernel: str
     architecture: str
     sandbox: str
+    limits: dict[str, int]
 
 
 class Past(TypedDict):

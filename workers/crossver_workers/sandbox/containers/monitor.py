@@ -12,6 +12,8 @@ from crossver_workers.sandbox.containers.channel import Channel
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.interface import SandboxSpec
+from crossver_workers.sandbox.lost_time import LostTime, Sample, count_cores
+from crossver_workers.sandbox.rlimits import lowered_in
 
 _POLL_SECONDS = 0.05
 _DISK_POLL_SECONDS = 2
@@ -28,6 +30,8 @@ class Ending:
     exit_code: int | None = None
     hit: set[Limit] = field(default_factory=set)
     has_reports: bool = True
+    lost: LostTime = field(default_factory=LostTime)
+    lowered_limits: dict[str, int] = field(default_factory=dict)
 
 
 class _DiskMeter:
@@ -76,7 +80,8 @@ class Monitor:
             on_console,
         )
         self._ending = Ending()
-        self._stages = {str(number): seconds for number, seconds in enumerate(spec.stages.values())}
+        self._stages = {str(number): name for number, name in enumerate(spec.stages)}
+        self._sample: Sample | None = None
         now = time.monotonic()
         self._deadline, self._next_poll = now + spec.seconds + _MAX_SILENCE_SECONDS, now + _POLL_SECONDS
         self._begun = False
@@ -87,6 +92,7 @@ class Monitor:
         channel.send("go")
         with closing(_DiskMeter(self._container)) as meter:
             over_disk_cap = self._follow(meter, stopped)
+            ending.lost.end(self._stages.values())
             if not self._has_ended and channel.is_open:
                 channel.send("kill")
                 grace = time.monotonic() + _KILL_WAIT_SECONDS
@@ -135,10 +141,11 @@ class Monitor:
 
     def _poll(self) -> None:
         now = time.monotonic()
+        self._ending.lost.tick()
         if self._asked_at is None:
             if now >= self._next_poll:
                 self._asked_at = now
-                self._channel.send("look")
+                self._channel.send("look closely" if self._ending.lost.wants_sample() else "look")
         elif now - self._asked_at > _MAX_SILENCE_SECONDS and not self._engine_info.caps_memory:
             raise SandboxError("the script has killed or starved its watcher, and this engine cannot cap memory itself")
 
@@ -150,11 +157,24 @@ class Monitor:
             match words:
                 case ["begin"] if not self._begun:
                     self._begun, self._deadline = True, now + self._plan.seconds
+                    ending.lost = LostTime()
                 case ["looked"] if self._asked_at:
                     rest = min(1, _IDLE_RATIO * (now - self._asked_at))
                     self._asked_at, self._next_poll = None, now + max(_POLL_SECONDS, rest)
+                    if self._sample:
+                        ending.lost.add(self._sample)
+                    self._sample = None
                 case ["stage", number] if number in self._stages:
-                    self._deadline = now + self._stages.pop(number)
+                    ending.lost.begin(stage := self._stages.pop(number))
+                    self._deadline = now + self._plan.stages[stage]
+                case ["cores", mask]:
+                    self._sample = Sample(count_cores(mask))
+                case ["process", *stat] if self._sample:
+                    self._sample.add_process(" ".join(stat))
+                case ["thread", name, *schedstat] if self._sample:
+                    self._sample.add_thread(name, " ".join(schedstat))
+                case ["limit", *line] if not self._begun:
+                    ending.lowered_limits |= lowered_in(" ".join(line))
                 case ["hit", name] if name in _SEEN_INSIDE:
                     ending.hit.add(_SEEN_INSIDE[name])
                 case ["console", user]:

@@ -8,12 +8,12 @@ from crossver_workers.id_mapping import COUNT, ID_OF
 from crossver_workers.sandbox.capabilities import capabilities_of
 from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
+from crossver_workers.sandbox.rlimits import SHARED_PROCESSES
 
 SCRATCH = {WORK: "755", "/tmp": "1777", "/var/tmp": "1777", "/dev/shm": "1777"}
 """Each of these folders is a tmpfs with the given mode."""
 
 _MEMORY_OVERHEAD = 32 * MIB
-_SHARED_PROCESSES = 4096
 _LIMITS = (
     # With a limit of 0 the kernel still passes a crash to the host's core handler. A limit of 1 tells it not to.
     *("core=1:1", "nofile=1024:4096", f"stack={8 * MIB}:-1", "memlock=65536:65536"),
@@ -72,7 +72,7 @@ def _caps(engine_info: EngineInfo, spec: SandboxSpec) -> Iterator[str]:
     caps = spec.caps
     yield from (f"--ulimit={limit}" for limit in _LIMITS)
     # Unless the cell has its own user namespace, this limit counts other cells' processes too.
-    processes = caps.processes if engine_info.ids else max(caps.processes, _SHARED_PROCESSES)
+    processes = caps.processes if engine_info.ids else max(caps.processes, SHARED_PROCESSES)
     yield f"--ulimit=nproc={processes}:{processes}"
     if engine_info.caps_processes:
         yield f"--pids-limit={caps.processes}"

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
@@ -36,6 +36,7 @@ class EngineSandbox:
         # it to end, and the other says that it has.
         self._cells: dict[int, dict[threading.Event, threading.Event]] = {}
         self._passed = False
+        self.lowered_limits: Mapping[str, int] = {}
 
     @property
     def name(self) -> str:
@@ -117,6 +118,7 @@ class EngineSandbox:
                 if console_relay and not ending.hit:
                     console_relay.let_finish(stopped)
             reports, whole = container.reports(cap + 1) if ending.has_reports else ({}, True)
+        self.lowered_limits = ending.lowered_limits
         cut = (
             channel.stdout.cut
             or channel.stderr.cut
@@ -129,4 +131,5 @@ class EngineSandbox:
             bytes(channel.stderr.kept),
             {name: report[:cap] for name, report in reports.items()},
             tuple(limit for limit in Limit if limit in ending.hit or (cut and limit is Limit.OUTPUT)),
+            ending.lost.seconds,
         )

@@ -9,25 +9,11 @@ from dataclasses import dataclass
 
 from crossver_workers.id_mapping import COUNT, ID_OF
 from crossver_workers.sandbox.capabilities import capabilities_of
-from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
+from crossver_workers.sandbox.interface import WORK, SandboxSpec
 from crossver_workers.sandbox.launcher import kernel
 from crossver_workers.sandbox.launcher.mounts import ROOT
+from crossver_workers.sandbox.rlimits import LIMITS, NONE, lower, raise_hard_limits
 
-_NONE = resource.RLIM_INFINITY
-_RLIMIT_LOCKS = 10
-_LIMITS = {
-    **dict.fromkeys((resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_RSS), (_NONE, _NONE)),
-    **dict.fromkeys((resource.RLIMIT_CPU, resource.RLIMIT_RTTIME), (_NONE, _NONE)),
-    **dict.fromkeys((resource.RLIMIT_FSIZE, _RLIMIT_LOCKS), (_NONE, _NONE)),
-    **dict.fromkeys((resource.RLIMIT_NICE, resource.RLIMIT_RTPRIO), (0, 0)),
-    # With a limit of 0 the kernel still passes a crash to the host's core handler. A limit of 1 tells it not to.
-    resource.RLIMIT_CORE: (1, 1),
-    resource.RLIMIT_NOFILE: (1024, 4096),
-    resource.RLIMIT_STACK: (8 * MIB, _NONE),
-    resource.RLIMIT_MEMLOCK: (65536, 65536),
-    resource.RLIMIT_MSGQUEUE: (819200, 819200),
-    resource.RLIMIT_SIGPENDING: (2048, 2048),
-}
 _COUNTED_BY_USER = (resource.RLIMIT_NPROC, resource.RLIMIT_MEMLOCK, resource.RLIMIT_MSGQUEUE)
 """These are set on the cell, and not on its keeper.
 
@@ -102,19 +88,17 @@ def map_all_ids(pid: int) -> None:
 
 def raise_limits() -> None:
     """Raises the launcher's limits while it may still be the host's root, since they bound all cells together."""
-    for kind in (*_LIMITS, resource.RLIMIT_NPROC):
+    raise_hard_limits()
+    for kind in (*LIMITS, resource.RLIMIT_NPROC):
         hard = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (hard, hard))
-        if kind in _LIMITS and _lower(hard, _LIMITS[kind][1]) == hard:
-            with suppress(ValueError, OSError):
-                resource.setrlimit(kind, (_LIMITS[kind][1],) * 2)
 
 
 def prepare_keeper() -> None:
     """Sets what every cell inherits alike, from the keeper's main thread."""
     _set("/proc/self/oom_score_adj", "1000")
     kernel.set_real_ids(_KEEPER)
-    for kind, limits in _LIMITS.items():
+    for kind, limits in LIMITS.items():
         if kind not in _COUNTED_BY_USER:
             resource.setrlimit(kind, _within_own(kind, *limits))
 
@@ -122,25 +106,21 @@ def prepare_keeper() -> None:
 def _restrict(spec: SandboxSpec) -> None:
     os.umask(0o022)
     # A user namespace takes its maker's soft limit as the cap for all its users together. One is left for the keeper.
-    soft, hard = _within_own(resource.RLIMIT_NPROC, spec.caps.processes, _NONE)
+    soft, hard = _within_own(resource.RLIMIT_NPROC, spec.caps.processes, NONE)
     resource.setrlimit(resource.RLIMIT_NPROC, (soft - 1, hard))
 
 
 def _restrict_cell(pid: int, spec: SandboxSpec) -> None:
     # bubblewrap has made its user namespace. With another, a script could mount a tmpfs of any size.
     _set(_USER_NAMESPACES, "0")
-    limits = {**_LIMITS, resource.RLIMIT_NPROC: (spec.caps.processes,) * 2}
+    limits = {**LIMITS, resource.RLIMIT_NPROC: (spec.caps.processes,) * 2}
     for kind in _COUNTED_BY_USER:
         resource.prlimit(pid, kind, _within_own(kind, *limits[kind]))
 
 
 def _within_own(kind: int, soft: int, hard: int) -> tuple[int, int]:
     most = resource.getrlimit(kind)[1]
-    return _lower(soft, most), _lower(hard, most)
-
-
-def _lower(one: int, other: int) -> int:
-    return other if one == _NONE else one if other == _NONE else min(one, other)
+    return lower(soft, most), lower(hard, most)
 
 
 def _arguments(spec: SandboxSpec) -> list[str]:

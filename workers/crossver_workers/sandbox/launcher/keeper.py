@@ -25,6 +25,7 @@ from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS
 from crossver_workers.sandbox.interface import Capture, SandboxSpec
 from crossver_workers.sandbox.launcher import command, console, kernel, mounts, replies, usage
+from crossver_workers.sandbox.lost_time import LostTime
 
 MOST_DESCRIPTORS = 2 + MAX_VERSIONS
 
@@ -129,7 +130,8 @@ def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, images: list[int], 
         stdout, stderr = _Output(pipes.stdout, spec.caps.output), _Output(pipes.stderr, spec.caps.output)
         status = _Output(pipes.status, 4096)
         outputs = {pipes.stdout: stdout, pipes.stderr: stderr, pipes.status: status}
-        hit = _watch(spec, cell, outputs, pipes.status, folder)
+        lost = LostTime()
+        hit = _watch(spec, cell, outputs, pipes.status, folder, lost)
     finally:
         _kill_all()
     if signal.SIGTERM in signal.sigpending():
@@ -151,10 +153,13 @@ def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, images: list[int], 
         bytes(stderr.kept),
         {name: report[: spec.caps.output] for name, report in reports.items()},
         tuple(limit for limit in Limit if limit in hit),
+        lost.seconds,
     )
 
 
-def _watch(spec: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int) -> set[Limit]:
+def _watch(
+    spec: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], last: int, reports: int, lost: LostTime
+) -> set[Limit]:
     """Waits until the `last` pipe closes or a cap ends the cell, and returns the limits that were hit."""
     hit: set[Limit] = set()
     stages = dict(spec.stages)
@@ -168,6 +173,7 @@ def _watch(spec: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], 
             if not outputs[pipe].read():
                 waiting.remove(pipe)
         if last not in waiting:
+            lost.end(stages)
             return hit | usage.caps_reached_at_exit(spec.caps)
         now = time.monotonic()
         if now >= min(next_poll, deadline):
@@ -175,9 +181,14 @@ def _watch(spec: SandboxSpec, cell: socket.socket, outputs: dict[int, _Output], 
             hit |= usage.caps_reached(spec.caps)
             for name in [name for name in stages if os.access(name, os.F_OK, dir_fd=reports, effective_ids=True)]:
                 deadline = now + stages.pop(name)
+                lost.begin(name)
+            if lost.wants_sample() or now >= deadline:
+                lost.add(usage.scheduling())
             if now >= deadline:
                 return hit | {Limit.TIME}
-            next_poll = time.monotonic() + max(_POLL_SECONDS, _IDLE_RATIO * (time.process_time() - worked))
+            rest = max(_POLL_SECONDS, _IDLE_RATIO * (time.process_time() - worked))
+            next_poll = time.monotonic() + rest
+            lost.tick(rest)
     return hit
 
 

@@ -33,7 +33,8 @@ def of_failure(error: Exception) -> bytes:
 
 def of_capture(capture: Capture) -> bytes:
     limits = [limit.value for limit in capture.limits_hit]
-    return marshal.dumps((capture.exit_code, capture.stdout, capture.stderr, dict(capture.reports), limits))
+    reports, lost = dict(capture.reports), dict(capture.lost)
+    return marshal.dumps((capture.exit_code, capture.stdout, capture.stderr, reports, limits, lost))
 
 
 def read(reply: bytes) -> Capture | StartError | None:
@@ -44,5 +45,5 @@ def read(reply: bytes) -> Capture | StartError | None:
         return None
     if len(values) == 2:
         return StartError(*values)
-    exit_code, stdout, stderr, reports, limits = values
-    return Capture(exit_code, stdout, stderr, reports, tuple(map(Limit, limits)))
+    exit_code, stdout, stderr, reports, limits, lost = values
+    return Capture(exit_code, stdout, stderr, reports, tuple(map(Limit, limits)), lost)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from crossver.domain.outcomes.observations import Limit
 from crossver_workers.sandbox.interface import PROCESS_MARGIN, Caps
 from crossver_workers.sandbox.launcher.mounts import DISK
+from crossver_workers.sandbox.lost_time import Sample
 
 _MAX_RUNNING = 48
 """With more running processes than this, the keeper would get too little CPU time to see their memory grow."""
@@ -32,6 +33,16 @@ def caps_reached_at_exit(caps: Caps) -> set[Limit]:
     if len(_processes()) > _OF_BUBBLEWRAP:
         return caps_reached(caps) - {Limit.MEMORY}
     return {Limit.DISK} if _disk_is_full() else set()
+
+
+def scheduling() -> Sample:
+    sample = Sample(len(os.sched_getaffinity(0)))
+    for pid in _processes():
+        sample.add_process(_read(f"/proc/{pid}/stat").decode(errors="replace"))
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                sample.add_thread(thread, _read(f"/proc/{pid}/task/{thread}/schedstat").decode())
+    return sample
 
 
 def _disk_is_full() -> bool:

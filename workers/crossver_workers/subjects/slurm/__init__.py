@@ -8,6 +8,7 @@ from crossver.domain.reproducers.model import Params, Script
 from crossver.domain.targets.model import Target
 from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
+from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm.reports import observe
 from crossver_workers.subjects.slurm.sandbox_spec import build_spec
 from crossver_workers.subjects.slurm.versions import RoleRoots
@@ -25,4 +26,5 @@ def measure(
     roles: RoleRoots | None = None,
 ) -> Observation:
     began = datetime.now(UTC).date()
-    return observe(script, sandbox.run(build_spec(root, script, params, setup_timeout, roles or {}), stop), began)
+    capture = sandbox.run(build_spec(root, script, params, setup_timeout, roles or {}), stop)
+    return scripts.failed_setup(script, capture, setup_timeout) or observe(script, capture, began)

@@ -28,7 +28,13 @@ from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.slurm import logs
 from crossver_workers.subjects.slurm.listings import ListedJob, parse_jobs, parse_nodes
+from crossver_workers.subjects.slurm.sandbox_spec import BOOTED, EXITED
 from crossver_workers.subjects.slurm.timelines import parse_timeline
+from crossver_workers.subjects.starvation import raise_if_starved
+
+# These are BOOT_SECONDS in daemons.sh and SETTLE_SECONDS in settling.sh.
+_DAEMON_SECONDS = 40
+_SETTLE_SECONDS = 30
 
 _FURTHEST_TIME = timedelta(days=368)
 """A job without a time limit is shown to end a year after it starts."""
@@ -41,14 +47,18 @@ _NOT_SLURM = re.compile(r"^(unshare|nsenter|hostname|RTNETLINK|Error)\b|Resource
 
 
 def observe(script: Script, capture: Capture, began: date) -> Observation:
-    if failure := scripts.failed_setup(script, capture):
-        return failure
+    """Takes the capture of a cell whose `setup`, if it has one, passed."""
     reports = {name: as_text(content) for name, content in capture.reports.items()}
     cluster, jobs = _cluster(reports)
-    if "booted" in reports:
-        scripts.require_start(script, capture, after_steps=True)
+    if BOOTED in reports:
         observation = _script_observation(capture, reports, cluster, jobs)
+        if observation.status is Status.TIMED_OUT:
+            raise_if_starved(capture, BOOTED, script.timeout, "the script timed out")
+        elif "settled" not in reports:
+            raise_if_starved(capture, EXITED, _SETTLE_SECONDS, "the cluster did not settle")
+        scripts.require_start(script, capture, after_steps=True)
     else:
+        raise_if_starved(capture, scripts.stage_after_setup(script), _DAEMON_SECONDS, "the cluster did not start")
         observation = Observation(Status.CLUSTER_FAILED, None, b"", _boot_errors(capture, reports), capture.limits_hit)
     volatile = {
         masks.DAYS: (began.isoformat(), (began + _FURTHEST_TIME).isoformat()),

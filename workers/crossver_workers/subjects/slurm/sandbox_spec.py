@@ -32,6 +32,9 @@ _SHELL = (
 )
 _ENVIRONMENT = {**scripts.ENVIRONMENT, "SLURM_CONF": f"{layout.FOLDER}/slurm.conf"}
 
+BOOTED, EXITED = "booted", "exit"
+"""The supervisor writes these reports before and after the script."""
+
 # The supervisor enforces its own, shorter limits. These apply only if a script has frozen the supervisor.
 _BOOT_SECONDS = 180
 _READ_SECONDS = 75
@@ -69,7 +72,7 @@ def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, r
         hostname=cluster.controller.name,
         hosts_cluster=True,
         caps=_caps(spec),
-        stages={scripts.SETUP_PASSED: _BOOT_SECONDS, "booted": script.timeout + _READ_SECONDS},
+        stages={scripts.SETUP_PASSED: _BOOT_SECONDS, **dict.fromkeys((BOOTED, EXITED), script.timeout + _READ_SECONDS)},
         other_roots=tuple(placement.images),
     )
 

@@ -81,6 +81,7 @@ class Measurement:
     """This is empty if nothing is known of the image's packages."""
     logs: Logs = Logs()
     limits_hit: tuple[Limit, ...] = ()
+    host_limits: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def script(self) -> Script:

@@ -6,7 +6,7 @@ A rule must stay silent about a real finding, so most have a condition that rule
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from crossver.domain.outcomes.caveats import builds, cluster, image, sandbox
+from crossver.domain.outcomes.caveats import builds, cluster, host_limits, image, sandbox
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement, Row
 from crossver.domain.targets.model import COREUTILS, SLURM
 

@@ -43,6 +43,7 @@ lives() {
 exec 3>&1 4>&2 5<&0 2>/dev/null
 describe
 read -r _ || exit
+while read -r limit; do say limit "$limit"; done </proc/self/limits
 stdout_pump='' stderr_pump=''
 # The pumps and the watcher must survive a `kill 0`.
 trap '' HUP TERM USR1 USR2

@@ -8,7 +8,7 @@ done </proc/self/smaps
 
 # watch PATH... reports usage, and which of the paths exist, each time crossver polls. A shell has no timer of its own.
 watch() {
-    while read -r word && [ "$word" = look ]; do
+    while read -r word closely && [ "$word" = look ]; do
         number=0
         for path; do
             [ -e "$path" ] && say stage "$number"
@@ -19,10 +19,28 @@ watch() {
         done
         count_tasks
         is_over_memory && say hit memory
+        [ -z "$closely" ] || tell_scheduling
         say looked
     done
     # Inside a container, -1 means every other process except the first.
     kill -9 -1
+}
+
+# This reports how long the command's processes have run and waited, for lost_time.py.
+tell_scheduling() {
+    while read -r key value; do
+        [ "$key" = Pid: ] && own=$value
+        [ "$key" = Cpus_allowed: ] && say cores "$value" && break
+    done </proc/self/status
+    for process in /proc/[0-9]*; do
+        [ "$process" != "/proc/$own" ] || continue
+        read -r value <"$process/stat" && say process "$value"
+        # The first process only reaps, and its waits came before the command began.
+        [ "$process" != /proc/1 ] || continue
+        for thread in "$process"/task/*; do
+            read -r value <"$thread/schedstat" && say thread "${thread##*/}" "$value"
+        done
+    done
 }
 
 last_look() {

@@ -17,6 +17,12 @@ pause() {
     read -r -t "0.${fraction#1}" -u "$NEVER" || true
 }
 
+# Marks this shell and its later children as ones that only watch, so that lost_time.py leaves out their waits for a CPU.
+# Linux ignores this limit, but shows it in a process's stat.
+only_watch() {
+    ulimit -S -m 1
+}
+
 # poll SECONDS COMMAND... repeats the command while it returns 1, and returns its last status, which is 1 on timeout.
 # The pause is a share of the time waited, so a short wait ends promptly and a long one is cheap.
 poll() {

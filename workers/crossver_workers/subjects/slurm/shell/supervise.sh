@@ -44,6 +44,7 @@ submit() {
     as_user sbatch --parsable --output="$STATE/job/%A_%7a.out" --error="$STATE/job/%A_%7a.err" "$STATE/batch" \
         >"$REPORTS/submitted" || return
     read -r job <"$REPORTS/submitted"
+    only_watch
     await_job "$job"
 }
 
@@ -118,6 +119,7 @@ serve_requests &
 
 start_watching
 run_script
+only_watch
 # What made the script overrun is likely to keep the cluster busy too.
 if [[ -e $REPORTS/timed-out ]]; then settle 3; else settle; fi && : >"$REPORTS/settled"
 stop_watching

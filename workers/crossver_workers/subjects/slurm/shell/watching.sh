@@ -21,6 +21,7 @@ stop_watching() {
 # Prints `MILLISECONDS NODE=STATE...` whenever the states differ from the last sample.
 watch_nodes() {
     local states last=nothing changes=0
+    only_watch
     while true; do
         # A query that fails may take a whole MessageTimeout, so it is dated by its start.
         tick
