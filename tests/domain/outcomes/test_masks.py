@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from hypothesis import given
@@ -103,6 +104,14 @@ def test_a_pattern_that_runs_away_is_named(monkeypatch):
     monkeypatch.setattr(masks, "PATTERN_SECONDS", 0.05)
     with pytest.raises(InputError, match=re.escape("'(a|aa)+$' ran for over")):
         mask("a" * 200 + "b", {}, [Mask("own", "(a|aa)+$")])
+
+
+def test_a_pattern_is_not_blamed_for_time_in_which_the_process_did_not_run(monkeypatch):
+    mask("1", {}, [Mask("own", r"\d+")])  # The first mask of a process pays for an import.
+    replace = masks._replace
+    monkeypatch.setattr(masks, "PATTERN_SECONDS", 0.2)
+    monkeypatch.setattr(masks, "_replace", lambda *arguments: time.sleep(0.3) or replace(*arguments))
+    assert mask("a 12", {}, [Mask("own", r"\d+")]).text == "a <own>"
 
 
 def test_a_broken_pattern_is_named():

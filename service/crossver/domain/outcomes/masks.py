@@ -19,7 +19,7 @@ DAYS = "days"
 """This key holds the first and last dates that a cluster could print as its own times. Only a Slurm cell has it."""
 
 PATTERN_SECONDS = 5.0
-"""This is how long all of a reproducer's own patterns together may take on one text."""
+"""This is the processor time that all of a reproducer's own patterns together may take on one text."""
 
 Volatile: TypeAlias = Mapping[str, tuple[str, ...]]
 _Match: TypeAlias = tuple[int, int, str]
@@ -118,7 +118,7 @@ def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = ()) -> Masked:
     """Masks until nothing is left to mask, so that masking the result changes nothing."""
     if not text:
         return Masked(text, ())
-    deadline = time.monotonic() + PATTERN_SECONDS
+    deadline = time.thread_time() + PATTERN_SECONDS
     finders: list[_Finder] = [*(partial(_find_custom, rule, deadline) for rule in masks), *_built_in_finders(volatile)]
     names = {rule.name for rule in (*masks, *EVERYWHERE, *IN_A_CLUSTER)} | ALONE.keys()
     placeholder = re.compile(f"<({'|'.join(map(re.escape, sorted(names)))}|(?:{JOB}|{ADDRESS})-[a-z]+)>")
@@ -155,9 +155,9 @@ def _find_custom(rule: Mask, deadline: float, text: str) -> Iterator[_Match]:
 
     try:
         pattern = regex.compile(rule.pattern, regex.MULTILINE)
-        for found in pattern.finditer(text, timeout=max(deadline - time.monotonic(), 1e-6)):
+        for found in pattern.finditer(text, timeout=max(deadline - time.thread_time(), 1e-6)):
             yield found.start(), found.end(), rule.name
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             raise TimeoutError
     except regex.error as error:
         raise InputError(f"the mask pattern '{rule.pattern}' is not a regular expression: {error}") from None
