@@ -104,11 +104,13 @@ services:
     command: [beat]
     environment:
       <<: *configured
+      CROSSVER_STATE: /var/lib/crossver
     # The variables that crossver.toml's [notify] names. Only beat gets them.
     env_file:
       - path: ${CROSSVER_CONFIG_FOLDER:-./config}/notify.env
         required: false
-    volumes: [*config]
+    # Its volume holds the last sound crossver.toml, for when beat restarts while the file is faulty.
+    volumes: ["beat:/var/lib/crossver", *config]
     healthcheck:
       <<: *checked
       test: [CMD, crossver, beat, --check]
@@ -139,4 +141,5 @@ volumes:
   postgres:
   postgres-socket:
   redis:
+  beat:
   images:

@@ -55,6 +55,7 @@ for_test() {
     need libc6-dev test -e /usr/include/stdlib.h
     need openssl has openssl
     need skopeo has skopeo
+    need systemd has systemd-analyze
     need postgresql-client has pg_dump
     need fonts-dejavu-core has_font
     if grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then

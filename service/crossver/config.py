@@ -1,12 +1,17 @@
-"""Reads crossver.toml, and adds sources to it."""
+"""Reads crossver.toml, keeps a copy of the last sound one, and adds sources to it."""
 
+import logging
 import os
 import re
+import threading
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from crossver.domain.config.document import MAX_CONFIG_BYTES, read_document
 from crossver.domain.config.sources import read_sources
+from crossver.domain.digests import digest_of
 from crossver.domain.errors import InputError
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver.domain.targets.subjects import declared_in
@@ -15,22 +20,104 @@ from crossver.domain.toml.values import Value
 from crossver.settings import Settings
 
 if TYPE_CHECKING:
-    from crossver.domain.config.model import Config
+    from crossver.domain.config.model import Config, ConfigInForce
+
+logger = logging.getLogger(__name__)
 
 Entry: TypeAlias = Mapping[str, str | tuple[str, ...]]
 
 
+class LastSoundConfig:
+    """Reads the file for a process that runs schedules, and falls back on the last sound one, even after a restart.
+
+    The copy is a file that only its owner can read. It may hold the receivers' secrets, so it is not in the store.
+    """
+
+    def __init__(self, settings: Settings, environ: Mapping[str, str] = os.environ) -> None:
+        self._settings, self._environ = settings, environ
+        self._lock = threading.Lock()
+        self._sound = _read_copy(settings)
+
+    def read(self) -> "ConfigInForce":
+        """Raises the file's fault only if there is nothing to fall back on."""
+        from crossver.domain.config.model import ConfigInForce
+
+        settings, path = self._settings, printable(str(self._settings.config))
+        with self._lock:
+            try:
+                content = _content(settings)
+                config = _config(settings, self._environ, content, self._sound)
+            except InputError as fault:
+                if self._sound is not None:
+                    with suppress(InputError):
+                        return ConfigInForce(_config(settings, self._environ, self._sound), path, str(fault))
+                raise
+            if content != (self._sound or b""):
+                _write_copy(settings, content)
+            self._sound = content
+            return ConfigInForce(config, path)
+
+
 def read_config(settings: Settings, environ: Mapping[str, str] = os.environ) -> "Config":
+    return _config(settings, environ, _content(settings), _read_copy(settings))
+
+
+def _config(settings: Settings, environ: Mapping[str, str], content: bytes, before: bytes | None = None) -> "Config":
     # Only beat needs these, and they take long to load.
     from crossver.app.schedules.receivers import is_usable
     from crossver.domain.config.model import Config
     from crossver.domain.config.notify import read_notify
     from crossver.domain.config.schedules import read_schedules
 
-    document, folder = _document(settings, _content(settings)), settings.config.parent
+    document, folder = _document(settings, content), settings.config.parent
     sources = read_sources(document, folder)
     schedules = read_schedules(document, folder, declared_in(sources))
-    return Config(schedules, read_notify(document, environ, is_usable), sources)
+    notify = read_notify(document, environ, is_usable)
+    if before and (loss := _loss(settings, _document(settings, before), document)):
+        raise InputError(f"{printable(str(settings.config))} {loss}")
+    return Config(schedules, notify, sources)
+
+
+def _loss(settings: Settings, before: Value, document: Value) -> str:
+    """Says what the file has stopped mentioning. The defaults would take its place, and notify no one."""
+    if before.raw and not document.raw:
+        return (
+            f"is {'empty' if settings.config.exists() else 'gone'}; restore it, or if you want the defaults, "
+            f"delete {printable(str(_copy_of(settings)))} and restart"
+        )
+    if before["schedule"].entries() and not document["schedule"]:
+        return "has lost its schedules; restore them, or if you want none, write schedule = [] above the first table"
+    if before["notify"]["urls"].items() and not document["notify"]["urls"]:
+        return "has lost its receivers; restore them, or if you want none, write urls = [] under [notify]"
+    return ""
+
+
+def _copy_of(settings: Settings) -> Path:
+    return settings.state / f"last-sound-{digest_of(os.fsencode(settings.config))[:8]}.toml"
+
+
+def _read_copy(settings: Settings) -> bytes | None:
+    with suppress(OSError, InputError):
+        content = _copy_of(settings).read_bytes()
+        _document(settings, content)
+        return content or None
+    return None
+
+
+def _write_copy(settings: Settings, content: bytes) -> None:
+    from crossver.app.reproducers.atomic_write import atomic_write
+
+    copy = _copy_of(settings)
+    try:
+        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy.touch(mode=0o600)
+        atomic_write(copy, content)
+    except OSError as error:
+        logger.warning(
+            "%s cannot be written (%s), so a restart would forget this configuration; set CROSSVER_STATE to a folder",
+            printable(str(copy)),
+            error.strerror,
+        )
 
 
 def sources_of(settings: Settings) -> tuple[Source, ...]:

@@ -17,6 +17,8 @@ class Settings:
     config: Path
     config_named: bool
     """This is true if CROSSVER_CONFIG named the file, which must then exist."""
+    state: Path
+    """The folder in which beat keeps a copy of the last sound configuration."""
     database_url: str = field(repr=False)
     broker_url: str = field(repr=False)
     url: str = field(default="", repr=False)
@@ -40,6 +42,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         cache=path("CROSSVER_CACHE", platformdirs.user_cache_path("crossver")),
         config=path("CROSSVER_CONFIG", home / "crossver.toml"),
         config_named=bool(environ.get("CROSSVER_CONFIG")),
+        state=path("CROSSVER_STATE", home),
         database_url=environ.get("CROSSVER_DATABASE_URL", ""),
         broker_url=environ.get("CROSSVER_BROKER_URL", ""),
         url=environ.get("CROSSVER_URL", "").strip(),

@@ -18,6 +18,7 @@ from crossver.settings import Settings
 if TYPE_CHECKING:
     from crossver.app.runner import Runner
     from crossver.cli.backends.interface import Backend
+    from crossver.config import LastSoundConfig
     from crossver.domain.doctor import Probe
     from crossver.domain.targets.releases import Package
     from crossver.domain.targets.selectors import Selector
@@ -148,11 +149,16 @@ class Wiring:
         with alive_as(self.store, Role.WORKER, worker.name, slots), threads.worker_threads(worker, slots) as wake:
             yield wake
 
+    @cached_property
+    def _last_sound_config(self) -> "LastSoundConfig":
+        from crossver.config import LastSoundConfig
+
+        return LastSoundConfig(self.settings)
+
     def running_beat(self, wake: Callable[[int], None]) -> AbstractContextManager[None]:
-        from crossver.config import read_config
         from crossver_workers.dispatch.beat import running_beat
 
-        return running_beat(self.store, partial(read_config, self.settings), wake)
+        return running_beat(self.store, self._last_sound_config.read, wake)
 
     def serve(
         self,
@@ -177,7 +183,8 @@ class Wiring:
             accepting = self._accepting_runs(concurrency, schedule, interrupt_on_signals())
             wake = stack.enter_context(accepting) if schedule or policy.token else None
             check = self.broker.check if self.settings.broker_url else None
-            app = create_app(self.store, check, policy=policy, sources=self._source_reader(), wake=wake)
+            sources = (lambda: self._last_sound_config.read().config.sources) if schedule else self._source_reader()
+            app = create_app(self.store, check, policy=policy, sources=sources, wake=wake)
             serve(app, listening, lambda: announce(url + sign_in_link(app) if invite else url))
 
     def _source_reader(self) -> Callable[[], Sequence[Source]]:

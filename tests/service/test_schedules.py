@@ -111,6 +111,54 @@ def test_beat_names_a_schedules_gaps_when_it_starts_and_after_an_edit(site):
     beat.says('schedule nightly: tag "absent": not measured')
 
 
+@pytest.mark.parametrize(("command", "broken"), [(["beat"], ""), (["serve", "--port", "0", "--schedule"], "crno = 1")])
+def test_a_restart_on_a_broken_configuration_keeps_the_night_and_its_receivers(site, command, broken):
+    site.crossver.write("one.sh", "ls", "targets = ['gnu@9.1']")
+    with Receiver() as receiver:
+        nightly(site, notify := f"[notify]\nurls = ['{receiver.url}']")
+        first = site.start(*command).says("beat is running" if command == ["beat"] else "The pages are at")
+        first.signal(signal.SIGTERM)
+        first.ends()
+        site.configure(broken)
+        site.write("UPDATE schedules SET since = since - interval '2 days'")
+        site.start(*command).says("requested by its schedule").says("the last sound configuration stays in force")
+        wait_until(lambda: receiver.messages, PATIENCE, "word of the fault")
+        nightly(site, notify)
+        wait_until(lambda: receiver.messages[1:], PATIENCE, "word of its end")
+    assert [message["title"].split()[-1] for message in receiver.messages] == ["faulty", "mended"]
+    assert [request["tickets"] for request in site.events("RunRequested")] == [1]
+
+
+def test_a_file_that_leaves_its_folder_is_reported_and_marked_until_it_is_back(site, page):
+    def marks():
+        """Whether the page, the terminal and JSON mark each of the two rows."""
+        page.goto(url)
+        names, lines = ("goes", "stays"), site.crossver("list").stdout.splitlines()
+        rows = site.crossver.json("list")["rows"]
+        return [
+            ["(file gone)" in page.get_by_role("rowheader", name=name).text_content() for name in names],
+            [any(f"cases/{name} (file gone)" in line for line in lines) for name in names],
+            [any(each["left_schedule"] for each in row["notices"]) for row in rows],
+        ]
+
+    goes, _ = (site.crossver.write(name, "ls", "targets = ['gnu@9.1']") for name in ("goes.sh", "stays.sh"))
+    file, elsewhere = site.crossver.folder / goes, site.crossver.folder / "goes.sh"
+    with Receiver() as receiver, site.crossver.serving() as url:
+        nightly(site, f"[notify]\nurls = ['{receiver.url}']")
+        site.worker(slots=1)
+        site.answer("runs", "wait", night(site, days_ago=2))
+        file.rename(elsewhere)
+        site.answer("runs", "wait", night(site, days_ago=1), code=3)
+        assert marks() == [[True, False]] * 3
+
+        elsewhere.rename(file)
+        site.beat()
+        wait_until(lambda: receiver.messages and site.events("RunEnded")[2:], PATIENCE, "the third night")
+        assert marks() == [[False, False]] * 3
+    (message,) = receiver.messages
+    assert "cases/goes: not measured: its file has left the schedule" in message["message"]
+
+
 def test_a_schedule_fires_by_the_clock_and_two_beats_make_one_run(two_beats):
     site, batch, beats, lock = two_beats
     site.worker()

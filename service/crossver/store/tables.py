@@ -286,7 +286,20 @@ schedules = Table(
     Column("since", UtcTime, nullable=False),  # when it was first seen with this timing
 )
 
-# The runs whose message has not reached every receiver yet.
+# The files that each schedule had at its last run, and those that have left it.
+scheduled_files = Table(
+    "scheduled_files",
+    metadata,
+    Column("schedule", Text, primary_key=True),
+    Column("reproducer", Text, primary_key=True),
+    Column("path", LargeBinary, nullable=False),
+    Column("left_at", UtcTime),
+)
+
+# The configuration files that a beat has found faulty.
+config_faults = Table("config_faults", metadata, Column("path", Text, primary_key=True))
+
+# The messages that have not reached every receiver yet.
 outbox = Table(
     "outbox",
     metadata,
@@ -294,6 +307,7 @@ outbox = Table(
     Column("attempts", Integer, nullable=False),
     Column("due", Double, nullable=False),
     Column("delivered", Text, nullable=False),  # a JSON list that tells the receivers apart without their secrets
+    Column("message", Text),  # set only for a message that is not about a run, whose `run` is just a key
 )
 
 # The browsers that are signed in.

@@ -67,7 +67,7 @@ class _Scrape(Collector):
         yield GaugeMetricFamily("crossver_worker_slots", "Cells that those workers can measure at once.", health.slots)
         yield GaugeMetricFamily("crossver_beats", "Schedulers that are alive.", health.beats)
         yield GaugeMetricFamily(
-            "crossver_notifications_undelivered", "Runs whose message is still undelivered.", health.undelivered
+            "crossver_notifications_undelivered", "Messages that are still undelivered.", health.undelivered
         )
 
         outcomes = CounterMetricFamily("crossver_outcomes", "Outcomes that the store holds.", labels=["status"])

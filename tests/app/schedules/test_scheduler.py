@@ -201,3 +201,26 @@ def test_a_header_with_an_unknown_subject_is_a_gap_with_its_line(nightly, tmp_pa
     [gap] = scheduler.request_of(schedule)[1]
     assert 'shell.sh:2: unknown subject or implementation "bash"' in gap.reason
     assert scheduler.request_of(schedule, [Source("shell", subjects=(Subject("bash", "bash --version"),))])[1] == []
+
+
+def gaps_of_night(store, schedule, day):
+    [run] = beat(store, schedule, f"{day:02}T02:00")
+    cancel_run(store, run, "a test")
+    return gaps(store, run)
+
+
+def test_a_file_that_leaves_is_reported_once_even_if_it_was_faulty_first(store, nightly):
+    cancel_run(store, first_night(store, nightly), "a test")
+    (nightly.folder / "site/one.sh").write_text("# /// crossver\n# timout = 1\n# ///\nls\n")
+    assert list(gaps_of_night(store, nightly, 3)) == ["one.sh"]
+    (nightly.folder / "site/one.sh").rename(nightly.folder / "one.sh")
+    assert "its file has left the schedule" in gaps_of_night(store, nightly, 4)["site/one"]
+    assert gaps_of_night(store, nightly, 5) == {}
+
+
+def test_a_file_that_the_schedule_stops_naming_has_not_left(store, nightly):
+    cancel_run(store, first_night(store, nightly), "a test")
+    narrowed = replace(nightly, reproducers=("site/two.sh",))
+    assert gaps_of_night(store, narrowed, 3) == {}
+    (nightly.folder / "site/one.sh").unlink()
+    assert gaps_of_night(store, narrowed, 4) == {}

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 
+from crossver.app.schedules.config_watch import ConfigWatch
 from crossver.app.schedules.notifications import deliver_due
 from crossver.app.schedules.scheduler import next_due, request_due, request_of
 from crossver.app.targets.backfill import backfill_after_schedule
 from crossver.app.worker.heartbeat import alive_as, repeating
 from crossver.app.worker.reconcile import reconcile
 from crossver.app.worker.work import process_name
-from crossver.domain.config.model import Config
+from crossver.domain.config.model import Config, ConfigInForce
 from crossver.domain.schedules import Schedule
 from crossver.domain.text.times import format_time
 from crossver.store.database import Database
@@ -24,14 +25,18 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def running_beat(store: Database, read_config: Callable[[], Config], wake: Callable[[int], None]) -> Iterator[None]:
-    """Runs beat's tasks. An invalid configuration stops it from starting; later, the last valid one is kept."""
-    config, stopping = read_config(), threading.Event()
+def running_beat(
+    store: Database, read_config: Callable[[], ConfigInForce], wake: Callable[[int], None]
+) -> Iterator[None]:
+    """Runs beat's tasks. A faulty configuration stops it from starting only if it has never had a sound one."""
+    watch, stopping = ConfigWatch(store, read_config), threading.Event()
+    config = watch.current.config
     seen: set[str] = set()
 
     def reload() -> None:
         nonlocal config
-        before, config = config, read_config()
+        watch.reload()
+        before, config = config, watch.current.config
         _log_schedules((schedule for schedule in config.schedules if schedule not in before.schedules), config)
 
     def request() -> None:

@@ -22,6 +22,7 @@ from crossver.store.database import Transaction
 from crossver.store.events.log import store_id
 from crossver.store.reads import history, keepings, notes, records, renormalisations, retractions
 from crossver.store.reads.records import Record
+from crossver.store.work import scheduled_files
 
 _CACHED_BYTES = 96 << 20
 _BYTES_OF_A_RESULT = 3500
@@ -102,6 +103,9 @@ class ResultReader:
         self._titles = keepings.titles(tx, as_of)
         for id, title in self._titles.items():
             self._remark_keys[id].append(title)
+        self._departures = scheduled_files.departures(tx, as_of)
+        for id, departure in self._departures.items():
+            self._remark_keys[id].append(departure)
         self._retracted = retractions.by_outcome(tx, as_of)
         for retraction in self._retracted.values():
             self._remark_keys[retraction.event.cell.reproducer].append(retraction.id)
@@ -120,7 +124,7 @@ class ResultReader:
             self._remark_keys[event.reproducer].append(note.id)
 
     def remarks_key(self, reproducer: str) -> Hashable:
-        """Returns a value that changes whenever the reproducer's title, retractions, disagreements or notes do."""
+        """Returns a value that changes whenever the reproducer's title, notes or other remarks do."""
         return tuple(self._remark_keys.get(reproducer, ()))
 
     def titled(self, reproducer: Reproducer) -> Reproducer:
@@ -175,6 +179,7 @@ class ResultReader:
         digests = [record.event.behaviour for record in measured]
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         behaviour = self._behaviour(event.behaviour) if event.behaviour else None
+        departure = self._departures.get(reproducer.id)
         return Result(
             self.titled(reproducer),
             shown,
@@ -187,6 +192,7 @@ class ResultReader:
             known=self.known,
             measurement=self.measurements.read(reproducer, event, behaviour) if behaviour else None,
             peers=peers,
+            departure=departure if departure and departure.noticed_at > shown.occurred_at else None,
         )
 
     def _behaviour(self, digest: str) -> Behaviour:

@@ -21,12 +21,15 @@ from crossver.domain.outcomes.summary import Summary, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.times import format_readable
 from crossver.store.reads.notes import Note
 from crossver.store.reads.records import Record
 from crossver.store.reads.retractions import Retraction
+from crossver.store.work.scheduled_files import Departure
 
 WITH_A_CAVEAT = ", with a caveat"
 """This follows every headline that a caveat applies to."""
+FILE_GONE = "file gone"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Result:
     measurement: Measurement | None = field(default=None, repr=False, compare=False)
     peers: Sequence[Measurement] = field(default=(), repr=False, compare=False)
     """These are the measurements of the same row, in the order of their targets. Some caveats compare with them."""
+    departure: Departure | None = None
+    """This is set if the reproducer's file left a schedule after this was measured."""
 
     @cached_property
     def target(self) -> Target:
@@ -143,9 +148,14 @@ class Result:
 
     @cached_property
     def notices(self) -> Sequence[str]:
-        """Returns the caveats and the obsolete settings as text. Even the briefest answer shows these with a cell."""
+        """Returns the departure, caveats and obsolete settings. Even the briefest answer shows these with a cell."""
+        left = []
+        if gone := self.departure:
+            left.append(
+                f'{FILE_GONE}: it had left the schedule "{gone.schedule}" by {format_readable(gone.noticed_at)}'
+            )
         caveats = (f"caveat: {caveat}" for caveat in self.caveats)
-        return (*caveats, *(f"obsolete setting: {line}" for line in self.obsolete_settings))
+        return (*left, *caveats, *(f"obsolete setting: {line}" for line in self.obsolete_settings))
 
     @cached_property
     def documented(self) -> Documented | None:

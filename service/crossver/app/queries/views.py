@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_uppercase
 
-from crossver.app.queries.results import Result, anchor_of, differ_only_in_the_cut, notices_of, qualifier_of
+from crossver.app.queries.results import FILE_GONE, Result, anchor_of, differ_only_in_the_cut, notices_of, qualifier_of
 from crossver.app.queries.summaries import summaries_of
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.caveats.rules import LINE_ORDER
@@ -124,6 +124,11 @@ class Row:
     @cached_property
     def may_drain(self) -> bool:
         return any(result.may_drain for result in self.results.values())
+
+    @property
+    def mark(self) -> str:
+        """Returns what a matrix writes beside the row's name."""
+        return FILE_GONE if any(result.departure for result in self.results.values()) else ""
 
     @cached_property
     def order_varies(self) -> bool:

@@ -45,13 +45,12 @@ def locate(
 
 def load_valid(
     arguments: Sequence[str], base: Path | str = "", subject: str | None = None, check: NameCheck = unchecked
-) -> tuple[list[Reproducer], list[tuple[str, InputError]]]:
-    """Returns the reproducers that are valid, and the name and error of each that is not.
+) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
+    """Returns the reproducers that are valid by their paths, and the name and error of each that is not.
 
     Relative paths start at `base`.
     """
-    located, faults = _locate_valid(arguments, base, subject, check, fit=True)
-    return list(located.values()), faults
+    return _locate_valid(arguments, base, subject, check, fit=True)
 
 
 def _locate_valid(

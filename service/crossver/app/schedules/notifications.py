@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from crossver.app.queries.changes import news_of
-from crossver.app.schedules.message import message_of
+from crossver.app.schedules.message import Message, message_of
 from crossver.app.schedules.receivers import send
 from crossver.domain.config.notify import Notify
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import StoreUnavailableError
-from crossver.store import database
+from crossver.store import codec, database
 from crossver.store.database import Database
 from crossver.store.reads import records
 from crossver.store.work import outbox
@@ -23,6 +24,14 @@ FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 3600
 # The lease is renewed for each receiver, and is much longer than Apprise's timeout.
 _LEASE_SECONDS = 180
+
+
+@dataclass(frozen=True, slots=True)
+class DatedMessage:
+    """A message that is not about a run, as the outbox holds it."""
+
+    message: Message
+    made_at: datetime
 
 
 def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = None) -> None:
@@ -43,28 +52,39 @@ def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = 
             raise
         except Exception:
             # A message that fails must not hold up the others. It is due again when its lease lapses.
-            logger.exception("run %s: its message could not be made", run)
+            logger.exception("%s: its message could not be made", _topic(entry))
 
 
 def _attempt(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> None:
     if not notify.urls:
-        logger.info("run %s has news, but [notify] names no receiver", entry.run)
-    elif _is_old(store, entry.run):
-        logger.warning("run %s: its message is %d days old, and is dropped undelivered", entry.run, KEPT.days)
+        logger.info("%s has news, but [notify] names no receiver", _topic(entry))
+    elif _is_old(store, entry):
+        logger.warning("%s: its message is %d days old, and is dropped undelivered", _topic(entry), KEPT.days)
     elif not _send_to_all(store, notify, entry, stop):
         return
     with store.write() as tx:
         outbox.remove(tx, entry.run)
 
 
-def _is_old(store: Database, run: str) -> bool:
+def _topic(entry: OutboxEntry) -> str:
+    return "the configuration" if entry.message else f"run {entry.run}"
+
+
+def _stored(entry: OutboxEntry) -> DatedMessage | None:
+    return codec.from_json(entry.message, DatedMessage) if entry.message else None
+
+
+def _is_old(store: Database, entry: OutboxEntry) -> bool:
     with store.read() as tx:
-        ended_at = records.run(tx, run).ended_at if records.has_run(tx, run) else None
-        return ended_at is None or database.now(tx) - ended_at >= KEPT
+        if records.has_run(tx, entry.run):
+            since = records.run(tx, entry.run).ended_at
+        else:
+            since = stored.made_at if (stored := _stored(entry)) else None
+        return since is None or database.now(tx) - since >= KEPT
 
 
 def _send_to_all(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> bool:
-    message = message_of(news_of(store, entry.run), notify.site)
+    message = stored.message if (stored := _stored(entry)) else message_of(news_of(store, entry.run), notify.site)
     urls = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
     delivered = set(entry.delivered)
     wait = min(FIRST_RETRY_SECONDS * 2 ** (entry.attempt - 1), LONGEST_RETRY_SECONDS)
@@ -83,9 +103,9 @@ def _send_to_all(store: Database, notify: Notify, entry: OutboxEntry, stop: thre
         receiver = f"receiver {number} ({url.partition(':')[0]})"
         if send(url, message):
             delivered.add(digest)
-            logger.info("run %s: message sent to %s", entry.run, receiver)
+            logger.info("%s: message sent to %s", _topic(entry), receiver)
         else:
-            logger.warning("run %s: %s did not take the message; next attempt in %d s", entry.run, receiver, wait)
+            logger.warning("%s: %s did not take the message; next attempt in %d s", _topic(entry), receiver, wait)
     if delivered.issuperset(urls):
         return True
     postpone(wait)

@@ -1,9 +1,11 @@
 """Turning schedules into runs. Any number of beats may do so at once."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from crossver.app.reproducers.loading import load_valid
 from crossver.app.runs.request import RunOptions, request_run
@@ -12,6 +14,7 @@ from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.events import Trigger
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.plans import Request
+from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.schedules import Schedule
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.subjects import check_name, declared_in
@@ -19,12 +22,19 @@ from crossver.domain.text.quoting import printable, quoted
 from crossver.store import database
 from crossver.store.database import Database, Transaction
 from crossver.store.events import log
+from crossver.store.work import scheduled_files
 from crossver.store.work.schedules import ScheduleStart, has_open_run, last_slot, record_start, starts
 
 logger = logging.getLogger(__name__)
 
 # While an old beat and a new one disagree on a timing, each keeps resetting it, and would never see a slot pass.
 _OVERLAP = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Files:
+    valid: Mapping[Path, Reproducer]
+    faults: Sequence[tuple[str, InputError]]
 
 
 def request_due(
@@ -50,10 +60,16 @@ def next_due(schedule: Schedule, now: datetime) -> datetime:
 
 def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Request, list[Gap]]:
     """Returns what the schedule would run with its files as they are now, and a gap for each name that fails."""
-    loaded, faults = load_valid(
-        schedule.reproducers, schedule.folder, check=lambda name: check_name(name, declared_in(sources))
-    )
-    gaps = [_gap(thing, fault) for thing, fault in faults]
+    return _request_of(schedule, _load(schedule, sources))
+
+
+def _load(schedule: Schedule, sources: Sequence[Source]) -> _Files:
+    subjects = declared_in(sources)
+    return _Files(*load_valid(schedule.reproducers, schedule.folder, check=lambda name: check_name(name, subjects)))
+
+
+def _request_of(schedule: Schedule, files: _Files) -> tuple[Request, list[Gap]]:
+    loaded, gaps = files.valid.values(), [_gap(thing, fault) for thing, fault in files.faults]
     tags = {tag for reproducer in loaded for tag in reproducer.tags if tag.isprintable()}
     gaps += [
         _gap(f"tag {quoted(tag)}", f"none of the schedule's reproducers has it{did_you_mean(tag, tags)}")
@@ -89,7 +105,11 @@ def _due_run(tx: Transaction, schedule: Schedule, since: datetime, now: datetime
 
 
 def _request(store: Database, schedule: Schedule, sources: Sequence[Source], options: RunOptions) -> str:
-    request, gaps = request_of(schedule, sources)
+    files = _load(schedule, sources)
+    request, gaps = _request_of(schedule, files)
+    with store.read() as tx:
+        paths, left = _compare(scheduled_files.present(tx, schedule.name), files, request)
+    gaps += [_gap(id, "its file has left the schedule, which will not report it again") for id in left]
     offer = shared_offer(store, sources)
     try:
         request_run(store, request, offer, replace(options, gaps=tuple(gaps)))
@@ -97,9 +117,24 @@ def _request(store: Database, schedule: Schedule, sources: Sequence[Source], opt
         # An empty run fills the slot and is reported. Otherwise the request would silently fail every second.
         gaps.append(_gap(f"schedule {schedule.name}", refusal))
         request_run(store, Request([]), offer, replace(options, gaps=tuple(gaps)))
+    # This comes last, so that a crash repeats the report and does not lose it.
+    with store.write() as tx:
+        scheduled_files.record(tx, schedule.name, paths, left)
     for gap in gaps:
         logger.warning("run %s of schedule %s: %s: %s", options.run, schedule.name, gap.selector, gap.reason)
     return options.run
+
+
+def _compare(before: Mapping[str, Path], files: _Files, request: Request) -> tuple[dict[str, Path], list[str]]:
+    """Returns the schedule's files by their ids, and the ids that have left it.
+
+    A file that is still there has not left: it is either faulty, or was taken out of the schedule in crossver.toml.
+    """
+    valid, faulty = {each.id: path for path, each in files.valid.items()}, {name for name, _ in files.faults}
+    missing = {id: path for id, path in before.items() if id not in valid}
+    left = sorted(id for id, path in missing.items() if path in files.valid or not os.path.lexists(path))
+    awaited = {id: path for id, path in missing.items() if id not in left and path.name in faulty}
+    return awaited | {each.id: valid[each.id] for each in request.reproducers}, left
 
 
 def _gap(thing: str, cause: object) -> Gap:

@@ -12,3 +12,11 @@ class Config:
     schedules: tuple[Schedule, ...]
     notify: Notify
     sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigInForce:
+    config: Config
+    path: str
+    fault: str = ""
+    """If this is set, it says what is wrong with the file, and `config` is the last sound one."""

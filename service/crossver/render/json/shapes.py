@@ -73,9 +73,17 @@ class Caveat(TypedDict):
     remedy: str
 
 
+class Departure(TypedDict):
+    """The reproducer's file has left this schedule, so the schedule no longer measures it."""
+
+    schedule: str
+    noticed_at: str
+
+
 class Notices(TypedDict):
     caveats: list[Caveat]
     obsolete_settings: list[str]
+    left_schedule: Departure | None
 
 
 class TargetNotices(Notices):
@@ -126,7 +134,7 @@ class RowName(TypedDict):
 
 
 class NoticedRow(RowName):
-    """`notices` has an item for each target that has a caveat or an obsolete setting."""
+    """`notices` has an item for each target that has a caveat, an obsolete setting or a file that is gone."""
 
     notices: list[TargetNotices]
 

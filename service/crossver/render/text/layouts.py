@@ -59,7 +59,7 @@ def _grid(grid: Grid) -> Table:
 
 def _grid_lines(row: Row, targets: Sequence[Target]) -> Iterator[list[Span]]:
     """Yields a row's letters and its name, and below the name what each letter stands for."""
-    yield [*(_mark(row, target) for target in targets), _name(row)]
+    yield [*(_mark(row, target) for target in targets), f"{_name(row)} ({row.mark})" if row.mark else _name(row)]
     for group in row.groups:
         colour = "red" if group.behaviour.drained else "cyan" if group.index else None
         yield [*[""] * len(targets), Styled(f"  {group.letter}: {row.caption_of(group)}", colour)]

@@ -1,4 +1,4 @@
-"""The outbox, which lists the runs whose message has not reached every receiver yet."""
+"""The outbox, which lists the messages that have not reached every receiver yet."""
 
 import json
 from collections.abc import Collection
@@ -16,11 +16,13 @@ class OutboxEntry:
     attempt: int
     """The number of this attempt, which tells this claim from a later one."""
     delivered: frozenset[str]
+    message: str | None = None
+    """A run's message is made as it is sent. Any other is stored here, and its `run` is just a key."""
 
 
-def add(tx: Transaction, run: str) -> None:
+def add(tx: Transaction, run: str, message: str | None = None) -> None:
     """Queues a run's message. Call it in the transaction that ends the run, so that a crash cannot lose the message."""
-    entry = upsert(tx.dialect.name, outbox).values(run=run, attempts=0, due=clock(tx), delivered="[]")
+    entry = upsert(tx.dialect.name, outbox).values(run=run, attempts=0, due=clock(tx), delivered="[]", message=message)
     tx.execute(entry.on_conflict_do_nothing())
 
 
@@ -34,7 +36,7 @@ def claim(tx: Transaction, run: str, seconds: float) -> OutboxEntry | None:
     if not tx.execute(free.values(attempts=outbox.c.attempts + 1, due=clock(tx) + seconds)).rowcount:
         return None
     row = tx.execute(select(outbox).where(outbox.c.run == run)).one()
-    return OutboxEntry(run, row.attempts, frozenset(json.loads(row.delivered)))
+    return OutboxEntry(run, row.attempts, frozenset(json.loads(row.delivered)), row.message)
 
 
 def postpone(tx: Transaction, entry: OutboxEntry, delivered: Collection[str], seconds: float) -> bool:
@@ -44,6 +46,10 @@ def postpone(tx: Transaction, entry: OutboxEntry, delivered: Collection[str], se
     """
     held = update(outbox).where(outbox.c.run == entry.run, outbox.c.attempts == entry.attempt)
     return bool(tx.execute(held.values(delivered=json.dumps(sorted(delivered)), due=clock(tx) + seconds)).rowcount)
+
+
+def remove_all(tx: Transaction, prefix: str) -> None:
+    tx.execute(delete(outbox).where(outbox.c.run.startswith(prefix)))
 
 
 def remove(tx: Transaction, run: str) -> None:
