@@ -17,7 +17,7 @@ from crossver.domain import plans
 from crossver.domain.config import document, sources
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
-from crossver.domain.reproducers import model
+from crossver.domain.reproducers import cluster_limits, model
 from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
 from crossver.domain.reproducers.model import Include
 from crossver.domain.targets import packages, selectors, typed_selectors
@@ -43,6 +43,7 @@ FIGURES = {
     "`nodes`": [cluster.MAX_NODES],
     "a node's `cpus`, `memory` and `gpus`": [cluster.MAX_CPUS, cluster.MAX_MEGABYTES >> 20, cluster.MAX_GPUS],
     "`users`, `accounts` and `qos`": [cluster.MAX_NAMES],
+    "different `versions` in one cluster": [cluster_limits.MAX_VERSIONS],
     "a selector": [selectors.MAX_SELECTOR_LENGTH],
     "a list of selectors in one box or option": [typed_selectors.MAX_LIST_LENGTH],
     "the text of a filter": [MAX_FILTER_LENGTH],
@@ -104,6 +105,10 @@ def stacked(count):
     return sources.read_sources(document.read_document(text.encode(), "crossver.toml"), Path("/etc"))
 
 
+def mixing(count):
+    return header("\n".join(["slurm.nodes = 9", *(f'slurm.versions.n{n} = "slurm@{n}"' for n in range(1, count + 1))]))
+
+
 def measuring(count):
     target = DEFAULT_SOURCES[1].expected[0]
     return Request([read("ls", target.subject)], repeat=count).chosen([target], ())
@@ -130,6 +135,7 @@ BOUNDS = {
     "cpus": (cluster.MAX_CPUS, lambda n: header(f"slurm.cpus = {n}")),
     "gpus": (cluster.MAX_GPUS, lambda n: header(f"slurm.gpus = {n}")),
     "users": (cluster.MAX_NAMES, lambda n: header(f"slurm.users = {listed(n)}")),
+    "versions": (cluster_limits.MAX_VERSIONS, mixing),
     "selector": (selectors.MAX_SELECTOR_LENGTH, lambda n: selectors.parse_selector("gnu+".ljust(n, "x"))),
     "measurements": (plans.MAX_TICKETS, measuring),
     "crossver.toml": (document.MAX_CONFIG_BYTES, lambda n: document.read_document(b"#" * n, "crossver.toml")),

@@ -13,6 +13,7 @@ from crossver.app.targets.images import record_images
 from crossver.domain.events import Host
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import OUTPUT_CAP, Limit, Observation, Status
+from crossver.domain.targets.roles import RoleVersion
 from crossver.domain.targets.sources import Image, Source
 from crossver.store import blobs, tables
 from crossver.store.events import integrity
@@ -65,6 +66,34 @@ def test_a_change_of_image_names_the_packages_that_differ(store):
     night(store, A, provenance={"image": "old"})
     [change] = changes_of(store, night(store, B, provenance={"image": "new"}))
     assert change.why == "the image changed: gone 1 → none, libc6 2.36 → 2.37"
+
+
+@pytest.mark.parametrize(
+    ("own", "version", "why"),
+    [
+        ("old", "22.05.8", "the image of nodes, clients changed: libc6 2.36 → 2.37"),
+        ("old", "22.05.9", "the image of nodes, clients changed: slurm@22.05.8 → slurm@22.05.9"),
+        (
+            "new",
+            "22.05.8",
+            "the image changed: libc6 2.36 → 2.37; the image of nodes, clients changed: libc6 2.36 → 2.37",
+        ),
+    ],
+)
+def test_a_change_of_a_roles_image_is_the_cause(store, own, version, why):
+    def mixed(does, own, version, image):
+        target, other = samples.target("slurm@24.11.5"), samples.target(f"slurm@{version}+older")
+        roles = RoleVersion("controller", target, own), *(RoleVersion(r, other, image) for r in ("nodes", "clients"))
+        return night(
+            store, {"slurm@24.11.5": does}, of=samples.reproducer("sinfo"), provenance={"image": own, "roles": roles}
+        )
+
+    with appending(store) as log:
+        for digest, libc in (("old", "2.36"), ("new", "2.37")):
+            record_images(log, [(Source("sample"), Image(digest, "sample", "amd64", (), {"libc6": libc}))])
+    mixed(A, "old", "22.05.8", "old")
+    [change] = changes_of(store, mixed(B, own, version, "new"))
+    assert (change.cause, change.why) == ("image", why)
 
 
 def test_a_change_of_host_names_what_differs(store):

@@ -19,7 +19,6 @@ from crossver_workers.sandbox.interface import Sandbox
 from tests.workers.sandbox.processes import until
 
 CALLER = Path(__file__).with_name("caller.py")
-_IMAGE = "localhost/crossver-contract"
 
 
 def on(*runtimes: str):
@@ -52,12 +51,12 @@ def tar_of(folder: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdout=subprocess.PIPE)
 
 
-def imported(folder: Path, lock_in: Path) -> EngineRoot:
+def imported(folder: Path, lock_in: Path, name: str = "contract") -> EngineRoot:
     """podman keeps it for the next run, as the cache keeps the folder."""
-    podman = find_engine("podman")
-    tag = f"{_IMAGE}:{hashlib.sha256(f'{folder} {folder.stat().st_mtime_ns}'.encode()).hexdigest()[:12]}"
+    podman, repository = find_engine("podman"), f"localhost/crossver-{name}"
+    tag = f"{repository}:{hashlib.sha256(f'{folder} {folder.stat().st_mtime_ns}'.encode()).hexdigest()[:12]}"
     with locked(lock_in, lambda _: None, threading.Event()):
-        kept = podman.ask("images", "--format", "{{.Repository}}:{{.Tag}}", _IMAGE).split()
+        kept = podman.ask("images", "--format", "{{.Repository}}:{{.Tag}}", repository).split()
         if tag not in kept:
             with tar_of(folder) as tar:
                 subprocess.run([*podman.command, "import", "--quiet", "-", tag], stdin=tar.stdout, check=True)

@@ -15,8 +15,9 @@ from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
 from crossver_workers.sandbox.interface import File
 from tests.cli.commands.test_shell import Terminal
+from tests.support.images import CACHE
 from tests.workers.sandbox.processes import new_mark, sleeping, until
-from tests.workers.sandbox.runtimes import everywhere, on
+from tests.workers.sandbox.runtimes import everywhere, imported, on
 
 pytestmark = pytest.mark.real
 
@@ -71,6 +72,24 @@ def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
     assert (wanted.behaviour.status, wanted.behaviour.exit_code) == (Status.COMPLETED, 3)
     assert wanted.behaviour.stdout.endswith("1: n2\n1: tester\nn2 is unknown\n")
     assert found.behaviour == wanted.behaviour
+
+
+@on("podman", "docker")
+def test_a_mixed_cluster_is_upgraded_in_a_container(bench, roots, slurm):
+    [old] = [target for target in roots if (target.implementation, target.source) == ("slurm", "bullseye")]
+    held = old, imported(roots[old], CACHE / "contract", "contract-old")
+    body = b"""
+        versions() { echo "$(sinfo -V) $(srun /usr/sbin/slurmd -V) $(srun made)"; }
+        versions; cluster upgrade nodes clients; versions
+    """
+    script = Script(body, "slurm", timeout=120, setup="ln -s /usr/bin/whoami /usr/bin/made")
+    roles = {"nodes": held, "clients": held}
+    seen = subjects.measure(
+        bench.sandbox, bench.root, slurm, script, {}, setup_timeout=120, stop=threading.Event(), roles=roles
+    )
+    assert seen.stdout.decode().splitlines() == [
+        f"slurm-wlm {each.version} slurm-wlm {each.version} tester" for each in (old, slurm)
+    ], seen
 
 
 @on("podman")

@@ -13,6 +13,7 @@ from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.measurements import packages_of
 from crossver.app.queries.results import Result, notices_of, qualifier_of
 from crossver.app.queries.show import answer_of_run
+from crossver.domain.digests import Digest
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
 from crossver.domain.outcomes.caveats.host_limits import describe_limits
 from crossver.domain.outcomes.differences import contrast, kinds_between
@@ -185,10 +186,10 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
     alike, known = defaultdict(list), frozenset(records.known_targets(tx))
     for recorded in found:
         event = recorded.event
-        packages = _changed_packages(tx, event.before, event.after) if event.cause is Cause.IMAGE else {}
+        packages = _changed_packages(tx, event.before.image, event.after.image) if event.cause is Cause.IMAGE else {}
         same = event.run, event.cell.row, event.before.behaviour, event.after.behaviour
         revision = event.before.revision if event.cause is Cause.EDITED else None
-        alike[(*same, revision), _describe_cause(event, packages, known)].append((recorded, packages))
+        alike[(*same, revision), _describe_cause(tx, event, packages, known)].append((recorded, packages))
     changes, reader = [], ResultReader(tx, None)
     outcomes = records.all_as_measured(tx, {side.outcome for r in found for side in (r.event.before, r.event.after)})
     edits = cache(lambda run, definition: edits_since(tx, run, blobs.get(tx, definition, Reproducer)))
@@ -206,12 +207,14 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
     return sorted(changes, key=lambda c: (-order[c.run], c.kind.rank, c.reproducer.id, c.label, c.targets))
 
 
-def _changed_packages(tx: Transaction, before: Side, after: Side) -> dict[str, Versions]:
-    old, new = packages_of(tx, before.image), packages_of(tx, after.image)
+def _changed_packages(tx: Transaction, before: Digest | None, after: Digest | None) -> dict[str, Versions]:
+    old, new = packages_of(tx, before), packages_of(tx, after)
     return {name: (old.get(name), new.get(name)) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
 
 
-def _describe_cause(event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]) -> str:
+def _describe_cause(
+    tx: Transaction, event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]
+) -> str:
     match event.cause:
         case Cause.NEW_VERSION:
             return f"a new version, compared with {selector_among(event.before.target, known)}"
@@ -220,15 +223,31 @@ def _describe_cause(event: ChangeConfirmed, packages: Mapping[str, Versions], kn
         case Cause.EDITED:
             return "the reproducer was edited"
         case Cause.IMAGE:
-            named = [_describe_update(name, versions) for name, versions in packages.items()]
-            more = f" and {len(named) - _MAX_PACKAGES_NAMED} more" if named[_MAX_PACKAGES_NAMED:] else ""
-            return (
-                f"the image changed: {', '.join(named[:_MAX_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
-            )
+            own = [f"the image changed: {_describe_packages(packages)}"] * (event.before.image != event.after.image)
+            return "; ".join([*own, *_role_updates(tx, event.before, event.after)])
         case Cause.HOST:
             return f"the host changed: {', '.join(_host_updates(event.before.host, event.after.host))}"
         case Cause.NOTHING:
             return "nothing that crossver records has changed"
+
+
+def _describe_packages(packages: Mapping[str, Versions]) -> str:
+    named = [_describe_update(name, versions) for name, versions in packages.items()]
+    more = f" and {len(named) - _MAX_PACKAGES_NAMED} more" if named[_MAX_PACKAGES_NAMED:] else ""
+    return f"{', '.join(named[:_MAX_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
+
+
+def _role_updates(tx: Transaction, before: Side, after: Side) -> Iterator[str]:
+    """Describes the changed images of a mixed cluster's roles, except where that is the change of the cell's own."""
+    earlier, roles = {each.role: each for each in before.roles}, defaultdict(list)
+    for new in after.roles:
+        old = earlier.get(new.role, new)
+        if old != new and (old.target, new.target) != (before.target, after.target):
+            roles[old.target, new.target, old.image, new.image].append(new.role)
+    for (was, now, *images), names in roles.items():
+        versions = " → ".join(selector_among(target, (was, now)) for target in (was, now))
+        what = _describe_packages(_changed_packages(tx, *images)) if was == now else versions
+        yield f"the image of {', '.join(names)} changed: {what}"
 
 
 def _host_updates(before: Host | None, after: Host | None) -> Iterator[str]:

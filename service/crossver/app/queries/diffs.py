@@ -105,6 +105,8 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
         known = records.known_targets(tx, as_of)
     measured = answered(sections)
     results = sorted((r for s in sections for row in s.rows for r in row.answered), key=lambda r: r.record.occurred_at)
+    # A mixed cell has its clients' packages, so any other cell overrides it.
+    results.sort(key=lambda result: not result.record.event.roles)
     packages = {result.target: result.measurement.packages for result in results if result.measurement}
     incomplete = {target for target in measured if is_incomplete(target, packages[target])}
     before, after = (_highest_target(selector, measured, incomplete) for selector in (old, new))
@@ -120,7 +122,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
             compared += 1
             if found := _contrast(one, other):
                 differences.append(Difference(row, one, other, found))
-            elif one.notices or other.notices:
+            elif one.doubts or other.doubts:
                 alike.append(row.on((before, after)))
         elif one or other:
             (only_before if one else only_after).append(row)

@@ -105,6 +105,7 @@ class Evidence:
             "revision": event.revision,
             "source": event.cell.target.source,
             "image": event.image,
+            **{f"{each.role} started on": f"{each.target.selector}, image {each.image}" for each in event.roles},
             "workarounds": self.observation and as_text(self.observation.evidence.get(WORKAROUNDS, b"")).strip(),
             "masks": renormalised.event.rules if renormalised else event.rules,
             "renormalised": renormalised and format_time(renormalised.occurred_at),

@@ -52,7 +52,9 @@ class MeasurementReader:
         logs = _NO_LOGS
         if event.observation and (needs_logs(reproducer.script, behaviour) or Limit.OUTPUT in event.limits_hit):
             logs = self.preload([event.observation])[event.observation]
-        cell, packages = event.cell, self._packages(event.image)
+        # `setup` and the script have the programs of the clients' image.
+        image = next((each.image for each in event.roles if each.role == "clients"), event.image)
+        cell, packages = event.cell, self._packages(image)
         limits = event.host.limits if event.host else {}
         return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit, limits)
 

@@ -20,6 +20,7 @@ from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.summary import Summary, summary_of
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.roles import describe_roles
 from crossver.domain.targets.spans import selector_among
 from crossver.domain.text.times import format_readable
 from crossver.store.reads.notes import Note
@@ -148,7 +149,14 @@ class Result:
 
     @cached_property
     def notices(self) -> Sequence[str]:
-        """Returns the departure, caveats and obsolete settings. Even the briefest answer shows these with a cell."""
+        """Returns the roles' versions and the doubts as text. Even the briefest answer shows these with a cell."""
+        if not (roles := self.record.event.roles):
+            return self.doubts
+        return (f"started with: {describe_roles(roles, self.target, self.known)}", *self.doubts)
+
+    @cached_property
+    def doubts(self) -> Sequence[str]:
+        """Returns the departure, the caveats and the obsolete settings as text."""
         left = []
         if gone := self.departure:
             left.append(

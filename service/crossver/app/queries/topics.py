@@ -22,6 +22,7 @@ TITLES = {
     "json": "JSON output",
     "rest": "The REST API",
     "spank": "SPANK plugins",
+    "upgrades": "Mixed versions and upgrades",
     "files": "Listing, copying and moving files",
     "text": "Text and sorting",
     "time": "Dates and times",

@@ -3,11 +3,14 @@
 import shlex
 from collections.abc import Collection
 
-from crossver.domain.errors import InputError, UnknownNameError
+from crossver.app.targets.images import Offer
+from crossver.domain.errors import BuildError, InputError, UnknownNameError
 from crossver.domain.plans import Request, own_selectors
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.roles import resolve
 from crossver.domain.targets.selectors import select
+from crossver.domain.targets.sources import Roles
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import printable, shortened
 
@@ -42,9 +45,26 @@ def only_target(request: Request, offered: Collection[Target], unbuilt: Collecti
 def worth_building(request: Request, offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
     """If sources do not declare their versions, they must all be built to find the version that is asked for."""
     undeclared = [target for target in _candidates(request, offered, unbuilt)[1] if target.undeclared]
+    roles = resolve(_versions(request).values(), offered, unbuilt).values()
     if undeclared and request.on and all(each.low or each.high or each.latest for each in request.on):
-        return undeclared
-    return [only_target(request, offered, unbuilt)]
+        return [*undeclared, *roles]
+    return [only_target(request, offered, unbuilt), *roles]
+
+
+def only_roles(request: Request, offer: Offer) -> Roles:
+    """Returns the versions that `[slurm] versions` names in the one row."""
+    sources, roles = {source.name: source for source in offer.sources}, {}
+    for role, selector in _versions(request).items():
+        if not (target := resolve([selector], offer.targets, offer.unbuilt).get(selector)):
+            raise UnknownNameError(f"no source offers {selector}, the version of {role}; declare it in crossver.toml")
+        if target.source in offer.failures:
+            raise BuildError(offer.failures[target.source])
+        roles[role] = sources[target.source], target
+    return roles
+
+
+def _versions(request: Request) -> dict[str, str]:
+    return request.reproducers[0].script.slurm.versions_in(only_row(request))
 
 
 def _candidates(

@@ -7,8 +7,7 @@ from crossver.domain.errors import BuildError
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.plans import Plan
 from crossver.domain.reproducers.model import ROLES, Reproducer
-from crossver.domain.targets.roles import RoleVersion
-from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.roles import RoleVersion, resolve
 from crossver.domain.targets.sources import Image, Pin, Roles
 
 
@@ -19,10 +18,10 @@ def roles_of(
     roles = {}
     for role, selector in reproducer.script.slurm.versions_in(cell.params).items():
         source = plan.source(plan.role_sources[selector])
-        held = parse_selector(selector).select(runner.ensure(source, lambda _: None, stop, pin).targets)
+        held = resolve([selector], runner.ensure(source, lambda _: None, stop, pin).targets, ())
         if not held:
             raise BuildError(f"this machine's image of {source.name} does not hold {selector}, the version of {role}")
-        roles[role] = source, held[0]
+        roles[role] = source, held[selector]
     return roles
 
 

@@ -7,7 +7,7 @@ import click
 
 from crossver.app.reproducers.recalling import load_or_recall
 from crossver.app.targets.images import build_for
-from crossver.app.targets.shells import only_row, only_target, worth_building
+from crossver.app.targets.shells import only_roles, only_row, only_target, worth_building
 from crossver.cli import options, progress
 from crossver.cli.output import warn
 from crossver.cli.signals import stop_on_signals
@@ -59,13 +59,15 @@ def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple
         target = only_target(request, offer.targets, offer.unbuilt)
         if target.source in offer.failures:
             raise BuildError(offer.failures[target.source])
+        roles = only_roles(request, offer)
         if terminal:
             where = selector_among(target, offer.targets)
             cell = ", ".join(filter(None, [f"{reproducer.id} on {where}", reproducer.label_of(row)]))
             note = f"{cell}. The script is ./{reproducer.file_name}; nothing is kept; exit or Ctrl-D leaves."
             click.secho(printable(note), err=True, dim=True)
         source = next(source for source in wiring.sources if source.name == target.source)
-        return _report_exit(wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal))
+        ended = wiring.runner.open_shell(source, target, reproducer, row, stop, terminal=terminal, roles=roles)
+        return _report_exit(ended)
 
 
 def _reproducer(wiring: Wiring, name: str, subject: str | None, *, fit: bool) -> Reproducer:

@@ -1,11 +1,14 @@
 """The versions on which the roles of a mixed cluster start."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from crossver.domain.digests import Digest
+from crossver.domain.reproducers.model import ROLES
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.spans import selector_among
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +29,15 @@ def resolve(selectors: Iterable[str], offered: Collection[Target], unbuilt: Coll
         for text, targets in named.items()
         if targets
     }
+
+
+def describe_roles(roles: Sequence[RoleVersion], own: Target, known: Collection[Target]) -> str:
+    """Says what each role started on. The cell's own target is not named, so that a row's cells share the words."""
+    has_named_nodes = any(each.role not in ROLES for each in roles)
+    names = defaultdict(list)
+    for each in sorted(roles, key=lambda each: each.target == own):
+        names[each.target].append("other nodes" if has_named_nodes and each.role == "nodes" else each.role)
+    return "; ".join(
+        f"{', '.join(same)} on {'the target' if target == own else selector_among(target, {*known, target})}"
+        for target, same in names.items()
+    )

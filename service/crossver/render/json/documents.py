@@ -66,6 +66,10 @@ def notices_document(result: Result | None) -> shapes.Notices:
     caveats, settings = (result.caveats, result.obsolete_settings) if result else ((), ())
     gone = result.departure if result else None
     return {
+        "roles": [
+            {"role": each.role, "target": str(each.target), "source": each.target.source, "image": each.image}
+            for each in (result.record.event.roles if result else ())
+        ],
         "caveats": [{"kind": each.kind, "text": each.text, "remedy": each.remedy} for each in caveats],
         "obsolete_settings": list(settings),
         "left_schedule": {"schedule": gone.schedule, "noticed_at": format_time(gone.noticed_at)} if gone else None,

@@ -80,7 +80,17 @@ class Departure(TypedDict):
     noticed_at: str
 
 
+class RoleVersion(TypedDict):
+    """What a role or a node of a mixed cluster started on."""
+
+    role: str
+    target: str
+    source: str
+    image: str
+
+
 class Notices(TypedDict):
+    roles: list[RoleVersion]
     caveats: list[Caveat]
     obsolete_settings: list[str]
     left_schedule: Departure | None
@@ -134,7 +144,7 @@ class RowName(TypedDict):
 
 
 class NoticedRow(RowName):
-    """`notices` has an item for each target that has a caveat, an obsolete setting or a file that is gone."""
+    """`notices` has an item for each target that has a caveat, an obsolete setting, mixed versions or no file."""
 
     notices: list[TargetNotices]
 

@@ -38,6 +38,7 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Plan
 from crossver.domain.reproducers.model import Reproducer, id_fault, link_fault
+from crossver.domain.targets.roles import RoleVersion
 from crossver.domain.targets.sources import Image
 from crossver.domain.text.quoting import is_plain, quoted
 from crossver.store import blobs, tables
@@ -105,6 +106,7 @@ class EventChecker:
                     require(self._is_measured(side.outcome, cell), "one of its outcomes is missing")
                     self._blob(side.behaviour, Behaviour)
                     require(side.image is None or _DIGEST.fullmatch(side.image), "its image has no digest")
+                    _check_roles(side.roles)
             case DisagreementFound():
                 self._in_run(event.run, event.cell)
                 for digest in event.behaviours:
@@ -155,6 +157,7 @@ class EventChecker:
         require(event.status.measured == (event.behaviour is not None), "its status does not fit its behaviour")
         require(0 <= (event.seconds or 0) < LONGEST_SECONDS, "its duration is impossible")
         require(event.image is None or _DIGEST.fullmatch(event.image), "its image has no digest")
+        _check_roles(event.roles)
         if event.behaviour is not None:
             self._blob(event.behaviour, Behaviour)
         if event.observation is not None:
@@ -193,3 +196,10 @@ class EventChecker:
 
 def _is_valid_time(when: datetime) -> bool:
     return when.tzinfo is not None and 1970 <= when.year < 9999
+
+
+def _check_roles(roles: Sequence[RoleVersion]) -> None:
+    for each in roles:
+        require(each.role and is_plain(each.role), "one of its roles has an invalid name")
+        require(_DIGEST.fullmatch(each.image), "the image of one of its roles has no digest")
+        check_target(each.target)

@@ -4,8 +4,11 @@ import pytest
 
 from crossver.domain.errors import StoppedError
 from crossver_workers.container_engines import find_engine
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.images.backends.builder import MOUNT_POINT, Step, StepError
 from crossver_workers.images.backends.engine.storage import EngineStorage
+from crossver_workers.sandbox.containers.combining import combined
+from crossver_workers.sandbox.interface import OTHER_ROOTS
 from tests.workers.images.archives import busybox_layer, tar_of
 from tests.workers.images.engines import Build, contents, podman, private_engines
 
@@ -81,6 +84,19 @@ def test_a_step_that_fails_or_is_stopped_leaves_its_tree_as_it_was(build, rootfs
     with pytest.raises(StoppedError):
         tree.run(Step("step", "echo begun; sleep 600"), lambda _: build.stop.set())
     assert (tree.root, contents()) == (root, before)
+
+
+def test_roots_are_combined_once_and_the_image_goes_when_any_of_them_does(build, rootfs, tmp_path):
+    own, later = build.unpack(rootfs), Build(build.engine, tmp_path / "later")
+    before = contents()
+    other = later.unpack(rootfs)
+    later.run(other, "echo other >/note")
+
+    image = combined(build.engine, [own.root, other.root], lambda: False)
+    assert combined(build.engine, [own.root, other.root], lambda: False) == image
+    assert inside(build.engine, EngineRoot(image), f"cat /note; cat {OTHER_ROOTS}/1/note") == ["other"]
+    later.clear()
+    assert contents() == before
 
 
 def test_clearing_a_base_spares_what_was_built_on_it_and_pruning_takes_no_root(build, rootfs, tmp_path):

@@ -38,6 +38,8 @@ def options_for(engine_info: EngineInfo, spec: SandboxSpec) -> list[str]:
         *(user_option(spec.user), f"--workdir={WORK}", f"--hostname={spec.hostname}"),
         *("--network=none", "--ipc=private", "--cgroupns=private", "--security-opt=no-new-privileges"),
         *("--cap-drop=ALL", *(f"--cap-add={name}" for name in sorted(capabilities))),
+        # Both engines' AppArmor profiles forbid every mount, and a mixed cluster mounts each version's root.
+        *(["--security-opt=apparmor=unconfined"] if spec.other_roots else []),
         *_isolation(engine_info),
         *_caps(engine_info, spec),
         *_scratch(engine_info, spec),

@@ -11,9 +11,10 @@ from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.container_engines import ABSENT, PROBE_IMAGE, Engine, error_message, forget_variant
-from crossver_workers.image_roots import EngineRoot
+from crossver_workers.image_roots import EngineRoot, Root
 from crossver_workers.sandbox.containers import startup
 from crossver_workers.sandbox.containers.channel import started
+from crossver_workers.sandbox.containers.combining import combined
 from crossver_workers.sandbox.containers.console import ConsoleRelay
 from crossver_workers.sandbox.containers.container import created
 from crossver_workers.sandbox.containers.engine_info import EngineInfo, engine_info_of
@@ -71,12 +72,11 @@ class EngineSandbox:
     def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
         if stop.is_set():
             raise StoppedError("stopped before the sandbox started")
-        if not isinstance(spec.root, EngineRoot):
-            raise SandboxError(f"{self._engine.name} cannot start {spec.root}, an image that it does not keep")
+        roots = list(map(self._kept, (spec.root, *spec.other_roots)))
         closed, cells = threading.Event(), self._cells.setdefault(os.getpid(), {})
         cells[closed] = threading.Event()
         try:
-            return self._run(spec, spec.root, stop, lambda: stop.is_set() or closed.is_set())
+            return self._run(spec, roots, stop, lambda: stop.is_set() or closed.is_set())
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -102,10 +102,18 @@ class EngineSandbox:
         more = ("--default-mounts-file=/dev/null",) if self._engine_info.direct else ()
         return replace(self._engine, command=(*self._engine.command, *more))
 
-    def _run(self, spec: SandboxSpec, root: EngineRoot, stop: threading.Event, stopped: Callable[[], bool]) -> Capture:
+    def _kept(self, root: Root) -> EngineRoot:
+        if not isinstance(root, EngineRoot):
+            raise SandboxError(f"{self._engine.name} cannot start {root}, an image that it does not keep")
+        return root
+
+    def _run(
+        self, spec: SandboxSpec, roots: list[EngineRoot], stop: threading.Event, stopped: Callable[[], bool]
+    ) -> Capture:
+        image = combined(self._engine, roots, stopped) if spec.other_roots else roots[0].id
         engine_info, cap = self._engine_info, spec.caps.output
         options = [*options_for(engine_info, spec), "--entrypoint=/bin/sh"]
-        with created(self._client, options, root.id, startup.SHELL_ARGUMENTS) as container:
+        with created(self._client, options, image, startup.SHELL_ARGUMENTS) as container:
             startup.before_start(engine_info, container, spec)
             with ExitStack() as undo:
                 console_relay = spec.console and undo.enter_context(

@@ -86,7 +86,8 @@ class EngineStorage:
                 engine.ask("rm", "--force", container)
             # Removing by tag and without force makes the engine keep what another tag, image or container needs.
             listed = engine.ask("images", "--format", "{{.Repository}}:{{.Tag}}", REPOSITORY)
-            if own := sorted({tag for tag in listed.split() if tag.startswith(names.tag(""))}):
+            # An image that a sandbox has combined from several builds has all their ids in its tag.
+            if own := sorted({tag for tag in listed.split() if names.build in tag}):
                 engine.ask("rmi", *own)
         except SandboxError as error:
             return error
