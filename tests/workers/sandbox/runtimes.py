@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,19 +46,20 @@ class Bench:
         return [sys.executable, str(CALLER.with_name("shell.py")), *self.caller[2:], subject, console]
 
 
-def tar_of(folder: Path) -> subprocess.Popen[bytes]:
-    command = ["tar", "-C", folder, "--owner=0", "--group=0", "--numeric-owner", "--ignore-failed-read", "-c", "."]
+def tar_of(folder: Path, without: Sequence[str] = ()) -> subprocess.Popen[bytes]:
+    options = ["--owner=0", "--group=0", "--numeric-owner", "--ignore-failed-read"]
+    command = ["tar", "-C", folder, *options, *(f"--exclude={pattern}" for pattern in without), "-c", "."]
     return subprocess.Popen(command, stdout=subprocess.PIPE)
 
 
-def imported(folder: Path, lock_in: Path, name: str = "contract") -> EngineRoot:
+def imported(folder: Path, lock_in: Path, name: str = "contract", without: Sequence[str] = ()) -> EngineRoot:
     """podman keeps it for the next run, as the cache keeps the folder."""
     podman, repository = find_engine("podman"), f"localhost/crossver-{name}"
     tag = f"{repository}:{hashlib.sha256(f'{folder} {folder.stat().st_mtime_ns}'.encode()).hexdigest()[:12]}"
     with locked(lock_in, lambda _: None, threading.Event()):
         kept = podman.ask("images", "--format", "{{.Repository}}:{{.Tag}}", repository).split()
         if tag not in kept:
-            with tar_of(folder) as tar:
+            with tar_of(folder, without) as tar:
                 subprocess.run([*podman.command, "import", "--quiet", "-", tag], stdin=tar.stdout, check=True)
             for old in kept:
                 podman.attempt("rmi", old)

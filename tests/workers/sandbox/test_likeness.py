@@ -77,7 +77,9 @@ def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
 @on("podman", "docker")
 def test_a_mixed_cluster_is_upgraded_in_a_container(bench, roots, slurm):
     [old] = [target for target in roots if (target.implementation, target.source) == ("slurm", "bullseye")]
-    held = old, imported(roots[old], CACHE / "contract", "contract-old")
+    # The engine copies this image several times, so it goes without its compiler and other large parts.
+    bulk = "./usr/share ./usr/include ./usr/lib/gcc ./var/lib *.a lib*san.so* libicu* *perl* gconv x86_64-linux-gnu-*"
+    held = old, imported(roots[old], CACHE / "contract", "contract-old", bulk.split())
     body = b"""
         versions() { echo "$(sinfo -V) $(srun /usr/sbin/slurmd -V) $(srun made)"; }
         versions; cluster upgrade nodes clients; versions

@@ -62,6 +62,16 @@ def test_a_controller_that_cannot_read_the_old_state_fails_the_upgrade_in_its_ow
     assert "incompatible version" in cell["stderr"]
 
 
+def test_nodes_that_are_too_old_fail_the_cluster_in_the_same_words_each_time(crossver):
+    path = write(crossver, f'slurm.versions.nodes = "{OLD}"', "true")
+    [cell] = crossver.json("run", path, "--on", "slurm@24.11")["cells"]
+    assert cell["status"] == "cluster-failed"
+    assert cell["stderr"].splitlines()[1:] == [
+        "slurmd: error: slurm_unpack_received_msg: Incompatible versions of client and server code",
+        "slurmd: error: Unable to register: Unspecified error",
+    ]
+
+
 def test_every_answer_names_the_roles_and_a_version_that_is_not_offered_is_a_gap(crossver, tmp_path_factory):
     header = f"""
         params.N2 = ["{OLD}", "slurm@19.05"]
@@ -82,7 +92,7 @@ def test_every_answer_names_the_roles_and_a_version_that_is_not_offered_is_a_gap
 
     words = f"n2 on {roles['n2']}; controller, other nodes, clients on the target"
     for question in (["show", path], ["show", path, "--format", "markdown"], ["table", path], ["list"]):
-        assert words in " ".join(crossver(*question).stdout.replace("\\", "").split())
+        assert words in " ".join(crossver(*question).stdout.replace("<!-- -->", "").split())
     with crossver.serving() as address, urlopen(f"{address.rstrip('/')}/outcomes/{cell['outcome']}") as response:
         page = response.read().decode()
     assert words in page

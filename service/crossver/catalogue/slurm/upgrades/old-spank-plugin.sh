@@ -16,6 +16,59 @@
 #
 # [slurm]
 # versions = { clients = "${OLD}" }  # setup runs with the clients' headers.
+#
+# [[expect]]
+# on = ["slurm@24.11", "slurm@26.05"]
+# params = { OLD = "slurm@22.05", NEED = "required" }
+# exit_code = 0
+# drained = false
+# jobs = []
+# stdout = "srun failed\nIncompatible Slurm plugin /case/plugin.so version (22.05.8)\nslurmd does not restart\n"
+# stderr = ""
+#
+# [[expect]]
+# on = ["slurm@24.11", "slurm@26.05"]
+# params = { OLD = "slurm@22.05", NEED = "optional" }
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = """
+# the task ran without the plugin
+# Incompatible Slurm plugin /case/plugin.so version (22.05.8)
+# slurmd restarts
+# """
+# stderr = ""
+#
+# [[expect]]
+# on = "slurm@24.11"
+# params = { OLD = "slurm@24.11" }
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = "the task ran with the plugin\nslurmd restarts\n"
+# stderr = ""
+#
+# [[expect]]
+# on = "slurm@26.05"
+# params = { OLD = "slurm@24.11", NEED = "required" }
+# exit_code = 0
+# drained = false
+# jobs = []
+# stdout = "srun failed\nIncompatible Slurm plugin /case/plugin.so version (24.11.5)\nslurmd does not restart\n"
+# stderr = ""
+#
+# [[expect]]
+# on = "slurm@26.05"
+# params = { OLD = "slurm@24.11", NEED = "optional" }
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = """
+# the task ran without the plugin
+# Incompatible Slurm plugin /case/plugin.so version (24.11.5)
+# slurmd restarts
+# """
+# stderr = ""
 # ///
 cluster upgrade clients
 echo "$NEED /case/plugin.so" >"${SLURM_CONF%/*}/plugstack.conf"

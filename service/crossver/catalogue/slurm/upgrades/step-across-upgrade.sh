@@ -13,6 +13,37 @@
 #
 # [slurm]
 # versions = { controller = "slurm@24.11", nodes = "slurm@24.11", clients = "slurm@24.11" }
+#
+# [[expect]]
+# on = "slurm@24.11"
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = "the login node's srun launched a step\nthe running step finished\nthe job's own srun launched a step\n"
+# stderr = ""
+#
+# [[expect]]
+# on = "slurm@26.05"
+# params = { UPGRADED = ["controller", "controller nodes clients"] }
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = "the login node's srun launched a step\nthe running step finished\nthe job's own srun launched a step\n"
+# stderr = ""
+#
+# [[expect]]
+# on = "slurm@26.05"
+# params = { UPGRADED = "controller clients" }
+# exit_code = 0
+# drained = false
+# jobs = ["COMPLETED"]
+# stdout = "the running step finished\nthe job's own srun launched a step\n"
+# stderr = """
+# srun: error: slurm_receive_msgs: [n1:6818] failed: Zero Bytes were transmitted or received
+# srun: error: Task launch for StepId=<job>.1 failed on node n1: Zero Bytes were transmitted or received
+# srun: error: Application launch failed: Zero Bytes were transmitted or received
+# srun: Job step aborted
+# """
 # ///
 mkfifo started go
 cat >job <<'END'

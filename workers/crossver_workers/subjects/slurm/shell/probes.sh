@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # These functions tell whether a daemon is ready. They are called through `poll`, and need settings.sh and settling.sh.
-# Each returns 0 if it is, 1 if it is not yet, and 2 if the daemon that is named in FAILED has exited.
+# Each returns 0 if it is, 1 if it is not yet, and 2 if the daemon that is named in FAILED has exited or was refused.
 : "${STATE:?}"
 
 declare -A REGISTERED_AT
@@ -35,6 +35,7 @@ have_registered() {
         FAILED=${DAEMON_ON[$name]}
         is_up "$name" || return 2
         [[ -s $STATE/$FAILED.err ]] || return 1
+        ! is_refused "$FAILED" || return 2
     done
     listing=$'\n'$(SLURM_TIME_FORMAT=%s scontrol --all --oneliner show node 2>/dev/null)
     for name; do
@@ -46,6 +47,18 @@ have_registered() {
     for name; do
         REGISTERED_AT[$name]=${reported[$name]}
     done
+}
+
+# is_refused DAEMON succeeds once a slurmd has failed three times to be understood by a controller of another version.
+# Its output is then cut after the first attempt, because what follows depends on when the controller pings it.
+is_refused() {
+    local own output=$STATE/$1.err
+    root_of "$1"
+    own=$ROOT
+    root_of slurmctld
+    [[ $own != "$ROOT" ]] || return 1
+    (($(grep -acE 'Unable to register: (Unspecified|Insane|Zero Bytes|Incompatible|Protocol version)' "$output") >= 3)) &&
+        sed -i '/Unable to register/q' "$output"
 }
 
 # can_register_anew NODE succeeds once a new start time would differ from the node's last.

@@ -56,7 +56,9 @@ give_answer() {
 }
 
 why_not() {
-    if (($1 == 2)); then
+    if (($1 == 2)) && is_running "$FAILED"; then
+        echo "$FAILED was refused by the controller; its log is in $LOGS"
+    elif (($1 == 2)); then
         echo "$FAILED is not running; its log is in $LOGS"
     else
         echo "it did not take effect in time; the daemons' logs are in $LOGS"

@@ -3,17 +3,39 @@
 : "${STATE:?}"
 
 STOP_SECONDS=20
+CHECK_IN_SECONDS=15
 
 upgrade() {
     local role
     for role; do
         case $role in
             accounting) ((!HAS_ACCOUNTING)) || upgrade_service slurmdbd sacctmgr show cluster ;;
-            controller) upgrade_service slurmctld squeue ;;
+            controller) upgrade_controller ;;
             clients) upgrade_clients ;;
             nodes) upgrade_nodes "${NODES[@]}" ;;
             *) upgrade_nodes "$role" ;;
         esac || return
+    done
+}
+
+# A controller holds back steps until it has heard from their nodes, and srun then waits a minute to ask again.
+# Nodes that are too old are never heard from. That is for the script to find, since the controller did come back.
+upgrade_controller() {
+    local name running=()
+    upgrade_service slurmctld squeue || return
+    for name in "${NODES[@]}"; do
+        ! is_up "$name" || running+=("$name")
+    done
+    poll "$CHECK_IN_SECONDS" have_checked_in "${running[@]}" || controller_is_alive || return 2
+}
+
+# have_checked_in NODE... succeeds once the controller knows their versions, which it does not save with its state.
+have_checked_in() {
+    local name listing
+    controller_is_alive || return 2
+    listing=$(scontrol --all --oneliner show node 2>/dev/null)
+    for name; do
+        [[ $listing =~ NodeHostName=$name\ +(Port=[0-9]+\ +)?Version=[0-9] ]] || return 1
     done
 }
 
@@ -93,7 +115,13 @@ has_ended() {
 
 # why_not_upgraded STATUS prints the last errors of the daemon that did not come back, each once and without its time.
 why_not_upgraded() {
-    if (($1 == 2)); then echo "$FAILED did not start"; else echo "$FAILED was not ready in time"; fi
+    if (($1 != 2)); then
+        echo "$FAILED was not ready in time"
+    elif is_running "$FAILED"; then
+        echo "$FAILED was refused by the controller"
+    else
+        echo "$FAILED did not start"
+    fi
     grep -aE 'error|fatal|^mount' "$STATE/$FAILED.err" | grep -avE "$ROUTINE_LINES" | sed -E 's/^\[[0-9T:.+-]*\] *//' |
         cut -c -500 | grep -an '' | sort -t: -k2 -u | sort -n | cut -d: -f2- | tail -n 8
 }
