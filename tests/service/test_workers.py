@@ -122,12 +122,12 @@ def test_a_cell_that_keeps_killing_its_worker_is_an_error_and_can_be_retried(sit
 
 
 def test_a_worker_mixes_versions_and_pins_and_records_the_image_of_each(site):
-    header = 'subject = "slurm"\nslurm.versions = { nodes = "slurm@20.11" }'
+    header = 'subject = "slurm"\nslurm.versions = { nodes = "slurm@20.11", clients = "slurm@20.11" }'
     case = site.crossver.write("mixed.sh", "srun /usr/sbin/slurmd -V", header)
     site.worker(slots=1)
     [cell] = site.answer("run", case, "--on", "slurm@22.05")["cells"]
     assert cell["stdout"].startswith("slurm-wlm 20.11.")
-    assert [each["source"] for each in cell["roles"]] == ["bookworm", "bullseye", "bookworm"]
+    assert [each["source"] for each in cell["roles"]] == ["bookworm", "bullseye", "bullseye"]
     assert {(each["image"],) for each in cell["roles"]} <= set(map(tuple, site.rows("SELECT digest FROM images")))
     pinned = [folder.parent.name for folder in CACHE.glob(f"*/*/{PINS}") if (folder / cell["run"]).is_symlink()]
     assert sorted(name.partition("-")[0] for name in pinned) == ["bookworm", "bullseye"]

@@ -99,8 +99,8 @@ def test_every_answer_names_the_roles_and_a_version_that_is_not_offered_is_a_gap
     assert cell["roles"][-1]["image"] in page
 
     other = Crossver(tmp_path_factory.mktemp("other"))
-    crossver("export", other.folder / "bundle")
-    other("import", "bundle")
+    crossver("events", "export", other.folder / "bundle")
+    other("events", "import", "bundle")
     assert other.json("show", "cases/mixed")["cells"][0]["roles"] == cell["roles"]
 
 
