@@ -12,12 +12,11 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from crossver.app.admin import notes
 from crossver.app.queries import repeating, search
 from crossver.app.runs import flakiness
 from crossver.cli import root
 from crossver.config import read_config
-from crossver.domain.events import MAX_TITLE_LENGTH
+from crossver.domain.events import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
 from crossver.domain.flakiness import suggest_masks
 from crossver.domain.text.large_texts import MAX_PICKED_LINES
 from crossver.render.reports import ci_summary, junit
@@ -172,7 +171,7 @@ def test_the_limits_of_answers_and_reports_are_those_of_the_code():
         *(repeating.MAX_REPEATED_BYTES, repeating.MAX_REPEATED_SCRIPTS),
         *(junit._MESSAGE_WIDTH, junit._MAX_DETAIL_CHARACTERS),
         *(flakiness.MAX_CELLS, suggest_masks.MAX_BYTES, suggest_masks.MAX_MASKS),
-        *(search.LONGEST_QUERY, MAX_PICKED_LINES, MAX_TITLE_LENGTH, notes.LONGEST_TEXT),
+        *(search.LONGEST_QUERY, MAX_PICKED_LINES, MAX_TITLE_LENGTH, MAX_TEXT_LENGTH),
     ]
 
 

@@ -26,7 +26,7 @@ from crossver.wiring import Wiring
 
 VARIABLE = "_CROSSVER_COMPLETE"
 
-_TAKE_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "unkeep", "note", "retract")
+_TAKE_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "unkeep", "note", "retract", "redact")
 _SELECTOR_ARGUMENTS = (("diff", "a"), ("diff", "b"))
 
 

@@ -1,4 +1,4 @@
-"""The NAME|OUTCOME argument of `note add` and `retract`."""
+"""The NAME|OUTCOME argument of `note add`, `retract` and `redact`."""
 
 import json
 import re
@@ -13,6 +13,10 @@ from crossver.render.json.shapes import Cell
 from crossver.wiring import Wiring
 
 
+def is_outcome_id(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name, re.IGNORECASE))
+
+
 def outcome_named(
     wiring: Wiring,
     name: str,
@@ -22,7 +26,7 @@ def outcome_named(
     identity: Callable[[Cell], object],
 ) -> UUID:
     """Returns the outcome with this id, or else one of the named reproducer's, if its cells have one `identity`."""
-    if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name):
+    if is_outcome_id(name):
         return UUID(name)
     shown = wiring.backend.answer(questions.Show(name=show.id_of(name), on=on, param=params), "json")
     cells: list[Cell] = [cell for cell in json.loads(shown.text)["cells"] if cell["behaviour"]]

@@ -33,6 +33,7 @@ _MODULES = {
     "unkeep": "keep",
     "note": "note",
     "retract": "retract",
+    "redact": "redact",
     "renormalise": "renormalise",
     "runs": "runs",
     "targets": "targets",

@@ -16,6 +16,9 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import RoleVersion
 
 MAX_TITLE_LENGTH = 200
+MAX_TEXT_LENGTH = 2000
+REDACTIONS = "redactions"
+"""The name of the stream that holds every redaction."""
 
 
 class Trigger(StrEnum):
@@ -122,7 +125,7 @@ class OutcomeRecorded:
     host: Host | None = None
     seconds: float | None = None
     cause: str | None = None
-    """The reason, if the status is an error or the cell was cancelled."""
+    """The reason, if the status is an error, or the cell was cancelled or redacted."""
     roles: tuple[RoleVersion, ...] = ()
     """What each role started on, if the header has `versions`."""
 
@@ -220,6 +223,26 @@ class NoteWithdrawn:
     note: UUID
 
 
+@dataclass(frozen=True, slots=True)
+class Redacted:
+    """A reproducer, or some of its output, was removed from all earlier events, even those that are imported later."""
+
+    reproducer: str
+    reason: str
+    outcomes: tuple[UUID, ...] = ()
+    """If there are none, the whole reproducer was removed. Otherwise these were, and any that has some of `output`."""
+    output: tuple[Digest, ...] = ()
+    ahead: tuple[UUID, ...] = ()
+    """These events count as earlier too. They were imported before, from a store whose clock was ahead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """This stands in the place of an event of which a redaction left nothing."""
+
+    stream: str
+
+
 Event: TypeAlias = (
     ReproducerRegistered
     | KeepingChanged
@@ -233,6 +256,8 @@ Event: TypeAlias = (
     | OutcomeRenormalised
     | NoteAdded
     | NoteWithdrawn
+    | Redacted
+    | Erased
 )
 E_co = TypeVar("E_co", bound=Event, covariant=True)
 
@@ -264,6 +289,21 @@ def stream_of(event: Event) -> str:
             return f"run/{event.run}"
         case OutcomeRecorded():
             return f"run/{event.run}/{event.ticket}"
+        case Redacted():
+            return REDACTIONS
+        case Erased():
+            return event.stream
+
+
+def reproducer_of(event: Event) -> str:
+    """Returns the id of the one reproducer whose text or output the event may hold, or else ""."""
+    match event:
+        case ReproducerRegistered() | KeepingChanged() | NoteAdded():
+            return event.reproducer
+        case OutcomeRecorded() | ChangeConfirmed() | DisagreementFound() | OutcomeRetracted() | OutcomeRenormalised():
+            return event.cell.reproducer
+        case ImageRecorded() | RunRequested() | RunEnded() | NoteWithdrawn() | Redacted() | Erased():
+            return ""
 
 
 def blobs_of(event: Event) -> tuple[Digest, ...]:

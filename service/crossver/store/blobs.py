@@ -1,6 +1,5 @@
 """Stores the content that events refer to by digest. Each blob is compressed, and stored only once."""
 
-import threading
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 from sqlalchemy import Executable, bindparam, select
 
+from crossver.domain import caches
 from crossver.domain.digests import Digest, digest_of
 from crossver.domain.errors import StoreError
 from crossver.domain.outcomes.model import Behaviour
@@ -32,7 +32,7 @@ _SELECT_BY_DIGESTS = select(blobs).where(blobs.c.digest.in_(bindparam("digests",
 
 # A digest always identifies the same value, in any store, so this cache cannot go stale.
 _decoded: LRUCache[tuple[Digest, type], tuple[Any, int]] = LRUCache(_CACHED_BYTES, getsizeof=lambda entry: entry[1])
-_decoded_lock = threading.Lock()
+_decoded_lock = caches.lock_for(_decoded)
 
 
 class Blob:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 Transaction: TypeAlias = Connection
 AnyRow: TypeAlias = "Row[*tuple[Any, ...]]"
 
-_WAIT_FOR_LOCK_SECONDS = 120
+WAIT_FOR_LOCK_SECONDS = 120
 # A frozen worker must not keep the log's lock from the others.
 _POSTGRES_OPTIONS = "-c idle_in_transaction_session_timeout=15s"
 # With the system's own settings, it takes hours to notice a server whose machine went away without a word.
@@ -137,7 +137,7 @@ def _parsed(url: str) -> URL:
 def _sqlite_engine(url: URL) -> Engine:
     # With no isolation level the driver starts no transaction by itself, and schema changes roll back like any other.
     engine = create_engine(
-        url, max_overflow=-1, connect_args={"timeout": _WAIT_FOR_LOCK_SECONDS, "isolation_level": None}
+        url, max_overflow=-1, connect_args={"timeout": WAIT_FOR_LOCK_SECONDS, "isolation_level": None}
     )
 
     @event.listens_for(engine, "connect")

@@ -159,7 +159,7 @@ cells = Table(
     Column("key", Text, primary_key=True),
     Column("reproducer", Text, nullable=False),
     Column("measured", BigInteger),  # position of the newest outcome that has a behaviour
-    Column("erred", BigInteger),  # position of an error that is newer still
+    Column("erred", BigInteger),  # position of an error, or a redacted outcome, that is newer still
     Index("cells_reproducer", "reproducer"),
 )
 

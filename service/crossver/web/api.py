@@ -12,7 +12,7 @@ import click
 import msgspec
 from flask import Blueprint, Response, request
 
-from crossver.app.admin import keeping, notes, retractions
+from crossver.app.admin import keeping, notes, redacting, retractions
 from crossver.app.queries.parameters import names_of, read_id, read_value
 from crossver.app.queries.questions import Changes, Events, Question, Runs
 from crossver.app.runs.finish import CANCELLED, cancel_run
@@ -22,7 +22,7 @@ from crossver.domain.text.quoting import printable, quoted
 from crossver.domain.text.times import format_iso
 from crossver.render.formats import FORMATS, Formats
 from crossver.render.json import shapes
-from crossver.render.json.documents import SCHEMA, note_document
+from crossver.render.json.documents import SCHEMA, note_document, redaction_document
 from crossver.store.events.log import last_event_time
 from crossver.web.context import question_of, request_parameters, service, store
 
@@ -116,6 +116,15 @@ class Retracting(msgspec.Struct, forbid_unknown_fields=True):
     reason: str
 
 
+class Redacting(msgspec.Struct, forbid_unknown_fields=True):
+    """Either `reproducer` or `outcome`. With `dry_run`, nothing is removed, and the answer says what would be."""
+
+    reason: str
+    reproducer: str | None = None
+    outcome: UUID | None = None
+    dry_run: bool = False
+
+
 def submit(body: Submission) -> shapes.Requested:
     """Queue a run."""
     return {"schema": SCHEMA, "run": service().submit(body)}
@@ -156,6 +165,13 @@ def retract(body: Retracting) -> shapes.Retracted:
     return {"schema": SCHEMA, "outcomes": list(map(str, retractions.retract(store(), body.outcome, body.reason)))}
 
 
+def redact(body: Redacting) -> shapes.Redaction:
+    """Remove a reproducer, or an outcome's output, from the record for good."""
+    if not (what := body.reproducer or body.outcome) or (body.reproducer and body.outcome):
+        raise InputError('give either "reproducer" or "outcome"')
+    return redaction_document((redacting.preview if body.dry_run else redacting.redact)(store(), what, body.reason))
+
+
 @dataclass(frozen=True, slots=True)
 class Write:
     path: str
@@ -176,6 +192,7 @@ WRITES = (
     Write("notes", add_note),
     Write("notes/{note}/withdraw", withdraw_note),
     Write("retractions", retract),
+    Write("redactions", redact),
 )
 
 

@@ -21,6 +21,7 @@ from crossver.web.openapi import description
 from crossver.web.operations import operations
 from crossver.web.pages import pages
 from crossver.web.policy import Policy
+from crossver.web.redacting import redacting_forms
 from crossver.web.reference import reference
 
 _HEADERS = {
@@ -49,7 +50,7 @@ def create_app(
     app.extensions["monitor"] = Monitor(store, check_broker)
     templating.install(app)
     access.install(app, policy.token)
-    for blueprint in (pages, actions, keeping_forms, exports, api, description, reference, operations):
+    for blueprint in (pages, actions, keeping_forms, redacting_forms, exports, api, description, reference, operations):
         app.register_blueprint(blueprint)
     app.register_error_handler(HTTPException, errors.handle_http_error)
     app.register_error_handler(CrossverError, errors.handle_crossver_error)

@@ -20,9 +20,9 @@ from crossver.web.app import create_app
 KEPT = Path(__file__).parents[1] / "kept" / "0.1.0"
 
 
-def send(sender, receiver, folder):
+def send(sender, receiver, folder, **options):
     export_bundle(sender, folder / "sent.bundle")
-    return import_bundle(receiver, folder / "sent.bundle")
+    return import_bundle(receiver, folder / "sent.bundle", **options)
 
 
 def lines_of(path):

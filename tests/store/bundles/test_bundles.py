@@ -88,8 +88,8 @@ def test_a_cut_at_any_byte_or_a_change_to_any_is_refused(bundle, sites, tmp_path
 
 
 def test_a_newer_format_is_named(bundle, sites):
-    bundle.write_bytes(bundle.read_bytes().replace(b"crossver bundle 1\n", b"crossver bundle 2\n"))
-    assert "format 2, and this crossver reads up to 1; upgrade" in refusal(sites("receiver"), bundle)
+    bundle.write_bytes(bundle.read_bytes().replace(b"crossver bundle 1\n", b"crossver bundle 3\n"))
+    assert "format 3, and this crossver reads up to 2; upgrade" in refusal(sites("receiver"), bundle)
 
 
 def last(lines, type):

@@ -1,6 +1,6 @@
 """Keeping a one-off, which puts it in the matrix under a title, and taking it out again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crossver.app.admin.notes import one_line
@@ -17,6 +17,7 @@ class OneOff:
     id: str
     title: str
     kept: bool
+    redacted: bool = False
 
 
 def keep(store: Database, name: str, title: str | None = None) -> str:
@@ -38,18 +39,21 @@ def one_off(store: Database, id: str, as_of: datetime | None = None) -> OneOff |
 def _one_off(tx: Transaction, id: str, as_of: datetime | None = None) -> OneOff | None:
     if not keepings.is_one_off(tx, id, as_of):
         return None
-    title = keepings.titles(tx, as_of).get(id) or reproducer_named(tx, id, as_of).title
-    return OneOff(id, title, records.registrations(tx, [id], as_of=as_of)[id].kept)
+    reproducer = reproducer_named(tx, id, as_of)
+    title = keepings.titles(tx, as_of).get(id) or reproducer.title
+    return OneOff(id, title, records.registrations(tx, [id], as_of=as_of)[id].kept, bool(reproducer.redacted))
 
 
 def _change(store: Database, name: str, *, kept: bool, title: str | None) -> str:
     with appending(store) as log:
-        id = reproducer_named(log.tx, name).id
+        id = (reproducer := reproducer_named(log.tx, name)).id
+        if kept and reproducer.redacted:
+            raise InputError(f"{id} was redacted, so there is nothing to keep")
         if not records.registrations(log.tx, [id]):
             hint = f'"crossver run {id}" puts it in the matrix' if kept else "it is not in the matrix"
             raise InputError(f"{id} has not been run; {hint}", on_pages=f"{id} has not been run; measure it first")
         if before := _one_off(log.tx, id):
-            if (now := OneOff(id, title or before.title, kept)) != before:
+            if (now := replace(before, title=title or before.title, kept=kept)) != before:
                 log.append(KeepingChanged(id, kept, now.title if now.title != before.title else ""))
         elif title:
             raise InputError(f'{id} is a file, not a one-off; set "title" in its header, and run it again')

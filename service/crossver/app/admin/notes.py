@@ -3,19 +3,19 @@
 from uuid import UUID
 
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.events import NoteAdded, NoteWithdrawn
+from crossver.domain.events import MAX_TEXT_LENGTH, NoteAdded, NoteWithdrawn
 from crossver.domain.reproducers.model import link_fault
 from crossver.store.database import Database
 from crossver.store.events.log import appending
 from crossver.store.reads import notes, records
 
-LONGEST_TEXT = 2000
-
 
 def add_note(store: Database, outcome: UUID, text: str, link: str = "") -> notes.Note:
     """Adds a note to this outcome's behaviour, in its row. Adding the same note twice records it once."""
     text, link = one_line(text, "note"), link.strip()
-    if fault := link_fault(link) or (len(link) > LONGEST_TEXT and f"the link is over {LONGEST_TEXT:,} characters"):
+    if fault := link_fault(link) or (
+        len(link) > MAX_TEXT_LENGTH and f"the link is over {MAX_TEXT_LENGTH:,} characters"
+    ):
         raise InputError(fault)
     with appending(store) as log:
         event = records.outcome(log.tx, outcome).event
@@ -35,7 +35,7 @@ def withdraw_note(store: Database, id: UUID) -> notes.Note:
     return note
 
 
-def one_line(text: str, noun: str, longest: int = LONGEST_TEXT) -> str:
+def one_line(text: str, noun: str, longest: int = MAX_TEXT_LENGTH) -> str:
     line = " ".join(text.split())
     if not line or len(line) > longest:
         raise InputError(f"a {noun} needs some words, of up to {longest:,} characters")

@@ -8,7 +8,7 @@ from functools import lru_cache
 from crossver.app.queries.show import reproducer_named
 from crossver.app.reproducers import loading
 from crossver.domain.digests import Digest
-from crossver.domain.errors import InputError, UnknownNameError
+from crossver.domain.errors import BusyError, InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, ReproducerRegistered
 from crossver.domain.outcomes.normalise import normalise, rules_digest
 from crossver.domain.outcomes.observations import Observation
@@ -18,7 +18,7 @@ from crossver.store import blobs
 from crossver.store.blobs import Blob
 from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events.log import appending
-from crossver.store.reads import records, renormalisations
+from crossver.store.reads import records, redactions, renormalisations
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +70,16 @@ def renormalise(store: Database, reproducer: Reproducer) -> Renormalised:
     with store.read() as tx:
         allow_long_idle(tx)
         before = records.registrations(tx, [reproducer.id])[reproducer.id]
-        edited = blobs.get(tx, before.definition, Reproducer).script.revision != reproducer.script.revision
+        recorded = blobs.get(tx, before.definition, Reproducer)
+        if recorded.redacted:
+            return Renormalised(reproducer.id, 0, 0, edited=False)
+        edited = recorded.script.revision != reproducer.script.revision
         count, events, behaviours = _apply_masks(tx, reproducer, definition.digest)
+        redacted = redactions.every(tx)
     with appending(store) as log:
         allow_long_idle(log.tx)
+        if redactions.every(log.tx) != redacted:
+            raise BusyError("something was redacted in the meantime, and must not be written back; run this again")
         # Another command may have done the same meanwhile.
         done = renormalisations.newest(log.tx, [event.outcome for event in events])
         events = [

@@ -176,7 +176,7 @@ def news_of(store: Database, run: str) -> News:
     results = list(answer_of_run(store, run).results)
     tickets = set(ending.newly_failed if ending else ())
     errors = (result.record.event for result in results if result.record.event.status is Status.ERROR)
-    failed = [result for result in results if result.record.event.ticket in tickets]
+    failed = [result for result in results if result.behaviour and result.record.event.ticket in tickets]
     return News(found, changes_of(store, run), failed, Counter(event.cause or "" for event in errors))
 
 

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from crossver.app.queries.measurements import MeasurementReader
 from crossver.app.queries.results import Result
 from crossver.app.queries.views import Section, section_of
+from crossver.domain import caches
 from crossver.domain.outcomes.caveats.model import Measurement, needs_logs
 from crossver.domain.outcomes.cells import RowKey
 from crossver.domain.outcomes.model import Behaviour
@@ -20,7 +21,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.store import blobs
 from crossver.store.database import Transaction
 from crossver.store.events.log import store_id
-from crossver.store.reads import history, keepings, notes, records, renormalisations, retractions
+from crossver.store.reads import history, keepings, notes, records, redactions, renormalisations, retractions
 from crossver.store.reads.records import Record
 from crossver.store.work import scheduled_files
 
@@ -44,14 +45,14 @@ def _size(section: Section) -> int:
 
 # A key includes everything that its section was built from, so this cache cannot go stale.
 _sections: LRUCache[Hashable, Section] = LRUCache(_CACHED_BYTES, getsizeof=_size)
-_sections_lock = Lock()
+_sections_lock = caches.lock_for(_sections)
 _building_lock = Lock()
 
 
 def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer]:
     kept = records.registrations(tx, as_of=as_of, kept_only=True).values()
     definitions = blobs.get_all(tx, (entry.definition for entry in kept), Reproducer)
-    return [definitions[entry.definition] for entry in kept]
+    return [each for entry in kept if not (each := definitions[entry.definition]).redacted]
 
 
 def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
@@ -106,6 +107,10 @@ class ResultReader:
         self._departures = scheduled_files.departures(tx, as_of)
         for id, departure in self._departures.items():
             self._remark_keys[id].append(departure)
+        redacted = redactions.every(tx)
+        caches.clear_once_for([redaction.id for redaction in redacted])
+        for redaction in redacted:
+            self._remark_keys[redaction.event.reproducer].append(redaction.id)
         self._retracted = retractions.by_outcome(tx, as_of)
         for retraction in self._retracted.values():
             self._remark_keys[retraction.event.cell.reproducer].append(retraction.id)
@@ -184,11 +189,12 @@ class ResultReader:
             self.titled(reproducer),
             shown,
             behaviour,
-            stale=event.revision != reproducer.script.revision,
+            stale=event.revision != reproducer.script.revision and event.status is not Status.REDACTED,
             others=tuple(self._behaviour(d) for d in dict.fromkeys(digests) if d and d != event.behaviour),
             erred=past[-1] if past[-1] is not shown and past[-1].event.status is Status.ERROR else None,
             notes=self._notes.get((row, event.behaviour), ()),
             retraction=self._retracted.get(shown.id),
+            redacted=past[-1] if past[-1] is not shown and past[-1].event.status is Status.REDACTED else None,
             known=self.known,
             measurement=self.measurements.read(reproducer, event, behaviour) if behaviour else None,
             peers=peers,

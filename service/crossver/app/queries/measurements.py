@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from threading import Lock
 
 from cachetools import LRUCache
 
+from crossver.domain import caches
 from crossver.domain.digests import Digest
 from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.caveats.builds import is_incomplete
@@ -24,7 +24,7 @@ _BATCH_SIZE = 200
 
 # The key is an observation's digest, so this cache cannot go stale.
 _logs: LRUCache[Digest, Logs] = LRUCache(16 << 20, getsizeof=lambda logs: 300 + len(logs.errors))
-_logs_lock = Lock()
+_logs_lock = caches.lock_for(_logs)
 
 
 class MeasurementReader:

@@ -19,6 +19,8 @@ MAX_REPEATED_SCRIPTS = 10
 
 def commands_for(reproducer: Reproducer, on: Sequence[str], rows: Sequence[Params]) -> str:
     """Returns commands that write the script and its includes byte for byte, and run these rows on these targets."""
+    if reproducer.redacted:
+        return "# The script was redacted, so this cannot be repeated.\n"
     script = reproducer.script
     options = [word for name in on or [script.subject] for word in ("--on", name)]
     params = [word for pair in _narrowing(reproducer, rows) for word in ("--param", pair)]

@@ -40,7 +40,7 @@ class Result:
     reproducer: Reproducer
     record: Record
     behaviour: Behaviour | None
-    """This is None if the cell was cancelled or ended in an error."""
+    """This is None if the cell was cancelled, ended in an error or was redacted."""
     stale: bool = False
     others: tuple[Behaviour, ...] = ()
     """These are the other behaviours that a flaky cell has had recently."""
@@ -48,6 +48,8 @@ class Result:
     """This is set if the cell's newest record is an error that came after `record`."""
     notes: Sequence[Note] = ()
     retraction: Retraction | None = None
+    redacted: Record | None = None
+    """This is set if the cell's newest record came after `record`, and was redacted."""
     known: frozenset[Target] = field(default=frozenset(), repr=False, compare=False)
     """These are all the targets on record, shown or not. They decide whether a name needs to include its source."""
     measurement: Measurement | None = field(default=None, repr=False, compare=False)
@@ -190,6 +192,7 @@ class Result:
             *(["the cluster had not settled when it was read"] if event.settled is False else []),
             *(f"hit the cap on {limit}" for limit in event.limits_hit),
             *([f"a later run ended in an error: {self.erred.event.cause}"] if self.erred else []),
+            *([f"a later outcome was redacted: {self.redacted.event.cause}"] if self.redacted else []),
         ]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from sys import intern
-from threading import Lock
 
 from cachetools import LRUCache
 
 from crossver.app.queries.results import Result
+from crossver.domain import caches
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.masks import LOG_STAMP
 from crossver.domain.outcomes.model import Behaviour
@@ -60,7 +60,7 @@ class Lines:
 
 # The key is the digest of a behaviour or an observation, so this cache cannot go stale.
 _indexed: LRUCache[Digest, Lines] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda lines: lines.size)
-_indexed_lock = Lock()
+_indexed_lock = caches.lock_for(_indexed)
 
 
 def lines_for(tx: Transaction, query: FuzzyLine, wanted: Mapping[Digest, Result]) -> dict[Digest, Lines]:

@@ -223,7 +223,7 @@ class Section:
         draining = [target for row in rows for target in row.draining]
         where = counted(len(targets), "target")
         if not rows:
-            return "nothing is measured"
+            return "its script and its outcomes were redacted" if self.reproducer.redacted else "nothing is measured"
         if len(rows) > 1:
             drains = (
                 f"{_count_with_verb(sum(bool(row.draining) for row in rows), 'drain')} a node, " if draining else ""

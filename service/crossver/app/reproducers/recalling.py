@@ -25,6 +25,8 @@ def recall(store: Database, names: Sequence[str], *, fit: bool = True) -> Recall
             reproducer.id: reproducer for reproducer in (reproducer_named(tx, name) for name in dict.fromkeys(names))
         }
         kept = {entry.kept for entry in records.registrations(tx, found).values()}
+    if redacted := next((each.id for each in found.values() if each.redacted), None):
+        raise InputError(f"{redacted} was redacted, so the record has no script to run; give its file or its text")
     if not fit and (fitted := next((each.id for each in found.values() if each.fitting), None)):
         raise InputError(f"{fitted} is recorded with a fitted cluster; for the plain one, give its script or its file")
     if len(kept) > 1:

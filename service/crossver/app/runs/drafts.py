@@ -58,6 +58,8 @@ def draft_of_reproducer(store: Database, name: str, offer: Offer) -> Draft:
 
 
 def _draft(reproducer: Reproducer, on: Sequence[str]) -> Draft:
+    if reproducer.redacted:
+        raise InputError(f"{reproducer.id} was redacted, so the record has no script to edit")
     subject = reproducer.script.subject
     on = [text for text in on if parse_selector(text).subject == subject]
     # If the script alone does not imply its subject, that subject's versions are ticked so that it is not lost.

@@ -244,7 +244,7 @@ class Worker:
         plan = self._plan_of(ticket.run)
         # The log's lock keeps two workers with different images from each pinning half of a group.
         with appending(self._store) as log:
-            definitions = blobs.get_all(log.tx, (part.definition for part in plan.parts), Reproducer)
+            definitions = blobs.get_all(log.tx, records.run(log.tx, ticket.run).request.definitions, Reproducer)
             moving = [digest for digest, reproducer in definitions.items() if plan.accepts(reproducer, held)]
             target = queue.pin(log.tx, ticket, held.version, moving, refreshed=plan.fresh_since is not None)
             if not target and records.run(log.tx, ticket.run).state is RunState.RUNNING:

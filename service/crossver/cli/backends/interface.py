@@ -14,6 +14,7 @@ from crossver.domain.targets.selectors import Selector
 from crossver.domain.targets.subjects import BUILT_IN
 from crossver.domain.text.plurals import counted
 from crossver.render.formats import Printed
+from crossver.render.json.shapes import Redaction
 from crossver.wiring import NOT_THROUGH_A_SERVICE
 
 if TYPE_CHECKING:
@@ -124,3 +125,7 @@ class Backend(ABC):
 
     @abstractmethod
     def retract(self, outcome: UUID, reason: str) -> Sequence[UUID]: ...
+
+    @abstractmethod
+    def redact(self, what: str | UUID, reason: str, *, dry_run: bool) -> Redaction:
+        """`what` is a reproducer's name or an outcome's id. A dry run only says what would go."""

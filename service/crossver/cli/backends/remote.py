@@ -29,6 +29,7 @@ from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.text.quoting import printable, quoted, visible_lines
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS, Printed, json_text
+from crossver.render.json.shapes import Redaction
 from crossver.wiring import NOT_THROUGH_A_SERVICE
 
 logger = logging.getLogger(__name__)
@@ -138,6 +139,11 @@ class RemoteBackend(Backend):
 
     def retract(self, outcome: UUID, reason: str) -> Sequence[UUID]:
         return list(map(UUID, self._api.post("retractions", {"outcome": outcome, "reason": reason})["outcomes"]))
+
+    def redact(self, what: str | UUID, reason: str, *, dry_run: bool) -> Redaction:
+        body = {"reproducer" if isinstance(what, str) else "outcome": what, "reason": reason, "dry_run": dry_run}
+        document: Redaction = self._api.post("redactions", body)
+        return document
 
     def wait(self, run: str, stop: threading.Event) -> None:
         """Once the run has been found, this keeps waiting even if the service is down for a while."""

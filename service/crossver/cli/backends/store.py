@@ -27,6 +27,8 @@ from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.sources import Source
 from crossver.render.exit_codes import ExitCode
 from crossver.render.formats import FORMATS, Printed
+from crossver.render.json.documents import redaction_document
+from crossver.render.json.shapes import Redaction
 from crossver.wiring import Wiring
 
 
@@ -160,3 +162,10 @@ class StoreBackend(Backend):
         from crossver.app.admin import retractions
 
         return retractions.retract(self._wiring.store, outcome, reason)
+
+    def redact(self, what: str | UUID, reason: str, *, dry_run: bool) -> Redaction:
+        from crossver.app.admin import redacting
+
+        return redaction_document(
+            (redacting.preview if dry_run else redacting.redact)(self._wiring.store, what, reason)
+        )

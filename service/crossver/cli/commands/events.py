@@ -30,11 +30,15 @@ def export(wiring: Wiring, file: Path) -> None:
 
 @events.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.option("--redact", is_flag=True, help="Let the bundle's redactions remove what this store itself recorded.")
 @click.pass_obj
-def import_(wiring: Wiring, file: Path) -> None:
+def import_(wiring: Wiring, file: Path, redact: bool) -> None:
     """Merge the bundle FILE into the record. If any of it is invalid, nothing is imported."""
-    merged = import_bundle(wiring.store, file)
+    merged = import_bundle(wiring.store, file, redact=redact)
     click.echo(f"imported {counted(merged.new, 'event')}; {merged.known:,} of the bundle's were already here")
+    for each in merged.redactions:
+        what = "some of its output" if each.outcomes else "it"
+        click.echo(f"{each.reproducer}: the bundle redacts {what}, here too: {each.reason}", err=True)
     for id in merged.redefined:
         warning = "the bundle has a newer and different script, so this store's outcomes are stale until it is run"
         click.echo(f"{id}: {warning}", err=True)

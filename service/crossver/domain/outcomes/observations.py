@@ -20,11 +20,12 @@ class Status(StrEnum):
     CLUSTER_FAILED = "cluster-failed"
     ERROR = "error"
     CANCELLED = "cancelled"
+    REDACTED = "redacted"
 
     @property
     def measured(self) -> bool:
         """This is true if the status says something about the target. Only then does an outcome have a behaviour."""
-        return self not in (Status.ERROR, Status.CANCELLED)
+        return self not in (Status.ERROR, Status.CANCELLED, Status.REDACTED)
 
 
 class Limit(StrEnum):

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import always_encoded, set_fields
 from crossver.domain.outcomes.observations import Status
-from crossver.domain.text.quoting import is_plain, quoted
+from crossver.domain.text.quoting import is_plain, quoted, shortened
 
 Params: TypeAlias = Mapping[str, str]
 
@@ -242,6 +242,8 @@ class Reproducer:
     """The author's explanation of a race in the subject that may make cells flaky. It is usually empty."""
     claims: tuple[Claim, ...] = ()
     fitting: Fitting | None = None
+    redacted: str = ""
+    """The reason, if this is only the placeholder that a redaction left."""
 
     @cached_property
     def rows(self) -> Sequence[Params]:
@@ -262,6 +264,13 @@ class Reproducer:
         if self.label and row:
             return substitute(self.label, row)
         return " ".join(f"{name}={row[name]}" for name in self.params if name in row)
+
+
+def placeholder(id: str, subject: str, reason: str) -> Reproducer:
+    """Returns what stands in the place of a redacted reproducer. Imports compare it, so it must never change."""
+    words = f"redacted: {reason}"
+    text = f"# {words}\n"
+    return Reproducer(id, text, Script(text.encode(), subject), shortened(words, 200), redacted=reason)
 
 
 def composed(name: str) -> str:

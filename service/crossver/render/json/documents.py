@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from crossver.app.queries.changes import Change
 from crossver.app.queries.questions import Changes, Events, Runs
@@ -22,6 +23,9 @@ from crossver.domain.text.times import format_iso, format_time
 from crossver.render.json import shapes
 from crossver.store.events.envelopes import Envelope
 from crossver.store.reads.notes import Note
+
+if TYPE_CHECKING:
+    from crossver.app.admin.redacting import Removal
 
 SCHEMA = 1
 
@@ -222,6 +226,16 @@ def targets_document(listing: Listing) -> shapes.Targets:
             }
             for t, image in listing.images.items()
         ],
+    }
+
+
+def redaction_document(removal: "Removal") -> shapes.Redaction:
+    return {
+        "schema": SCHEMA,
+        "reproducer": removal.reproducer,
+        "goes": list(removal.goes),
+        "stays": removal.stays,
+        "shared_with": list(removal.shared_with),
     }
 
 

@@ -485,6 +485,15 @@ class Retracted(Document):
     outcomes: list[str]
 
 
+class Redaction(Document):
+    """`goes` is empty if it was redacted before. `shared_with` names the reproducers that keep the same output."""
+
+    reproducer: str
+    goes: list[str]
+    stays: list[str]
+    shared_with: list[str]
+
+
 class Fault(TypedDict):
     status: int
     code: str

@@ -14,7 +14,7 @@ from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.reproducers.header.includes import reader_of
-from crossver.domain.reproducers.model import Reproducer, id_fault
+from crossver.domain.reproducers.model import Reproducer, id_fault, placeholder
 from crossver.domain.targets.model import SUBJECTS, Target, subject_name_fault
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image
@@ -85,6 +85,10 @@ def _check_reproducer(reproducer: Reproducer) -> str:
     script = reproducer.script
     require(not id_fault(reproducer.id), f"{quoted(reproducer.id)} cannot be a reproducer's id")
     require(script.subject in SUBJECTS or not subject_name_fault(script.subject), "its reproducer has no subject")
+    if reason := reproducer.redacted:
+        plain = is_plain(reason) and reproducer == placeholder(reproducer.id, script.subject, reason)
+        require(plain, f"{reproducer.id} is redacted, but holds more than its reason")
+        return reproducer.id
     read = read_reproducer(
         # Bytes that are not UTF-8 are spelled out in the text, which may so outgrow its file.
         reproducer.text.encode()[:MAX_SCRIPT_BYTES],

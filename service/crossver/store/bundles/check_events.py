@@ -1,6 +1,6 @@
 """Checks the events of a bundle before they are imported.
 
-A bundle is untrusted, and nothing can be removed from the log, so an event must have all that its readers rely on.
+A bundle is untrusted, and no event can be taken out of the log, so an event must have all that its readers rely on.
 """
 
 import re
@@ -16,9 +16,11 @@ from sqlalchemy import bindparam, select
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
+    MAX_TEXT_LENGTH,
     MAX_TITLE_LENGTH,
     ChangeConfirmed,
     DisagreementFound,
+    Erased,
     Event,
     ImageRecorded,
     KeepingChanged,
@@ -27,6 +29,7 @@ from crossver.domain.events import (
     OutcomeRecorded,
     OutcomeRenormalised,
     OutcomeRetracted,
+    Redacted,
     ReproducerRegistered,
     RunEnded,
     RunRequested,
@@ -35,7 +38,7 @@ from crossver.domain.events import (
 )
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.observations import Observation
+from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.plans import Plan
 from crossver.domain.reproducers.model import Reproducer, id_fault, link_fault
 from crossver.domain.targets.roles import RoleVersion
@@ -130,6 +133,12 @@ class EventChecker:
                 self._blob(event.behaviour, Behaviour)
             case NoteWithdrawn():
                 require(not id_fault(event.reproducer), "its reproducer's id is invalid")
+            case Redacted():
+                require(not id_fault(event.reproducer), "its reproducer's id is invalid")
+                require(is_plain(event.reason) and 0 < len(event.reason) <= MAX_TEXT_LENGTH, "its reason is invalid")
+                self._require_registered(event.reproducer)
+            case Erased():
+                require(is_plain(event.stream) and len(event.stream) <= 500, "its stream's name is invalid")
 
     def _request(self, event: RunRequested) -> None:
         require(_NAME.fullmatch(event.run), "its run has no id")
@@ -168,7 +177,8 @@ class EventChecker:
 
     def _is_measured(self, outcome: UUID, cell: Cell) -> bool:
         event = self._outcomes.get(outcome) or records.as_measured(self._tx, outcome).event
-        return event.cell == cell and event.status.measured
+        # An event that names a redacted outcome is erased before the import ends.
+        return event.status is Status.REDACTED or (event.cell == cell and event.status.measured)
 
     def _in_run(self, run: str, cell: Cell, *, may_be_open: bool = False) -> None:
         require(cell.reproducer in self._reproducers_of(run, may_be_open=may_be_open), "its run has no such reproducer")

@@ -18,6 +18,7 @@ from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events import integrity
 from crossver.store.events.envelopes import Envelope
 from crossver.store.events.integrity import Verification
+from crossver.store.reads import redactions
 
 _STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".lock")
 _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
@@ -32,7 +33,7 @@ def export_bundle(database: Database, path: Path) -> Verification:
             raise InputError(f"{shown} {fault}; name another file")
         with database.read() as tx, _replacing(real) as file:
             allow_long_idle(tx)
-            file_format.write(file, _lines(tx, found))
+            file_format.write(file, _lines(tx, found), 2 if redactions.every(tx) else 1)
     except BadBundleError as error:
         raise StoreError(f"{shown} was not written, because it could not be imported: {error}") from None
     except OSError as error:

@@ -23,7 +23,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format. It adds redactions, and a bundle that has none is written in format 1 for older releases."""
 MAX_EVENT_BYTES = 16 << 20
 MAX_LINE_BYTES = 96 << 20
 FREE_BYTES = 256 << 20
@@ -73,14 +74,14 @@ def format_of(file: BinaryIO) -> int | None:
     return int(label[1]) if label else None
 
 
-def write(file: BinaryIO, lines: Iterable[Line]) -> None:
+def write(file: BinaryIO, lines: Iterable[Line], format: int = 1) -> None:
     checksum, packer, size, unpacked = hashlib.sha256(), zstd.ZstdCompressor(), 0, 0
 
     def put(content: bytes) -> int:
         checksum.update(content)
         return file.write(content)
 
-    size += put(_skippable(b"crossver bundle %d\n" % FORMAT))
+    size += put(_skippable(b"crossver bundle %d\n" % format))
     for line in lines:
         text = _encoder.encode(line) + b"\n"
         unpacked += len(text)

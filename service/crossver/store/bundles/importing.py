@@ -8,30 +8,33 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO
+from uuid import UUID
 
 import msgspec
 from sqlalchemy import select
 
-from crossver.domain.digests import digest_of
+from crossver.domain.digests import Digest, digest_of
 from crossver.domain.errors import InputError
-from crossver.domain.events import Event, ReproducerRegistered
+from crossver.domain.events import Event, Redacted, ReproducerRegistered, blobs_of, reproducer_of
 from crossver.domain.reproducers.model import Reproducer
-from crossver.domain.text.quoting import printable, quoted
+from crossver.domain.text.quoting import printable, quoted, shortened
 from crossver.domain.text.times import format_time
 from crossver.store import blobs, codec, tables
 from crossver.store.bundles import file_format
 from crossver.store.bundles.check_events import EventChecker
 from crossver.store.bundles.file_format import BadBundleError, BlobLine, EventLine, Line, error_text
 from crossver.store.database import Database, Transaction, allow_long_idle
+from crossver.store.erasing import purge
+from crossver.store.events import redacting
 from crossver.store.events.envelopes import SCHEMA, TYPES, Envelope
-from crossver.store.events.log import Log, appending
+from crossver.store.events.log import Log, appending, store_id
 from crossver.store.events.projections import Projector
-from crossver.store.reads import records
+from crossver.store.reads import records, redactions
 
 MAX_TIME_AHEAD = timedelta(days=1)
 """How far in the future an event may be dated.
 
-Until that time it would hide every newer measurement, and it could never be removed.
+Until that time it would hide every newer measurement, and it could only be redacted.
 """
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -47,9 +50,13 @@ class Merged:
     """The ids of the reproducers that this store already had, and whose revision the import changed."""
     ahead: datetime | None = None
     """The time of the newest imported event, if that lies in the future."""
+    redactions: list[Redacted] = field(default_factory=list)
+    """The redactions that the bundle brought."""
+    rewritten: int = 0
+    """The number of events, this store's or the bundle's, from which a redaction removed something."""
 
 
-def import_bundle(database: Database, path: Path) -> Merged:
+def import_bundle(database: Database, path: Path, *, redact: bool = False) -> Merged:
     shown = printable(str(path))
     try:
         # Without the flag, a pipe that nothing writes to would be waited for.
@@ -60,30 +67,66 @@ def import_bundle(database: Database, path: Path) -> Merged:
         with open(descriptor, "rb") as file:
             file_format.check_checksum(file)
             with appending(database) as log:
-                return _merge(log, file)
+                merged = _merge(log, file, redact=redact)
     except BadBundleError as error:
         raise InputError(f"{shown}: nothing was imported: {error}") from None
     except OSError as error:
         raise InputError(f"{shown}: cannot be read ({error.strerror}); check its path and permissions") from None
+    if merged.rewritten:
+        purge(database)
+    return merged
 
 
-def _merge(log: Log, file: BinaryIO) -> Merged:
+def _merge(log: Log, file: BinaryIO, *, redact: bool) -> Merged:
     allow_long_idle(log.tx)
     merged, checker, before = Merged(), EventChecker(log.tx), records.registrations(log.tx)
-    projector = Projector(log.tx)
+    projector, conflicts = Projector(log.tx), list[UUID]()
+    # Redacted blobs must not be written even for a moment, because a database's own log would keep them.
+    needed = _needed_blobs(log, file) if redactions.every(log.tx) else None
     for batch in _batches(file_format.read(file)):
-        blobs.put_compressed(log.tx, dict(_blob(line) for line in batch if isinstance(line, BlobLine)))
+        wanted = (line for line in batch if isinstance(line, BlobLine) and (needed is None or line.digest in needed))
+        blobs.put_compressed(log.tx, dict(map(_blob, wanted)))
         envelopes = [_envelope(line, log.now) for line in batch if isinstance(line, EventLine)]
-        new = [(envelope, _event(envelope)) for envelope in _unknown(log.tx, envelopes)]
+        new = [(envelope, _event(envelope)) for envelope in _unknown(log.tx, envelopes, conflicts)]
         checker.check(new)
         log.merge(new, projector)
         merged.new, merged.known = merged.new + len(new), merged.known + len(envelopes) - len(new)
+        merged.redactions += (event for _, event in new if isinstance(event, Redacted))
         for envelope, _ in new:
             if envelope.occurred_at > (merged.ahead or log.now):
                 merged.ahead = envelope.occurred_at
     projector.finish()
-    merged.redefined = list(_redefined(log.tx, before))
+    redacted = {each.reproducer for each in merged.redactions if not each.outcomes}
+    merged.redefined = [id for id in _redefined(log.tx, before) if id not in redacted]
+    merged.rewritten = _apply_redactions(log.tx, conflicts, redact=redact)
     return merged
+
+
+def _needed_blobs(log: Log, file: BinaryIO) -> set[Digest]:
+    """Returns the digests that are named by the events which the store lacks."""
+    needed: set[Digest] = set()
+    for batch in _batches(file_format.read(file)):
+        envelopes = [_envelope(line, log.now) for line in batch if isinstance(line, EventLine)]
+        needed.update(digest for each in _unknown(log.tx, envelopes, []) for digest in blobs_of(_event(each)))
+    return needed
+
+
+def _apply_redactions(tx: Transaction, conflicts: Sequence[UUID], *, redact: bool) -> int:
+    """Returns how many events it rewrote. Only a redaction excuses a conflict, in which an event has two contents."""
+    every = redactions.every(tx)
+    edits = redacting.edits_for(tx, every) if every else redacting.Edits()
+    for id in conflicts:
+        if id not in edits.in_scope:
+            raise BadBundleError(f'event {id} is known with other content; run "crossver events verify" at each site')
+    # Two sites may use one id for different scripts, so nobody else's redaction removes this store's work unasked.
+    here = store_id(tx)
+    own = {reproducer_of(each.old) for each in edits.rewrites if each.envelope.origin == here} - {""}
+    if own and not redact:
+        loss = f"what this store recorded of {shortened(', '.join(sorted(own)), 500)}"
+        raise BadBundleError(f"its redactions would remove for good {loss}; add --redact to allow that")
+    if edits.rewrites:
+        redacting.apply(tx, edits)
+    return len(edits.rewrites)
 
 
 def _batches(lines: Iterable[tuple[Line, int]]) -> Iterator[list[Line]]:
@@ -127,7 +170,8 @@ def _envelope(line: EventLine, now: datetime) -> Envelope:
     return envelope
 
 
-def _unknown(tx: Transaction, envelopes: Sequence[Envelope]) -> Iterator[Envelope]:
+def _unknown(tx: Transaction, envelopes: Sequence[Envelope], conflicts: list[UUID]) -> Iterator[Envelope]:
+    """Yields the events that the store lacks, and adds to `conflicts` those that it has with other content."""
     events = tables.events
     query = select(events.c.id, events.c.checksum).where(events.c.id.in_([each.id for each in envelopes]))
     known = {row.id: row.checksum for row in tx.execute(query)}
@@ -136,9 +180,7 @@ def _unknown(tx: Transaction, envelopes: Sequence[Envelope]) -> Iterator[Envelop
             known[envelope.id] = envelope.checksum
             yield envelope
         elif known[envelope.id] != envelope.checksum:
-            raise BadBundleError(
-                f'event {envelope.id} is known with other content; run "crossver events verify" at each site'
-            )
+            conflicts.append(envelope.id)
 
 
 def _event(envelope: Envelope) -> Event:

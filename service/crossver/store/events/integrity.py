@@ -36,15 +36,19 @@ class Verification:
 def rebuild(database: Database) -> int:
     """Rebuilds every projection in one transaction, and returns the number of events."""
     with log.appending(database) as held:
-        tx = held.tx
-        allow_long_idle(tx)
-        for table in tables.PROJECTIONS:
-            table.create(tx, checkfirst=True)
-            tx.execute(table.delete())
-        found = Verification()
-        _project(intact_events(tx, found), tx)
-        if found.faults:
-            raise StoreError(f"the log is damaged, so the projections were left as they were: {found.faults[0]}")
+        return project_again(held.tx)
+
+
+def project_again(tx: Transaction) -> int:
+    """Does the work of `rebuild`, in a transaction that holds the log's lock."""
+    allow_long_idle(tx)
+    for table in tables.PROJECTIONS:
+        table.create(tx, checkfirst=True)
+        tx.execute(table.delete())
+    found = Verification()
+    _project(intact_events(tx, found), tx)
+    if found.faults:
+        raise StoreError(f"the log is damaged, so the projections were left as they were: {found.faults[0]}")
     return found.events
 
 

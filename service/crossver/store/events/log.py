@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Executable, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, false, func, insert, select, update
 
 from crossver.domain.events import Event, OutcomeRecorded, Recorded, stream_of
 from crossver.store import codec
-from crossver.store.database import AnyRow, Database, Transaction, clock
-from crossver.store.events.envelopes import SCHEMA, Envelope, envelope_of
+from crossver.store.database import AnyRow, Database, Transaction, clock, now
+from crossver.store.events.envelopes import OLDEST_FIRST, SCHEMA, Envelope, envelope_of
 from crossver.store.events.projections import Projector
 from crossver.store.tables import events, head
 
@@ -114,6 +114,12 @@ def last_event_time(tx: Transaction) -> datetime:
     """Returns the time of the newest event, whether it was recorded here or imported."""
     when: datetime = max(filter(None, tx.execute(select(head.c.occurred_at, head.c.imported_until)).one()))
     return when
+
+
+def imported_ahead(tx: Transaction) -> tuple[UUID, ...]:
+    """Returns the ids of the imported events whose times are still in the future here."""
+    ahead = select(events.c.id).where(events.c.arrival != 0, events.c.occurred_at > now(tx))
+    return tuple(tx.scalars(ahead.order_by(*OLDEST_FIRST)))
 
 
 def last_position(tx: Transaction) -> int:

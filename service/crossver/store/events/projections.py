@@ -26,7 +26,7 @@ from crossver.domain.events import (
 )
 from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, upsert
-from crossver.store.reads.records import NEWEST_FIRST, not_retracted
+from crossver.store.reads.records import MEASURED, NEWEST_FIRST, not_retracted
 from crossver.store.reads.renormalisations import row_key
 from crossver.store.tables import (
     cells,
@@ -53,7 +53,7 @@ _NEWEST = (
     .order_by(*NEWEST_FIRST)
     .limit(1)
 )
-_NEWEST_MEASURED = _NEWEST.where(outcomes.c.status != Status.ERROR.value)
+_NEWEST_MEASURED = _NEWEST.where(MEASURED)
 
 
 @cache

@@ -8,11 +8,10 @@ from uuid import UUID
 from sqlalchemy import exists, func, select
 
 from crossver.domain.events import ChangeConfirmed, DisagreementFound, OutcomeRecorded, Recorded, RunState
-from crossver.domain.outcomes.observations import Status
 from crossver.store.database import Transaction, now
 from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
 from crossver.store.reads import records, renormalisations, retractions
-from crossver.store.reads.records import NEWEST_FIRST, Record, not_retracted
+from crossver.store.reads.records import MEASURED, NEWEST_FIRST, Record, not_retracted
 from crossver.store.tables import cells, changes, doubts, outcomes, runs
 
 FLAKY_FOR = timedelta(days=14)
@@ -26,7 +25,7 @@ def baselines(tx: Transaction, reproducers: Collection[str]) -> list[Record]:
     """
     counted = select(outcomes.c.position).where(
         outcomes.c.cell == cells.c.key,
-        outcomes.c.status.not_in([Status.ERROR.value, Status.CANCELLED.value]),
+        MEASURED,
         exists().where(runs.c.id == outcomes.c.run, runs.c.state != RunState.RUNNING.value),
         ~exists().where(doubts.c.cell == outcomes.c.cell, doubts.c.run == outcomes.c.run),
         not_retracted(),

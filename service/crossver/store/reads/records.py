@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, TypeAlias
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Executable, ScalarSelect, Select, exists, func, select, true
+from sqlalchemy import ColumnElement, Executable, ScalarSelect, Select, and_, exists, func, select, true
 
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError, UnknownNameError
@@ -33,6 +33,9 @@ Record: TypeAlias = Recorded[OutcomeRecorded]
 
 NEWEST_FIRST = outcomes.c.occurred_at.desc(), outcomes.c.id.desc()
 """The id breaks ties, so every store that has the same outcomes puts them in the same order."""
+
+MEASURED = and_(*(outcomes.c.status != status.value for status in Status if not status.measured))
+"""A condition that is true for the rows of `outcomes` that have a behaviour."""
 
 # Only an outer join makes SQLite start from `runs`.
 _RUNS = RECORDED.add_columns(runs.c.state, runs.c.ended_at, runs.c.errors, runs.c.imported).select_from(
@@ -233,9 +236,8 @@ def ids_at(tx: Transaction, positions: Collection[int]) -> dict[int, UUID]:
 def _latest_query(reproducers: Collection[str], as_of: datetime | None) -> "Select[*tuple[Any, ...]]":
     query: Select[*tuple[Any, ...]] = select(cells.c.reproducer, cells.c.measured, cells.c.erred)
     if as_of:
-        measured = outcomes.c.status.not_in([Status.ERROR.value, Status.CANCELLED.value])
         tried = outcomes.c.status != Status.CANCELLED.value
-        query = select(cells.c.reproducer, _newest(measured, as_of), _newest(tried, as_of))
+        query = select(cells.c.reproducer, _newest(MEASURED, as_of), _newest(tried, as_of))
     return query.where(cells.c.reproducer.in_(reproducers))
 
 

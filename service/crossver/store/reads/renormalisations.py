@@ -17,6 +17,7 @@ from crossver.domain.outcomes.cells import Cell
 from crossver.domain.reproducers.model import Params
 from crossver.store.database import Transaction
 from crossver.store.events.envelopes import OLDEST_FIRST, at, recorded
+from crossver.store.reads import redactions
 from crossver.store.tables import events
 from crossver.store.tables import renormalisations as table
 
@@ -61,6 +62,15 @@ def applied(
     ]
 
 
+def behaviours_of(tx: Transaction, outcomes: Sequence[UUID]) -> dict[UUID, set[Digest]]:
+    """Returns every behaviour that newer masks have ever made of each outcome."""
+    found: dict[UUID, set[Digest]] = {outcome: set() for outcome in outcomes}
+    for start in range(0, len(outcomes), _AT_ONCE):
+        for row in tx.execute(select(table).where(table.c.outcome.in_(outcomes[start : start + _AT_ONCE]))):
+            found[row.outcome].add(row.behaviour)
+    return found
+
+
 class Lineage:
     """Follows a behaviour that a note or a disagreement names to the behaviours that newer masks made of it."""
 
@@ -72,7 +82,7 @@ class Lineage:
             last = select(events.c.origin, events.c.id, events.c.position).where(
                 events.c.position == _LAST.scalar_subquery()
             )
-            self.state = last_time, tuple(tx.execute(last).one())
+            self.state = last_time, tuple(tx.execute(last).one()), len(redactions.every(tx))
 
     def in_row(self, reproducer: str, params: Params, behaviour: Digest) -> set[Digest]:
         """Returns what the behaviour has become in this row, and the behaviour itself, which others may still have."""

@@ -185,8 +185,15 @@ def remove(tx: Transaction, tickets: Sequence[Ticket]) -> list[Ticket]:
 
 def remove_all(tx: Transaction, run: str, target: Target | None = None) -> list[Ticket]:
     columns = target_columns(target).items() if target else ()
-    wanted = queue.c.run == run, *(queue.c[name] == value for name, value in columns)
-    rows = tx.execute(select(queue).where(*wanted).order_by(queue.c.number).with_for_update()).all()
+    return _remove_where(tx, queue.c.run == run, *(queue.c[name] == value for name, value in columns))
+
+
+def remove_reproducer(tx: Transaction, reproducer: str) -> list[Ticket]:
+    return _remove_where(tx, queue.c.reproducer == reproducer)
+
+
+def _remove_where(tx: Transaction, *wanted: ColumnElement[bool]) -> list[Ticket]:
+    rows = tx.execute(select(queue).where(*wanted).order_by(queue.c.run, queue.c.number).with_for_update()).all()
     tx.execute(delete(queue).where(*wanted))
     return [_ticket(row, 0) for row in rows]
 
@@ -197,6 +204,10 @@ def any_left(tx: Transaction, run: str) -> bool:
 
 def left(tx: Transaction, run: str) -> int:
     return tx.execute(select(func.count()).where(queue.c.run == run)).scalar_one()
+
+
+def count_of_reproducer(tx: Transaction, reproducer: str) -> int:
+    return tx.execute(select(func.count()).where(queue.c.reproducer == reproducer)).scalar_one()
 
 
 def remaining_cells(tx: Transaction, run: str, limit: int) -> list[Cell]:

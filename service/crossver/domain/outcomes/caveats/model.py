@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from crossver.domain import caches
 from crossver.domain.outcomes.cut_output import cut_streams
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
@@ -153,6 +154,7 @@ class Pattern:
         self._flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
         self.all_in = lru_cache(_REMEMBERED)(self._all_in)
         self.first_in = lru_cache(_REMEMBERED)(self._first_in)
+        caches.register(self.all_in.cache_clear, self.first_in.cache_clear)
 
     def _all_in(self, text: str) -> tuple[str, ...]:
         """Returns the distinct matches in order. If an alternative has a group, only that group is returned."""
