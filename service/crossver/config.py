@@ -143,7 +143,7 @@ def add_source(settings: Settings, entry: Entry) -> None:
     from crossver.domain.toml.rendering import table_text
 
     try:
-        settings.home.mkdir(parents=True, exist_ok=True)
+        settings.home.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(settings.home / "config.lock"):
             atomic_write(settings.config, _appended(settings, entry)[0])
     except OSError as error:

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossver.domain.errors import InputError, SandboxError
+from crossver.domain.errors import InputError, ReadOnlyStoreError, SandboxError
 from crossver.domain.targets.sources import Source
 from crossver.settings import Settings
 
@@ -46,10 +46,21 @@ class Wiring:
     def store(self) -> "Database":
         from crossver.store.schema import open_store
 
-        self._refuse_if_remote()
-        store = open_store(self.settings.database_url or self.settings.home / "store.db")
+        store = open_store(self._store_place)
         self._open.callback(store.close)
         return store
+
+    @property
+    def store_file(self) -> Path | None:
+        """Returns SQLite's file, without opening it."""
+        from crossver.store.database import Database
+
+        return Database(self._store_place).file
+
+    @property
+    def _store_place(self) -> str | Path:
+        self._refuse_if_remote()
+        return self.settings.database_url or self.settings.home / "store.db"
 
     @cached_property
     def runner(self) -> "Runner":
@@ -207,11 +218,13 @@ class Wiring:
     ) -> Iterator[Callable[[int], None] | None]:
         from crossver.app.worker.heartbeat import repeating
         from crossver.app.worker.reconcile import reconcile
+        from crossver.store.events.log import try_writing
 
         with ExitStack() as stack:
             try:
+                try_writing(self.store)
                 wake = stack.enter_context(self.worker_threads(concurrency, stop))
-            except SandboxError as error:
+            except (SandboxError, ReadOnlyStoreError) as error:
                 if schedule:
                     raise
                 logger.warning("what is submitted cannot be measured here: %s", error)

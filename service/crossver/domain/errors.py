@@ -68,6 +68,22 @@ class StoreUnavailableError(StoreError):
     """The store cannot be used now, but may be later."""
 
 
+class ReadOnlyStoreError(StoreError):
+    """The store can be read, but not written."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        # The place and the cause may name hosts and accounts, so the pages leave them out.
+        super().__init__(
+            f"the store at {place} can only be read: {cause}",
+            on_pages="this service can only read its store, so nothing was done; its log says why",
+        )
+        self.cause = cause
+
+
+class DamagedStoreError(StoreError):
+    """The database's file is cut short or corrupt."""
+
+
 class BrokerError(CrossverError):
     """Workers cannot be woken now."""
 

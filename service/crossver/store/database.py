@@ -24,7 +24,8 @@ from sqlalchemy import (
     select,
 )
 
-from crossver.domain.errors import InputError, StoreError, StoreUnavailableError
+from crossver.domain.errors import DamagedStoreError, InputError, ReadOnlyStoreError, StoreError, StoreUnavailableError
+from crossver.store import read_only
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -37,6 +38,8 @@ WAIT_FOR_LOCK_SECONDS = 120
 _POSTGRES_OPTIONS = "-c idle_in_transaction_session_timeout=15s"
 # With the system's own settings, it takes hours to notice a server whose machine went away without a word.
 _POSTGRES_TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+# The first is that of a replica or a read-only transaction, and the second that of a role without the privilege.
+_POSTGRES_REFUSALS = ("25006", "42501")
 _CLOCKS = {
     "sqlite": literal_column("((julianday('now') - 2440587.5) * 86400.0)", Double),
     "postgresql": literal_column("date_part('epoch', statement_timestamp())", Double),
@@ -48,7 +51,15 @@ class Database:
         """`place` is a database URL, or the path of a SQLite file."""
         self._url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _parsed(place)
         self.file = Path(self._url.database or "") if self._url.get_backend_name() == "sqlite" else None
-        self._engine = _sqlite_engine(self._url) if self.file else _postgres_engine(self._url)
+        self._unwritable = read_only.why_unwritable(self.file) if self.file else ""
+        self.outdated = False
+        """This is true if the store lacks migrations, because it could not be written when it was opened."""
+        if not self.file:
+            self._engine = _postgres_engine(self._url)
+        elif self._unwritable:
+            self._engine = read_only.sqlite_engine(self.file, WAIT_FOR_LOCK_SECONDS)
+        else:
+            self._engine = _sqlite_engine(self._url)
         # SQLite makes a second writer sleep and poll; threads queue faster on a lock of their own.
         self._one_writer: AbstractContextManager[object] = threading.Lock() if self.file else nullcontext()
 
@@ -71,28 +82,57 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+            if self.outdated:
+                read_only.note_absent_tables(connection)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """Opens a transaction, which is committed durably if the block ends without an exception."""
+        self.check_writable()
         with self._one_writer, self.connect() as connection:
-            if self.file:
-                # A reader that turns into a writer fails at once if another wrote first; this waits its turn instead.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+            try:
+                if self.file:
+                    # A reader that turns into a writer fails at once if another wrote first; this waits its turn.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+            except exc.DBAPIError as error:
+                if getattr(error.orig, "sqlstate", "") in _POSTGRES_REFUSALS or _is(error, sqlite3.SQLITE_READONLY):
+                    raise ReadOnlyStoreError(str(self), _cause_of(error)) from error
+                raise
+
+    def check_writable(self) -> None:
+        """Raises ReadOnlyStoreError if it is known, without trying, that a write would fail."""
+        if self._unwritable:
+            raise ReadOnlyStoreError(str(self), self._unwritable)
+
+    def read_as_it_is(self, refusal: ReadOnlyStoreError) -> None:
+        """Makes do without the migrations that were refused."""
+        self._unwritable, self.outdated = refusal.cause, True
+        read_only.read_absent_tables_as_empty(self._engine)
 
     def close(self) -> None:
         self._engine.dispose()
 
     def _explained(self, error: exc.DBAPIError) -> StoreError:
-        cause = " ".join(str(error.orig).split("\n", 1)[0].split())
+        cause = _cause_of(error)
         message = f"the store at {self} cannot be used: {cause}"
         if cause.startswith(("no such table", "relation ")):
             return StoreError(f'{message}; "crossver events rebuild" makes lost projections again')
+        if _is(error, sqlite3.SQLITE_CORRUPT) or _is(error, sqlite3.SQLITE_NOTADB):
+            return DamagedStoreError(message)
         temporary = error.connection_invalidated or isinstance(error, exc.OperationalError)
         return StoreUnavailableError(message) if temporary else StoreError(message)
+
+
+def _cause_of(error: exc.DBAPIError) -> str:
+    return " ".join(str(error.orig).split("\n", 1)[0].split())
+
+
+def _is(error: exc.DBAPIError, sqlite_code: int) -> bool:
+    """The low byte of an extended code is its kind."""
+    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite_code
 
 
 def clock(tx: Transaction) -> ColumnElement[float]:

@@ -1,11 +1,12 @@
 """Opens a store, and applies any migrations that it lacks."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import inspect
 
-from crossver.domain.errors import StoreError
+from crossver.domain.errors import ReadOnlyStoreError, StoreError
 from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver_migrations import REVISIONS
 
@@ -16,19 +17,34 @@ _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph
 def open_store(place: str | Path) -> Database:
     database = Database(place)
     if database.file:
-        try:
-            database.file.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"the store's folder {database.file.parent} cannot be made: {error.strerror}") from None
+        _create_privately(database.file)
     try:
         with database.read() as tx:
             current = revision_of(tx, database)
         if current != REVISIONS[-1]:
-            _migrate(database)
+            try:
+                _migrate(database)
+            except ReadOnlyStoreError as refusal:
+                if not current:
+                    raise
+                database.read_as_it_is(refusal)
     except BaseException:
         database.close()
         raise
     return database
+
+
+def _create_privately(file: Path) -> None:
+    """Leaves a folder or a file that exists as it is. SQLite gives its write-ahead log the mode of the file."""
+    try:
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"the store's folder {file.parent} cannot be made: {error.strerror}") from None
+    try:
+        with suppress(FileExistsError):
+            file.resolve().touch(0o600, exist_ok=False)
+    except OSError as error:
+        raise StoreError(f"the store at {file} cannot be made: {error.strerror}") from None
 
 
 def revision_of(tx: Transaction, database: Database) -> str | None:
@@ -44,6 +60,7 @@ def revision_of(tx: Transaction, database: Database) -> str | None:
 
 
 def _migrate(database: Database) -> None:
+    database.check_writable()
     # Alembic takes longer to import than most commands take to run.
     from alembic import command
     from alembic.config import Config
@@ -70,7 +87,7 @@ def _use_write_ahead_log(database: Database, file: Path) -> None:
 
     if not is_on_a_network(file_system_of(file.parent)):
         # Two processes that switch at once get "database is locked" without waiting.
-        with FileLock(f"{file}.lock"), database.connect() as connection:
+        with FileLock(f"{file}.lock", mode=0o600), database.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 

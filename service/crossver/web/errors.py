@@ -3,7 +3,7 @@
 from flask import Response, current_app, g, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
-from crossver.domain.errors import BusyError, CrossverError, InputError, UnknownNameError
+from crossver.domain.errors import BusyError, CrossverError, InputError, ReadOnlyStoreError, UnknownNameError
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA
 from crossver.web.access import StaleForm, is_api, is_cross_site, signed_in
@@ -30,6 +30,9 @@ def status_of(error: CrossverError) -> int:
 def handle_crossver_error(error: CrossverError) -> Response:
     if isinstance(error, InputError):
         g.refused_parameter = error.parameter
+    if isinstance(error, ReadOnlyStoreError):
+        current_app.logger.warning("%s", error)
+        return _response(403, error.on_pages)
     if (status := status_of(error)) < 500:
         return _response(status, str(error) if is_api() else error.on_pages)
     # The cause may name hosts and accounts, so only the log gets it.

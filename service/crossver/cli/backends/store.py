@@ -19,7 +19,7 @@ from crossver.app.targets.subjects import check_known
 from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
 from crossver.cli.backends.interface import Backend, Renderer, RunArguments
 from crossver.cli.output import warn
-from crossver.domain.errors import StoreUnavailableError
+from crossver.domain.errors import ReadOnlyStoreError, StoreUnavailableError
 from crossver.domain.events import Trigger
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Reproducer
@@ -83,6 +83,7 @@ class StoreBackend(Backend):
 
         with stop_on_signals() as stop:
             request.check()
+            self._wiring.store.check_writable()
             run = self._start(request, sources or self._wiring.sources, trigger, stop)
             self.complete(run, concurrency, stop)
         return run
@@ -135,7 +136,7 @@ class StoreBackend(Backend):
 
     def end_lost_runs(self) -> None:
         # A store on a full disk can still be read.
-        with suppress(StoreUnavailableError):
+        with suppress(ReadOnlyStoreError, StoreUnavailableError):
             end_lost_runs(self._wiring.store)
 
     def keep(self, name: str, title: str | None) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from crossver.domain.errors import DamagedStoreError
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable
 from crossver.domain.text.times import format_time
@@ -51,7 +52,13 @@ def import_(wiring: Wiring, file: Path, redact: bool) -> None:
 @click.pass_obj
 def verify(wiring: Wiring) -> ExitCode:
     """Check every event, blob and projection. Exits 1 on damage."""
-    found = integrity.verify(wiring.store)
+    try:
+        if file := wiring.store_file:
+            integrity.check_length(file)
+        found = integrity.verify(wiring.store)
+    except DamagedStoreError as damage:
+        click.echo(printable(f"{damage}; restore it from a backup, or import a bundle into a new store"))
+        return ExitCode.FAILED
     for fault in found.faults:
         click.echo(printable(fault))
     state = counted(len(found.faults), "fault") if found.faults else "all sound"

@@ -81,6 +81,8 @@ def beat(wiring: Wiring, check: bool) -> ExitCode:
 @click.pass_obj
 def migrate(wiring: Wiring) -> None:
     """Make the store, or bring it up to date. Every other command does so too."""
+    if wiring.store.outdated:
+        wiring.store.check_writable()
     click.echo(f"the store at {wiring.store} is up to date")
 
 

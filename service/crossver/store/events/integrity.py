@@ -1,6 +1,7 @@
 """Verifies the log, and rebuilds the projections from it."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +14,10 @@ from sqlalchemy import Table, inspect, select
 from sqlalchemy.exc import OperationalError
 
 from crossver.domain.digests import Digest
-from crossver.domain.errors import StoreError
+from crossver.domain.errors import DamagedStoreError, StoreError
 from crossver.domain.events import Event, Recorded, blobs_of
+from crossver.domain.text.plurals import counted
+from crossver.domain.text.quoting import one_line
 from crossver.store import blobs, tables
 from crossver.store.database import AnyRow, Database, Transaction, allow_long_idle
 from crossver.store.events import log
@@ -22,6 +25,7 @@ from crossver.store.events.envelopes import Envelope, envelope_of
 from crossver.store.events.projections import Projector
 
 _BATCH = 500
+_SMALLEST_PAGE = 512
 
 _History: TypeAlias = Iterator[tuple[Envelope, Recorded[Event]]]
 
@@ -57,6 +61,8 @@ def verify(database: Database) -> Verification:
     found = Verification()
     with database.read() as tx, tempfile.TemporaryDirectory(prefix="crossver-verify-") as folder:
         allow_long_idle(tx)
+        if database.file:
+            _check_pages(tx, database)
         for _ in intact_blobs(tx, found):
             pass
         scratch = Database(Path(folder, "projections.db"))
@@ -64,10 +70,22 @@ def verify(database: Database) -> Verification:
             tables.metadata.create_all(again)
             _project(with_their_blobs(tx, intact_events(tx, found), found), again)
             for table in tables.PROJECTIONS:
-                if not inspect(tx).has_table(table.name) or _fingerprint(tx, table) != _fingerprint(again, table):
+                present = database.outdated or inspect(tx).has_table(table.name)
+                if not present or _fingerprint(tx, table) != _fingerprint(again, table):
                     found.faults.append(f'projection {table.name} differs from the log; run "crossver events rebuild"')
         scratch.close()
     return found
+
+
+def check_length(file: Path) -> None:
+    """Call it before opening the store. SQLite takes an empty file for a new one, and pads a short last page."""
+    if os.path.isfile(file) and (not (size := file.stat().st_size) or size % _SMALLEST_PAGE):
+        raise DamagedStoreError(f"the store at {file} is cut short, at {counted(size, 'byte')}")
+
+
+def _check_pages(tx: Transaction, database: Database) -> None:
+    if (fault := tx.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()) != "ok":
+        raise DamagedStoreError(f"the store at {database} is corrupt: {one_line(fault)}")
 
 
 def _project(history: _History, tx: Transaction) -> None:

@@ -96,6 +96,14 @@ def appending(database: Database) -> Iterator[Log]:
         yield Log(tx)
 
 
+def try_writing(database: Database) -> None:
+    """Raises ReadOnlyStoreError if the store can only be read. It changes nothing, and waits for nobody."""
+    database.check_writable()
+    if not database.file:
+        with database.write() as tx:
+            tx.execute(update(head).where(false()).values(position=0))
+
+
 def rows(tx: Transaction, after: int = 0) -> Iterator[AnyRow]:
     """Yields the rows in order of position, holding one page in memory at a time."""
     while some := tx.execute(
