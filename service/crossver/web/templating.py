@@ -16,6 +16,7 @@ from crossver.app.runs.duplicates import log_position
 from crossver.domain.outcomes.cluster_text import describe_job, describe_node
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
+from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, selector_among, version_names
 from crossver.domain.text.excerpts import lines_of, more_lines
@@ -60,6 +61,7 @@ def install(app: Flask) -> None:
         named=lambda target: selector_among(target, _known()),
         qualifier=lambda result: qualifier_of([result]),
         shortened=shortened,
+        site_of=site_of,
         unbroken=unbroken,
         version_names=lambda targets: version_names(targets, _known()),
         with_edits=with_edits,

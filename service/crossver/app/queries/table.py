@@ -10,6 +10,7 @@ from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.table_summary import TableSummary, output_of, ran, table_summary_of
 from crossver.domain.reproducers.row_folding import columns, fold
+from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
 from crossver.domain.text.quoting import shortened
 
@@ -76,6 +77,7 @@ class ParameterTable:
         sources = "; ".join(dict.fromkeys(claim.source for claim in reproducer.claims))
         return [
             *([f"The cluster: {reproducer.fitting.summary}."] if reproducer.fitting else []),
+            *([f"It ran on {site.summary}."] if (site := site_of(reproducer.script)) else []),
             *([f"A race: {reproducer.race.removesuffix('.')}."] if reproducer.race else []),
             *([f"Compared with: {sources}."] if sources else []),
         ]

@@ -9,12 +9,17 @@ from pathlib import Path, PurePosixPath
 from crossver.domain.errors import InputError, MissingFileError, did_you_mean
 from crossver.domain.reproducers.header.includes import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, path_fault
 from crossver.domain.reproducers.model import Include
+from crossver.domain.sites.secrets import is_key_file
 from crossver.domain.text.quoting import quoted
 
 
-def read_includes(folder: Path, name: str) -> Iterator[Include]:
-    """Yields the named file, or the files in the named folder. It is lazy, so a limit can stop it early."""
+def read_includes(folder: Path, name: str, site: str | None = None) -> Iterator[Include]:
+    """Yields the named file, or the files in the named folder. It is lazy, so a limit can stop it early.
+
+    `site` is the path of a site's folder. Nobody named its files one by one, so no link may leave it, or lead to a key.
+    """
     root = Path(os.path.realpath(folder))
+    site_root = site and Path(os.path.realpath(root / as_on_disk(root, site)))
     start = root / as_on_disk(root, name)
     waiting: list[tuple[PurePosixPath, tuple[Path, ...]]] = [(PurePosixPath(name), ())]
     files = folders = 0
@@ -24,6 +29,8 @@ def read_includes(folder: Path, name: str) -> Iterator[Include]:
         if str(path) != "." and (fault := path_fault(str(path))):
             raise InputError(f"{thing} {fault}")
         real = Path(os.path.realpath(start / path.relative_to(name)))
+        if site_root and (not real.is_relative_to(site_root) or (real.name != path.name and is_key_file(real.name))):
+            raise InputError(f"{thing} is a symbolic link to a key, or out of the site's folder; put a copy there")
         if not real.is_relative_to(root):
             raise InputError(f"{thing} leaves the script's folder by a symbolic link; put a copy there instead")
         try:

@@ -123,6 +123,7 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
         id=default_id,
         subject=subject,
         read_includes=includes,
+        read_site=includes,
         check=check,
         fit=fit,
     )

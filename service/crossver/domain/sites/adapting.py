@@ -10,12 +10,13 @@ from crossver.domain.sites.accounting import groups_of, records_of
 from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.folder import Folder, SiteError
 from crossver.domain.sites.gres import GRES_CONF, adapt_gres
-from crossver.domain.sites.model import Line, Records, Setting, Site
+from crossver.domain.sites.model import Line, Records, Replacement, Setting, Site
 from crossver.domain.sites.nodes import Inventory
 from crossver.domain.sites.programs import adapt_programs
 from crossver.domain.sites.syntax import RECORDS, parse
 
 SLURM_CONF = "slurm.conf"
+_PLUGSTACK = "plugstack.conf"
 _SLURMDBD = "accounting_storage/slurmdbd"
 _HEADER = "the header asks for it"
 _LISTS = ("AuthInfo", "SlurmdParameters", "SchedulerParameters")
@@ -37,7 +38,8 @@ class Configuration:
 
     @property
     def has_accounting(self) -> bool:
-        return self._values.get("accountingstoragetype", "").lower() == _SLURMDBD
+        storage = self._values.get("accountingstoragetype") or self._values.get("defaultstoragetype", "")
+        return storage.lower().endswith("slurmdbd")
 
     def adapt(self, spec: ClusterSpec) -> Site:
         """Returns the site as a cell runs it, with the nodes that `spec` names. Call it only once."""
@@ -59,20 +61,39 @@ class Configuration:
         names = dict.fromkeys([*self._lines, *folder.included.values()])
         texts = {name: folder.text_of(name) if name in folder.taken else "" for name in names}
         files = {name: edits.content_of(name, parse(name, text)) for name, text in texts.items()}
+        # Slurm complains of an empty file, and only plugstack.conf must be there.
+        files = {name: text for name, text in files.items() if text or name in (*folder.taken, _PLUGSTACK)}
+        records = records_of(folder, inventory, self._values, scripts) if spec.accounting else Records()
+        groups = groups_of(inventory)
+        self._note_additions(spec, records, groups)
         own_name = next((value for key, value in spec.conf.items() if key.lower() == "clustername"), "")
         return Site(
             folder=folder.path,
             lines=self._lines,
             replacements=edits.replacements,
-            records=records_of(folder, inventory, self._values) if spec.accounting else Records(),
+            records=records,
             files={name: file.content for name, file in folder.taken.items()} | scripts | files,
             scripts=scripts.keys(),
             cluster_name=(own_name or self._values.get("clustername", "")).lower(),
             nodes=nodes,
             declared_nodes=len(inventory.nodes),
-            groups=groups_of(inventory),
+            groups=groups,
             devices=devices,
         )
+
+    def _note_additions(self, spec: ClusterSpec, records: Records, groups: Sequence[str]) -> None:
+        """Notes what a cell is given besides the files that are written here."""
+        accounts = [name for name in (*spec.accounts, *records.accounts) if name not in records.dumped_accounts]
+        made = "the site's database stays at home, so what is named is made, with no limits"
+        for key, names, why in (
+            ("Unix groups", groups, "the cell's users are in each group that a partition allows"),
+            ("database accounts", ["test", *accounts] if spec.accounting else [], made),
+            ("database QOS", [name for name in (*spec.qos, *records.qos) if name != "normal"], made),
+        ):
+            if names:
+                self._edits.note(Replacement(key, SLURM_CONF, None, "", ",".join(dict.fromkeys(names)), why))
+        plugin = "disabled, or the nearest that the version has,"
+        self._edits.note(Replacement("CgroupPlugin", "cgroup.conf", None, "", plugin, "a cell has no cgroups"))
 
     def _find(self, name: str) -> bool:
         try:
@@ -114,16 +135,18 @@ class Configuration:
         if "slurmctldhost" in self._values:
             self._set("SlurmctldHost", layout.CONTROLLER, rules.SLURM_CONF["SlurmctldHost"].why)
         if spec.accounting:
-            self._set("AccountingStorageType", _SLURMDBD, _HEADER)
+            if not self.has_accounting:
+                self._set("AccountingStorageType", _SLURMDBD, _HEADER)
             self._set("AccountingStorageHost", layout.CONTROLLER, rules.SLURM_CONF["AccountingStorageHost"].why)
 
     def _adapt_topology(self) -> None:
         needs_file = self._values.get("topologyplugin", "").lower().endswith(("tree", "block"))
         if needs_file and not (self._find("topology.yaml") or self._read("topology.conf")):
-            self._set("TopologyPlugin", "", "the site's folder has no topology.conf")
+            for key in ("TopologyPlugin", "RoutePlugin", "TopologyParam"):
+                self._set(key, "", "the site's folder has no topology.conf")
 
     def _adapt_plugstack(self, spec: ClusterSpec) -> None:
-        name = "plugstack.conf"
+        name = _PLUGSTACK
         self._lines[name] = list(parse(name, self._folder.text_of(name))) if self._find(name) else []
         for line in self._lines[name]:
             if line.settings:

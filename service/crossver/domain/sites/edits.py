@@ -56,12 +56,14 @@ class Edits:
 
     def text_of(self, line: Line, without: Iterable[str] = ()) -> str:
         """Returns the line with its changes, and without the settings of these names."""
-        text, dropped = line.text, set(without)
-        for setting in reversed(line.settings):
+        pieces: list[str] = []
+        position, dropped = 0, set(without)
+        for setting in line.settings:
             now = "" if setting.name in dropped else self._texts.get(setting)
             if now is not None:
-                text = text[: setting.start] + now + text[setting.end :]
-        return text.strip()
+                pieces += line.text[position : setting.start], now
+                position = setting.end
+        return "".join((*pieces, line.text[position:])).strip()
 
     def content_of(self, file: str, lines: Iterable[Line]) -> bytes:
         """Each line keeps its number where there is room, so that a daemon's message points into the site's file."""

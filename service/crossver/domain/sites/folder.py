@@ -15,7 +15,7 @@ from crossver.domain.sites.model import Line, Setting
 from crossver.domain.sites.syntax import parse
 from crossver.domain.text.quoting import is_plain, printable, quoted
 
-MAX_SITE_FILE_BYTES = 4 << 20
+MAX_SITE_BYTES = 4 << 20
 MAX_SITE_FILES = 500
 MAX_SITE_LINES = 100_000
 """A file's lines count each time that it is included."""
@@ -90,7 +90,8 @@ class Folder:
         if name is None:
             self.refuse(*place, f"{quoted(path)} is not in the site's folder, and no other is read; copy it there")
         if name in chain:
-            self.refuse(*place, f"this Include is circular: {' → '.join((*chain, name))}; remove it")
+            circle = printable(" → ".join((*chain, name)))
+            self.refuse(*place, f"this Include is circular in the site's folder: {circle}; remove it")
         if len(chain) > _DEEPEST_INCLUDE:
             self.refuse(*place, f"Include is nested over {_DEEPEST_INCLUDE} levels deep; include it from slurm.conf")
         self.included[setting] = name
@@ -120,6 +121,8 @@ class Folder:
             return False
         if len(self.taken) >= MAX_SITE_FILES:
             self.refuse(name, 1, f"that makes over {MAX_SITE_FILES} files of the site; join some")
+        if sum(len(each.content) for each in (file, *self.taken.values())) > MAX_SITE_BYTES:
+            self.refuse(name, 1, f"that makes over {MAX_SITE_BYTES >> 20} MiB of the site's files; use host lists")
         clean = without_secrets(file, is_program=is_program)
         text = clean.content.decode()
         template = _TEMPLATE_IN_PROGRAM if is_program else _TEMPLATE_IN_SETTINGS
@@ -136,8 +139,8 @@ class Folder:
 
 def without_secrets(file: Include, *, is_program: bool) -> Include:
     """Returns the file as plain UTF-8 with LF line ends. It refuses a file that is not text, as a key is not."""
-    if len(file.content) > MAX_SITE_FILE_BYTES:
-        raise InputError(f"it is over {MAX_SITE_FILE_BYTES >> 20} MiB; use host lists")
+    if len(file.content) > MAX_SITE_BYTES:
+        raise InputError(f"it is over {MAX_SITE_BYTES >> 20} MiB; use host lists")
     is_wide = file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = re.sub(r"\r+\n?", "\n", file.content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
     if secrets.is_key_file(file.path) or re.search(r"[\x00-\x08\x0e-\x19]", text):

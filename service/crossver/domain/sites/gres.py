@@ -1,13 +1,11 @@
 """Gives the nodes that boot stand-ins for the devices that gres.conf names, or that slurmd would have detected."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from crossver.domain.reproducers import host_lists
-from crossver.domain.reproducers.fitting.values import resources_in
 from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.model import Line, Node, Replacement
-from crossver.domain.sites.nodes import Inventory
+from crossver.domain.sites.nodes import Inventory, resources_of
 
 GRES_CONF = "gres.conf"
 
@@ -47,10 +45,8 @@ def _files(line: Line) -> list[str]:
 
 
 def _add_gpus(edits: Edits, node: Node) -> Iterator[str]:
-    # A node's list may have flags and sockets, as in "gpu:a100:no_consume:4(S:0-1)".
-    gres = re.sub(r"\([^)]*\)|:no_consume", "", node.options.get("gres", ""))
     first = 0
-    for (name, kind), count in resources_in(gres).items():
+    for (name, kind), count in resources_of(node).items():
         if name == "gpu" and first + count <= _MOST_DEVICES:
             devices = [f"/dev/nvidia{index}" for index in range(first, first + count)]
             first += count

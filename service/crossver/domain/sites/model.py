@@ -9,6 +9,7 @@ from crossver.domain.text.quoting import printable, shortened
 
 _LONGEST_VALUE = 120
 _MOST_CPUS = 4096
+_MOST_ALIKE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ class Replacement:
     key: str
     file: str
     line: int | None
-    """This is None, and `was` is empty, if the site leaves the setting at Slurm's default."""
+    """This is None if no line of the site's says it, as when it leaves a setting at Slurm's default."""
     was: str
     now: str
     """This is empty if the cell does without the setting."""
@@ -137,5 +138,23 @@ class Site:
     @property
     def summary(self) -> str:
         names = ", ".join(node.name for node in self.nodes)
-        nodes = f"{len(self.nodes)} of its {counted(self.declared_nodes, 'node')} ({names})"
-        return f"the site's cluster with {nodes} and {counted(len(self.replacements), 'replacement')}"
+        some = f"{len(self.nodes)} of " if self.has_absent_nodes else ""
+        nodes = f"{some}its {counted(self.declared_nodes, 'node')} ({names})"
+        return f"the site's cluster, with {nodes} and {counted(len(self.replacements), 'replacement')}"
+
+    @property
+    def has_absent_nodes(self) -> bool:
+        return len(self.nodes) < self.declared_nodes
+
+    @property
+    def listed_replacements(self) -> list[str]:
+        """Returns a line for each replacement. Where a file has many alike, as with a line for each node, it counts."""
+        alike: dict[tuple[str, str, str], list[Replacement]] = {}
+        for each in self.replacements:
+            alike.setdefault((each.file, each.key.lower(), each.why), []).append(each)
+        lines: list[str] = []
+        for group in alike.values():
+            lines += map(str, group[:_MOST_ALIKE])
+            if rest := group[_MOST_ALIKE:]:
+                lines.append(printable(f"{rest[0].place}: {rest[0].key}: and {len(rest):,} more like that"))
+        return lines

@@ -16,7 +16,12 @@ _PROGRAM_KEY = re.compile(
 )
 _LUA_PLUGINS = {"jobsubmitplugins": "job_submit.lua", "clifilterplugins": "cli_filter.lua"}
 _IN_EVERY_IMAGE = re.compile(r"(?:/usr)?/bin/(?:true|false)")
-_SCRIPT_PATH = re.compile(r"(?<![\w$}./-])/[\w./-]{1,200}\.(?:sh|bash|lua|py|pl)\b")
+_SCRIPT_PATH = re.compile(r"(?<![\w$})./-])/[\w./-]{1,200}\.(?:sh|bash|lua|py|pl|d)(?![\w.-])")
+_SCRIPT_BESIDE = re.compile(
+    r"""(?:\./|[)}]"?/|\$\w{1,50}"?/)([\w-][\w./-]{0,200}\.(?:sh|bash|lua|py|pl|d))(?![\w.-])"""
+)
+"""This finds `./lib.sh`, `$HERE/lib.sh` and `$(dirname "$0")/prolog.d`."""
+_TAKEN = "the script is taken from the site's folder"
 _LUA_MODULE = re.compile(r"""\brequire[ (]*["']([\w.-]{1,200})["']""")
 
 
@@ -41,7 +46,7 @@ def _program(folder: Folder, edits: Edits, setting: Setting) -> list[str]:
         edits.replace(setting, "/bin/true", "the site's folder has no such script")
         return []
     place = posixpath.join(FOLDER, posixpath.dirname(names[0]), posixpath.basename(setting.value))
-    edits.replace(setting, place, "the script is taken from the site's folder")
+    edits.replace(setting, place, _TAKEN)
     return names
 
 
@@ -65,11 +70,18 @@ def _lines(folder: Folder, edits: Edits, name: str, waiting: list[str]) -> Itera
             edits.note(Replacement("secret", name, number, "a secret", REDACTED, "secrets are never recorded"))
         for module in _LUA_MODULE.findall(line):
             waiting += folder.find_programs(f"{module.replace('.', '/')}.lua")
+        for path in _SCRIPT_BESIDE.findall(line):
+            waiting += _scripts_at(folder, posixpath.join(posixpath.dirname(name), path))
         for path in dict.fromkeys(_SCRIPT_PATH.findall(line)):
             # A script elsewhere that only has the name of this one is another script.
-            found = [each for each in folder.find_programs(path) if each != name]
-            waiting += found
-            if found and (place := f"{FOLDER}/{found[0]}") != path:
-                edits.note(Replacement("path", name, number, path, place, "the script is taken from the site's folder"))
-                line = line.replace(path, place)
+            if found := [each for each in _scripts_at(folder, path) if each != name]:
+                waiting += found
+                place = f"{FOLDER}/{posixpath.dirname(found[0]) if path.endswith('.d') else found[0]}"
+                if place != path:
+                    edits.note(Replacement("path", name, number, path, place, _TAKEN))
+                    line = line.replace(path, place)
         yield line
+
+
+def _scripts_at(folder: Folder, path: str) -> list[str]:
+    return folder.find_programs(f"{path}/*" if path.endswith(".d") else path)

@@ -39,7 +39,9 @@ def _without(pattern: str, why: str) -> Rule:
 
 def _with(options: str, why: str, *, is_required: bool = True) -> Rule:
     """These options take the place of the site's own of the same names."""
-    others = _without("|".join(f"{option.partition('=')[0]}(=.*)?" for option in items_of(options)), why)
+    same = (f"{option.partition('=')[0]}(=.*)?" for option in items_of(options))
+    # A bare path is the old way to name munge's socket.
+    others = _without("|".join(("/.*", *same)), why)
     return Rule(lambda was: layout.merge_options(others.change(was), options), why, is_required)
 
 
@@ -70,7 +72,7 @@ _AUTHENTICATION = {
 }
 
 SLURM_CONF: Mapping[str, Rule] = {
-    **{key: _always(path, _PATH, is_required=True) for key, path in layout.PATHS.items()},
+    **{key: _always(path.replace("%h", "%n"), _PATH, is_required=True) for key, path in layout.PATHS.items()},
     **_AUTHENTICATION,
     "SlurmdUser": _always("root", _ROOT),
     "CredType": _swap("cred/slurm", "cred/munge", _KEYS),
@@ -78,6 +80,9 @@ SLURM_CONF: Mapping[str, Rule] = {
     **_each("SlurmctldHost ControlMachine ControlAddr AccountingStorageHost", _always(layout.CONTROLLER, _HOST)),
     **_each("BackupController BackupAddr SlurmctldAddr", _always("", _HOST)),
     **_each("AccountingStorageBackupHost AccountingStoragePort", _always("", _HOST)),
+    # Older versions take these for whichever of the accounting's settings is missing.
+    "DefaultStorageHost": _always(layout.CONTROLLER, _HOST),
+    **_each("DefaultStoragePort DefaultStoragePass", _always("", _HOST)),
     "AccountingStorageExternalHost": _always("", _SERVER),
     "SlurmSchedLogFile": _always(f"{layout.LOGS}/sched.txt", _PATH),
     "JobCompLoc": _always(f"{layout.LOGS}/jobcomp.txt", _PATH),

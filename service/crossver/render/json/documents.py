@@ -17,6 +17,8 @@ from crossver.domain.outcomes.documented import Documented
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job
 from crossver.domain.reproducers.model import Fitting
+from crossver.domain.sites import site_of
+from crossver.domain.sites.model import Site
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.times import format_iso, format_time
@@ -62,6 +64,7 @@ def cell_document(result: Result) -> shapes.Cell:
         "notes": list(map(note_document, result.notes)),
         "retracted": result.retraction.event.reason if result.retraction else None,
         "fitting": None if result.stale else _fitting(result.reproducer.fitting),
+        "site_cluster": None if result.stale else _site_cluster(site_of(result.reproducer.script)),
         **notices_document(result),
     }
 
@@ -88,6 +91,10 @@ def noticed_row(row: Row, results: Iterable[Result] | None = None) -> shapes.Not
 
 def _fitting(fitting: Fitting | None) -> shapes.Fitting | None:
     return {"summary": fitting.summary, "header": fitting.header, "unmet": list(fitting.unmet)} if fitting else None
+
+
+def _site_cluster(site: Site | None) -> shapes.SiteCluster | None:
+    return {"summary": site.summary, "replacements": site.listed_replacements} if site else None
 
 
 def documented_document(found: Documented | None) -> shapes.Documented | None:

@@ -67,6 +67,11 @@ class Fitting(TypedDict):
     unmet: list[str]
 
 
+class SiteCluster(TypedDict):
+    summary: str
+    replacements: list[str]
+
+
 class Caveat(TypedDict):
     kind: str
     text: str
@@ -125,6 +130,7 @@ class Cell(Behaviour, Notices):
     notes: list[Note]
     retracted: str | None
     fitting: Fitting | None
+    site_cluster: SiteCluster | None
 
 
 class Gap(TypedDict):

@@ -10,6 +10,7 @@ from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.summary import failure_of
 from crossver.domain.reproducers.model import Reproducer
+from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.excerpts import lines_of
@@ -53,6 +54,10 @@ def fitting_lines(reproducer: Reproducer, *, with_header: bool = False) -> Itera
         yield Line([Styled(fitting.summary, "yellow" if fitting.unmet else None)], 1)
         if with_header and fitting.fitted:
             yield Snippet(fitting.header.splitlines(), minor=True)
+    if site := site_of(reproducer.script):
+        yield Line([site.summary], 1)
+        if with_header:
+            yield Snippet(site.listed_replacements, minor=True)
 
 
 def split_message(message: str, indent: int = 2) -> tuple[str, list[Line]]:

@@ -84,7 +84,7 @@ class Cluster:
 
 def describe(spec: ClusterSpec, site: Site | None = None) -> Cluster:
     cluster_name = site.cluster_name if site else configuration.cluster_name(spec)
-    records = accounts.commands(cluster_name, spec, site.records if site else Records())
+    records, late_records = accounts.commands(cluster_name, spec, site.records if site else Records())
     shapes = {node.name: node.shape for node in site.nodes} if site else {}
     controller = Host(CONTROLLER, 1)
     hosts = [Host(name, address) for address, name in enumerate(spec.node_names, _FIRST_NODE_ADDRESS)]
@@ -95,7 +95,7 @@ def describe(spec: ClusterSpec, site: Site | None = None) -> Cluster:
         services=[
             _munged(controller),
             *([_database(controller), _slurmdbd(controller, records)] if spec.accounting else []),
-            Daemon("slurmctld", Role.CONTROLLER, controller, ["slurmctld", "-D"], ["listens"]),
+            Daemon("slurmctld", Role.CONTROLLER, controller, ["slurmctld", "-D"], ["listens"], then=late_records),
             *([_slurmrestd(controller)] if spec.rest else []),
         ],
         nodes=[_slurmd(host, spec, shapes.get(host.name, (1, spec.cpus, 1))) for host in hosts],
@@ -136,7 +136,7 @@ def _slurmrestd(host: Host) -> Daemon:
 def _slurmd(host: Host, spec: ClusterSpec, shape: tuple[int, int, int]) -> Daemon:
     # This gives a node its CPUs on any host. config_overrides would too, but hides the drains for too little hardware.
     hardware = {"HWLOC_SYNTHETIC": "package:{} core:{} pu:{}".format(*shape)}
-    command = ["slurmd", "-D", *configuration.slurmd_options(spec)]
+    command = ["slurmd", "-D", *(("-N", host.name) if spec.site else configuration.slurmd_options(spec))]
     return Daemon(f"slurmd-{host.name}", Role.NODE, host, command, ["have_registered"], hardware)
 
 

@@ -85,7 +85,8 @@ _CHOOSES_AN_ORDER = Pattern(r"\b(?:sinfo|squeue|scontrol|sacct|sacctmgr|sprio|ss
 
 
 def accounting(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
-    if cell.script.slurm.accounting or "slurmdbd" in cell.script.packages:
+    # A site's cell lacks accounting only if the site does.
+    if cell.script.slurm.accounting or cell.script.slurm.site or "slurmdbd" in cell.script.packages:
         return
     lacks, remedy = "the test cluster has no accounting", "Put accounting = true under [slurm] in the header"
     with_names = f'{remedy}, with "accounts" and "qos" for the names that should exist'
@@ -150,7 +151,7 @@ def cpu_binding(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     said = "\n".join(_SUBMISSION_ERROR.all_in(cell.output))
     reasons = [reason for reason in cell.logs.pending if reason in _WAITS_FOR_MORE]
-    if not (said or reasons) or _asks_about_refusals(cell):
+    if not (said or reasons) or cell.script.slurm.site or _asks_about_refusals(cell):
         return
     lacks = [lack for lack in _LACKS if lack.refusal.first_in(said)]
     for lack in lacks:
@@ -169,8 +170,9 @@ def size(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 
 
 def unknown_names(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
-    # A header with expectations was written for this cluster, so its author knows which names there are.
-    if not cell.behaviour.nodes or cell.expectations or _CHANGES_THE_CLUSTER.first_in(cell.all_code):
+    # The author of a header with expectations, or with a site, knows which names there are.
+    is_chosen = cell.expectations or cell.script.slurm.site
+    if not cell.behaviour.nodes or is_chosen or _CHANGES_THE_CLUSTER.first_in(cell.all_code):
         return
     known = {"all", *cell.script.slurm.node_names, *re.findall(r"[\w.-]+", cell.settings)}
     asked = dict.fromkeys((*_UNKNOWN_NAME.all_in(cell.output), *_QUERIED_NAME.all_in(cell.code)))

@@ -11,6 +11,7 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer, Script, fits, substitute
+from crossver.domain.sites import site_of
 from crossver.domain.targets.model import SLURM, Target
 
 _SEARCHED = 32_768
@@ -60,7 +61,7 @@ def logs_of(observation: Observation) -> Logs:
 def needs_logs(script: Script, behaviour: Behaviour) -> bool:
     """Tells whether an outcome's logs could add to an answer. The others' observations need not be read."""
     cluster = script.slurm
-    configured = script.setup or cluster.conf or cluster.conf_lines or cluster.node_options
+    configured = script.setup or cluster.conf or cluster.conf_lines or cluster.node_options or cluster.site
     return script.subject == SLURM and bool(configured or _went_wrong(behaviour))
 
 
@@ -122,6 +123,9 @@ class Measurement:
     def settings(self) -> str:
         """Returns all that the header adds to Slurm's configuration. `setup` is included, since it may edit that."""
         cluster = self.script.slurm
+        if site := site_of(self.script):
+            own = (site.files.get(line.file, b"") for line in site.lines["slurm.conf"])
+            return substitute("\n".join([*map(as_text, dict.fromkeys(own)), self.script.setup]), self.params)
         conf = (f"{key}={value}" for key, value in cluster.conf.items() if value)
         return substitute("\n".join([*conf, *cluster.conf_lines, cluster.node_options, self.script.setup]), self.params)
 

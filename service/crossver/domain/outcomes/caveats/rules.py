@@ -6,7 +6,7 @@ A rule must stay silent about a real finding, so most have a condition that rule
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from crossver.domain.outcomes.caveats import builds, cluster, host_limits, image, sandbox
+from crossver.domain.outcomes.caveats import builds, cluster, host_limits, image, sandbox, site
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement, Row
 from crossver.domain.targets.model import COREUTILS, SLURM
 
@@ -38,6 +38,7 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "token": (SLURM, cluster.token),
     "cpu-binding": (SLURM, cluster.cpu_binding),
     "cluster-size": (SLURM, cluster.size),
+    "site": (SLURM, site.differences),
     "unknown-name": (SLURM, cluster.unknown_names),
     LINE_ORDER: (SLURM, cluster.line_order),
 }

@@ -13,7 +13,7 @@ from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
 from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
-from crossver.domain.reproducers.header.site import with_site
+from crossver.domain.reproducers.header.site import SiteReader, with_site
 from crossver.domain.reproducers.header.versions import check_versions
 from crossver.domain.reproducers.model import (
     DEFAULT_SETUP_TIMEOUT,
@@ -45,6 +45,7 @@ def read_reproducer(
     id: str,
     subject: str | None,
     read_includes: IncludeReader,
+    read_site: SiteReader | None = None,
     check: NameCheck = unchecked,
     fit: bool | Fitting = True,
 ) -> Reproducer:
@@ -52,12 +53,13 @@ def read_reproducer(
 
     `where` names the file in messages. `subject` comes from `--on`, and is used only if the header names none.
     `fit` is False for `--no-fit`. A stored fitting may be given instead, to be used in place of today's rules.
+    `read_site` is needed only if the files are on a disk, where a site's may be links to others.
     """
     file = split(content, where)
     header = _parse(file, where)
     params = read_params(header["params"])
     script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
-    script = with_site(script, header, params, read_includes)
+    script = with_site(script, header, params, read_site or (lambda name, site: read_includes(name)))
     fitting = _fitting(header, file, script, fit)
     if fitting:
         script = _fitted(script, fitting, header.document, params)

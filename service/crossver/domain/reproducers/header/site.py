@@ -1,15 +1,16 @@
 """Reads the folder that `[slurm] site` names, and completes the cluster from it and from the script's jobs."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.reproducers.cluster_limits import ACCOUNTING_NAME
 from crossver.domain.reproducers.fitting.options import Options, value_of
 from crossver.domain.reproducers.fitting.scanning import MAX_CHARACTERS, scan
 from crossver.domain.reproducers.fitting.values import names_in
-from crossver.domain.reproducers.header.includes import IncludeReader, normalised
+from crossver.domain.reproducers.header.includes import MAX_INCLUDED_BYTES, MAX_INCLUDED_FILES, normalised
 from crossver.domain.reproducers.header.rows import Choices
 from crossver.domain.reproducers.header.versions import read_versions
 from crossver.domain.reproducers.model import Include, Script
@@ -19,11 +20,14 @@ from crossver.domain.sites.nodes import Inventory
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value
 
+SiteReader: TypeAlias = Callable[[str, str], Iterable[Include]]
+"""This is an IncludeReader that is also given the path of the site's folder."""
+
 _SET_BY_THE_SITE = ("nodes", "started", "node_options", "registration", "cpus", "memory", "gpus", "job_submit")
 _MOST_JOB_FILES = 50
 
 
-def with_site(script: Script, header: Value, params: Choices, read: IncludeReader) -> Script:
+def with_site(script: Script, header: Value, params: Choices, read: SiteReader) -> Script:
     table = header["slurm"]
     if not table["site"]:
         return script
@@ -32,7 +36,8 @@ def with_site(script: Script, header: Value, params: Choices, read: IncludeReade
             value.refuse(f'"{value.key}" cannot go with "site", whose files describe the cluster; remove one')
     name = table["site"].line()
     try:
-        folder = Folder(normalised(name), read)
+        path = normalised(name)
+        folder = Folder(path, lambda file: read(file, path))
         configuration = Configuration(folder)
     except SiteError:
         raise
@@ -51,6 +56,8 @@ def with_site(script: Script, header: Value, params: Choices, read: IncludeReade
         spec = replace(spec, accounts=_with(spec.accounts, jobs, "account"), qos=_with(spec.qos, jobs, "qos"))
     configuration.adapt(spec)
     files = {file.path: file for file in (*own, *folder.taken.values())}
+    if len(files) > MAX_INCLUDED_FILES or sum(len(file.content) for file in files.values()) > MAX_INCLUDED_BYTES:
+        table["site"].refuse("the site's files and the included ones are over the limit together; include fewer")
     return replace(script, slurm=spec, includes=tuple(files[path] for path in sorted(files)))
 
 

@@ -10,7 +10,8 @@ shift 3
 read -r <>"$STATE/never" &
 echo $! >"$STATE/keeper-$name"
 
-hostname "$name"
+# A site's node may have an underscore in its name, which hostname refuses. Its slurmd is told its name.
+hostname "${name//_/-}"
 # The hardware address follows the network address, so no neighbour's ARP cache is wrong after a restart.
 printf -v hardware '02:00:00:00:00:%02x' "$host"
 # With one index on both ends, the kernel would take up to a second to notice that the link is up.

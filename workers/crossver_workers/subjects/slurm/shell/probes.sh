@@ -61,6 +61,15 @@ is_refused() {
         sed -i '/Unable to register/q' "$output"
 }
 
+# This succeeds once slurmdbd knows where the controller is, and so sends it each change of the records.
+is_registered() {
+    [[ $(sacctmgr -nP show cluster "$CLUSTER_NAME" format=ControlPort) == [1-9]* ]]
+}
+
+knows_tester() {
+    [[ $(scontrol show assoc_mgr flags=assoc users=tester) == *UserName=tester* ]]
+}
+
 # can_register_anew NODE succeeds once a new start time would differ from the node's last.
 can_register_anew() {
     local now
