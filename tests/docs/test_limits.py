@@ -20,6 +20,8 @@ from crossver.domain.plans import Request
 from crossver.domain.reproducers import cluster_limits, model
 from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
 from crossver.domain.reproducers.model import Include
+from crossver.domain.sites import folder as site_folder
+from crossver.domain.sites import nodes
 from crossver.domain.targets import packages, selectors, typed_selectors
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.domain.targets.subjects import unchecked
@@ -44,6 +46,13 @@ FIGURES = {
     "a node's `cpus`, `memory` and `gpus`": [cluster.MAX_CPUS, cluster.MAX_MEGABYTES >> 20, cluster.MAX_GPUS],
     "`users`, `accounts` and `qos`": [cluster.MAX_NAMES],
     "different `versions` in one cluster": [cluster_limits.MAX_VERSIONS],
+    "the files that are read from a `site`": [
+        site_folder.MAX_SITE_FILES,
+        site_folder.MAX_SITE_BYTES,
+        site_folder.MAX_SITE_LINES,
+        site_folder.MAX_SITE_DEPTH,
+    ],
+    "a site's nodes": [nodes.MAX_SITE_NODES, nodes.MAX_SITE_NAMES],
     "a selector": [selectors.MAX_SELECTOR_LENGTH],
     "a list of selectors in one box or option": [typed_selectors.MAX_LIST_LENGTH],
     "the text of a filter": [MAX_FILTER_LENGTH],

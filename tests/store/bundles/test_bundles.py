@@ -36,6 +36,7 @@ from tests.store.bundles.forging import (
 from tests.store.events.test_integrity import damage
 from tests.support import samples
 from tests.support.samples import prints
+from tests.support.sites import reproducer as site_reproducer
 
 
 @pytest.fixture
@@ -175,6 +176,19 @@ def test_a_script_gets_in_however_the_release_that_stored_it_fitted_it():
         assert check_content(codec.pack(each), Reproducer) == each.id
     for forged in (replace(today, script=larger), replace(today, fitting=None)):
         with pytest.raises(InputError, match="contradicts its blob"):
+            check_content(codec.pack(forged), Reproducer)
+
+
+def test_a_site_gets_in_whichever_of_its_nodes_the_release_that_stored_it_chose():
+    today = site_reproducer()
+
+    def with_nodes(*names):
+        return replace(today, script=replace(today.script, slurm=replace(today.script.slurm, names=names)))
+
+    for each in (today, with_nodes("cn07", "cn40")):
+        assert check_content(codec.pack(each), Reproducer) == each.id
+    for forged in (with_nodes("cn07", "$(x)"), with_nodes("cn07", "cn07")):
+        with pytest.raises(InputError, match=r"has no node|contradicts its blob"):
             check_content(codec.pack(forged), Reproducer)
 
 

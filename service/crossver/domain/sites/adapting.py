@@ -6,14 +6,16 @@ from crossver.domain.errors import InputError
 from crossver.domain.reproducers import cluster_layout as layout
 from crossver.domain.reproducers.model import ClusterSpec
 from crossver.domain.sites import rules
+from crossver.domain.sites.absent_nodes import make_absent
 from crossver.domain.sites.accounting import groups_of, records_of
 from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.folder import Folder, SiteError
 from crossver.domain.sites.gres import GRES_CONF, adapt_gres
 from crossver.domain.sites.model import Line, Records, Replacement, Setting, Site
-from crossver.domain.sites.nodes import Inventory
+from crossver.domain.sites.nodes import Inventory, can_boot
 from crossver.domain.sites.programs import adapt_programs
 from crossver.domain.sites.syntax import RECORDS, parse
+from crossver.domain.text.quoting import quoted
 
 SLURM_CONF = "slurm.conf"
 _PLUGSTACK = "plugstack.conf"
@@ -44,11 +46,12 @@ class Configuration:
     def adapt(self, spec: ClusterSpec) -> Site:
         """Returns the site as a cell runs it, with the nodes that `spec` names. Call it only once."""
         folder, edits, inventory = self._folder, self._edits, self.inventory
+        if unknown := [name for name in spec.names if name not in inventory.nodes or not can_boot(name)]:
+            raise InputError(f"the site has no node {quoted(unknown[0])} that could boot; name others")
         nodes = [inventory.nodes[name] for name in spec.names]
         self._adapt_slurm_conf(spec)
-        inventory.make_absent(edits, spec.names)
+        make_absent(edits, inventory, spec.names, self._adapt_topology())
         scripts = adapt_programs(folder, edits, self._settings)
-        self._adapt_topology()
         self._adapt_plugstack(spec)
         devices = adapt_gres(edits, self._read(GRES_CONF), inventory, nodes)
         self._apply(rules.CGROUP_CONF, _plain_settings(self._read("cgroup.conf")), "cgroup.conf")
@@ -139,11 +142,18 @@ class Configuration:
                 self._set("AccountingStorageType", _SLURMDBD, _HEADER)
             self._set("AccountingStorageHost", layout.CONTROLLER, rules.SLURM_CONF["AccountingStorageHost"].why)
 
-    def _adapt_topology(self) -> None:
-        needs_file = self._values.get("topologyplugin", "").lower().endswith(("tree", "block"))
-        if needs_file and not (self._find("topology.yaml") or self._read("topology.conf")):
-            for key in ("TopologyPlugin", "RoutePlugin", "TopologyParam"):
-                self._set(key, "", "the site's folder has no topology.conf")
+    def _adapt_topology(self) -> list[Line] | None:
+        """Returns the lines that name the switches' nodes, or None if the topology has another form."""
+        plugin = self._values.get("topologyplugin", "").lower()
+        if self._find("topology.yaml"):
+            return None
+        if not plugin.endswith(("tree", "block")):
+            return []
+        if lines := self._read("topology.conf"):
+            return lines if plugin.endswith("tree") else None
+        for key in ("TopologyPlugin", "RoutePlugin", "TopologyParam"):
+            self._set(key, "", "the site's folder has no topology.conf")
+        return []
 
     def _adapt_plugstack(self, spec: ClusterSpec) -> None:
         name = _PLUGSTACK

@@ -17,12 +17,12 @@ from crossver.domain.text.quoting import is_plain, printable, quoted
 
 MAX_SITE_BYTES = 4 << 20
 MAX_SITE_FILES = 500
+MAX_SITE_DEPTH = 32
 MAX_SITE_LINES = 100_000
 """A file's lines count each time that it is included."""
 
 _TEMPLATE_IN_SETTINGS = re.compile(r"\{\{|\{%|<%")
 _TEMPLATE_IN_PROGRAM = re.compile(r"^[^#\n]*?(\{\{ +[a-z_][\w.]* +(?:\||\}\})|\{%-? +(?:if|for|set) )", re.MULTILINE)
-_DEEPEST_INCLUDE = 32
 
 
 class SiteError(InputError):
@@ -92,8 +92,8 @@ class Folder:
         if name in chain:
             circle = printable(" → ".join((*chain, name)))
             self.refuse(*place, f"this Include is circular in the site's folder: {circle}; remove it")
-        if len(chain) > _DEEPEST_INCLUDE:
-            self.refuse(*place, f"Include is nested over {_DEEPEST_INCLUDE} levels deep; include it from slurm.conf")
+        if len(chain) > MAX_SITE_DEPTH:
+            self.refuse(*place, f"Include is nested over {MAX_SITE_DEPTH} levels deep; include it from slurm.conf")
         self.included[setting] = name
         return self.lines(name, chain)
 
@@ -152,6 +152,6 @@ def without_secrets(file: Include, *, is_program: bool) -> Include:
 def _candidates(path: str) -> Iterator[str]:
     """Yields ever shorter ends of an absolute path, because the folder may be a copy of any folder on that path."""
     names = [name for name in posixpath.normpath(path).split("/") if name not in ("", ".", "..")]
-    if is_plain(path) and len(names) <= _DEEPEST_INCLUDE:
+    if is_plain(path) and len(names) <= MAX_SITE_DEPTH:
         starts = range(len(names)) if path.startswith(("/", "..")) else range(bool(names))
         yield from ("/".join(names[start:]) for start in starts)

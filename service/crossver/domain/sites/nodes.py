@@ -1,4 +1,4 @@
-"""Reads a site's nodes and partitions, chooses the few nodes that boot, and makes the others absent."""
+"""Reads a site's nodes and partitions, and chooses the few nodes that boot."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,9 +18,8 @@ from crossver.domain.reproducers.fitting.values import (
     resources_in,
 )
 from crossver.domain.reproducers.memory_sizes import parse_megabytes
-from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.folder import Folder
-from crossver.domain.sites.model import Line, Node, Replacement
+from crossver.domain.sites.model import Line, Node
 from crossver.domain.sites.syntax import items_of
 from crossver.domain.text.quoting import quoted
 
@@ -32,13 +31,13 @@ _MOST_JOBS = 50
 _FEW = 8
 """A kind gets its second node only while fewer than this many boot."""
 _CAN_BOOT = re.compile(rf"(?!{CONTROLLER}$|.*[_.-]\.|.*\.[_-])[^\W_](?:[\w.-]{{0,61}}[^\W_])?", re.ASCII)
-_ADDRESSES = ("nodeaddr", "nodehostname", "bcastaddr", "port")
-_NOT_OF_A_KIND = ("nodename", "weight", "state", "reason", "comment", "topology", *_ADDRESSES)
-_IN_SERVICE = ("unknown", "idle")
+ADDRESSES = ("nodeaddr", "nodehostname", "bcastaddr", "port")
+_NOT_OF_A_KIND = ("nodename", "weight", "state", "reason", "comment", "topology", *ADDRESSES)
+IN_SERVICE = ("unknown", "idle")
 
 
 @dataclass(frozen=True, slots=True)
-class _Definition:
+class Definition:
     line: Line
     names: Sequence[str]
     options: Mapping[str, str]
@@ -55,15 +54,15 @@ class Inventory:
     """All the nodes and partitions that a slurm.conf declares."""
 
     def __init__(self, folder: Folder, lines: Sequence[Line]) -> None:
-        self._folder, self._lines = folder, lines
+        self._folder, self.lines = folder, lines
         self._names_left = MAX_SITE_NAMES
-        self._definitions: list[_Definition] = []
+        self.definitions: list[Definition] = []
         self._of_kind: dict[frozenset[tuple[str, str]], list[str]] = {}
         self.nodes: dict[str, Node] = {}
         for line, options in _with_defaults(lines, "nodename"):
             self._define(line, options)
         self._lists: dict[str, frozenset[str]] = {}
-        self._sets = {line.settings[0].value: self._members(line) for line in lines if line.kind == "nodeset"}
+        self.sets = {line.settings[0].value: self._members(line) for line in lines if line.kind == "nodeset"}
         self.partitions = [
             Partition(options["partitionname"], self._listed(line, options.get("nodes", "")), options)
             for line, options in _with_defaults(lines, "partitionname")
@@ -72,7 +71,7 @@ class Inventory:
     @property
     def default_partition(self) -> Partition | None:
         """Slurm takes the last one that says so."""
-        marked = (each for each in reversed(self.partitions) if is_true(each.options.get("default", "")))
+        marked = (each for each in reversed(self.partitions) if _is_true(each.options.get("default", "")))
         return next(marked, None)
 
     def expand(self, line: Line, text: str) -> list[str]:
@@ -107,48 +106,19 @@ class Inventory:
 
     def bootable(self) -> dict[str, Node]:
         """Nodes that the site has in service come first."""
-        lines = (line for line in self._lines if line.kind == "downnodes")
+        lines = (line for line in self.lines if line.kind == "downnodes")
         down = {name for line in lines for name in self.expand(line, line.settings[0].value)}
 
         def is_out(node: Node) -> bool:
-            return node.name in down or node.options.get("state", "idle").lower() not in _IN_SERVICE
+            return node.name in down or node.options.get("state", "idle").lower() not in IN_SERVICE
 
-        return {node.name: node for node in sorted(self.nodes.values(), key=is_out) if _CAN_BOOT.fullmatch(node.name)}
-
-    def make_absent(self, edits: Edits, booted: Sequence[str]) -> None:
-        """Slurm neither looks up, pings nor lists a FUTURE node, yet partitions and switches may still name it."""
-        for line in self._lines:
-            if line.kind == "downnodes":
-                edits.remove(line, "the nodes that boot are in service, and the others are absent")
-            for setting in line.settings if line.kind == "nodename" else ():
-                if setting.name in _ADDRESSES:
-                    edits.replace(setting, "", "a cell gives each node its own address, under the node's name")
-                elif setting.name == "state" and setting.value.lower() not in (*_IN_SERVICE, "future"):
-                    edits.replace(setting, "", "the nodes that boot are in service, and the others are absent")
-        for each in self._definitions:
-            self._split(edits, each, booted)
-        for name in booted:
-            if "_" in name:
-                why = "the node keeps its name, but a host's name cannot have an underscore"
-                edits.note(Replacement("host name", "slurm.conf", None, name, name.replace("_", "-"), why))
+        return {node.name: node for node in sorted(self.nodes.values(), key=is_out) if can_boot(node.name)}
 
     def _count(self, line: Line, names: int) -> None:
         self._names_left -= names
         if self._names_left < 0:
             cause = f"the host lists name over {MAX_SITE_NAMES:,} nodes in all"
             self._folder.refuse(line.file, line.number, f"{cause}; leave out some partitions or node sets")
-
-    def _split(self, edits: Edits, definition: _Definition, booted: Sequence[str]) -> None:
-        line, first = definition.line, definition.line.settings[0]
-        here = host_lists.compress(name for name in definition.names if name in booted)
-        absent = [name for name in definition.names if name not in booted]
-        if not absent and definition.options.get("state", "").lower() != "future":
-            return
-        rest = edits.text_of(line, without=("nodename", "state"))
-        parts = (here, "UNKNOWN"), (host_lists.compress(absent), "FUTURE")
-        edits.rewrite(line, [f"NodeName={names} State={state} {rest}" for names, state in parts if names])
-        why = "only a few nodes boot, and the others are absent, with State=FUTURE"
-        edits.note(Replacement(first.key, line.file, line.number, first.value, here, why))
 
     def _define(self, line: Line, options: Mapping[str, str]) -> None:
         if not (names := self.expand(line, options["nodename"])):
@@ -157,22 +127,22 @@ class Inventory:
         self.nodes |= {name: Node(name, options) for name in names}
         if len(self.nodes) > MAX_SITE_NODES:
             self._folder.refuse(line.file, line.number, f"that makes over {MAX_SITE_NODES:,} nodes; declare fewer")
-        self._definitions.append(_Definition(line, names, options))
+        self.definitions.append(Definition(line, names, options))
         kind = frozenset(option for option in options.items() if option[0] not in _NOT_OF_A_KIND)
         self._of_kind.setdefault(kind, []).extend(names)
 
     def _members(self, line: Line) -> list[str]:
         listed, feature = line.values.get("nodes", ""), line.values.get("feature")
         self._count(line, len(self.nodes) if feature or listed.upper() == "ALL" else 0)
-        definitions = self._definitions if feature else []
+        definitions = self.definitions if feature else []
         having = (name for each in definitions if feature in _features(each.options) for name in each.names)
         return [*(self.nodes if listed.upper() == "ALL" else self.expand(line, listed)), *having]
 
     def _listed(self, line: Line, text: str) -> frozenset[str]:
         if text not in self._lists:
             names = self.nodes if text.upper() == "ALL" else self.expand(line, text)
-            self._count(line, sum(len(self._sets.get(name, ())) for name in names))
-            self._lists[text] = frozenset(member for name in names for member in self._sets.get(name, [name]))
+            self._count(line, sum(len(self.sets.get(name, ())) for name in names))
+            self._lists[text] = frozenset(member for name in names for member in self.sets.get(name, [name]))
         return self._lists[text]
 
     def _suitable(self, usable: Mapping[str, Node], job: Options) -> list[str]:
@@ -227,7 +197,11 @@ def resources_of(node: Node) -> dict[tuple[str, str], int]:
     return resources_in(re.sub(r"\([^()]*\)|:no_consume", "", node.options.get("gres", "")))
 
 
-def is_true(value: str) -> bool:
+def can_boot(name: str) -> bool:
+    return bool(_CAN_BOOT.fullmatch(name))
+
+
+def _is_true(value: str) -> bool:
     return value.lower() in ("yes", "up", "true", "1")
 
 

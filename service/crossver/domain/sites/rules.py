@@ -111,6 +111,7 @@ SLURM_CONF: Mapping[str, Rule] = {
         f"(?!(job_submit/)?({_SHIPPED_SUBMIT_PLUGINS})$).*", "a cell does not have the site's compiled plugins"
     ),
     **_each("SuspendProgram ResumeProgram ResumeFailProgram RebootProgram", _always("/bin/true", _POWER)),
+    "SuspendExcNodes": _always("", _POWER),
     "SuspendTime": _swap(r"\d+", "", _POWER),
     "SlurmdParameters": _with("config_overrides", "a node has the shape that the site gives it, and not the host's"),
     "SchedulerParameters": _with(layout.SCHEDULER_TIMERS, "a cell cannot wait for the scheduler's timers"),

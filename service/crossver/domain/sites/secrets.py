@@ -17,14 +17,14 @@ _WORDS = (
     r"|(?<!by)pass(?![a-z])|(?<![a-z])(?:pw|jwt|auth)(?![a-z])|_pwd"
 )
 _NAME = rf"(?:{_WORDS})[\w-]{{0,40}}[\"']?\]?"
-_QUOTED = r"""(?:"(?!\$)(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|\[\[(?P<long>[^\n\]]+)\]\])"""
+_QUOTED = r"""(?:"(?!\$)(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|\[\[(?P<long>[^\n\]]{1,500})\]\])"""
 _VALUE = rf"""(?:{_QUOTED}|(?P<bare>(?![$`(={{])[^\s"'`;&|)]+))"""
 
 _ANYWHERE = (
     r"://[^\s/:@]{0,200}:(?P<password>(?!\$)[^\s\"']{1,200})@",
     r"://(?P<user>(?!\$)[^\s/:@\"']{16,200})@",
     r"[?&](?:key|sig|p|\w{0,20}(?:token|pass|secret|apikey)\w{0,20})=(?P<query>(?!\$)[^\s&\"']+)",
-    r"(?P<jwt>\beyJ[\w-]{8,}\.[\w.-]+)",
+    r"(?P<jwt>(?<![\w-])eyJ[\w-]{8,}\.[\w.-]+)",
 )
 _IN_SETTINGS = (
     # Slurm's own pattern for a value, since a password may hold any sign. What follows a line's backslash is joined.
@@ -32,7 +32,7 @@ _IN_SETTINGS = (
 )
 _IN_PROGRAMS = (
     rf"{_NAME}[ \t]*[=:][ \t]*{_QUOTED}",
-    rf"(?:{_WORDS})\w{{0,40}}:?[-=](?<=[:=].)(?P<default>(?!\$)[^\s}}]+)\}}",
+    rf"(?:{_WORDS})\w{{0,40}}:?[-=](?<=[:=].)(?P<default>(?!\$)[^\s}}]{{1,500}})\}}",
     r"\b(?:Bearer|Basic|Authorization: *(?:Token|Splunk)|[\w-]{0,40}(?:token|key):) +(?P<header>(?!\$)[^\s\"']{6,})",
     rf"--[\w-]{{0,20}}(?:password|token|secret|key)[ =]{_VALUE}",
     r"\bcurl\b.{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{0,100}:(?P<password>(?!\$)[^\s\"']+)",
@@ -45,8 +45,11 @@ _IN_PROGRAMS = (
     r"(?<![a-z0-9+])(?P<random>(?=[a-z0-9+]{24})(?:[a-z+]*[0-9]+[a-z+]+){3}[a-z0-9+]*=*)",
 )
 _IN_SHELL = (rf"{_NAME}={_VALUE}",)
-_IN_LUA = (rf"(?:{_WORDS})\w{{0,40}}=(?P<bare>[^\s\"'&.,()]+)(?=[^\"'\n]{{0,200}}[\"'])",)
-_COMMENT = rf"(?:^|[ \t])(?:#(?!!|SBATCH)|--(?=[ \t\[]))[^\n]{{0,200}}?(?:{_WORDS}|\bkey\b)\w*[ \t:=]+(?P<rest>\S.*)"
+_IN_LUA = (rf"(?:{_WORDS})\w{{0,40}}=(?P<bare>[^\s\"'&.,()]{{1,200}})(?=[^\"'\n]{{0,200}}[\"'])",)
+_COMMENT = (
+    rf"(?:^|[ \t])(?:#+(?!!|SBATCH)|--(?=[ \t\[]))(?:(?!-- )[^\n#]){{0,200}}?"
+    rf"(?:{_WORDS}|\bkey\b)\w{{0,40}}[ \t:=]+(?P<rest>\S.*)"
+)
 _PEM = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.*?-----END [A-Z ]*-----|.*)", re.DOTALL)
 
 

@@ -10,7 +10,7 @@ RECORDS = ("nodename", "partitionname", "nodeset", "downnodes", "frontendname", 
 
 _BEFORE_COMMENT = re.compile(r"[^#\\]*(?:\\.?[^#\\]*)*")
 _SETTING = re.compile(r'\s*(([\w.]+)\s*[-*+/]?=\s*(?:"([^"]*)"|(\S+)))(?=\s|$)', re.ASCII)
-_DIRECTIVE = re.compile(r"(?i)\s*((include|required|optional)\s+([^=\s].*?))\s*$")
+_DIRECTIVE = re.compile(r"(?i)\s*((include|required|optional)\s+([^=\s](?:.*\S)?))\s*$")
 
 
 def without_comment(line: str) -> str:

@@ -14,6 +14,7 @@ from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES
 from crossver.domain.reproducers.header.includes import reader_of
+from crossver.domain.reproducers.header.site import with_stored_choices
 from crossver.domain.reproducers.model import Reproducer, id_fault, placeholder
 from crossver.domain.targets.model import SUBJECTS, Target, subject_name_fault
 from crossver.domain.targets.selectors import parse_selector
@@ -100,7 +101,7 @@ def _check_reproducer(reproducer: Reproducer) -> str:
         fit=reproducer.fitting or False,
     )
     same = replace(read, id=reproducer.id, title=read.title or reproducer.title, text=reproducer.text)
-    agrees = replace(same, script=replace(read.script, body=script.body)) == reproducer
+    agrees = replace(same, script=replace(with_stored_choices(read.script, script), body=script.body)) == reproducer
     require(agrees and (read.title or is_plain(same.title)), f"the header of {reproducer.id} contradicts its blob")
     require(not read.fitting or is_plain(read.fitting.summary), f"the fitting of {reproducer.id} cannot be printed")
     return reproducer.id

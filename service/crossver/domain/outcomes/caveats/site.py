@@ -6,7 +6,7 @@ from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
 from crossver.domain.sites import site_of
 
 _TOO_FEW_NODES = Pattern(
-    r"Requested (?:node|partition) configuration (?:is )?not available|Required node not available",
+    r"Requested (?:node|partition) configuration (?:is )?not available|Required node not available|Invalid node name",
     r"More processors requested than permitted|Node count specification invalid|Invalid feature specification",
     r"(?:Memory specification|CPU count per node|Temporary disk specification) can not be satisfied",
 )

@@ -27,7 +27,9 @@ from crossver.domain.toml.values import Value
 def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
     require_slurm(table, subject, "[slurm]")
     table.allow(CLUSTER_KEYS)
-    names = _names(table["names"], NODE_NAME, MAX_NODES, 'a host name such as "gpu01", other than "ctl"')
+    # A site's nodes have whatever names its files give them, which `with_site` checks.
+    form = re.compile(".+") if table["site"] else NODE_NAME
+    names = _names(table["names"], form, MAX_NODES, 'a host name such as "gpu01", other than "ctl"')
     nodes = table["nodes"].integer(1, MAX_NODES, default=len(names) or 1)
     if len(names) > nodes:
         table["names"].refuse(f'"names" has {len(names)} names, but "nodes" is {nodes}; raise that, or leave it out')

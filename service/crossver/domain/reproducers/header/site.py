@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from crossver.domain.errors import InputError, did_you_mean
-from crossver.domain.reproducers.cluster_limits import ACCOUNTING_NAME
+from crossver.domain.reproducers.cluster_limits import ACCOUNTING_NAME, MAX_NODES
 from crossver.domain.reproducers.fitting.options import Options, value_of
 from crossver.domain.reproducers.fitting.scanning import MAX_CHARACTERS, scan
 from crossver.domain.reproducers.fitting.values import names_in
@@ -14,6 +14,7 @@ from crossver.domain.reproducers.header.includes import MAX_INCLUDED_BYTES, MAX_
 from crossver.domain.reproducers.header.rows import Choices
 from crossver.domain.reproducers.header.versions import read_versions
 from crossver.domain.reproducers.model import Include, Script
+from crossver.domain.sites import site_of
 from crossver.domain.sites.adapting import Configuration
 from crossver.domain.sites.folder import Folder, SiteError, without_secrets
 from crossver.domain.sites.nodes import Inventory
@@ -59,6 +60,21 @@ def with_site(script: Script, header: Value, params: Choices, read: SiteReader) 
     if len(files) > MAX_INCLUDED_FILES or sum(len(file.content) for file in files.values()) > MAX_INCLUDED_BYTES:
         table["site"].refuse("the site's files and the included ones are over the limit together; include fewer")
     return replace(script, slurm=spec, includes=tuple(files[path] for path in sorted(files)))
+
+
+def with_stored_choices(script: Script, stored: Script) -> Script:
+    """Takes over what an earlier release chose from a site by its own rules: the files, the nodes and the records."""
+    if not script.slurm.site:
+        return script
+    old = stored.slurm
+    spec = replace(script.slurm, names=old.names, nodes=len(old.names), accounts=old.accounts, qos=old.qos)
+    is_valid = 0 < len({*old.names}) == len(old.names) <= MAX_NODES
+    if not (is_valid and all(map(ACCOUNTING_NAME.fullmatch, (*old.accounts, *old.qos)))):
+        return script
+    chosen = replace(script, slurm=spec, includes=stored.includes)
+    # This refuses a node that the site does not have.
+    site_of(chosen)
+    return chosen
 
 
 def _without_secrets(file: Include, folder: Folder, include: Value) -> Include:
