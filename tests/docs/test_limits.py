@@ -17,6 +17,7 @@ from crossver.domain import plans
 from crossver.domain.config import document, sources
 from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
+from crossver.domain.rehearsals.model import MAX_REHEARSED_JOBS
 from crossver.domain.reproducers import cluster_limits, model
 from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
 from crossver.domain.reproducers.model import Include
@@ -53,6 +54,7 @@ FIGURES = {
         site_folder.MAX_SITE_DEPTH,
     ],
     "a site's nodes": [nodes.MAX_SITE_NODES, nodes.MAX_SITE_NAMES],
+    "the jobs of a rehearsal": [MAX_REHEARSED_JOBS],
     "a selector": [selectors.MAX_SELECTOR_LENGTH],
     "a list of selectors in one box or option": [typed_selectors.MAX_LIST_LENGTH],
     "the text of a filter": [MAX_FILTER_LENGTH],

@@ -19,6 +19,7 @@ _MODULES = {
     "demo": "demo",
     "ask": "run",
     "run": "run",
+    "rehearse": "rehearse",
     "bisect": "bisect",
     "new": "new",
     "shell": "shell",

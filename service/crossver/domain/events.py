@@ -11,6 +11,7 @@ from crossver.domain.digests import Digest
 from crossver.domain.encoding import always_encoded
 from crossver.domain.outcomes.cells import Cell, Gap
 from crossver.domain.outcomes.observations import Limit, Status
+from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import RoleVersion
@@ -104,6 +105,7 @@ class RunRequested:
     schedule: str | None = None
     slot: datetime | None = None
     """The time at which the schedule wanted this run. It is set only for a scheduled run."""
+    rehearsal: Rehearsal | None = None
 
 
 @always_encoded("behaviour", "settled", "limits_hit", "observation", "rules", "image", "host", "seconds", "cause")

@@ -8,6 +8,7 @@ from crossver.domain.digests import Digest
 from crossver.domain.encoding import always_encoded
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Cell
+from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params, Reproducer, fits
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import resolve
@@ -52,6 +53,7 @@ class Request:
     """Narrows each reproducer that has these parameters to the rows with one of these values."""
     kept: bool = True
     repeat: int = 1
+    rehearsal: Rehearsal | None = None
 
     def check(self) -> None:
         for name, values in self.params.items():

@@ -20,6 +20,14 @@ _MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, slots=True)
+class ScheduledRehearsal:
+    site: Path
+    old: Selector
+    new: Selector
+    jobs: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Schedule:
     name: str
     cron: str
@@ -35,6 +43,8 @@ class Schedule:
     deadline: timedelta = DEFAULT_DEADLINE
     refresh: timedelta | None = None
     """If this is set, an image that is older than this when the run is requested is rebuilt first."""
+    rehearsal: ScheduledRehearsal | None = None
+    """If this is set, the schedule repeats it, and has no reproducers."""
 
     @property
     def timing(self) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from crossver.app.queries import questions
 from crossver.app.queries.questions import Question
@@ -16,6 +16,9 @@ from crossver.render.json import documents, query_documents, shapes
 from crossver.render.reports import table
 from crossver.render.text import answer, changes, diff, layouts, markdown, terminal
 from crossver.render.text.blocks import Block, Heading
+
+if TYPE_CHECKING:
+    from crossver.app.rehearsals.report import RehearsalReport
 
 View = TypeVar("View")
 
@@ -124,6 +127,24 @@ def _report_code(report: Report) -> ExitCode:
     return ExitCode.NOT_MEASURED if unknown else ExitCode.DONE
 
 
+def _rehearsal_document(report: Any) -> shapes.Rehearsal:
+    from crossver.render.reports import rehearsal
+
+    return rehearsal.document(report)
+
+
+def _rehearsal_layout(report: "RehearsalReport", full: bool = False) -> Iterator[Block]:
+    from crossver.render.reports import rehearsal
+
+    return rehearsal.layout(report, full)
+
+
+_REHEARSAL: "Formats[RehearsalReport]" = Formats(
+    _rehearsal_document,
+    lambda report, full: terminal.render(_rehearsal_layout(report, full), full),
+    lambda report: markdown.render(_rehearsal_layout(report)),
+    lambda report: ExitCode.FAILED if report.blockers else ExitCode.NOT_MEASURED if report.untried else ExitCode.DONE,
+)
 _ANSWER = laid_out(documents.answer_document, answer.layout, "cells", lambda v: v.gaps)
 _REPORT: Formats[Report] = Formats(
     _report_document,
@@ -159,5 +180,6 @@ FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
     questions.ListRuns: laid_out(documents.runs_document, layouts.runs),
     questions.RunStatus: Formats(documents.overview_document),
     questions.RunAnswer: _REPORT,
+    questions.ShowRehearsal: _REHEARSAL,
     questions.FollowLog: Formats(documents.events_document),
 }

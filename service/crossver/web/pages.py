@@ -14,6 +14,7 @@ from crossver.app.queries.matrix import grids_of
 from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
 from crossver.domain.targets.model import Target
+from crossver.render.formats import FORMATS
 from crossver.web.context import question_of, request_parameters, store
 from crossver.web.errors import status_of
 
@@ -140,3 +141,10 @@ def run(run: str) -> str:
     ids = [section.reproducer.id for section in report.answer.sections]
     one_off = keeping.one_off(store(), ids[0]) if len(ids) == 1 else None
     return render_template("run.html", report=report, comparison=compare(report.answer, None), one_off=one_off)
+
+
+@pages.get("/rehearsals/<run>")
+def rehearsal(run: str) -> str:
+    report = question_of(questions.ShowRehearsal, run=run).answer(store())
+    markdown = FORMATS[questions.ShowRehearsal].printed(report, "markdown").text
+    return render_template("rehearsal.html", report=report, markdown=markdown)

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 from flask import Blueprint, render_template, request
 
-from crossver.app.queries.questions import ListRows
+from crossver.app.queries.questions import ListRows, ShowRehearsal
 from crossver.web.context import service, store
 from crossver.web.openapi import openapi_document
 
@@ -40,7 +40,9 @@ def _routes() -> Iterator[Route]:
     for path, methods in document["paths"].items():
         if operation := methods.get("get"):
             token = [_AUTHORIZATION] if service().policy.private else []
-            yield Route("GET", path, operation, {}, _curl(_address(path, operation, recorded), *token))
+            # Few runs are rehearsals, so that route's example gets a placeholder.
+            values = {} if path.endswith(ShowRehearsal.PATH) else recorded
+            yield Route("GET", path, operation, {}, _curl(_address(path, operation, values), *token))
         if operation := methods.get("post"):
             body = _body_schema(document, operation)
             # A write gets placeholders and no real ids, so that trying an example cannot retract or cancel anything.

@@ -75,7 +75,8 @@ def _addresses(store: Database, as_of: datetime, static: Path) -> Iterator[str]:
         for page in ("pages.diff", "exports.diff"):
             yield url_for(page, **{"from": names[old], "to": names[new]})  # type: ignore[arg-type]
     runs = (progress.run for progress in questions.ListRuns(as_of=as_of).answer(store).runs)
-    yield from [url_for("pages.run", run=run.id) for run in runs if run.request.trigger is not Trigger.ONE_OFF][:_RUNS]
+    public = (run for run in runs if run.request.trigger is not Trigger.ONE_OFF and not run.request.rehearsal)
+    yield from [url_for("pages.run", run=run.id) for run in public][:_RUNS]
 
 
 def _file_of(address: str) -> str:

@@ -6,14 +6,19 @@ from sqlalchemy import event
 
 from crossver.app.queries import matcher, questions
 from crossver.app.queries.parameters import read_question, written
+from crossver.app.runs.request import RunOptions, request_run
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.parts import Kind
+from crossver.domain.plans import Request
+from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.formats import FORMATS
 from crossver.store.events.log import last_event_time
 from crossver.store.schema import open_store
 from tests.support import samples
 from tests.support.samples import cluster, prints
+
+REHEARSAL = "0123456789abcdef"
 
 
 def ask(store, kind, **given):
@@ -206,6 +211,11 @@ def test_a_cells_history_letters_its_behaviours_from_the_oldest(store):
     assert [past.sign for past in evidence.history] == ["A", "error", "B", "B", "A", "A"]
 
 
+def rehearse(store):
+    rehearsal = Rehearsal("lab", "slurm@24.11", "slurm@26.05")
+    request_run(store, Request([], rehearsal=rehearsal), samples.offer(), RunOptions(run=REHEARSAL))
+
+
 def every_question(store):
     """Returns one question of each kind, with the parameters that it requires."""
     [result, *_] = questions.Show(name="apart").answer(store).results
@@ -218,11 +228,16 @@ def every_question(store):
         "from": "gnu@9.1",
         "to": "gnu@9.7",
     }
-    own = {questions.Search: {"q": "a"}, questions.ShowTargets: {"on": "gnu"}}
+    own = {
+        questions.Search: {"q": "a"},
+        questions.ShowTargets: {"on": "gnu"},
+        questions.ShowRehearsal: {"run": REHEARSAL},
+    }
     return [read_question(kind, {k: [v] for k, v in (needed | own.get(kind, {})).items()}) for kind in FORMATS]
 
 
 def test_as_of_gives_each_answer_as_it_was(mixed):
+    rehearse(mixed)
     with mixed.read() as tx:
         then = last_event_time(tx)
     dated = [question for question in every_question(mixed) if hasattr(question, "as_of")]
@@ -237,7 +252,7 @@ def test_as_of_gives_each_answer_as_it_was(mixed):
     measure(mixed, "spare", {"slurm@24.11": cluster(True), "slurm@26.05": cluster()}, subject="slurm")
     assert documents(as_of=then) == before
     same = {type(each) for each, old, new in zip(dated, before, documents(), strict=True) if old == new}
-    assert same == {questions.RunStatus, questions.RunAnswer}
+    assert same == {questions.RunStatus, questions.RunAnswer, questions.ShowRehearsal}
 
 
 def test_a_question_survives_being_written_as_a_url(mixed):
@@ -251,6 +266,7 @@ def test_a_question_survives_being_written_as_a_url(mixed):
 def test_no_question_reads_the_whole_history(tmp_path):
     store, plans = open_store(tmp_path / "store.db"), []
     measure(store, "apart", {"gnu@9.1": prints("a"), "gnu@9.7": prints("b")})
+    rehearse(store)
     with store.read() as tx:
         then = last_event_time(tx)
 

@@ -6,7 +6,7 @@ A field is a parameter of the route; `parameters.py` says how each is written.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from uuid import UUID
 
 from crossver.app.queries import comparisons, diffs, evidence, matrix, patterns, search, show
@@ -20,6 +20,9 @@ from crossver.domain.targets.selectors import Selector
 from crossver.store.database import Database
 from crossver.store.events import log
 from crossver.store.events.envelopes import Envelope
+
+if TYPE_CHECKING:
+    from crossver.app.rehearsals.report import RehearsalReport
 
 View_co = TypeVar("View_co", covariant=True)
 
@@ -275,6 +278,19 @@ class RunAnswer(_AsOfQuestion[reports.Report]):
 
     def answer(self, store: Database) -> reports.Report:
         return reports.report_of(store, self.run, self.fail_on, self.as_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowRehearsal(_AsOfQuestion["RehearsalReport"]):
+    """What happens to my cluster when I upgrade?"""
+
+    PATH = "rehearsals/{run}"
+    run: str
+
+    def answer(self, store: Database) -> "RehearsalReport":
+        from crossver.app.rehearsals.report import rehearsal_report  # Every command loads this module.
+
+        return rehearsal_report(store, self.run, self.as_of)
 
 
 @dataclass(frozen=True, slots=True)

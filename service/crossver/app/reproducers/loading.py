@@ -109,10 +109,7 @@ def names_the_catalogue(argument: str) -> bool:
 
 
 def load_file(path: Path, subject: str | None = None, check: NameCheck = unchecked, *, fit: bool = True) -> Reproducer:
-    try:
-        content = _content(path)
-    except OSError as error:
-        raise _unreadable(path, error) from None
+    content = script_content(path)
     # Links are resolved first, or a script given as /dev/stdin could include anything in /dev.
     includes = partial(read_includes, path.resolve().parent)
     collection = CATALOGUE if catalogue_files.is_topic(path.parent) else path.parent.resolve().name or "root"
@@ -133,6 +130,13 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
             'rename the file or its folder, or set name = "collection/stem" in its header'
         )
     return reproducer
+
+
+def script_content(path: Path) -> bytes:
+    try:
+        return _content(path)
+    except OSError as error:
+        raise _unreadable(path, error) from None
 
 
 def _content(path: Path) -> bytes:

@@ -28,6 +28,7 @@ from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import normalise, with_sorted_lines
 from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.outcomes.parts import Kind
+from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.store import blobs
@@ -70,8 +71,13 @@ class _ChangeDetector:
         for record in outcomes:
             tried[record.event.cell.row, record.event.cell.target].append(record)
         steady = [(last, attempts) for attempts in tried.values() if (last := self._consistent_outcome(attempts))]
-        if request.trigger is Trigger.ONE_OFF:
-            cells = _unconfirmed_divergences(tx, list(tried.values()))
+        if request.trigger is Trigger.ONE_OFF or request.rehearsal:
+            measured = list(tried.values())
+            cells = (
+                _unconfirmed_failures(tx, request.rehearsal, measured)
+                if request.rehearsal
+                else _unconfirmed_divergences(tx, measured)
+            )
             self.found.reruns = [(cell, self._definitions_of(self._run)[cell.reproducer][0]) for cell in cells]
             return
         self._earlier = _by_row(history.baselines(tx, {record.event.cell.reproducer for record, _ in steady}))
@@ -240,6 +246,22 @@ def _unconfirmed_divergences(tx: Transaction, cells: Sequence[Sequence[Record]])
         for attempts in row:
             if len(attempts) < (MAX_ORDER_TRIES if unexplained & _behaviours(attempts) else 2):
                 yield attempts[-1].event.cell
+
+
+def _unconfirmed_failures(tx: Transaction, rehearsal: Rehearsal, cells: Sequence[Sequence[Record]]) -> Iterator[Cell]:
+    """Yields the cells of a rehearsal to measure once more, so that a busy machine is not taken for a blocker.
+
+    These are an upgrade that failed, and the stages of a job that differ. A cluster that did not boot said why.
+    """
+    ran = [each for each in cells if _behaviours(each) and each[-1].event.status is not Status.CLUSTER_FAILED]
+    behaviours = blobs.get_all(tx, (digest for attempts in ran for digest in _behaviours(attempts)), Behaviour)
+    doubted: set[str] = set()
+    for ids in ((rehearsal.upgrade,), (rehearsal.control,), *((job.alone, job.midway) for job in rehearsal.jobs)):
+        own = (attempts for attempts in ran if attempts[0].event.cell.reproducer in ids)
+        seen = {with_sorted_lines(behaviours[digest]) for attempts in own for digest in _behaviours(attempts)}
+        if len(seen) > 1 or (len(ids) == 1 and any(each.exit_code != 0 for each in seen)):
+            doubted.update(ids)
+    return (only.event.cell for only, *more in ran if not more and only.event.cell.reproducer in doubted)
 
 
 def _behaviours(attempts: Sequence[Record]) -> set[Digest]:

@@ -69,7 +69,8 @@ def _end(log: Log, request: RunRequested, found: DetectedChanges, state: RunStat
     log.append(*found.disagreements, *found.changes, ended)
     ticket_groups.forget_refusals(log.tx, request.run)
     unfinished = is_unfinished_night(request.trigger, state, found.errors + len(request.gaps) + len(gaps))
-    if found.changes or found.newly_failed or unfinished:
+    # Whether a scheduled rehearsal has news is worked out when its message is made.
+    if found.changes or found.newly_failed or unfinished or (request.rehearsal and request.schedule):
         outbox.add(log.tx, request.run)
 
 

@@ -14,6 +14,7 @@ from crossver.domain.events import ReproducerRegistered, RunRequested, RunState,
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.plans import Plan, PlanEntry, Request
+from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import resolve
@@ -52,8 +53,11 @@ class Asked:
     title: str | None
     reproducers: int
     on: Sequence[str]
+    rehearsal: Rehearsal | None = None
 
     def __str__(self) -> str:
+        if self.rehearsal:
+            return str(self.rehearsal)
         if self.reproducers > 1:
             return f"{self.reproducers:,} reproducers, such as {self.reproducer}"
         return self.title or "nothing that could be measured"
@@ -76,7 +80,7 @@ class Progress:
 def request_run(store: Database, request: Request, offer: Offer, options: RunOptions | None = None) -> str:
     """Records the request, queues its cells, and returns the run's id. A run that is there already is left alone."""
     options = options or RunOptions()
-    options = options if request.kept else replace(options, trigger=Trigger.ONE_OFF)
+    options = options if request.kept or options.schedule else replace(options, trigger=Trigger.ONE_OFF)
     chosen = request.chosen(offer.targets, offer.unbuilt)
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
@@ -104,7 +108,8 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
             blobs.put(log.tx, *(definitions[entry.reproducer] for entry in entries))
             _register(log, entries, request.kept)
             gaps = *_gaps(request, offer, wanted, records.known_targets(log.tx)), *_role_gaps(asked, roles, offer)
-            _queue_run(log, plan, replace(options, gaps=(*options.gaps, *gaps)), pinned=not options.shared)
+            rehearsal = request.rehearsal and request.rehearsal.among(offer.targets, offer.unbuilt)
+            _queue_run(log, plan, replace(options, gaps=(*options.gaps, *gaps)), rehearsal, pinned=not options.shared)
     return options.run
 
 
@@ -133,7 +138,8 @@ def retry_run(store: Database, run: str, options: RunOptions) -> str | None:
         plan = blobs.get(log.tx, found.request.plan, Plan)
         if not (entries := _to_retry(plan, records.of_run(log.tx, run))):
             return None
-        trigger = Trigger.ONE_OFF if found.request.trigger is Trigger.ONE_OFF else options.trigger
+        is_one_off = found.request.trigger is Trigger.ONE_OFF or found.request.rehearsal
+        trigger = Trigger.ONE_OFF if is_one_off else options.trigger
         _queue_run(log, replace(plan, parts=entries), replace(options, trigger=trigger), pinned=False)
     return options.run
 
@@ -153,7 +159,7 @@ def _to_retry(plan: Plan, outcomes: Sequence[records.Record]) -> tuple[PlanEntry
     return tuple(PlanEntry(id, definitions[id], tuple(rows[id, target]), (target,)) for id, target in sorted(rows))
 
 
-def _queue_run(log: Log, plan: Plan, options: RunOptions, *, pinned: bool) -> None:
+def _queue_run(log: Log, plan: Plan, options: RunOptions, rehearsal: Rehearsal | None = None, *, pinned: bool) -> None:
     allow_long_idle(log.tx)
     if options.queue_limit is not None:
         _check_queue_limit(log.tx, plan.size, options.queue_limit)
@@ -164,7 +170,7 @@ def _queue_run(log: Log, plan: Plan, options: RunOptions, *, pinned: bool) -> No
     blobs.put(log.tx, stored)
     used = tuple(dict.fromkeys(entry.definition for entry in plan.parts))
     deadline = log.now + options.deadline if options.shared else None
-    facts = options.gaps, deadline, options.schedule, options.slot
+    facts = options.gaps, deadline, options.schedule, options.slot, rehearsal
     log.append(RunRequested(options.run, options.trigger, plan.size, stored.digest, used, *facts))
     rank = queue.rank_of(options.trigger, log.position) if options.shared else None
     queue.add(log.tx, options.run, plan.cells(), first=1, rank=rank, pinned=pinned)
@@ -231,9 +237,10 @@ def _progress(tx: Transaction, run: records.Run, titles: Mapping[str, str], as_o
 def _asked(tx: Transaction, request: RunRequested, titles: Mapping[str, str]) -> Asked:
     on = blobs.get(tx, request.plan, Plan).on
     if not request.definitions:
-        return Asked(None, None, 0, on)
+        return Asked(None, None, 0, on, request.rehearsal)
     first = blobs.get(tx, request.definitions[0], Reproducer)
-    return Asked(first.id, titles.get(first.id) or first.title or first.id, len(request.definitions), on)
+    title = titles.get(first.id) or first.title or first.id
+    return Asked(first.id, title, len(request.definitions), on, request.rehearsal)
 
 
 def progress_of(store: Database, run: str) -> tuple[int, int]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
+from crossver.app.rehearsals import generating
 from crossver.app.reproducers import loading
 from crossver.app.reproducers.catalogue_files import CATALOGUE
 from crossver.app.reproducers.recalling import recall
@@ -15,7 +16,7 @@ from crossver.domain.reproducers.header.includes import reader_of
 from crossver.domain.reproducers.model import Include, Reproducer, id_fault
 from crossver.domain.targets.selectors import Selector, subject_among
 from crossver.domain.targets.subjects import NameCheck, unchecked
-from crossver.domain.targets.typed_selectors import read_selectors
+from crossver.domain.targets.typed_selectors import read_selector, read_selectors
 from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
 
@@ -36,8 +37,17 @@ class ReproducerFile(Struct, forbid_unknown_fields=True):
     includes: list[IncludedFile] = []
 
 
+class SiteUpgrade(Struct, forbid_unknown_fields=True):
+    """An upgrade to rehearse. The paths of `files` start at the folder of slurm.conf, and a job's is its name."""
+
+    old: str = field(name="from")
+    new: str = field(name="to")
+    files: list[IncludedFile]
+    jobs: list[IncludedFile] = []
+
+
 class Submission(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """Either `script`, which is a one-off, or any of `files`, `catalogue` and `recorded`.
+    """Either `script`, which is a one-off, or any of `files`, `catalogue` and `recorded`, or else `rehearsal` alone.
 
     With `fit` false, no cluster is fitted to a script.
     """
@@ -50,9 +60,15 @@ class Submission(Struct, forbid_unknown_fields=True, omit_defaults=True):
     params: dict[str, list[str]] = {}
     repeat: Annotated[int, Meta(ge=1, le=MAX_CELL_REPEATS)] = 1
     fit: bool = True
+    rehearsal: SiteUpgrade | None = None
 
 
 def request_of(store: Database, submission: Submission, check: NameCheck) -> Request:
+    if upgrade := submission.rehearsal:
+        if submission != Submission(rehearsal=upgrade):
+            raise InputError('"rehearsal" goes with no other key; remove the others')
+        site = generating.SiteFiles(_unpacked(upgrade.files), _unpacked(upgrade.jobs))
+        return generating.request_of(site, read_selector(upgrade.old), read_selector(upgrade.new))
     on = [selector for text in submission.on for selector in read_selectors(text)]
     for selector in on:
         check(selector.name)
@@ -79,11 +95,22 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
 
 
 def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:
-    includes = [IncludedFile(each.path, each.content, each.executable) for each in reproducer.script.includes]
-    file = ReproducerFile(reproducer.id, reproducer.text, includes)
+    file = ReproducerFile(reproducer.id, reproducer.text, _packed(reproducer.script.includes))
     if _read(file, subject_among(on), unchecked, fit=bool(reproducer.fitting)).script != reproducer.script:
         raise InputError(f"{reproducer.id} holds bytes that are not UTF-8, and cannot be sent; make them with printf")
     return file
+
+
+def packed_site(site: generating.SiteFiles, old: Selector, new: Selector) -> SiteUpgrade:
+    return SiteUpgrade(old.text, new.text, _packed(site.files), _packed(site.jobs))
+
+
+def _packed(files: Sequence[Include]) -> list[IncludedFile]:
+    return [IncludedFile(each.path, each.content, each.executable) for each in files]
+
+
+def _unpacked(files: Sequence[IncludedFile]) -> list[Include]:
+    return [Include(each.path, each.content, each.executable) for each in files]
 
 
 def _shipped(name: str) -> Sequence[Reproducer]:
@@ -98,7 +125,7 @@ def _shipped(name: str) -> Sequence[Reproducer]:
 def _read(file: ReproducerFile, subject: str | None, check: NameCheck, *, fit: bool) -> Reproducer:
     if fault := id_fault(file.id):
         raise InputError(f"the id {quoted(file.id)} {fault}; write one like site/epilog-fails")
-    includes = reader_of([Include(each.path, each.content, each.executable) for each in file.includes], file.id)
+    includes = reader_of(_unpacked(file.includes), file.id)
     return read_reproducer(
         loading.content_of(file.text),
         where=file.id,

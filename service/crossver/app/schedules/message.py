@@ -30,7 +30,7 @@ class Message:
 
 
 @dataclass(slots=True)
-class _Section:
+class Section:
     heading: str
     count: str
     items: Sequence[str]
@@ -47,18 +47,18 @@ def message_of(news: News, site: str = "") -> Message:
     failed = _failures(news.newly_failed)
     missing = list(_missing(news)) if news.unfinished else []
     every = (
-        _Section("New drains:", counted(len(drains), "new drain"), drains),
-        _Section("Changes:", counted(len(others), "change"), others),
-        _Section("Newly failed expectations:", counted(len(failed), "newly failed expectation"), failed),
-        _Section(f"Did not finish{_ending(news.run.state)}:", "did not finish", missing),
+        Section("New drains:", counted(len(drains), "new drain"), drains),
+        Section("Changes:", counted(len(others), "change"), others),
+        Section("Newly failed expectations:", counted(len(failed), "newly failed expectation"), failed),
+        Section(f"Did not finish{_ending(news.run.state)}:", "did not finish", missing),
     )
     sections = [section for section in every if section.items]
     name = chat_escape(news.run.request.schedule or f"run {news.run.id}", 64)
     title = f"crossver {name}: {', '.join(section.count for section in sections) or 'nothing new'}"
-    return Message(title, _fitted(sections, _footer(news, site)), severe=bool(drains or failed))
+    return Message(title, fitted(sections, _footer(news, site)), severe=bool(drains or failed))
 
 
-def _fitted(sections: Sequence[_Section], footer: str) -> str:
+def fitted(sections: Sequence[Section], footer: str) -> str:
     """Each section shows its first item, and the remaining room goes to the worst sections first."""
 
     def body() -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from crossver.app.queries.changes import news_of
+from crossver.app.schedules import rehearsals
 from crossver.app.schedules.message import Message, message_of
 from crossver.app.schedules.receivers import send
 from crossver.domain.config.notify import Notify
@@ -56,11 +57,13 @@ def deliver_due(store: Database, notify: Notify, stop: threading.Event | None = 
 
 
 def _attempt(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> None:
-    if not notify.urls:
-        logger.info("%s has news, but [notify] names no receiver", _topic(entry))
-    elif _is_old(store, entry):
+    if _is_old(store, entry):
         logger.warning("%s: its message is %d days old, and is dropped undelivered", _topic(entry), KEPT.days)
-    elif not _send_to_all(store, notify, entry, stop):
+    elif not (message := _message(store, entry, notify.site)):
+        logger.info("%s: its rehearsal found nothing new", _topic(entry))
+    elif not notify.urls:
+        logger.info("%s has news, but [notify] names no receiver", _topic(entry))
+    elif not _send_to_all(store, notify, entry, message, stop):
         return
     with store.write() as tx:
         outbox.remove(tx, entry.run)
@@ -83,8 +86,14 @@ def _is_old(store: Database, entry: OutboxEntry) -> bool:
         return since is None or database.now(tx) - since >= KEPT
 
 
-def _send_to_all(store: Database, notify: Notify, entry: OutboxEntry, stop: threading.Event) -> bool:
-    message = stored.message if (stored := _stored(entry)) else message_of(news_of(store, entry.run), notify.site)
+def _message(store: Database, entry: OutboxEntry, site: str) -> Message | None:
+    if stored := _stored(entry):
+        return stored.message
+    news = news_of(store, entry.run)
+    return rehearsals.message_of(store, news, site) if news.run.request.rehearsal else message_of(news, site)
+
+
+def _send_to_all(store: Database, notify: Notify, entry: OutboxEntry, message: Message, stop: threading.Event) -> bool:
     urls = {digest_of(canonical([entry.run, url]))[:16]: url for url in notify.urls}
     delivered = set(entry.delivered)
     wait = min(FIRST_RETRY_SECONDS * 2 ** (entry.attempt - 1), LONGEST_RETRY_SECONDS)

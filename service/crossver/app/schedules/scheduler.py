@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crossver.app.reproducers.loading import load_valid
 from crossver.app.runs.request import RunOptions, request_run
+from crossver.app.schedules import rehearsals
 from crossver.app.targets.images import shared_offer
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.events import Trigger
@@ -69,6 +70,11 @@ def _load(schedule: Schedule, sources: Sequence[Source]) -> _Files:
 
 
 def _request_of(schedule: Schedule, files: _Files) -> tuple[Request, list[Gap]]:
+    if schedule.rehearsal:
+        try:
+            return rehearsals.request_of(schedule.rehearsal), []
+        except InputError as fault:
+            return Request([]), [_gap("the rehearsal", fault)]
     loaded, gaps = files.valid.values(), [_gap(thing, fault) for thing, fault in files.faults]
     tags = {tag for reproducer in loaded for tag in reproducer.tags if tag.isprintable()}
     gaps += [
@@ -134,7 +140,7 @@ def _compare(before: Mapping[str, Path], files: _Files, request: Request) -> tup
     missing = {id: path for id, path in before.items() if id not in valid}
     left = sorted(id for id, path in missing.items() if path in files.valid or not os.path.lexists(path))
     awaited = {id: path for id, path in missing.items() if id not in left and path.name in faulty}
-    return awaited | {each.id: valid[each.id] for each in request.reproducers}, left
+    return awaited | {each.id: valid[each.id] for each in request.reproducers if each.id in valid}, left
 
 
 def _gap(thing: str, cause: object) -> Gap:

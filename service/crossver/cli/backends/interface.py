@@ -18,6 +18,7 @@ from crossver.render.json.shapes import Redaction
 from crossver.wiring import NOT_THROUGH_A_SERVICE
 
 if TYPE_CHECKING:
+    from crossver.app.rehearsals.generating import SiteFiles
     from crossver.cli.backends.store import StoreBackend
 
 Renderer: TypeAlias = Callable[[str, bool], Printed]
@@ -73,6 +74,10 @@ class Backend(ABC):
         """Measures the named reproducers, and returns the run's id once the run has ended."""
 
     @abstractmethod
+    def rehearse(self, site: "SiteFiles", old: Selector, new: Selector, concurrency: int | None) -> str:
+        """Rehearses a site's upgrade, and returns the run's id once the run has ended."""
+
+    @abstractmethod
     def queue(self, arguments: RunArguments) -> str:
         """Queues a run for workers, and returns its id at once. Call `wake_workers` next."""
 
@@ -107,7 +112,7 @@ class Backend(ABC):
     @abstractmethod
     def end_lost_runs(self) -> None: ...
 
-    def page_of(self, run: str) -> str | None:
+    def page_of(self, run: str, kind: str = "runs") -> str | None:
         """Returns the address of the run's page, if a server is known to have one."""
         return None
 

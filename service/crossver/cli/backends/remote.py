@@ -14,8 +14,9 @@ import requests
 
 from crossver.app.queries.parameters import written
 from crossver.app.queries.questions import ListTargets, Question
+from crossver.app.rehearsals.generating import SiteFiles
 from crossver.app.reproducers import loading
-from crossver.app.runs.submissions import Submission, packed
+from crossver.app.runs.submissions import Submission, packed, packed_site
 from crossver.app.worker.heartbeat import FaultLogger
 from crossver.cli import progress
 from crossver.cli.backends.api_client import ApiClient
@@ -81,6 +82,9 @@ class RemoteBackend(Backend):
     def run(self, arguments: RunArguments, concurrency: int | None) -> str:
         return self._completed(self.queue(arguments))
 
+    def rehearse(self, site: SiteFiles, old: Selector, new: Selector, concurrency: int | None) -> str:
+        return self._completed(self._submit(Submission(rehearsal=packed_site(site, old, new))))
+
     def queue(self, arguments: RunArguments) -> str:
         if arguments.tags or arguments.skipped_tags:
             raise InputError("--tag and --skip-tag cannot go through CROSSVER_URL; name the reproducers instead")
@@ -120,8 +124,8 @@ class RemoteBackend(Backend):
     def end_lost_runs(self) -> None:
         """The service ends its own lost runs."""
 
-    def page_of(self, run: str) -> str:
-        return f"{self._url.rstrip('/')}/runs/{run}"
+    def page_of(self, run: str, kind: str = "runs") -> str:
+        return f"{self._url.rstrip('/')}/{kind}/{run}"
 
     def keep(self, name: str, title: str | None) -> str:
         # A service of release 0.1.0 refuses the key "title", even if it is null.

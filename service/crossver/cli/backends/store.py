@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from crossver.app.queries.questions import ListTargets, Question
@@ -30,6 +31,9 @@ from crossver.render.formats import FORMATS, Printed
 from crossver.render.json.documents import redaction_document
 from crossver.render.json.shapes import Redaction
 from crossver.wiring import Wiring
+
+if TYPE_CHECKING:
+    from crossver.app.rehearsals.generating import SiteFiles
 
 
 class StoreBackend(Backend):
@@ -70,6 +74,11 @@ class StoreBackend(Backend):
 
     def run(self, arguments: RunArguments, concurrency: int | None) -> str:
         return self.measure(self._request_of(arguments), concurrency)
+
+    def rehearse(self, site: "SiteFiles", old: Selector, new: Selector, concurrency: int | None) -> str:
+        from crossver.app.rehearsals.generating import request_of
+
+        return self.measure(request_of(site, old, new), concurrency)
 
     def measure(
         self,

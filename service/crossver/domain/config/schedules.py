@@ -11,14 +11,16 @@ from cronsim import CronSim, CronSimError
 
 from crossver.domain.errors import InputError, did_you_mean
 from crossver.domain.plans import MAX_CELL_REPEATS
-from crossver.domain.schedules import DEFAULT_DEADLINE, Schedule
+from crossver.domain.rehearsals.model import check_versions
+from crossver.domain.schedules import DEFAULT_DEADLINE, Schedule, ScheduledRehearsal
 from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.subjects import check_name
 from crossver.domain.text.quoting import quoted
 from crossver.domain.text.times import parse_duration
 from crossver.domain.toml.values import Value
 
-_KEYS = ("name", "cron", "timezone", "reproducers", "tags", "targets", "repeat", "deadline", "refresh")
+_KEYS = ("name", "cron", "timezone", "reproducers", "tags", "targets", "repeat", "deadline", "refresh", "rehearse")
+_NOT_WITH_A_REHEARSAL = ("reproducers", "tags", "targets", "repeat")
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _CRON_FORM = 'write minute, hour, day of month, month and day of week, as in "0 2 * * *"'
 _LONGEST_DEADLINE = timedelta(days=30)
@@ -44,14 +46,33 @@ def _schedule(entry: Value, folder: Path, subjects: Collection[str]) -> Schedule
         cron=_cron(entry["cron"]),
         timezone=_timezone(entry["timezone"]),
         reproducers=tuple(item.line() for item in _nonempty_list(entry["reproducers"], "the catalogue"))
-        or ("catalogue",),
+        or (() if entry["rehearse"] else ("catalogue",)),
         folder=folder,
         tags=tuple(item.line() for item in _nonempty_list(entry["tags"], "any")),
         targets=tuple(_selector(item, subjects) for item in _nonempty_list(entry["targets"], "all")),
         repeat=entry["repeat"].integer(1, MAX_CELL_REPEATS, 1),
         deadline=_deadline(entry["deadline"]),
         refresh=_refresh(entry["refresh"]),
+        rehearsal=_rehearsal(entry, folder) if entry["rehearse"] else None,
     )
+
+
+def _rehearsal(entry: Value, folder: Path) -> ScheduledRehearsal:
+    table = entry["rehearse"]
+    table.allow(("site", "from", "to", "jobs"))
+    for key in filter(entry.__getitem__, _NOT_WITH_A_REHEARSAL):
+        entry[key].refuse(f'"{key}" cannot go with "rehearse"; give it a schedule of its own')
+    for key in ("site", "from", "to"):
+        if not table[key].line().strip():
+            example = '{ site = "/etc/slurm", from = "slurm@24.11", to = "slurm@latest" }'
+            table.refuse(f'"rehearse" has no "{key}"; write it like {example}')
+    old, new = _selector(table["from"], ()), _selector(table["to"], ())
+    try:
+        check_versions(old, new)
+    except InputError as error:
+        table.refuse(str(error))
+    jobs = tuple(folder / item.line() for item in _nonempty_list(table["jobs"], "none"))
+    return ScheduledRehearsal(folder / table["site"].line(), old, new, jobs)
 
 
 def _name(value: Value) -> str:

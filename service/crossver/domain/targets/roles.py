@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from crossver.domain.digests import Digest
+from crossver.domain.errors import InputError
 from crossver.domain.reproducers.model import ROLES
-from crossver.domain.targets.model import Target
-from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.targets.model import SLURM, Target
+from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.quoting import quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +43,9 @@ def describe_roles(roles: Sequence[RoleVersion], own: Target, known: Collection[
         f"{', '.join(same)} on {'the target' if target == own else selector_among(target, {*known, target})}"
         for target, same in names.items()
     )
+
+
+def check_one_version(selector: Selector) -> None:
+    is_one = selector.latest or (selector.low == selector.high and (selector.low or selector.source))
+    if selector.name != SLURM or not is_one:
+        raise InputError(f'{quoted(selector.text)} is not one version of Slurm; write one like "slurm@24.11"')

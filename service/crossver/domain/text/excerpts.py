@@ -1,6 +1,7 @@
 """Shortens long output, and says how much was left out."""
 
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import visible
@@ -29,3 +30,8 @@ def excerpt(
         if number < len(lines):
             yield number, visible(lines[number], width)
         previous = number
+
+
+def first_difference(text: str, other: str) -> int:
+    pairs = zip_longest(lines_of(text), lines_of(other))
+    return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)

@@ -14,6 +14,7 @@ from crossver.domain.outcomes.effects import Effect
 from crossver.domain.outcomes.expectations import Verdict
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind
+from crossver.domain.rehearsals.model import Severity
 from crossver.domain.text.word_diff import Edit
 
 
@@ -508,3 +509,62 @@ class Fault(TypedDict):
 
 class Error(Document):
     error: Fault
+
+
+class RehearsalFinding(TypedDict):
+    target: str
+    severity: Severity
+    key: str | None
+    value: str | None
+    file: str
+    line: int | None
+    lines: list[int]
+    daemon: str
+    message: str
+
+
+class RehearsalReplacement(TypedDict):
+    key: str
+    file: str
+    line: int | None
+    was: str
+    now: str
+    why: str
+
+
+class RehearsalStep(TypedDict):
+    """`ok` is null for a step that was not tried."""
+
+    step: str
+    ok: bool | None
+    message: str | None
+    checks: dict[str, bool]
+
+
+class RehearsalCell(Cell):
+    job: str
+    stage: str
+
+
+class RehearsalRemark(TypedDict):
+    text: str
+    message: str | None
+    advice: str | None
+    outcome: str | None
+
+
+_Versions = TypedDict("_Versions", {"from": str, "to": str})
+
+
+class Rehearsal(Document, _Versions):
+    run: str
+    site: str
+    blockers: list[RehearsalRemark]
+    untried: list[RehearsalRemark]
+    between: list[str]
+    findings: list[RehearsalFinding]
+    replaced: list[RehearsalReplacement]
+    steps: list[RehearsalStep]
+    cells: list[RehearsalCell]
+    not_covered: list[str]
+    gaps: list[Gap]

@@ -1,7 +1,6 @@
 """Lays out the main answer, which says what each version did, and the gaps and remarks that every answer has."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from crossver.app.queries.views import Answer, Group, Row, Section
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
@@ -13,7 +12,7 @@ from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed
-from crossver.domain.text.excerpts import lines_of
+from crossver.domain.text.excerpts import first_difference
 from crossver.render.text.blocks import (
     BlankLine,
     Block,
@@ -115,13 +114,8 @@ def _streams(group: Group, others: Sequence[Group]) -> Iterator[Block]:
         if text:
             theirs = [other.streams[name] for other in lookalikes]
             note = "no newline at the end" if any(theirs) and not text.endswith("\n") else ""
-            yield ItemOutput(name, text, {_first_difference(text, other) for other in theirs}, note, minor)
+            yield ItemOutput(name, text, {first_difference(text, other) for other in theirs}, note, minor)
 
 
 def _ending(behaviour: Behaviour) -> object:
     return behaviour.status, behaviour.exit_code, behaviour.drained
-
-
-def _first_difference(text: str, other: str) -> int:
-    pairs = zip_longest(lines_of(text), lines_of(other))
-    return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)

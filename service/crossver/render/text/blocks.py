@@ -48,6 +48,15 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Bullet:
+    """An item of a list, with the lines that it quotes and a sentence that follows them."""
+
+    spans: Sequence[Span]
+    quoted: Sequence[str] = ()
+    after: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class BlankLine:
     """Separates lines on a terminal. In Markdown, every block is a paragraph already."""
 
@@ -113,5 +122,16 @@ class MarkdownOnly:
 
 
 Block: TypeAlias = (
-    Heading | Title | Line | BlankLine | Item | ItemOutput | Output | Table | MultilineTable | Snippet | MarkdownOnly
+    Heading
+    | Title
+    | Line
+    | Bullet
+    | BlankLine
+    | Item
+    | ItemOutput
+    | Output
+    | Table
+    | MultilineTable
+    | Snippet
+    | MarkdownOnly
 )

@@ -1,6 +1,7 @@
 """Renders blocks as Markdown, for a bug report or a CI job's summary."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
@@ -9,6 +10,7 @@ from crossver.domain.text.quoting import printable, visible
 from crossver.render.text.blocks import (
     BlankLine,
     Block,
+    Bullet,
     Heading,
     Item,
     ItemOutput,
@@ -47,6 +49,9 @@ def _block(block: Block) -> str:
             return "".join(map(_span, [first.lstrip(), *rest]))
         case Line(spans):
             return "".join(map(_span, spans))
+        case Bullet(spans, quoted, after):
+            parts = _block(Line(spans)), _fenced(list(map(plain, quoted))) if quoted else "", _span(after)
+            return "-" + textwrap.indent("\n\n".join(filter(None, parts)), "  ")[1:]
         case BlankLine():
             return ""
         case Item(label, headline, detail):

@@ -13,6 +13,7 @@ from crossver.domain.text.quoting import printable, shortened
 from crossver.render.text.blocks import (
     BlankLine,
     Block,
+    Bullet,
     Heading,
     Item,
     ItemOutput,
@@ -61,6 +62,13 @@ def _lines(block: Block, columns: tuple[int, int], full: bool) -> Iterable[str]:
             return "", f"{click.style(printable(words), bold=True)}  ({printable(summary)})"
         case Line(spans, indent):
             return ["  " * indent + "".join(_styled(span, full) for span in spans)]
+        case Bullet(spans, quoted, after):
+            quotes = (f"    {click.style('│', dim=True)} {plain(line, full)}" for line in quoted)
+            return [
+                "  - " + "".join(_styled(span, full) for span in spans),
+                *quotes,
+                *[f"    {plain(after, full)}"] * bool(after),
+            ]
         case BlankLine():
             return [""]
         case Item():

@@ -47,6 +47,13 @@ def last_ended_run(tx: Transaction, name: str) -> str | None:
     return run
 
 
+def ended_before(tx: Transaction, run: str, limit: int) -> list[str]:
+    """Returns the earlier runs of this run's schedule, the newest first."""
+    name, slot = tx.execute(select(runs.c.schedule, runs.c.slot).where(runs.c.id == run)).one()
+    own = _OWN_RUNS.where(runs.c.schedule == name, runs.c.ended_at.is_not(None), runs.c.slot < slot)
+    return list(tx.scalars(own.order_by(runs.c.slot.desc()).limit(limit)))
+
+
 def has_open_run(tx: Transaction, name: str) -> bool:
     own = _OWN_RUNS.where(runs.c.schedule == name)
     return tx.scalar(own.where(runs.c.state == RunState.RUNNING.value).limit(1)) is not None

@@ -3,6 +3,7 @@
 import re
 
 from crossver.domain.outcomes.masks import LOG_STAMP
+from crossver.domain.rehearsals.findings import OBSOLETE
 
 ROUTINE = re.compile(
     "|".join(
@@ -22,9 +23,6 @@ ROUTINE = re.compile(
 )
 """upgrades.sh gives this pattern to `grep -E`."""
 _TROUBLE = re.compile(r"error|fatal|drain|fail|requeu|not responding|down", re.IGNORECASE)
-_OBSOLETE = re.compile(
-    r"defunct|deprecated|obsolete|no longer (supported|used|valid)|(option|parameter).* ignored", re.I
-)
 _SPEAKER = re.compile(r"^slurm\w+: ")
 _MAX_LINES = 120
 _LONGEST_LINE = 500
@@ -49,7 +47,7 @@ def startup_errors(stderr: str) -> str:
 
 def setting_remarks(stderr: str) -> str:
     """Returns each distinct line in which a daemon calls one of its settings obsolete, without the daemon's name."""
-    lines = (_SPEAKER.sub("", LOG_STAMP.sub("", line)) for line in _notable(stderr) if _OBSOLETE.search(line))
+    lines = (_SPEAKER.sub("", LOG_STAMP.sub("", line)) for line in _notable(stderr) if OBSOLETE.search(line))
     return "".join(f"{line}\n" for line in list(dict.fromkeys(lines))[:_MAX_LINES])
 
 

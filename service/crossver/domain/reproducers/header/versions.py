@@ -6,7 +6,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.reproducers.cluster_limits import MAX_VERSIONS
 from crossver.domain.reproducers.header.rows import Choices, read_template
 from crossver.domain.reproducers.model import ROLES, Reproducer, substitute
-from crossver.domain.targets.model import SLURM
+from crossver.domain.targets.roles import check_one_version
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value, suggestion
@@ -27,12 +27,9 @@ def check_versions(table: Value, reproducer: Reproducer) -> None:
     for member in table.members():
         for text in dict.fromkeys(substitute(member.line(), row) for row in reproducer.rows):
             try:
-                selector = parse_selector(text)
+                check_one_version(parse_selector(text))
             except InputError as error:
                 member.refuse(f"the version of {member.key}: {error}")
-            is_one = selector.latest or (selector.low == selector.high and (selector.low or selector.source))
-            if selector.name != SLURM or not is_one:
-                member.refuse(f'{quoted(text)} is not one version of Slurm; write one like "slurm@24.11"')
     if table and any(
         len({*reproducer.script.slurm.versions_in(row).values()}) > MAX_VERSIONS for row in reproducer.rows
     ):

@@ -1,0 +1,1 @@
+"""Makes the reproducers of a rehearsal, and its report from their outcomes."""
