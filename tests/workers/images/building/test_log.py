@@ -29,6 +29,12 @@ def test_the_cause_is_the_first_error_and_not_its_aftermath():
     assert cause == "  E: Unable to locate package slrum"
 
 
+def test_an_attempt_that_was_got_round_is_not_the_cause():
+    gone = "E: The repository 'http://mirror.invalid bullseye Release' does not have a Release file."
+    cause, _, _ = heard(gone, "I: downloading packages with apt...", "E: Unable to locate package slrum")
+    assert cause == "  E: Unable to locate package slrum"
+
+
 def test_without_an_error_the_cause_is_the_last_lines():
     assert heard(*"abcdef", "")[0].split() == ["c", "d", "e", "f"]
 

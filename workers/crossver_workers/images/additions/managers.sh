@@ -6,6 +6,17 @@ with_apt() {
         -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--force-unsafe-io "$@"
 }
 
+# A release that has left Debian's mirror since the image was made is in Debian's archive.
+update_lists() {
+    if said=$(with_apt update 2>&1); then echo "$said" && return; fi
+    case $said in *'E: The repository '*//deb.debian.*'a Release file'*)
+        sed -i 's|//deb\(\.debian\.\)|//archive\1|' /etc/apt/sources.list && with_apt update && return
+        ;;
+    esac
+    echo "$said"
+    return 100
+}
+
 # Runs a command that installs Debian packages, and keeps them from starting services. Other distributions need no such
 # step, because their packages start services only through systemd.
 as_debian() {
@@ -13,7 +24,7 @@ as_debian() {
     [ ! -e "$policy" ] || mv "$policy" "$policy.crossver"
     printf '#!/bin/sh\nexit 101\n' >"$policy"
     chmod 755 "$policy"
-    if has apt-get; then with_apt update; fi
+    if has apt-get; then update_lists; fi
     "$@"
     rm -rf "$policy" /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb
     [ ! -e "$policy.crossver" ] || mv "$policy.crossver" "$policy"

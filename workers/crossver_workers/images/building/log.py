@@ -7,12 +7,16 @@ from typing import TextIO
 
 from crossver.domain.text.quoting import visible
 
+UNKNOWN_KEY = "NO_PUBKEY|Missing key"
+"""apt says this of a signature that it has no key for."""
+
 _CREDENTIALS = re.compile(r"[^\s/'\"]*:[^\s/]*@(?=[\w\[])")
 _TOTAL = re.compile(r"\d+ upgraded, (\d+) newly installed")
 _STEPS = {"Unpacking ": "unpacking", "Setting up ": "installing"}
+_LISTS_WERE_READ = "I: downloading packages"
 _PHASES = {
     "I: running apt-get update": "reading package lists",
-    "I: downloading packages": "downloading packages",
+    _LISTS_WERE_READ: "downloading packages",
     "I: extracting archives": "extracting packages",
     "Need to get ": "downloading packages",
 }
@@ -22,7 +26,10 @@ _ERROR = re.compile(
 )
 _FOLLOW_ON_ERROR = re.compile(r"E: (mmdebstrap failed|setup failed|Some index files|(apt-get|env|chroot) .* failed$)")
 _REMEDIES = {
-    "NO_PUBKEY|Missing key": "This machine's Debian keyring is older than the suite: upgrade debian-archive-keyring.",
+    UNKNOWN_KEY: (
+        "This machine's keyring lacks the suite's key: upgrade debian-archive-keyring or ubuntu-keyring, "
+        "or copy their files in /usr/share/keyrings from a newer system."
+    ),
     "No space left|quota exceeded|enough free space": "Free some space, or set CROSSVER_CACHE to a roomier folder.",
     "Could not (resolve|connect)|Unable to connect|failure resolving": (
         "A build reaches the mirror as this machine's apt does: check the network and apt's proxy settings."
@@ -46,6 +53,9 @@ class BuildLog:
         line = _CREDENTIALS.sub("***@", line)
         if line.strip():
             self._last.append(line)
+        if line.startswith(_LISTS_WERE_READ):
+            # Any error so far was of an attempt at another mirror, or with an older keyring.
+            self._errors.clear()
         if _ERROR.match(line) and not _FOLLOW_ON_ERROR.match(line):
             self._errors[line] = None
         self._file.write(line + "\n")

@@ -23,7 +23,7 @@ def missing_packages(source: Source) -> str:
     ubuntu = vendor_of(source) == "ubuntu"
     present = {
         "mmdebstrap": shutil.which("mmdebstrap", path=host.PATH),
-        "ubuntu-keyring" if ubuntu else "debian-archive-keyring": _keyring(source).exists(),
+        "ubuntu-keyring" if ubuntu else "debian-archive-keyring": keyring_of(source).exists(),
         "distro-info-data": not ubuntu or source.mirror or source.suite in _listed(),
     }
     return " ".join(package for package, there in present.items() if not there)
@@ -34,10 +34,10 @@ def arguments(source: Source) -> tuple[str, ...]:
     if source.mirror and not re.fullmatch(r"[a-z+]+://[!-~]+", source.mirror):
         raise BuildError(f"the mirror {quoted(source.mirror)} is not an address; give one that starts with http://")
     components = "main universe" if vendor_of(source) == "ubuntu" else "main"
-    return (str(_keyring(source)), components, source.mirror, source.suite, *source.packages)
+    return (str(keyring_of(source)), components, source.mirror, source.suite, *source.packages)
 
 
-def _keyring(source: Source) -> Path:
+def keyring_of(source: Source) -> Path:
     return host.KEYRING.with_name(f"{vendor_of(source)}-archive-keyring.gpg")
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from crossver.domain.targets.sources import Source
 from crossver_workers.id_mapping import id_range
 from crossver_workers.image_roots import Root
-from crossver_workers.images import recipe
 from crossver_workers.images.backends.builder import MOUNT_POINT, OnLine, Step, StepError
+from crossver_workers.images.backends.folder.bootstrap import Bootstrap
 from crossver_workers.images.backends.folder.namespace import Namespace
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import host, suites
@@ -31,10 +31,7 @@ class FolderBuilder:
     def bootstrap(self, source: Source, on_line: OnLine) -> "FolderTree | None":
         if suites.missing_packages(source):
             return None
-        # The settings go in a file, because any user can read a command line.
-        (self.folder / "apt.conf").write_text(host.apt_settings(), encoding="utf-8")
-        (self.folder / "apt.conf").chmod(0o644)
-        self._script(recipe.text_of("bootstrap.sh"), ("bootstrap.sh", *suites.arguments(source)), on_line)
+        Bootstrap(self.folder, self._script, on_line).install(source)
         return FolderTree(self, _FIRST)
 
     def unpack(self, archive: Path, on_line: OnLine) -> "FolderTree":
