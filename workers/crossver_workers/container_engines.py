@@ -120,6 +120,11 @@ def why_not_started(engine: Engine, *options: str) -> str | None:
     return None if ABSENT.encode() in output else error_message(output)
 
 
+def build_network(engine: Engine) -> list[str]:
+    """Prefers the host's network, so that proxies on the loopback work. A daemon that remaps ids refuses it."""
+    return [] if engine.name == "docker" and why_not_started(engine, "--network=host") else ["--network=host"]
+
+
 def _tags(engine: Engine) -> set[str]:
     return set(engine.ask("images", "--format", "{{.Tag}}", PROBE_IMAGE).split())
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.targets.sources import ENGINES, Source
 from crossver.domain.text.quoting import printable, quoted, shortened
-from crossver_workers.container_engines import Engine, find_engine
+from crossver_workers.container_engines import Engine, build_network, find_engine
 from crossver_workers.images.building import programs
 from crossver_workers.images.origins.streams import opened
 
@@ -137,7 +137,7 @@ def _built(containerfile: Path, context: FetchContext) -> Path:
     tag = f"{_REPOSITORY}:{build}"
     # The cache is off because a rebuild is meant to get what is new, and cached layers would be left behind.
     fresh = ("--layers=false",) if engine.name == "podman" else ("--no-cache",)
-    options = (*fresh, "--force-rm", "--network=host", "--tag", tag, "--file", str(containerfile))
+    options = (*fresh, "--force-rm", *build_network(engine), "--tag", tag, "--file", str(containerfile))
     try:
         if cause := context.run(*engine.command, "build", *options, str(containerfile.parent)):
             raise BuildError(f"{engine.name} cannot build {containerfile}:\n{cause}")

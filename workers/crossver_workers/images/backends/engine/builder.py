@@ -9,15 +9,13 @@ from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
 from crossver.domain.targets.sources import Source
-from crossver_workers.container_engines import Engine, error_message, why_not_started
-from crossver_workers.id_mapping import id_range
+from crossver_workers.container_engines import Engine, build_network, error_message
 from crossver_workers.image_roots import EngineRoot, Root
 from crossver_workers.images.backends.builder import MOUNT_POINT, OnLine, Step, StepError
 from crossver_workers.images.backends.engine import names, owners
-from crossver_workers.images.backends.folder.builder import bootstrap_to
-from crossver_workers.images.backends.folder.namespace import Namespace
+from crossver_workers.images.backends.folder.builder import FolderBuilder, bootstrap_to
 from crossver_workers.images.backends.storage import BuildContext
-from crossver_workers.images.building import host, programs, suites
+from crossver_workers.images.building import programs, suites
 
 _CONFINED = (
     # On this machine's network, raw sockets would let a package's script listen in.
@@ -112,12 +110,7 @@ class EngineBuilder:
 
     @cached_property
     def _network(self) -> list[str]:
-        """Prefers the host's network, so that proxies on the loopback work.
-
-        A daemon that remaps ids can offer only its own network.
-        """
-        refused = self._engine.name == "docker" and why_not_started(self._engine, "--network=host")
-        return [] if refused else ["--network=host"]
+        return build_network(self._engine)
 
     def _options(self, step: Step) -> list[str]:
         options = [*self._engine.run_options, *_CONFINED, *_NO_PROXIES, "--interactive", "--pull=never"]
@@ -180,9 +173,8 @@ class EngineBuilder:
 def _has_namespaces(context: BuildContext, on_line: OnLine) -> bool:
     """Tells whether mmdebstrap can run as root in a user namespace. Many hosts use an engine because it cannot."""
     try:
-        host.require_tools()
-        context.folder.chmod(0o777)
-        return Namespace(id_range(), context.folder, context.lock).run(["true"], on_line, context.stop) == 0
+        FolderBuilder(context)
     except (BuildError, SandboxError) as error:
         on_line(f"mmdebstrap cannot be used: {error}")
         return False
+    return True
