@@ -48,8 +48,10 @@ for_test() {
     need git has git
     need podman has podman
     need runc has runc
-    # The tests use only its client, on podman's socket.
-    need docker.io has docker
+    # Docker's engine, which docker-programs.sh unpacks, needs these and the libraries that podman brings.
+    need iproute2 has ip
+    need iptables has iptables
+    need slirp4netns has slirp4netns
     need bindfs has bindfs
     need gcc has gcc
     need libc6-dev test -e /usr/include/stdlib.h
@@ -108,3 +110,4 @@ install_missing() {
 }
 
 [ -z "$missing" ] || install_missing
+[ "$job" != test ] || exec "$(dirname "$0")/docker-programs.sh"

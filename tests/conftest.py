@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,11 +7,15 @@ from playwright.sync_api import sync_playwright
 
 from crossver.store.schema import open_store
 from tests.support.commands import Crossver
+from tests.support.docker_engine import PROGRAMS
 from tests.support.measured_site import measured_site
 from tests.support.servers import Postgres
 from tests.support.stores import new_store, open_copy
 
 pytest_plugins = ["tests.support.images"]
+
+# The tests use this machine's docker client, or else the one that docker-programs.sh unpacks.
+os.environ["PATH"] += f":{PROGRAMS}"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -34,7 +39,8 @@ ON_THE_MACHINES_PODMAN = ("tests/workers/sandbox/", "tests/cli/commands/test_doc
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("real") and not item.get_closest_marker("smoke"):
+        # No case on Docker's own engine is a smoke test, because starting the engine and filling it is slow.
+        if item.get_closest_marker("real") and (not item.get_closest_marker("smoke") or "dockerd" in item.name):
             item.add_marker(pytest.mark.long)
 
     groups = groups_of(items)

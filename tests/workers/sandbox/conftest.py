@@ -7,15 +7,17 @@ import pytest
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
+from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.interface import SandboxSpec
+from tests.support.docker_engine import DockerEngine
 from tests.support.images import CACHE
-from tests.workers.sandbox.runtimes import Bench, imported, podman_service
+from tests.workers.sandbox.runtimes import Bench, imported, podman_service, tar_of
 
 
 def pytest_generate_tests(metafunc):
     chosen = any("bench" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
     if "bench" in metafunc.fixturenames and not chosen:
-        metafunc.parametrize("bench", ["bwrap", "podman"], indirect=True)
+        metafunc.parametrize("bench", ["bwrap", "podman", "dockerd"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -47,18 +49,34 @@ def docker_host():
 
 
 @pytest.fixture(scope="session")
+def dockerd():
+    with DockerEngine() as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def dockerd_root(dockerd, root):
+    with tar_of(root) as tar:
+        return EngineRoot(dockerd("import", "-", stdin=tar.stdout))
+
+
+@pytest.fixture(scope="session")
 def sandboxes(sandbox):
     return {"bwrap": sandbox}
 
 
 @pytest.fixture
 def bench(request, sandboxes, monkeypatch, _no_other_docker) -> Bench:
-    runtime = request.param
-    if runtime == "docker":
+    name = request.param
+    runtime = "docker" if name == "dockerd" else name
+    if name == "docker":
         monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("docker_host"))
-    if runtime not in sandboxes:
-        sandboxes[runtime] = runtimes.named(runtime).sandbox
-    return Bench(runtime, sandboxes[runtime], request.getfixturevalue("root" if runtime == "bwrap" else "engine_root"))
+    if name == "dockerd":
+        monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("dockerd").address)
+    if name not in sandboxes:
+        sandboxes[name] = runtimes.named(runtime).sandbox
+    root = {"bwrap": "root", "dockerd": "dockerd_root"}.get(name, "engine_root")
+    return Bench(runtime, sandboxes[name], request.getfixturevalue(root))
 
 
 @pytest.fixture

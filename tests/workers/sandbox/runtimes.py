@@ -22,11 +22,14 @@ CALLER = Path(__file__).with_name("caller.py")
 
 
 def on(*runtimes: str):
-    """A test without this runs on bubblewrap and podman."""
+    """A test without this runs on bubblewrap, podman and Docker's own engine.
+
+    That engine is "dockerd" here, and "docker" is its client on podman's socket.
+    """
     return pytest.mark.parametrize("bench", runtimes, indirect=True)
 
 
-everywhere = on("bwrap", "podman", "docker")
+everywhere = on("bwrap", "podman", "docker", "dockerd")
 bubblewrap_only = on("bwrap")
 """For what docs/sandbox.md promises of bubblewrap alone, and for variants that would cost a container each."""
 

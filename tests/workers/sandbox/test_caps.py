@@ -39,7 +39,13 @@ def test_a_stage_replaces_the_time_left(run):
 
 @pytest.mark.parametrize(
     ("bench", "user"),
-    [("bwrap", User.TESTER), ("bwrap", User.ROOT), ("podman", User.ROOT), ("docker", User.TESTER)],
+    [
+        ("bwrap", User.TESTER),
+        ("bwrap", User.ROOT),
+        ("podman", User.ROOT),
+        ("docker", User.TESTER),
+        ("dockerd", User.ROOT),
+    ],
     indirect=["bench"],
 )
 def test_thousands_of_processes_are_refused_at_the_cap(run, user):
@@ -75,19 +81,19 @@ def test_every_writable_place_shares_one_cap(run):
     assert (capture.stdout.split(), capture.limits_hit) == ([b"/case", b"/tmp"], (Limit.DISK,))
 
 
-@on("podman")
+@on("podman", "dockerd")
 def test_a_container_that_writes_too_much_to_the_engines_disk_is_ended(run):
     capture = run("head -c 20M /dev/zero > /etc/big; echo written; sleep 600", User.ROOT, caps=SMALL)
     assert (capture.exit_code, capture.stdout, capture.limits_hit) == (137, b"written\n", (Limit.DISK,))
 
 
-@on("podman")
+@on("podman", "dockerd")
 def test_each_place_that_tester_may_fill_is_capped_in_a_container(run):
     capture = run("for p in /tmp /var/tmp /dev/shm; do head -c 17M /dev/zero > $p/big; du -m $p/big; done", caps=SMALL)
     assert (capture.stdout.split()[::2], capture.limits_hit) == ([b"16"] * 3, (Limit.DISK,))
 
 
-@on("podman")
+@on("podman", "dockerd")
 def test_a_script_that_kills_its_watcher_still_runs_out_of_time(run):
     capture = run("kill -9 -1; echo alone; sleep 600", seconds=1)
     assert (capture.exit_code, capture.stdout, capture.limits_hit) == (None, b"alone\n", (Limit.TIME,))
@@ -156,7 +162,7 @@ def test_a_crowd_of_busy_processes_gives_way_to_the_watcher(run):
 
 
 def test_printing_a_gigabyte_keeps_the_start_and_the_exit_code(run):
-    capture = run("echo first; head -c 1G /dev/zero; echo last >&2; exit 5")
+    capture = run("echo first; head -c 1G /dev/zero; echo last >&2; exit 5", seconds=600)
     assert capture.stdout == b"first\n".ljust(MIB, b"\0")
     assert (capture.exit_code, capture.stderr, capture.limits_hit) == (5, b"last\n", (Limit.OUTPUT,))
 

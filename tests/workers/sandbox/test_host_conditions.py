@@ -13,6 +13,7 @@ from crossver_workers.sandbox.interface import REPORTS
 from crossver_workers.sandbox.lost_time import FIRST_STAGE
 from tests.support.hosts import limit_cpu_time, pause_tree
 from tests.workers.sandbox.processes import new_mark, sleeping, until
+from tests.workers.sandbox.runtimes import on
 
 pytestmark = pytest.mark.real
 
@@ -49,7 +50,10 @@ def test_a_cell_loses_only_the_cpu_time_that_others_took(run):
     assert capture.lost[FIRST_STAGE] == pytest.approx(elapsed - (user + system) / cores, abs=elapsed / 2.5)
 
 
+@on("bwrap", "podman")
 def test_a_hard_limit_that_reaches_a_cell_is_named(bench, plan):
+    """A daemon does not inherit its client's limits."""
+
     def limited():
         limit_cpu_time()
         sandbox = runtimes.named(bench.runtime).sandbox

@@ -29,7 +29,7 @@ def with_powers(*pairs: str):
     return pytest.mark.parametrize(("bench", "power"), cases, indirect=["bench"])
 
 
-OWN_FILTER = ("bwrap-tester", "bwrap-root", "bwrap-cluster", "podman-cluster")
+OWN_FILTER = ("bwrap-tester", "bwrap-root", "bwrap-cluster", "podman-cluster", "dockerd-cluster")
 every_power = with_powers(*OWN_FILTER, "docker-tester")
 
 
@@ -101,7 +101,7 @@ def test_root_alters_only_its_own_view_of_the_image(run, root):
     assert run("cat /etc/passwd; ls -d /new").stdout == before == (root / "etc/passwd").read_bytes()
 
 
-@with_powers("bwrap-tester", "bwrap-root", "podman-root", "docker-root")
+@with_powers("bwrap-tester", "bwrap-root", "podman-root", "docker-root", "dockerd-root")
 def test_a_cell_is_neither_the_hosts_root_nor_visible_to_another(bench, plan, run, power):
     mark, stop, ids, user = new_mark(), threading.Event(), id_range(), power["user"]
     with ThreadPoolExecutor(1) as pool:

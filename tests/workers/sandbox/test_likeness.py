@@ -38,7 +38,15 @@ FILES = (
 
 
 @pytest.mark.parametrize(
-    ("bench", "user"), [("podman", User.TESTER), ("podman", User.ROOT), ("docker", User.ROOT)], indirect=["bench"]
+    ("bench", "user"),
+    [
+        ("podman", User.TESTER),
+        ("podman", User.ROOT),
+        ("docker", User.ROOT),
+        ("dockerd", User.TESTER),
+        ("dockerd", User.ROOT),
+    ],
+    indirect=["bench"],
 )
 @pytest.mark.smoke
 def test_a_script_finds_what_it_would_in_bubblewrap(bench, plan, sandbox, root, user):
@@ -50,12 +58,12 @@ def test_a_script_finds_what_it_would_in_bubblewrap(bench, plan, sandbox, root, 
     assert found == wanted
 
 
-@on("docker")
+@on("docker", "dockerd")
 def test_a_scripts_process_id_owes_nothing_to_the_engine(run):
     assert run("echo $$").stdout == b"50\n"
 
 
-@on("podman", "docker")
+@on("podman", "docker", "dockerd")
 def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
     body = b"""
         srun -N2 -l sh -c 'hostname; id -un; cat made' | sort
@@ -94,7 +102,7 @@ def test_a_mixed_cluster_is_upgraded_in_a_container(bench, roots, slurm):
     ], seen
 
 
-@on("podman")
+@on("podman", "dockerd")
 @pytest.mark.parametrize(("subject", "start"), [("coreutils", ""), ("slurm", "srun -Q --pty")])
 def test_a_script_has_the_terminal_that_it_asks_for(bench, slurm, subject, start):
     script = Script(f"{start} sh -c 'stty size; cat; echo $TERM >&2'; exit 3".encode(), subject, terminal=True)
@@ -109,7 +117,7 @@ def test_a_shell_on_pipes_has_the_cells_user_and_variables(bench):
     assert (done.returncode, done.stdout, done.stderr) == (9, b"tester\nUTC\nby setup\n", b"apart\n")
 
 
-@on("podman")
+@on("podman", "dockerd")
 def test_a_shell_on_a_cluster_has_a_terminal_with_job_control(bench):
     master, slave = os.openpty()
     termios.tcsetwinsize(slave, (31, 101))
