@@ -31,9 +31,11 @@ RUN apt-get update \
     && setcap cap_setuid=ep /usr/bin/newuidmap cap_setgid=ep /usr/bin/newgidmap
 
 # A container's ids are the host's, so those of the sandboxes lie far above any account's.
+# Under userns-remap the image's owners are shifted and the worker's id is not, so the cache is open to any user.
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/crossver --shell /usr/sbin/nologin crossver \
     && echo crossver:1878982656:65536 | tee /etc/subuid >/etc/subgid \
-    && install -d -o crossver -g crossver /var/lib/crossver /var/cache/crossver
+    && install -d -o crossver -g crossver /var/lib/crossver \
+    && install -d -o crossver -g crossver -m 1777 /var/cache/crossver
 COPY --from=build /opt/crossver /opt/crossver
 
 ENV PATH=/opt/crossver/bin:$PATH LANG=C.UTF-8 CROSSVER_HOME=/var/lib/crossver CROSSVER_CACHE=/var/cache/crossver

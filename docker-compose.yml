@@ -121,6 +121,8 @@ services:
     # The worker is an ordinary user, and holds neither. newuidmap and newgidmap take them to map a sandbox's ids,
     # which no-new-privileges would forbid.
     cap_add: [SETUID, SETGID]
+    # userns-remap would leave the container 65,536 ids, and the sandboxes need as many again. Else this is the default.
+    userns_mode: host
     # Podman, unlike Docker, hands added capabilities to an ordinary user.
     entrypoint: [setpriv, --ambient-caps=-all, --inh-caps=-all, crossver]
     security_opt:

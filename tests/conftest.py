@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 
 STARTED_FIRST = (
     "tests/workers/images/test_default_images.py",
+    "tests/project/test_compose.py",
     "site",
     "podman",
     "tests/workers/images/cache/test_rebuilds.py",

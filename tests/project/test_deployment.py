@@ -68,7 +68,7 @@ def test_only_the_pages_are_published_and_on_loopback():
 
 
 def test_no_service_reaches_into_the_host():
-    for key in ("privileged", "pid", "ipc", "uts", "network_mode", "userns_mode", "devices", "use_api_socket"):
+    for key in ("privileged", "pid", "ipc", "uts", "network_mode", "devices", "use_api_socket"):
         assert having(key) == {}
     named = tuple(f"{volume}:" for volume in yaml.safe_load(COMPOSE)["volumes"])
     mounts = {mount for mounts in having("volumes").values() for mount in mounts}
@@ -80,6 +80,7 @@ def test_no_service_reaches_into_the_host():
 def test_only_the_worker_has_any_privilege():
     assert all(service["read_only"] and service["cap_drop"] == ["ALL"] for service in SERVICES.values())
     assert having("cap_add") == {"worker": ["SETUID", "SETGID"]}
+    assert having("userns_mode") == {"worker": "host"}
     assert having("entrypoint") == {"worker": ["setpriv", "--ambient-caps=-all", "--inh-caps=-all", "crossver"]}
     confined = {name for name, options in having("security_opt").items() if options == ["no-new-privileges:true"]}
     assert SERVICES.keys() - confined == {"worker"}
