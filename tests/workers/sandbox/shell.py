@@ -17,4 +17,4 @@ root = Path(place) if runtime == "bwrap" else EngineRoot(place)
 target = Target("slurm" if subject == "slurm" else "gnu", Version("1"), "any")
 reproducer = Reproducer("tests/shell", "", Script(b"", subject, setup="echo by setup > made"))
 sandbox = runtimes.named(runtime).sandbox
-sys.exit(open_shell(sandbox, root, target, reproducer, {}, Console[console], threading.Event()).exit_code)
+sys.exit(open_shell(sandbox, root, target, reproducer, {}, Console[console], threading.Event(), {}).exit_code)
