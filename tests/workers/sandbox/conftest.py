@@ -7,11 +7,10 @@ import pytest
 from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
-from crossver_workers.image_roots import EngineRoot
 from crossver_workers.sandbox.interface import SandboxSpec
 from tests.support.docker_engine import DockerEngine
 from tests.support.images import CACHE
-from tests.workers.sandbox.runtimes import Bench, imported, podman_service, tar_of
+from tests.workers.sandbox.runtimes import Bench, imported, imported_into, podman_service
 
 
 def pytest_generate_tests(metafunc):
@@ -56,8 +55,7 @@ def dockerd():
 
 @pytest.fixture(scope="session")
 def dockerd_root(dockerd, root):
-    with tar_of(root) as tar:
-        return EngineRoot(dockerd("import", "-", stdin=tar.stdout))
+    return imported_into(dockerd, root, "new")
 
 
 @pytest.fixture(scope="session")

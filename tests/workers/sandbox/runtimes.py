@@ -16,6 +16,7 @@ from crossver_workers.container_engines import Engine, find_engine
 from crossver_workers.image_roots import EngineRoot, Root
 from crossver_workers.images.cache.staging import locked
 from crossver_workers.sandbox.interface import Sandbox
+from tests.support.docker_engine import DockerEngine
 from tests.workers.sandbox.processes import until
 
 CALLER = Path(__file__).with_name("caller.py")
@@ -67,6 +68,11 @@ def imported(folder: Path, lock_in: Path, name: str = "contract", without: Seque
             for old in kept:
                 podman.attempt("rmi", old)
     return EngineRoot(podman.ask("image", "inspect", "--format", "{{.Id}}", tag))
+
+
+def imported_into(dockerd: DockerEngine, folder: Path, tag: str, without: Sequence[str] = ()) -> EngineRoot:
+    with tar_of(folder, without) as tar:
+        return EngineRoot(dockerd("import", "-", f"localhost/crossver-contract:{tag}", stdin=tar.stdout))
 
 
 @contextmanager

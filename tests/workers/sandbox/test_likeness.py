@@ -17,7 +17,7 @@ from crossver_workers.sandbox.interface import File
 from tests.cli.commands.test_shell import Terminal
 from tests.support.images import CACHE
 from tests.workers.sandbox.processes import new_mark, sleeping, until
-from tests.workers.sandbox.runtimes import everywhere, imported, on
+from tests.workers.sandbox.runtimes import everywhere, imported, imported_into, on
 
 pytestmark = pytest.mark.real
 
@@ -82,12 +82,15 @@ def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
     assert found.behaviour == wanted.behaviour
 
 
-@on("podman", "docker")
-def test_a_mixed_cluster_is_upgraded_in_a_container(bench, roots, slurm):
+@on("podman", "docker", "dockerd")
+def test_a_mixed_cluster_is_upgraded_in_a_container(bench, roots, slurm, request):
     [old] = [target for target in roots if (target.implementation, target.source) == ("slurm", "bullseye")]
     # The engine copies this image several times, so it goes without its compiler and other large parts.
     bulk = "./usr/share ./usr/include ./usr/lib/gcc ./var/lib *.a lib*san.so* libicu* *perl* gconv x86_64-linux-gnu-*"
-    held = old, imported(roots[old], CACHE / "contract", "contract-old", bulk.split())
+    if "dockerd" in request.node.name:
+        held = old, imported_into(request.getfixturevalue("dockerd"), roots[old], "old", bulk.split())
+    else:
+        held = old, imported(roots[old], CACHE / "contract", "contract-old", bulk.split())
     body = b"""
         versions() { echo "$(sinfo -V) $(srun /usr/sbin/slurmd -V) $(srun made)"; }
         versions; cluster upgrade nodes clients; versions
