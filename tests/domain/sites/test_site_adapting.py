@@ -62,7 +62,7 @@ def test_each_replacement_has_its_line_and_reason_and_all_else_stays_on_its_line
         (6, "Epilog", "/usr/sbin/nhc", "/bin/true"),
         (7, "NodeName", "cn[01-40]", "cn[01-02]"),
     ]
-    line = "slurm.conf:6: Epilog /usr/sbin/nhc → /bin/true: the site's folder has no such script"
+    line = "slurm.conf:6: Epilog /usr/sbin/nhc → /bin/true: the site's folder has no such script to read"
     assert line in found.listed_replacements
     assert found.files["slurm.conf"].split(b"\n")[3] == b"SelectType = select/cons_res"
     assert b"SelectType" not in site(conf + NODES, slurm='conf = { selecttype = "" }').files["slurm.conf"]

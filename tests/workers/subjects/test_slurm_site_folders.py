@@ -1,7 +1,10 @@
 """A site's own configuration as a real cluster. One site has all that is awkward, since each boot takes seconds."""
 
+import zlib
+
 import pytest
 
+from tests.store.bundles.forging import lines_of
 from tests.support import sites
 
 pytestmark = pytest.mark.real
@@ -56,28 +59,31 @@ function slurm_job_modify() return slurm.SUCCESS end
 SCRIPT = """
 sinfo -h -N -o '%N %P %c %m %T'
 srun -N2 -A physics printenv SLURM_JOB_QOS
-srun -p gpu -A vision --gres=gpu:a100:2 sh -c 'echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES'
+sbatch -QW -o gpu.out -p gpu -A vision --gres=gpu:a100:2 --wrap 'echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES'
+cat gpu.out
 squeue -h -t all -o %k
 sacctmgr -nP show association account=physics user= format=GrpTRES | head -1
 ls /tmp/prolog-ran
-grep -rl 'hunte[r]2' /etc/slurm /case || echo no secret
+grep -rls 'hunte[r]2' /etc/slurm /case || echo no secret
 """
 
 
-def test_a_site_of_10000_nodes_boots_runs_jobs_and_keeps_its_secrets_at_home(crossver, tmp_path):
-    crossver.retire_forky()
-    path = sites.write(tmp_path, FILES, body=SCRIPT, keys="timeout = 120")
-    cells = crossver.json("run", path, "--on", "slurm@20.11", "--on", "slurm@24.11")["cells"]
-    assert len(cells) == 2
-    for cell in cells:
-        assert cell["stdout"].splitlines() == [
-            "cn0001 batch* 16 900000 idle",
-            "cn0002 batch* 16 900000 idle",
-            "gpu_1 gpu 16 900000 idle",
-            *("short", "short", "gpu_1 0,1", "lua", "lua", "gres/gpu=4", "/tmp/prolog-ran", "no secret"),
-        ], cell["stderr"]
-        assert [node["name"] for node in cell["nodes"]] == ["gpu_1", "cn0001", "cn0002"]
-        assert "with 3 of its 10,000 nodes" in cell["site_cluster"]["summary"]
+@pytest.mark.parametrize(("on", "slurm"), [("slurm@24.11", ""), ("slurm@22.05", 'versions.gpu_1 = "slurm@20.11"')])
+def test_a_site_of_10000_nodes_boots_runs_jobs_and_keeps_its_secrets_at_home(crossver, tmp_path, on, slurm):
+    path = sites.write(tmp_path, FILES, body=SCRIPT, keys="timeout = 120", slurm=slurm)
+    [cell] = crossver.json("run", path, "--on", on)["cells"]
+    assert cell["stdout"].splitlines() == [
+        "cn0001 batch* 16 900000 idle",
+        "cn0002 batch* 16 900000 idle",
+        "gpu_1 gpu 16 900000 idle",
+        *("short", "short", "gpu_1 0,1", "lua", "lua", "gres/gpu=4", "/tmp/prolog-ran", "no secret"),
+    ], cell["stderr"]
+    assert [node["name"] for node in cell["nodes"]] == ["gpu_1", "cn0001", "cn0002"]
+    assert "with 3 of its 10,000 nodes" in cell["site_cluster"]["summary"]
     answer = crossver("show", path, "--raw", "--full").stdout
     assert "slurmdbd.conf:3: StoragePass REDACTED is left out" in answer
     assert "hunter2" not in answer
+    crossver("events", "export", "all.bundle")
+    blobs = b"".join(zlib.decompress(line.zlib) for line in lines_of(tmp_path / "all.bundle") if hasattr(line, "zlib"))
+    assert b"StoragePass=REDACTED" in blobs
+    assert b"hunter2" not in blobs

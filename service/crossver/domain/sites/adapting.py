@@ -30,7 +30,7 @@ class Configuration:
 
     def __init__(self, folder: Folder) -> None:
         if not folder.find_settings(SLURM_CONF):
-            raise InputError(f"there is no {SLURM_CONF} in it; name a folder that has one")
+            raise InputError(f"there is no {SLURM_CONF} in it, or no such folder; name a folder that has one")
         self._folder = folder
         self._lines = {SLURM_CONF: folder.lines(SLURM_CONF)}
         self._settings = _plain_settings(self._lines[SLURM_CONF])

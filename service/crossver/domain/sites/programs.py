@@ -43,7 +43,7 @@ def adapt_programs(folder: Folder, edits: Edits, settings: Sequence[Setting]) ->
 
 def _program(folder: Folder, edits: Edits, setting: Setting) -> list[str]:
     if not (names := folder.find_programs(setting.value)):
-        edits.replace(setting, "/bin/true", "the site's folder has no such script")
+        edits.replace(setting, "/bin/true", "the site's folder has no such script to read")
         return []
     place = posixpath.join(FOLDER, posixpath.dirname(names[0]), posixpath.basename(setting.value))
     edits.replace(setting, place, _TAKEN)

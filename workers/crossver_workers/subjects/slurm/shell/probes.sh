@@ -61,9 +61,16 @@ is_refused() {
         sed -i '/Unable to register/q' "$output"
 }
 
-# This succeeds once slurmdbd knows where the controller is, and so sends it each change of the records.
+# This succeeds once slurmdbd knows the controller's resources, and where to send it each change of the records.
 is_registered() {
-    [[ $(sacctmgr -nP show cluster "$CLUSTER_NAME" format=ControlPort) == [1-9]* ]]
+    local name known
+    [[ $(sacctmgr -nP show cluster "$CLUSTER_NAME" format=ControlPort) == [1-9]* ]] || return 1
+    [[ $(scontrol show config) =~ AccountingStorageTRES\ +=\ ([^[:space:]]+) ]] || return 1
+    known=$'\n'$(sacctmgr -nP show tres format=Type,Name%100)$'\n'
+    for name in ${BASH_REMATCH[1]//,/ }; do
+        name=${name,,}
+        [[ $name != */* || ${known,,} == *$'\n'"${name/\//|}"$'\n'* ]] || return 1
+    done
 }
 
 knows_tester() {
