@@ -50,7 +50,7 @@ def read_site(folder: Path, jobs: Sequence[Path]) -> SiteFiles:
     prefix = posixpath.normpath(folder)
 
     def read(path: str) -> Iterator[Include]:
-        found = read_includes(folder, posixpath.relpath(path, prefix))
+        found = read_includes(folder, posixpath.relpath(path, prefix), site=".")
         return (replace(file, path=posixpath.normpath(posixpath.join(prefix, file.path))) for file in found)
 
     site = Folder(prefix, read)
