@@ -12,6 +12,7 @@ import pytest
 from crossver_workers.images.cache.locks import PINS
 from tests.service.deployment import PATIENCE
 from tests.service.paused_run import PausedRun
+from tests.support import sites
 from tests.support.commands import Crossver
 from tests.support.images import CACHE
 from tests.support.servers import wait_until
@@ -131,3 +132,13 @@ def test_a_worker_mixes_versions_and_pins_and_records_the_image_of_each(site):
     assert {(each["image"],) for each in cell["roles"]} <= set(map(tuple, site.rows("SELECT digest FROM images")))
     pinned = [folder.parent.name for folder in CACHE.glob(f"*/*/{PINS}") if (folder / cell["run"]).is_symlink()]
     assert sorted(name.partition("-")[0] for name in pinned) == ["bookworm", "bullseye"]
+
+
+def test_a_worker_boots_a_site_whose_folder_it_does_not_have(site):
+    files = {"slurm.conf": f"{sites.HEAD}TaskProlog=/opt/prolog.sh\nInclude nodes.conf", "nodes.conf": sites.NODES}
+    files["prolog.sh"] = "#!/bin/sh\necho export BY=prolog"
+    case = sites.write(site.crossver.folder, files, body="srun sh -c 'echo $(hostname) $BY'")
+    run = site.detach(str(case), "--on", "slurm@22.05")
+    shutil.rmtree(case.with_name("lab"))
+    site.worker(slots=1)
+    assert [cell["stdout"] for cell in site.answer("runs", "wait", run)["cells"]] == ["cn01 prolog\n"]

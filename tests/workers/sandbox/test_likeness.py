@@ -15,6 +15,7 @@ from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
 from crossver_workers.sandbox.interface import File
 from tests.cli.commands.test_shell import Terminal
+from tests.support import sites
 from tests.support.images import CACHE
 from tests.workers.sandbox.processes import new_mark, sleeping, until
 from tests.workers.sandbox.runtimes import everywhere, imported, imported_into, on
@@ -80,6 +81,21 @@ def test_a_cluster_behaves_as_in_bubblewrap(bench, sandbox, root, slurm):
     assert (wanted.behaviour.status, wanted.behaviour.exit_code) == (Status.COMPLETED, 3)
     assert wanted.behaviour.stdout.endswith("1: n2\n1: tester\nn2 is unknown\n")
     assert found.behaviour == wanted.behaviour
+
+
+@on("podman")
+def test_a_site_has_its_nodes_devices_groups_and_scripts_in_a_container(bench, slurm):
+    conf = f"""{sites.HEAD}GresTypes=gpu
+        SelectType=select/cons_tres
+        TaskProlog=/opt/slurm/prolog.sh
+        NodeName=gpu01 Sockets=2 CoresPerSocket=24 Gres=gpu:a100:2
+        PartitionName=gpu Nodes=gpu01 Default=YES AllowGroups=gpuusers
+    """
+    files = {"gres.conf": "Name=gpu Type=a100 File=/dev/nvidia[0-1]", "prolog.sh": "#!/bin/sh\necho export BY=prolog"}
+    body = "srun -c 48 --gres=gpu:2 sh -c 'echo $(hostname) $CUDA_VISIBLE_DEVICES $BY'"
+    script = sites.reproducer(conf, files, body=body).script
+    seen = subjects.measure(bench.sandbox, bench.root, slurm, script, {}, setup_timeout=60, stop=threading.Event())
+    assert seen.stdout == b"gpu01 0,1 prolog\n", seen
 
 
 @on("podman", "docker", "dockerd")
