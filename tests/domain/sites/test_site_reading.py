@@ -112,6 +112,8 @@ def test_only_the_files_to_which_the_settings_lead_are_taken():
         ("slurmdbd.conf", "#StoragePass=hunter2"),
         ("slurmdbd.conf", "# it was hunter2"),
         ("slurmdbd.conf", "Other=https://elastic:hunter2@db/x"),
+        ("plugstack.conf", "optional metrics.so api_key=hunter2"),
+        ("plugstack.conf", "optional usage.so db-passwd=hunter2"),
         ("epilog", "export DB_PASSWORD=hunter2"),
         ("epilog", "API_KEY='a hunter2'"),
         ("epilog", "T=${TOKEN:-hunter2}"),

@@ -28,7 +28,8 @@ _ANYWHERE = (
 )
 _IN_SETTINGS = (
     # Slurm's own pattern for a value, since a password may hold any sign. What follows a line's backslash is joined.
-    r"""(?:pass|password|secret|token)\s*=(?:\s|\\\n)*(?:"(?P<double>[^"\n]+)"|(?P<bare>(?:\\\n|\S)+))""",
+    r"(?:pass|passwd|password|passphrase|secret|token|(?:api|access|secret|licen[cs]e)[_-]?key)\s*="
+    r"""(?:\s|\\\n)*(?:"(?P<double>[^"\n]+)"|(?P<bare>(?:\\\n|\S)+))""",
 )
 _IN_PROGRAMS = (
     rf"{_NAME}[ \t]*[=:][ \t]*{_QUOTED}",
