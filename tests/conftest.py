@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from crossver.store.schema import open_store
 from tests.support.commands import Crossver
@@ -21,6 +21,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# This holds for the whole process. In a test's file it would make the others' patience depend on what was collected.
+expect.set_options(timeout=60_000)
 
 STARTED_FIRST = (
     "tests/workers/images/test_default_images.py",

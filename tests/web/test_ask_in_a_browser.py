@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from tests.support.measured_site import TOKEN
 
 pytestmark = pytest.mark.real
-expect.set_options(timeout=60_000)
 
 JOB = '#!/bin/bash\r\n#SBATCH -p bigmem --mem=64G\r\nsudo true\r\necho "$(id -un) in $SLURM_JOB_PARTITION"\r\n'
 

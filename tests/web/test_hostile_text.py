@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 import requests
 from markdown_it import MarkdownIt
+from playwright.sync_api import expect
 
 from tests.support.measured_site import HOSTILE
 
@@ -46,7 +47,8 @@ def is_plain(text):
 @pytest.mark.smoke
 def test_a_page_spells_out_what_would_hide_or_reorder_text(site, page):
     page.goto(site.url)
-    page.get_by_role("link", name=HOSTILE).first.click()
+    expect(page.get_by_role("region", name="Newest changes")).to_contain_text(HOSTILE)
+    page.get_by_role("table").get_by_role("link", name=HOSTILE).first.click()
     page.wait_for_url("**/reproducers/**")
     assert page.locator("article pre").first.inner_text() == f"{HOSTILE}{SPELLED_OUT}\n```"
     page.locator("article h3 a").first.click()

@@ -10,7 +10,6 @@ from tests.support.commands import Crossver
 from tests.support.measured_site import TOKEN
 
 pytestmark = pytest.mark.real
-expect.set_options(timeout=60_000)
 
 BOTH = "--on", "gnu@9.1", "--on", "uutils@0.0.30"
 

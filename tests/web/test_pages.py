@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support.measured_site import HOSTILE, NEW_DRAIN, TOKEN
 
 pytestmark = pytest.mark.real
-expect.set_options(timeout=60_000)
 
 LS = "What does ls say to an option that it does not know?"
 WITH_THE_MINUS = "init_post_opt returns -ESPANK_ERROR"
