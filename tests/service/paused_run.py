@@ -13,15 +13,17 @@ from tests.support.servers import wait_until
 class PausedRun:
     """Cell N prints N. Those in `gates` first sleep, on each attempt, until they are let through.
 
-    The gates come before a worker has seen enough quick cells to claim several at once.
+    The gates come before a worker has seen enough quick cells to claim several at once. Unless `silent`, the shell
+    says so when a sleep is killed, and the cell is then measured again.
     """
 
-    def __init__(self, site, gates=(11, 12), size=100, name="batch", target="gnu@9.1"):
+    def __init__(self, site, gates=(11, 12), size=100, name="batch", target="gnu@9.1", silent=True):
         self.site, self.size, self._name = site, size, name
         self._mark = f"0.{secrets.randbelow(10**15):015}"
         on = f"subject = '{'slurm' if 'slurm' in target else 'coreutils'}'\ntargets = ['{target}']"
         header = f"{on}\ntimeout = 600\n[params]\nN = {[str(n) for n in range(1, size + 1)]}"
-        gate = f"case $N in {'|'.join(map(str, gates)) or 'none'}) sleep 600 {self._mark};; esac 2>/dev/null"
+        gate = f"case $N in {'|'.join(map(str, gates)) or 'none'}) sleep 600 {self._mark};; esac"
+        gate += " 2>/dev/null" * silent
         self.file = site.crossver.write(f"{name}.sh", f'{gate}\necho "$N"', header)
 
     @property

@@ -13,11 +13,20 @@ def tree_of(root):
     children = defaultdict(list)
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            children[int(stat.read_bytes().rpartition(b")")[2].split()[1])].append(int(stat.parent.name))
+            children[_parent_of(stat.parent.name)].append(int(stat.parent.name))
     tree = [root]
     for pid in tree:
         tree += children[pid]
     return tree
+
+
+def ancestry_of(pid, root):
+    """The ids of the process, its parent and so on, up to the child of `root`."""
+    return [] if pid == root else [pid, *ancestry_of(_parent_of(pid), root)]
+
+
+def _parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
 
 
 def terminate(pids, pause=0.0):

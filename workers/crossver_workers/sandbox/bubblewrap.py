@@ -103,6 +103,8 @@ class Bubblewrap:
             raise SandboxError(f"the sandbox cannot start: {error}") from error
         if answer is None:
             raise SandboxError("the sandbox was killed from outside; if nobody did that, the host ran out of memory")
+        if isinstance(answer, replies.StartError) and answer.cause == replies.TERMINATED:
+            raise StoppedError("the sandbox got SIGTERM from outside")
         return answer
 
     def _open_cell(self, roots: list[Path]) -> socket.socket:

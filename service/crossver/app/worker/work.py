@@ -59,7 +59,7 @@ class _Entry:
     event: OutcomeRecorded
     blobs: tuple[Blob, ...] = ()
     images: tuple[Image, ...] = ()
-    exit_code: int | None = None
+    shows_sigterm: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,9 +162,7 @@ class Worker:
                 started = time.monotonic()
                 if entry := self._attempt(ticket, reproducer, lease.lost):
                     ended = time.monotonic()
-                    done.append(
-                        _Finished(lease, entry, ended + stopping.hold_seconds(entry.exit_code, ended - started))
-                    )
+                    done.append(_Finished(lease, entry, ended + stopping.hold_seconds(ended - started)))
                     self._batch_sizer = self._batch_sizer.after(ticket.definition, ended - started)
             except _RefusedError as refusal:
                 self._refuse(refusal)
@@ -194,7 +192,11 @@ class Worker:
                 return _Entry(replace(_error(ticket, reproducer), cause=cause))
             if ticket.shared or not ticket.pinned:
                 ticket = self._accept(ticket, lost)
-            return self._measure_unstarved(ticket, reproducer, lost)
+            entry = self._measure_unstarved(ticket, reproducer, lost)
+            if entry.shows_sigterm:
+                logger.info("%s: measuring it again, in case its SIGTERM came from outside", _log_prefix(ticket))
+                entry = self._measure_unstarved(ticket, reproducer, lost)
+            return entry
         except (StoppedError, _RefusedError):
             raise
         except CrossverError as failure:
@@ -303,7 +305,7 @@ class Worker:
             limits_hit=outcome.limits_hit,
             rules=rules_digest(reproducer.masks, reproducer.unordered),
         )
-        return _Entry(event, (raw, behaviour), images, observation.exit_code)
+        return _Entry(event, (raw, behaviour), images, stopping.shows_sigterm(observation))
 
     def _record_with_retries(self, batch: Sequence[_Finished]) -> None:
         """Keeps trying while the database restarts. Recording an outcome twice does nothing."""

@@ -56,8 +56,6 @@ class _Output:
 
 def keep(bwrap: str, requests: socket.socket) -> None:
     """Runs the launcher's requests. It ends after a cell that gives no capture, in case that one left something."""
-    # The kernel drops a SIGTERM for PID 1, unless it is blocked.
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     prepare = cache(command.prepare_keeper)
     while _answer(bwrap, requests, prepare):
         pass
@@ -133,10 +131,10 @@ def _run(bwrap: str, spec: SandboxSpec, cell: socket.socket, images: list[int], 
         lost = LostTime()
         hit = _watch(spec, cell, outputs, pipes.status, folder, lost)
     finally:
-        _kill_all()
-    if signal.SIGTERM in signal.sigpending():
-        # No script can signal its keeper. Whoever did has probably signalled the script too.
-        raise replies.StartError("keeper", "it got SIGTERM from outside")
+        endings = _kill_all()
+    if -signal.SIGTERM in endings or signal.SIGTERM in signal.sigpending():
+        # No script can signal its keeper or bubblewrap. Whoever did has probably signalled the script too.
+        raise replies.StartError("keeper", replies.TERMINATED)
     while stdout.read() | stderr.read():
         pass
     exit_code = None
@@ -192,15 +190,17 @@ def _watch(
     return hit
 
 
-def _kill_all() -> None:
-    """To the first process of a PID namespace, -1 means the rest of that namespace."""
+def _kill_all() -> list[int]:
+    """Returns the exit codes of bubblewrap's processes. To PID 1, -1 means the rest of its namespace."""
     if os.getpid() != 1:
         raise replies.StartError("keeper", "it has no PID namespace of its own")
     with suppress(ProcessLookupError):
         os.kill(-1, signal.SIGKILL)
+    endings = []
     with suppress(ChildProcessError):
         while True:
-            os.wait()
+            endings.append(os.waitstatus_to_exitcode(os.wait()[1]))
+    return endings
 
 
 def _read_reports(folder: int, most: int) -> dict[str, bytes]:

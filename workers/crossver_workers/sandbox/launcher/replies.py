@@ -12,6 +12,8 @@ from crossver_workers.sandbox.interface import Capture
 READY = b"ready"
 CONSOLE = b"."
 """This message carries the descriptors of a console, and is sent before the reply."""
+TERMINATED = "it got SIGTERM from outside"
+"""This cause is no fault of the cell or of the host."""
 
 
 class StartError(SandboxError):

@@ -13,6 +13,8 @@ from crossver_workers.sandbox.launcher import command, keeper, kernel, replies, 
 
 def serve() -> None:
     """Standard input is a socket. A request on it is some descriptors: the cell's own socket, and its root folders."""
+    # The launcher ends with crossver, and needs no SIGTERM. Keepers inherit the mask, and look whether one is pending.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     requests = socket.socket(fileno=0)
     try:
         # The socket alone would not tell of crossver's death while a fork of it lives on.
