@@ -1,9 +1,10 @@
-"""A run as test cases. Each cell passed, failed or is not measured, and only a failed one makes the exit code 1."""
+"""A run as test cases. A failed one makes the exit code 1, one not measured 3, and an unfinished one neither."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from shlex import quote
 
 from crossver.app.queries.results import Result
@@ -17,6 +18,7 @@ GAPS = "not measured"
 class CaseState(StrEnum):
     FAILED = "failed"
     NOT_MEASURED = "not measured"
+    UNFINISHED = "unfinished"
     PASSED = "passed"
 
 
@@ -34,12 +36,16 @@ def cases_of(report: Report) -> Iterator[Case]:
     for result in report.answer.results:
         cell = result.record.event.cell
         failures = [*result.failures, *fail_on.failed_cells.get(cell.key, ())]
-        unknown = result.why_unanswered or fail_on.unknown_cells.get(cell.key) or _unfinished(result)
-        unknowns = [unknown] if unknown else []
-        state = CaseState.FAILED if failures else CaseState.NOT_MEASURED if unknowns else CaseState.PASSED
+        unknown = result.why_unanswered or fail_on.unknown_cells.get(cell.key)
+        reasons = {
+            CaseState.FAILED: failures,
+            CaseState.NOT_MEASURED: [unknown] if unknown else [],
+            CaseState.UNFINISHED: [] if unknown else _unfinished(result),
+        }
+        state = next((state for state in reasons if reasons[state]), CaseState.PASSED)
         # A CI server tracks a case by its name, so the name leaves out the row's label, which may be reworded.
         name = " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(cell.params.items()))])
-        yield Case(cell.reproducer, name, state, [*failures, *unknowns], result)
+        yield Case(cell.reproducer, name, state, [*chain(*reasons.values())], result)
     gaps = defaultdict(list)
     for gap in report.answer.gaps:
         gaps[gap.selector].append(gap.reason + (f"; nearest: {gap.nearest}" if gap.neighbours else ""))
@@ -48,11 +54,11 @@ def cases_of(report: Report) -> Iterator[Case]:
     yield from (Case(GAPS, name, CaseState.NOT_MEASURED, reasons) for name, reasons in gaps.items())
 
 
-def _unfinished(result: Result) -> str | None:
+def _unfinished(result: Result) -> list[str]:
     """Says why the script did not run to its end, unless an expectation has judged that."""
     event = result.record.event
     if result.judgement:
-        return None
+        return []
     if event.status is not Status.COMPLETED:
-        return f"{event.status.replace('-', ' ')}, and no expectation says that it should"
-    return "killed at the cap on memory" if Limit.MEMORY in event.limits_hit else None
+        return [f"{event.status.replace('-', ' ')}, and no expectation says that it should"]
+    return ["killed at the cap on memory"] if Limit.MEMORY in event.limits_hit else []

@@ -37,7 +37,7 @@ def _verdict(report: Report) -> Iterator[Block]:
     cases = list(cases_of(report))
     states = Counter(case.state for case in cases)
     yield Heading(f"crossver: {', '.join(f'{states[state]:,} {state}' for state in CaseState if states[state])}", 0)
-    wrong = [case for state in (CaseState.FAILED, CaseState.NOT_MEASURED) for case in cases if case.state is state]
+    wrong = [case for state in CaseState if state is not CaseState.PASSED for case in cases if case.state is state]
     if wrong:
         yield Table(("result", "reproducer", "cell", "why"), list(map(_row, wrong[:_LISTED])))
     if more := wrong[_LISTED:]:

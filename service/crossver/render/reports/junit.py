@@ -12,7 +12,7 @@ from crossver.domain.text.excerpts import excerpt
 from crossver.domain.text.quoting import one_line, printable, shortened, visible_lines
 from crossver.render.text.markdown import OUTPUT_LINES, OUTPUT_WIDTH
 
-_TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error"}
+_TAGS = {CaseState.FAILED: "failure", CaseState.NOT_MEASURED: "error", CaseState.UNFINISHED: "error"}
 _MESSAGE_WIDTH = 300
 _MAX_DETAIL_CHARACTERS = 2_000_000
 """This limits the whole report. An escaped character may take 10 bytes, and GitLab reads no file over 30 MB."""
@@ -46,7 +46,7 @@ def _totals(cases: Sequence[Case]) -> dict[str, str]:
     return {
         "tests": str(len(cases)),
         "failures": str(states[CaseState.FAILED]),
-        "errors": str(states[CaseState.NOT_MEASURED]),
+        "errors": str(states[CaseState.NOT_MEASURED] + states[CaseState.UNFINISHED]),
         "time": f"{sum(map(_seconds, cases)):.3f}",
     }
 
