@@ -78,9 +78,15 @@ def test_a_cell_that_is_starved_even_alone_is_an_error_and_no_change(crossver):
     assert crossver.json("changes")["changes"] == []
 
 
-def test_a_script_that_sleeps_times_out_on_any_host_and_is_no_junit_pass(crossver):
+def test_a_script_that_sleeps_times_out_on_any_host_and_is_no_junit_pass(crossver, tmp_path):
     path = crossver.write("sleeps.sh", "sleep 600", "timeout = 3")
-    [[case]] = JUnitXml.fromstring(crossver("run", path, *GNU, "--format", "junit").stdout.encode())
+    summary = tmp_path / "summary.md"
+    [[case]] = JUnitXml.fromstring(
+        crossver(
+            "run", path, *GNU, "--format", "junit", "--fail-on", "divergence", "--summary", summary
+        ).stdout.encode()
+    )
+    assert "crossver: 1 unfinished\n" in summary.read_text()
     assert case.name == "gnu@9.1"
     assert [(type(each).__name__, each.message) for each in case.result] == [
         ("Error", "timed out, and no expectation says that it should")
@@ -91,6 +97,7 @@ def test_output_past_the_cap_is_named_as_not_compared(crossver):
     path = crossver.write("long.sh", "seq 1 200000; ls --garbage 2>&1 | wc -l")
     done = crossver("run", path, *TWO, "--fail-on", "divergence", code=3)
     assert "alike on 2 targets in the first 1 MiB of output, and not compared past it" in done.stdout
+    assert "stdout cut at 1 MiB, with a caveat" in done.stdout
     assert "--fail-on divergence: output past the first 1 MiB was not compared in 2 cells" in done.stderr
     assert [kinds(cell) for cell in cells(crossver, "show", "long")] == [["cut-output"]] * 2
     assert "1 cell compared (1 only in the first 1 MiB of output)" in crossver("diff", "gnu", "busybox").stdout

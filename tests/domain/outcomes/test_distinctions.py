@@ -141,3 +141,17 @@ def test_different_behaviours_never_get_the_same_headline(row, subject):
     found = [summary.headline for summary in distinguishing_summaries(row, subject)]
     assert len({" ".join(headline.split()) for headline in found}) == len(row)
     assert all(headline.isprintable() and 0 < len(headline) <= HEADLINE_WIDTH for headline in found)
+
+
+@pytest.mark.parametrize(
+    ("texts", "cut", "expected"),
+    [
+        (["10\n11\n1"], [True], ["stdout cut at 1 MiB"]),
+        (["10\n11\n1", "10\n11\n12\n13"], [True, True], ["stdout cut at 1 MiB"] * 2),
+        (["10\n11\n1", "10\n11\n12\n"], [True, False], ["stdout cut at 1 MiB", "12"]),
+        (["old\n11\n1", "new\n11\n12\n1"], [True, True], ["old", "new"]),
+    ],
+)
+def test_no_headline_quotes_a_half_line_or_misses_one_that_lies_past_the_cut(texts, cut, expected):
+    cuts = [("stdout",) * each for each in cut]
+    assert [each.headline for each in distinguishing_summaries(list(map(plain, texts)), "coreutils", cuts)] == expected

@@ -194,7 +194,11 @@ def _replacements(observation: Observation, reproducer: Reproducer) -> list[Repl
 
 def _numbered(results: Sequence[Result]) -> list[PastOutcome]:
     digests = [result.record.event.behaviour for result in results]
-    seen = {digest: each.behaviour for each, digest in zip(results, digests, strict=True) if digest and each.behaviour}
+    seen = {
+        digest: (each.behaviour, each.cut)
+        for each, digest in zip(results, digests, strict=True)
+        if digest and each.behaviour
+    }
     summaries = summaries_of(seen, results[0].target.subject) if seen else {}
     return [
         PastOutcome(result, list(seen).index(digest), summaries[digest]) if digest else PastOutcome(result, None, None)

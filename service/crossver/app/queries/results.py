@@ -110,8 +110,9 @@ class Result:
         """Says what sets the behaviour apart from those of its peers. In a row, its group's summary is cheaper."""
         if not self.behaviour:
             return None
-        row = dict.fromkeys([*(peer.behaviour for peer in self.peers), self.behaviour])
-        return summaries_of({each.digest: each for each in row}, self.target.subject)[self.behaviour.digest]
+        cuts = {peer.behaviour: peer.cut for peer in self.peers} | {self.behaviour: self.cut}
+        row = {behaviour.digest: (behaviour, cut) for behaviour, cut in cuts.items()}
+        return summaries_of(row, self.target.subject)[self.behaviour.digest]
 
     @property
     def state(self) -> str:

@@ -1,6 +1,6 @@
 """Keeps the summaries of a row's behaviours, since a page shows a thousand rows and an output may be large."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from threading import Lock
 
 from cachetools import LRUCache, cached
@@ -10,8 +10,16 @@ from crossver.domain.outcomes.distinctions import distinguishing_summaries
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.summary import Summary
 
+Seen = Mapping[Digest, tuple[Behaviour, tuple[str, ...]]]
+"""This maps a digest to its behaviour, and to the names of the streams that the cap cut."""
 
-@cached(LRUCache(10_000), key=lambda behaviours, subject: (*behaviours, subject), lock=Lock())
-def summaries_of(behaviours: Mapping[Digest, Behaviour], subject: str) -> Mapping[Digest, Summary]:
+
+def _key(seen: Seen, subject: str) -> Hashable:
+    return subject, *((digest, cut) for digest, (_, cut) in seen.items())
+
+
+@cached(LRUCache(10_000), key=_key, lock=Lock())
+def summaries_of(seen: Seen, subject: str) -> Mapping[Digest, Summary]:
     """Returns, by digest, what sets each behaviour apart from the others."""
-    return dict(zip(behaviours, distinguishing_summaries(list(behaviours.values()), subject), strict=True))
+    behaviours, cuts = [each for each, _ in seen.values()], [cut for _, cut in seen.values()]
+    return dict(zip(seen, distinguishing_summaries(behaviours, subject, cuts), strict=True))

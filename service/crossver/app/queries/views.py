@@ -95,10 +95,10 @@ class Row:
         for result in self.results.values():
             if result.digest and result.behaviour:
                 alike[result.digest].append(result)
-                behaviours[result.digest] = result.behaviour
+                behaviours[result.digest] = result.behaviour, result.cut
         summaries = summaries_of(behaviours, self.reproducer.script.subject)
         return [
-            Group(index, digest, behaviours[digest], summaries[digest], results, self.results)
+            Group(index, digest, behaviours[digest][0], summaries[digest], results, self.results)
             for index, (digest, results) in enumerate(alike.items())
         ]
 

@@ -32,10 +32,18 @@ def alike_up_to_the_cut(behaviours: Sequence[Behaviour], cuts: Iterable[Collecti
     streams, *others = map(set, cuts)
     if not streams or any(other != streams for other in others):
         return False
-    for name in streams:
-        end = min(_end_of_whole_text(each.streams[name]) for each in behaviours)
-        behaviours = [_shortened(each, name, end) for each in behaviours]
-    return len(set(behaviours)) == 1
+    return len(set(up_to_the_cut(behaviours, [streams] * len(behaviours)))) == 1
+
+
+def up_to_the_cut(behaviours: Sequence[Behaviour], cuts: Sequence[Collection[str]]) -> list[Behaviour]:
+    """Takes each behaviour's cut streams, and ends them where the shortest has its last whole line."""
+    shortened = list(behaviours)
+    for name in {name for cut in cuts for name in cut}:
+        texts = {place: behaviours[place].streams[name] for place, cut in enumerate(cuts) if name in cut}
+        end = min(map(_end_of_whole_text, texts.values()))
+        for place in texts:
+            shortened[place] = _shortened(shortened[place], name, end)
+    return shortened
 
 
 def _end_of_whole_text(text: str) -> int:

@@ -16,6 +16,7 @@ from crossver.domain.outcomes.cluster_text import (
     summarise_jobs,
     unusable_nodes,
 )
+from crossver.domain.outcomes.cut_output import CAP_IN_WORDS, up_to_the_cut
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.observations import Status
@@ -35,17 +36,25 @@ _REFUSAL = re.compile(
 )
 
 
-def distinguishing_summaries(behaviours: Sequence[Behaviour], subject: str) -> list[Summary]:
+def distinguishing_summaries(
+    behaviours: Sequence[Behaviour], subject: str, cuts: Sequence[tuple[str, ...]] = ()
+) -> list[Summary]:
     """Returns a summary for each behaviour, in the order given.
 
     Different behaviours get different headlines, each one printable line of at most `HEADLINE_WIDTH` characters.
     The detail has the facts about the exit code, the jobs and the nodes that the headline leaves out.
+    `cuts` names the streams of each behaviour that the cap cut. The place of a cut sets nothing apart.
     """
+    behaviours = up_to_the_cut(behaviours, cuts)
+    cut = dict(zip(behaviours, cuts, strict=False))
     mention_drains = any(behaviour.drained for behaviour in behaviours)
     distinct = list(dict.fromkeys(behaviours))
     stdouts = printed_in_a_row("stdout", [behaviour.stdout for behaviour in distinct])
     stderrs = printed_in_a_row("stderr", [behaviour.stderr for behaviour in distinct])
-    row = [_Facts(*each, subject, mention_drains) for each in zip(distinct, stdouts, stderrs, strict=True)]
+    row = [
+        _Facts(behaviour, out, err, cut.get(behaviour, ()), subject, mention_drains)
+        for behaviour, out, err in zip(distinct, stdouts, stderrs, strict=True)
+    ]
     chosen = [_phrases(own, [other for other in row if other is not own]) for own in row]
     summaries = {
         own.behaviour: Summary(headline, own.detail_beside(headline))
@@ -57,8 +66,11 @@ def distinguishing_summaries(behaviours: Sequence[Behaviour], subject: str) -> l
 class _Facts:
     """What can be said of one behaviour. A fact that does not apply to it is empty."""
 
-    def __init__(self, behaviour: Behaviour, out: Printed, err: Printed, subject: str, mention_drains: bool) -> None:
-        self.behaviour, self.stdout, self.stderr = behaviour, out, err
+    def __init__(
+        self, behaviour: Behaviour, out: Printed, err: Printed, cut: Sequence[str], subject: str, mention_drains: bool
+    ) -> None:
+        self.behaviour, self.stdout, self.stderr, self.cut_streams = behaviour, out, err, cut
+        self.cut = f"{' and '.join(cut)} cut at {CAP_IN_WORDS}" if cut else ""
         self.failure = failure_of(behaviour)
         self.cause = self.failure.detail.removeprefix("error: ") if self.failure else ""
         self.ending = describe_ending(behaviour)
@@ -107,7 +119,9 @@ def _with_gist(weak: list[Phrase], own: _Facts, others: Sequence[_Facts]) -> lis
     if not lines:
         return [Phrase(own.jobs or own.ending), *weak] if own.ended_well else weak
     ran = [other.stdout for other in others if not other.failure]
-    if not ran and len(own.stdout.text) <= HEADLINE_WIDTH - len(lines):
+    if "stdout" in own.cut_streams:
+        line = own.stdout.telling_line(ran) or own.cut
+    elif not ran and len(own.stdout.text) <= HEADLINE_WIDTH - len(lines):
         line = ", ".join(lines)
     else:
         line = own.stdout.telling_line(ran) or lines[-1]
@@ -142,6 +156,9 @@ def _apart(own: _Facts, rivals: Sequence[_Facts], others: Sequence[_Facts]) -> I
         yield from tell(lambda each: each.jobs, "no job")
     if not own.failure:
         yield from tell(lambda each: each.ending)
+    if own.cut:
+        # A line that only a rival has may lie past the cut.
+        yield from tell(lambda each: each.cut)
     yield from phrases_apart(own.stdout, [rival.stdout for rival in rivals])
     rivals = [rival for rival in rivals if rival.stdout.text == own.stdout.text]
     yield from phrases_apart(own.stderr, [rival.stderr for rival in rivals])
