@@ -42,9 +42,9 @@ def test_workers_carry_jobs_across_an_upgrade_and_find_the_job_that_it_breaks(si
 
 
 def test_receivers_hear_when_an_edit_breaks_the_upgrade_and_not_when_nothing_is_new(site):
-    conf = site.crossver.folder / "small/cgroup.conf"
+    conf = site.crossver.folder / "small/slurm.conf"
     conf.parent.mkdir()
-    conf.with_name("slurm.conf").write_text(SMALL)
+    conf.with_name("epilog.sh").write_text("#!/bin/sh\n/usr/sbin/slurmd -V | /bin/grep 20.11\n")
     rehearse = "rehearse = { site = '../small', from = 'slurm@20.11', to = 'slurm@22.05' }"
     site.crossver("migrate")
     site.worker(slots=4)
@@ -55,7 +55,7 @@ def test_receivers_hear_when_an_edit_breaks_the_upgrade_and_not_when_nothing_is_
         request_due(site.store, config.schedules, DEFAULT_SOURCES, start)
 
         def night(number, more, code):
-            conf.write_text(f"ConstrainCores=no\n{more}")
+            conf.write_text(SMALL + more)
             receiver.messages.clear()
             [run] = request_due(site.store, config.schedules, DEFAULT_SOURCES, start + timedelta(days=number))
             site.start("runs", "wait", run).ends(3 if "{{" in more else 0)
@@ -66,11 +66,11 @@ def test_receivers_hear_when_an_edit_breaks_the_upgrade_and_not_when_nothing_is_
             return [(each["title"], each["message"]) for each in receiver.messages]
 
         assert night(1, "", 0) == []
-        [(title, body)] = night(2, "TaskAffinity=no\n", 1)
+        [(title, body)] = night(2, "Epilog=/etc/slurm/epilog.sh\n", 1)
         assert title == "crossver next: 1 new blocker"
-        assert "cgroup.conf:2" in body
-        assert "TaskAffinity" in body
-        [(title, body)] = night(3, "TaskAffinity={{ affinity }}\n", None)
+        assert "The upgraded cluster fails: a node is drained" in body
+        assert "Epilog error" in body
+        [(title, body)] = night(3, "Epilog={{ epilog }}\n", None)
         assert (title, "template" in body) == ("crossver next: did not finish", True)
         [(title, _)] = night(4, "", 0)
         assert title == "crossver next: no blocker is left"

@@ -73,6 +73,8 @@ class _Weighing:
         self._found, self.verdicts = evidence, Verdicts()
         self._blockers, self._untried = self.verdicts.blockers, self.verdicts.untried
         self._untried += (Remark(f"{gap.selector}: {gap.reason}", advice=_nearest(gap)) for gap in evidence.gaps)
+        if evidence.rehearsal.old_target and evidence.rehearsal.old_target == evidence.rehearsal.new_target:
+            self._untried.append(Remark(f"There is nothing to upgrade to yet, since both names mean {evidence.new}"))
         self._is_too_long = self._jump()
         self._settings()
         self._steps()
@@ -134,14 +136,14 @@ class _Weighing:
         if not _is_steady(result):
             self._untried.append(Remark("The upgrade worked once and failed once", advice=_AGAIN, result=result))
         elif upgrade.failed:
-            self._failed_step(upgrade.failed, result)
+            self._failed_step(upgrade.failed, result, at_the_end=upgrade.reached_the_end)
         elif not upgrade.is_complete:
             self._untried.append(Remark("The upgrade was cut short", advice=_AGAIN, result=result))
 
-    def _failed_step(self, step: Step, result: Result) -> None:
+    def _failed_step(self, step: Step, result: Result, *, at_the_end: bool) -> None:
         if not (self._is_too_long or self._is_explained(step.words)):
-            text = f"The {step.name} step fails: {step.summary}"
-            self._blockers.append(Remark(text, step.words, result=result, cause=("step", step.name)))
+            where = "The upgraded cluster fails" if at_the_end else f"The {step.name} step fails"
+            self._blockers.append(Remark(f"{where}: {step.summary}", step.words, result=result, cause=where))
 
     def _is_explained(self, words: Sequence[str]) -> bool:
         """Tells whether a daemon stopped on a setting that is already reported, as fatal or as not judged."""

@@ -55,6 +55,6 @@ def _previous(store: Database, run: str) -> RehearsalReport | None:
 
 def _items(remarks: Sequence[Remark]) -> list[str]:
     return [
-        "\n  ".join([f"- {chat_escape(each.text, _TEXT)}", *(chat_escape(line, _WORDS) for line in each.words[-1:])])
+        "\n  ".join([f"- {chat_escape(each.text, _TEXT)}", *(chat_escape(line, _WORDS) for line in each.words[-2:])])
         for each in remarks
     ]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from crossver.domain.rehearsals.transcripts import entries_of, is_complete
 
-START = "start"
+START, END = "start", "end"
+"""The checks of the end, at which the jobs are let go, count as those of the last step."""
 CHECKS = {
     "restart": ("the new version takes over", "the new version does not take over"),
     "nodes": ("the nodes answer", "a node is drained or does not answer"),
@@ -56,6 +57,7 @@ class Upgrade:
     """These are the checks before the first step. One that fails there is not made again."""
     steps: Sequence[Step]
     is_complete: bool
+    reached_the_end: bool
 
     @property
     def failed(self) -> Step | None:
@@ -66,10 +68,11 @@ def upgrade_of(output: str, *, has_accounting: bool) -> Upgrade:
     entries = entries_of(output)
 
     def step(name: str) -> Step:
-        own = [entry for entry in entries if entry.stage == name and entry.name in CHECKS]
+        stages = (name, END) if name == "clients" else (name,)
+        own = [entry for entry in entries if entry.stage in stages and entry.name in CHECKS]
         held = {entry.name: entry.verdict == "ok" for entry in own}
         words = [line for entry in own for line in entry.words]
         return Step(name, {check: held[check] for check in CHECKS if check in held}, words)
 
     names = [*["accounting"] * has_accounting, "controller", "nodes", "clients"]
-    return Upgrade(step(START), list(map(step, names)), is_complete(entries))
+    return Upgrade(step(START), list(map(step, names)), is_complete(entries), any(entry.stage == END for entry in entries))

@@ -7,10 +7,14 @@ WAIT_SECONDS=30
 STEPS=(controller nodes clients)
 exec {never}<> <(:)
 
+is_left_out() {
+    [[ " ${LEFT_OUT[*]} " == *" $1 "* ]]
+}
+
 # check NAME COMMAND... tries the command until it succeeds, and reports what it printed last if it never does.
 check() {
     local said end=$((SECONDS + WAIT_SECONDS))
-    [[ " ${LEFT_OUT[*]} " != *" $1 "* ]] || return 0
+    ! is_left_out "$1" || return 0
     until said=$("${@:2}" 2>&1); do
         # An exit code of 2 says that waiting will not help.
         if (($? == 2 || SECONDS > end)); then
@@ -89,12 +93,13 @@ queue_jobs() {
 
 # The controller forgets when each slurmd started, so after its restart that time shows that the node has answered.
 nodes_answer() {
-    local listing line status=0
+    local listing line name status=0 listed=()
     listing=$(scontrol --all --oneliner show node) || return 2
     while read -r line; do
         [[ $line =~ ^NodeName=([^ ]+).*\ State=([^ ]+) ]] || continue
         set -- "${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}"
         [[ $2 != FUTURE* ]] || continue
+        listed+=("$1")
         if [[ $2 == *@(DRAIN|DOWN|INVAL|FAIL)* ]]; then
             [[ $line =~ \ Reason=([^[]*) ]] && echo "$1 is $2: ${BASH_REMATCH[1]}" || echo "$1 is $2"
             status=2
@@ -103,6 +108,10 @@ nodes_answer() {
             ((status)) || status=1
         fi
     done <<<"$listing"
+    [[ -e nodes ]] || echo "${listed[*]}" >nodes
+    for name in $(<nodes); do
+        [[ " ${listed[*]} " == *" $name "* ]] || { echo "$name is no longer listed" && status=2; }
+    done
     return "$status"
 }
 
@@ -125,7 +134,12 @@ history_is_whole() {
 }
 
 jobs_end() {
-    has_run running && has_run pending && has_run held && has_run new
+    local status
+    has_run running && has_run pending && has_run held && has_run new && return 0
+    status=$?
+    # A job would wait for ever for a node that has drained.
+    is_left_out nodes || nodes_answer >/dev/null || (($? != 2)) || return 2
+    return "$status"
 }
 
 release_jobs() {
@@ -159,9 +173,12 @@ for STEP in "${STEPS[@]}"; do
     # A later step would only wait for the same thing again.
     [[ -z $FAILED ]] || break
 done
-[[ $FAILED ]] || { check jobs release_jobs >released || cat released; }
-[[ $FAILED ]] || check jobs jobs_end
-[[ $FAILED ]] || check history history_is_whole COMPLETED COMPLETED
+if [[ -z $FAILED ]]; then
+    STEP=end
+    check jobs release_jobs && check jobs jobs_end && check history history_is_whole COMPLETED COMPLETED
+    # Only now have a prolog and an epilog run on the new version.
+    check nodes nodes_answer
+fi
 # The cell would otherwise wait for the running job.
 : >upgraded
 echo 'done'
