@@ -88,6 +88,24 @@ def test_a_file_that_is_sent_cannot_name_a_place_outside_its_cell(client, path, 
     assert cause in refusal.json["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ({"files": [{"path": "../slurm.conf", "content": ""}]}, "not a plain, relative one"),
+        ({"files": []}, "there is no slurm.conf"),
+        ({"jobs": [{"path": "a/b", "content": ""}]}, "has a folder in its name"),
+        ({"jobs": [{"path": "a", "content": ""}] * 2}, "two jobs are called"),
+        ({"jobs": [{"path": "a", "content": ""}] * 21}, "a rehearsal takes 20"),
+        ({"to": "gnu@9.1"}, "not one version of Slurm"),
+    ],
+)
+def test_a_faulty_rehearsal_is_refused_with_its_cause(client, more, cause):
+    conf = {"path": "slurm.conf", "content": base64.b64encode(b"ClusterName=a\nNodeName=n1\n").decode()}
+    rehearsal = {"from": "slurm@22.05", "to": "slurm@24.11", "files": [conf], **more}
+    refusal = client.post("/api/v1/runs", json={"rehearsal": rehearsal}, headers=BEARER)
+    assert (refusal.status_code, cause in refusal.json["error"]["message"]) == (400, True)
+
+
 def test_a_name_is_never_looked_for_among_the_servers_files(client, tmp_path):
     (script := tmp_path / "secret.sh").write_text("ls")
     for key in ("catalogue", "recorded"):

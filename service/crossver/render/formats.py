@@ -111,7 +111,9 @@ def _report_junit(report: Report) -> str:
 def _report_layout(report: Report) -> Iterator[Block]:
     yield from answer.layout(report.answer)
     if (run := report.overview.progress.run).request.rehearsal:
-        yield Heading(f'These are the cells of a rehearsal; "crossver rehearse --report {run.id}" gives its verdict.', 3)
+        yield Heading(
+            f'These are the cells of a rehearsal; "crossver rehearse --report {run.id}" gives its verdict.', 3
+        )
     if report.changes:
         yield Heading("Changed since it was last measured")
         yield from changes.each_change(report.changes)

@@ -255,3 +255,25 @@ def test_a_damaged_file_is_read_or_refused_with_its_line(text):
     if message := fault_in(text):
         assert re.match(r"crossver\.toml:[1-9]\d*: ", message)
         assert message.isprintable()
+
+
+REHEARSE = 'rehearse = { site = "slurm", from = "slurm@24.11", to = "slurm@latest", jobs = ["a.sbatch"] }\n'
+
+
+def test_a_scheduled_rehearsal_has_paths_from_the_files_folder_and_no_reproducers(read, tmp_path):
+    [schedule] = read(NIGHTLY + REHEARSE).schedules
+    assert (schedule.rehearsal.site, schedule.rehearsal.jobs) == (tmp_path / "slurm", (tmp_path / "a.sbatch",))
+    assert schedule.reproducers == ()
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (f'{REHEARSE}targets = ["slurm"]', '"targets" cannot go with "rehearse"'),
+        (REHEARSE.replace('site = "slurm", ', ""), 'has no "site"'),
+        (REHEARSE.replace("slurm@latest", "slurm@24.11.."), "is not one version of Slurm"),
+        (REHEARSE.replace("jobs", "job"), 'did you mean "jobs"'),
+    ],
+)
+def test_a_faulty_rehearsal_is_refused_with_its_cause(fault, lines, cause):
+    assert cause in fault(NIGHTLY + lines)

@@ -75,4 +75,6 @@ def upgrade_of(output: str, *, has_accounting: bool) -> Upgrade:
         return Step(name, {check: held[check] for check in CHECKS if check in held}, words)
 
     names = [*["accounting"] * has_accounting, "controller", "nodes", "clients"]
-    return Upgrade(step(START), list(map(step, names)), is_complete(entries), any(entry.stage == END for entry in entries))
+    return Upgrade(
+        step(START), list(map(step, names)), is_complete(entries), any(entry.stage == END for entry in entries)
+    )
