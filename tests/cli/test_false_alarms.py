@@ -117,6 +117,12 @@ def test_masked_text_that_moves_the_cut_is_no_difference(crossver):
     assert crossver.json("diff", "gnu", "busybox")["differences"] == []
 
 
+def test_a_diff_does_not_call_a_line_past_the_cut_missing(crossver):
+    script = "ls --version >/dev/null 2>&1 && seq 200000 || { seq 1000; echo end; }"
+    crossver("run", crossver.write("lopsided.sh", script), *TWO)
+    assert "stdout cut at 1 MiB → end" in crossver("diff", "gnu", "busybox").stdout
+
+
 def test_a_long_log_is_no_cut_output(crossver):
     path = crossver.write("loud-setup.sh", "echo short", 'setup = "seq 200000"')
     found = cells(crossver, "run", path, *TWO, "--fail-on", "divergence")

@@ -97,11 +97,15 @@ class Difference:
         return qualifier_of((self.before, self.after))
 
 
-@cached(LRUCache(20_000), key=lambda each: (each.digests, each.after.target.subject), lock=Lock())
+@cached(
+    LRUCache(20_000),
+    key=lambda each: (each.digests, each.after.target.subject, each.before.cut, each.after.cut),
+    lock=Lock(),
+)
 def _assess(difference: Difference) -> Assessment:
     old, new = difference.contrast.before, difference.contrast.after
     effect, error = effect_of(old, new), new_error(old, new)
-    sides = contrast(old, new, difference.after.target.subject)
+    sides = contrast(old, new, difference.after.target.subject, (difference.before.cut, difference.after.cut))
     new_drain = bool(new.drained) and old.drained is False
     return Assessment(difference.contrast.kinds[0], effect, sides, error and shortened(error, _ERROR_WIDTH), new_drain)
 

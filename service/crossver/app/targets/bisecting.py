@@ -46,7 +46,8 @@ class Boundary:
     def summary(self) -> str:
         assert self.before.behaviour
         assert self.after.behaviour
-        return " → ".join(contrast(self.before.behaviour, self.after.behaviour, self.after.target.subject))
+        cuts = self.before.cut, self.after.cut
+        return " → ".join(contrast(self.before.behaviour, self.after.behaviour, self.after.target.subject, cuts))
 
 
 @dataclass(frozen=True)

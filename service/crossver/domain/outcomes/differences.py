@@ -1,5 +1,7 @@
 """How one behaviour differs from another. Every function here gives an answer, whatever it is that differs."""
 
+from collections.abc import Sequence
+
 from crossver.domain.outcomes.distinctions import distinguishing_summaries
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.parts import Kind, Part
@@ -33,11 +35,13 @@ def texts_of_part(before: Behaviour, after: Behaviour, part: Part) -> tuple[str,
     return (old, new) if old != new else (repr(before.values_of(part)), repr(after.values_of(part)))
 
 
-def contrast(before: Behaviour, after: Behaviour, subject: str) -> tuple[str, str]:
+def contrast(
+    before: Behaviour, after: Behaviour, subject: str, cuts: Sequence[tuple[str, ...]] = ()
+) -> tuple[str, str]:
     """Puts each of two behaviours into a few words that set it apart. What is true of both is left out."""
     if kinds_between(before, after) == [Kind.OTHER]:
         return _unlisted_difference(before, after)
-    old, new = distinguishing_summaries([before, after], subject)
+    old, new = distinguishing_summaries([before, after], subject, cuts)
     return _beside(old, new), _beside(new, old)
 
 
