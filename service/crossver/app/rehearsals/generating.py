@@ -14,6 +14,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.domain.rehearsals import judged_files
 from crossver.domain.rehearsals.model import MAX_REHEARSED_JOBS, Rehearsal, RehearsedJob, check_versions
+from crossver.domain.reproducers.fitting.options import read_directives
 from crossver.domain.reproducers.header import read_reproducer
 from crossver.domain.reproducers.header.framing import has_header, split
 from crossver.domain.reproducers.header.includes import path_fault, reader_of
@@ -146,6 +147,9 @@ def _reproducer(
     """The id is a hash of the content, as a one-off's is, so that no site can take the place of another."""
     lines = ["/// crossver", *_toml({"subject": "slurm", **keys}), "[slurm]", *_toml(slurm), "///"]
     header = "".join(f"# {line}\n" for line in lines).encode()
+    # Without such a line a job would run on the controller's host, and work whatever became of the nodes.
+    if kind == "job" and not read_directives(script.decode(errors="replace")):
+        header += b"#SBATCH\n"
     first, _, rest = script.partition(b"\n")
     content = b"%s\n%s%s" % (first, header, rest) if first.startswith(b"#!") else header + script
     where = f"the rehearsal's {kind}"
