@@ -9,7 +9,7 @@ from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.cluster_text import unusable_nodes
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.rehearsals.findings import Judgement
-from crossver.domain.rehearsals.model import Rehearsal
+from crossver.domain.rehearsals.model import Rehearsal, is_downgrade
 from crossver.domain.rehearsals.steps import Step, Upgrade
 from crossver.domain.targets.spans import selectors_for
 
@@ -73,7 +73,12 @@ class _Weighing:
         self._found, self.verdicts = evidence, Verdicts()
         self._blockers, self._untried = self.verdicts.blockers, self.verdicts.untried
         self._untried += (Remark(f"{gap.selector}: {gap.reason}", advice=_nearest(gap)) for gap in evidence.gaps)
-        if evidence.rehearsal.old_target and evidence.rehearsal.old_target == evidence.rehearsal.new_target:
+        old, new = evidence.rehearsal.old_target, evidence.rehearsal.new_target
+        if old and new and is_downgrade(old.version, new.version):
+            text = f"{evidence.new} is older than {evidence.old}, and Slurm cannot be downgraded"
+            self._untried.append(Remark(text, advice="Swap the two."))
+            return
+        if old and old == new:
             self._untried.append(Remark(f"There is nothing to upgrade to yet, since both names mean {evidence.new}"))
         self._is_too_long = self._jump()
         self._settings()

@@ -8,6 +8,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.targets.model import SLURM, Target
 from crossver.domain.targets.roles import check_one_version, resolve
 from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.versions import Version
 
 MAX_REHEARSED_JOBS = 20
 
@@ -56,10 +57,15 @@ class Rehearsal:
         return replace(self, old_target=old, new_target=new, between=tuple(between))
 
 
+def is_downgrade(old: Version, new: Version) -> bool:
+    """A series, such as 24.11, is not older than a version in it."""
+    return new < old and not old.within(new)
+
+
 def check_versions(old: Selector, new: Selector) -> None:
     check_one_version(old)
     check_one_version(new)
     if old == new:
         raise InputError(f"the upgrade is from {old} to the same version; name the one that you want to move to")
-    if old.low and new.low and new.low < old.low and not old.low.within(new.low):
+    if old.low and new.low and is_downgrade(old.low, new.low):
         raise InputError(f"{new} is older than {old}, and Slurm cannot be downgraded; swap the two")
