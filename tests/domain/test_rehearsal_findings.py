@@ -22,6 +22,14 @@ NodeName=n1
 PartitionName=a Nodes=n1 Default=YES Colour=red
 PartitionName=b Nodes=n1 Colour=red
 PrologFlags=Contain
+NodeName=a1 CPUs=8 Sockets=2
+NodeName=b[1-4] CPUs=10 Sockets=2
+PartitionName=c Nodes=a1 MaxMemPerCPU=10
+PartitionName=d Nodes=a1 MaxMemPerCPU=20 MaxMemPerNode=30
+KillWait=30
+KillWait=40
+JobContainerType=job_container/tmpfs
+AcctGatherEnergyType=acct_gather_energy/ipmi
 """
 TIMERS = "batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1"
 
@@ -43,6 +51,16 @@ def judged(site, head, *words, lacking=()):
     [
         ('error: The option "CoreSpecPlugin" is defunct', ("ignored", "corespecplugin=core_spec/none", (4,))),
         ("error: Ignoring ControlMachine since SlurmctldHost is set.", ("ignored", "ControlMachine=head", (3,))),
+        ("error: NodeNames=b[1-4] CPUs=10 match no Sockets. Resetting CPUs.", ("warning", "CPUs=10", (14,))),
+        (
+            "error: MaxMemPerCPU ignored, since it's mutually exclusive with MaxMemPerNode",
+            ("ignored", "MaxMemPerCPU=20", (16,)),
+        ),
+        ("error: KillWait 1 specified more than once, latest value used", ("warning", "KillWait", (17, 18))),
+        (
+            "warning: JobContainerType has been replaced with NamespaceType and will be removed in a future release",
+            ("warning", "JobContainerType=job_container/tmpfs", (19,)),
+        ),
     ],
 )
 def test_a_remark_goes_to_the_setting_that_it_is_about(lab, words, finding):
@@ -87,6 +105,15 @@ def test_a_version_is_not_blamed_for_what_the_cell_or_the_build_lacks(lab):
     head, words = "fatal adapted slurmctld slurm.conf\tAuthType=auth/munge", "error: cannot find auth plugin"
     assert judged(lab, head, words)[0] == [("fatal", "AuthType=auth/munge", (8,))]
     assert judged(lab, head, words, lacking=["this build has no auth/munge"])[0] == []
+
+
+def test_a_replaced_plugin_is_missed_only_if_the_old_version_had_it_and_it_is_not_optional(lab):
+    plugin = "adapted slurmctld slurm.conf\tAcctGatherEnergyType=acct_gather_energy/ipmi"
+    missing = f"missing {plugin}\n| error: cannot find acct_gather_energy plugin for acct_gather_energy/ipmi\ndone"
+    had, lacked = judgement_of(lab, f"found {plugin}\ndone"), judgement_of(lab, missing)
+    assert [each.lines for each in judgement_of(lab, missing, before=had).fatal] == [(20,)]
+    assert lacked.findings == judgement_of(lab, missing, before=lacked).findings == []
+    assert judgement_of(lab, missing, ["the image lacks Slurm's plugin acct_gather_energy/ipmi"], had).findings == []
 
 
 def test_a_daemon_that_stops_for_no_one_setting_is_fatal_without_a_line(lab):

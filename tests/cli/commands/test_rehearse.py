@@ -55,6 +55,7 @@ def test_a_cluster_that_does_not_start_on_the_old_version_has_no_step_called_fai
     _, report = blocked
     assert [step["ok"] for step in report["steps"]] == [None] * 4
     assert ["does not start on Slurm 22.05.8" in each["text"] for each in report["untried"]] == [True]
+    assert not any("database held" in text for text in report["not_covered"])
     jump, old_fault, new_fault = report["blockers"]
     assert ("schema is too old" in jump["message"], "No version at hand" in jump["advice"]) == (True, True)
     assert ("the upgrade is not the cause" in old_fault["advice"], new_fault["advice"]) == (True, None)
@@ -123,6 +124,44 @@ def test_a_service_measures_that_a_jump_is_too_long_and_names_the_version_betwee
         ("nodes", None),
         ("clients", None),
     ]
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """A site with much that a cell replaces, and a job that has no #SBATCH line."""
+    crossver = Crossver(tmp_path_factory.mktemp("awkward"))
+    small_site(
+        crossver, "SwitchType=switch/cray_aries\nJobSubmitPlugins=our_own\nEpilog=/opt/clean\nNodeName=gpu_1 CPUs=2\n"
+    )
+    (crossver.folder / "where.sh").write_text("#!/bin/sh\nhostname\n")
+    return crossver.json("rehearse", "site", *VERSIONS, "--job", "where.sh", code=1)
+
+
+@pytest.mark.real
+def test_a_plugin_that_the_cell_replaces_is_fatal_if_the_new_version_has_dropped_it(awkward):
+    [finding] = awkward["findings"]
+    assert (finding["target"], finding["severity"], finding["line"]) == (awkward["to"], "fatal", 5)
+    assert "switch/cray_aries" in finding["message"]
+
+
+@pytest.mark.real
+def test_the_sites_own_code_that_a_cell_lacks_is_named_and_all_else_is_tried(awkward):
+    not_covered = " ".join(awkward["not_covered"])
+    assert "not loaded: JobSubmitPlugins (slurm.conf:6)" in not_covered
+    assert "not run: Epilog (slurm.conf:7)" in not_covered
+    assert awkward["untried"] == []
+
+
+@pytest.mark.real
+def test_a_job_without_options_is_submitted_too(awkward):
+    assert {cell["stdout"] for cell in awkward["cells"] if cell["stage"] != "midway"} == {"n1\n"}
+
+
+@pytest.mark.real
+def test_a_downgrade_from_the_latest_version_gets_no_verdict(crossver):
+    small_site(crossver)
+    report = crossver.json("rehearse", "site", "--from", "slurm@latest", "--to", "slurm@20.11", code=3)
+    assert ["cannot be downgraded" in each["text"] for each in report["untried"]] == [True]
 
 
 @pytest.mark.real

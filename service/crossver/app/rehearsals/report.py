@@ -15,13 +15,13 @@ from crossver.domain.rehearsals.findings import Finding, Judgement, judgement_of
 from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.rehearsals.steps import Step, Upgrade, upgrade_of
 from crossver.domain.sites import site_of
-from crossver.domain.sites.model import Replacement, Site
+from crossver.domain.sites.model import COMPILED, NOT_IN_FOLDER, Replacement, Site
 from crossver.domain.sites.secrets import REDACTED
 from crossver.domain.targets.model import Target
 from crossver.domain.text.plurals import counted
 from crossver.store.database import Database
 
-_FILES_NAMED = 20
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,13 +162,14 @@ def rehearsal_report(store: Database, run: str, as_of: datetime | None = None) -
         )
         for job in rehearsal.jobs
     ]
+    before = _judgement(site, cells["old settings"])
     evidence = Evidence(
         rehearsal,
         (_name(rehearsal, old, rehearsal.old, measured), _name(rehearsal, new, rehearsal.new, measured)),
         answer.gaps,
         cells,
-        _judgement(site, cells["old settings"]),
-        _judgement(site, cells["new settings"]),
+        before,
+        _judgement(site, cells["new settings"], before),
         upgrade(rehearsal.upgrade),
         upgrade(rehearsal.control),
         jobs,
@@ -189,24 +190,27 @@ def _output(result: Result | None) -> str:
     return result.behaviour.stdout if result and result.digest and result.behaviour else ""
 
 
-def _judgement(site: Site | None, result: Result | None) -> Judgement | None:
+def _judgement(site: Site | None, result: Result | None, before: Judgement | None = None) -> Judgement | None:
     if not (site and result and _output(result)):
         return None
-    return judgement_of(site, _output(result), [each.text for each in result.caveats if each.kind == "plugin"])
+    lacking = [each.text for each in result.caveats if each.kind == "plugin"]
+    return judgement_of(site, _output(result), lacking, before)
 
 
 def _limits(site: Site, evidence: Evidence) -> Iterator[str]:
     yield (
-        f"Only {len(site.nodes):,} of the {counted(site.declared_nodes, 'node')} booted. Their CPUs, memory and GPUs "
-        "are stand-ins, with no cgroups, MPI or network fabric."
+        f"The test cluster has {len(site.nodes):,} of your {counted(site.declared_nodes, 'node')}. Its CPUs, memory "
+        "and GPUs are stand-ins, with no cgroups, MPI or network fabric."
     )
     yield (
-        f"The test cluster has {counted(len(site.replacements), 'replacement')}. The daemons read slurm.conf as you "
+        f"It has {counted(len(site.replacements), 'replacement')}. The daemons read slurm.conf as you "
         "wrote it, but a value that was replaced was not put to work."
     )
-    if any(line.settings for line in site.lines.get("plugstack.conf", ())):
-        yield "The SPANK plugins in plugstack.conf were not loaded. Build them again for the new version."
-    if any(step.name == "accounting" for step in evidence.upgrade.steps) if evidence.upgrade else False:
+    if plugins := _replaced_for(site, COMPILED):
+        yield f"Your compiled plugins were not loaded: {plugins}. Build them again for the new version."
+    if scripts := _replaced_for(site, NOT_IN_FOLDER):
+        yield f"These scripts were not run: {scripts}. Copy them into the folder to have them tried."
+    if evidence.upgrade and any(step.name == "accounting" and step.ok for step in evidence.upgrade.steps):
         yield "The database held only a few jobs. Converting yours takes longer and may fail, so try that on a copy."
     builds = (each.source for each in (evidence.rehearsal.old_target, evidence.rehearsal.new_target) if each)
     yield f"Slurm came from {' and '.join(dict.fromkeys(builds))}. Another build of the same version may do otherwise."
@@ -217,5 +221,13 @@ def _limits(site: Site, evidence: Evidence) -> Iterator[str]:
             yield f"{job.name} ran with {REDACTED} in place of what looked like a secret."
     yield "Backup controllers, slurmrestd and the tools that read the output of Slurm's commands were not tried."
     read = sorted({line.file for lines in site.lines.values() for line in lines} | set(site.scripts))
-    more = f" and {len(read) - _FILES_NAMED} more" if read[_FILES_NAMED:] else ""
-    yield f"Of your files, the daemons were given only {', '.join(read[:_FILES_NAMED])}{more}."
+    yield f"Of your files, the daemons were given only {_listed(read)}."
+
+
+def _replaced_for(site: Site, why: str) -> str:
+    return _listed([f"{each.key} ({each.place})" for each in site.replacements if each.why == why])
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -17,6 +17,8 @@ OBSOLETE = re.compile(
     r"defunct|deprecated|obsolete|no longer (supported|used|valid)|(option|parameter).* ignored", re.IGNORECASE
 )
 _IGNORED = re.compile(r"\bignor(?:ed|ing)\b|has been (?:removed|renamed|replaced)|no longer", re.IGNORECASE)
+_STILL_WORKS = re.compile(r"(?!.*(?:ignor|defunct|no longer|no effect)).*\bwill be removed", re.IGNORECASE)
+_PAIR = re.compile(r"\b(\w+)=([^\s)]*[^\s).,:])|\b([Nn]ode|[Pp]artition) ([\w.-]*\w)")
 _ABOUT_THE_MACHINE = re.compile(
     r"No such file|Permission denied|[Uu]nable to resolve|getaddrinfo|[Ii]nvalid user|Connection refused|\(hw\)"
 )
@@ -60,8 +62,8 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
     unjudged: list[tuple[str, Sequence[str]]] = field(default_factory=list)
     """Each of these says what could not be judged, with the daemon's words."""
-    starts: bool = False
-    """Whether every daemon started once the fatal settings were out."""
+    plugins: set[str] = field(default_factory=set)
+    """This version has these, of the plugins that the cell replaces."""
 
     @property
     def fatal(self) -> list[Finding]:
@@ -72,22 +74,28 @@ class Judgement:
         self.unjudged.append((f"{finding.setting} ({finding.place}), {why}", finding.words))
 
 
-def judgement_of(site: Site, output: str, lacking: Collection[str] = ()) -> Judgement:
-    """`lacking` has the texts that say which plugins this build is without."""
-    entries, tracer, found = entries_of(output), _Tracer(site), Judgement()
+def judgement_of(site: Site, output: str, lacking: Collection[str] = (), before: Judgement | None = None) -> Judgement:
+    """`lacking` has the texts that say which plugins this build is without, and `before` is the old version's."""
+    entries, tracer = entries_of(output), _Tracer(site)
+    found = Judgement(plugins={entry.rest for entry in entries if entry.verdict == "found"})
+    # A plugin is not the version's to have if it is optional, or the old version lacks it too, as with a site's own.
+    due = [each for each in (before.plugins if before else ()) if each.partition("=")[2] not in " ".join(lacking)]
+    entries = [entry for entry in entries if entry.verdict != "missing" or entry.rest in due]
     # What was said of the site's own text comes first, and wins over the same finding in the cell's.
-    findings: dict[object, Finding] = {}
+    findings: list[Finding] = []
+    known: set[object] = set()
     for entry in sorted(entries, key=lambda entry: entry.stage != "written"):
         for finding in tracer.findings_in(entry, found):
-            findings.setdefault((finding.identity, finding.lines or finding.words), finding)
-    found.findings = _one_for_each_setting(list(findings.values()))
+            places = {(finding.identity, place) for place in finding.lines or [finding.words]}
+            if known.isdisjoint(places):
+                findings.append(finding)
+                known |= places
+    found.findings = _one_for_each_setting(findings)
     for finding in found.fatal:
         if any(item in text for item in items_of(finding.value) if "/" in item for text in lacking):
             found.excuse(finding, "since this build lacks the plugin")
         elif finding.is_replaced and _ABOUT_THE_MACHINE.search(finding.message):
             found.excuse(finding, "since it needs something that a cell does not have")
-    endings = [entry.verdict for entry in entries if entry.verdict != "fatal"]
-    found.starts = is_complete(entries) and set(endings) == {"started", "done"}
     if not is_complete(entries):
         found.unjudged.append(("all of the settings, since the script was cut short", ()))
     return found
@@ -105,6 +113,7 @@ def _one_for_each_setting(findings: Sequence[Finding]) -> list[Finding]:
 class _Tracer:
     def __init__(self, site: Site) -> None:
         self._lines = [line for lines in site.lines.values() for line in lines]
+        self._records = {(line.file, line.number): line.values for line in self._lines if line.kind in RECORDS}
         self._settings = site.settings
         self._now = {(each.file, each.line, each.key.lower()): each.now for each in site.replacements}
         self._added = {each.key.lower() for each in site.replacements if each.line is None}
@@ -119,6 +128,8 @@ class _Tracer:
     def findings_in(self, entry: Entry, judgement: Judgement) -> Iterator[Finding]:
         if entry.verdict == "fatal":
             yield from self._fatal(entry, judgement)
+        elif entry.verdict == "missing":
+            yield from self._missing_plugin(entry)
         elif entry.verdict == "silent":
             judgement.unjudged.append(
                 (f"what {entry.name} reads, since it neither started nor stopped", entry.words[-3:])
@@ -152,8 +163,15 @@ class _Tracer:
         else:
             yield self._placed(finding, own)
 
+    def _missing_plugin(self, entry: Entry) -> Iterator[Finding]:
+        file, _, text = entry.rest.partition("\t")
+        key, _, plugin = text.partition("=")
+        own = [each for each in self._named.get(plugin.lower(), ()) if (each.file, each.key) == (file, key)]
+        if own:
+            yield self._placed(Finding(Severity.FATAL, entry.name, tuple(entry.words)), own)
+
     def _remarks(self, entry: Entry, line: str) -> Iterator[Finding]:
-        names = _names_in(line)
+        names, pairs = _names_in(line), _pairs_in(line)
         mentioned = dict.fromkeys(setting for name in names for setting in self._named.get(name, ()))
         # A key counts for more than one of its options, and both for most. Of two keys, the first is the subject.
         scores = {
@@ -165,13 +183,24 @@ class _Tracer:
         for setting in (each for each, score in scores.items() if score == best):
             by_key[setting.file, setting.name].append(setting)
         is_obsolete = OBSOLETE.search(line) or (by_key and _IGNORED.search(line))
-        finding = Finding(Severity.IGNORED if is_obsolete else Severity.WARNING, entry.name, (line,))
+        is_ignored = is_obsolete and not _STILL_WORKS.match(line)
+        finding = Finding(Severity.IGNORED if is_ignored else Severity.WARNING, entry.name, (line,))
         if is_obsolete and not by_key and (entry.stage == "written" or entry.name == "slurmd"):
             if self._added.isdisjoint(names):
                 yield replace(finding, file=_main_file(entry))
         elif is_obsolete or not (_ABOUT_THE_MACHINE.search(line) or self._names_a_changed_plugin(entry, line)):
             own = (settings for settings in by_key.values() if self._is_the_sites(settings[0], entry, line))
-            yield from (self._placed(finding, settings) for settings in own)
+            yield from (self._placed(finding, self._nearest(settings, names, pairs)) for settings in own)
+
+    def _nearest(self, settings: Sequence[Setting], names: Collection[str], pairs: Collection[object]) -> list[Setting]:
+        """Many nodes and partitions have the same key. This keeps those of whose lines a message repeats the most."""
+
+        def score(setting: Setting) -> int:
+            values = self._records.get((setting.file, setting.line), {})
+            return sum((key in names) + (_pair(key, value) in pairs) for key, value in values.items())
+
+        best = max(map(score, settings))
+        return [setting for setting in settings if score(setting) == best]
 
     def _is_the_sites(self, setting: Setting, entry: Entry, message: str) -> bool:
         """Tells whether the daemon spoke of what the site wrote, and not of what the cell has instead."""
@@ -195,7 +224,8 @@ class _Tracer:
     def _placed(self, finding: Finding, settings: Sequence[Setting]) -> Finding:
         first, lines = settings[0], tuple(dict.fromkeys(each.line for each in settings))
         is_replaced = self._replacement(first) is not None
-        return replace(finding, key=first.key, value=first.value, file=first.file, lines=lines, is_replaced=is_replaced)
+        value = first.value * all(each.value == first.value for each in settings)
+        return replace(finding, key=first.key, value=value, file=first.file, lines=lines, is_replaced=is_replaced)
 
 
 def _main_file(entry: Entry) -> str:
@@ -204,6 +234,15 @@ def _main_file(entry: Entry) -> str:
 
 def _options(value: str) -> set[str]:
     return {item.partition("=")[0].lower() for item in items_of(value)}
+
+
+def _pair(key: str, value: str) -> tuple[str, str]:
+    """A message says `NodeNames=n1` or `node n1` for `NodeName=n1`."""
+    return re.sub(r"(?:name)?s?$", "", key.lower()), value.lower()
+
+
+def _pairs_in(line: str) -> set[tuple[str, str]]:
+    return {_pair(*filter(None, found)) for found in _PAIR.findall(line)}
 
 
 def _names_in(line: str) -> dict[str, int]:

@@ -1,18 +1,21 @@
 """Writes the files from which the settings script works: a site's settings as written, and as a cell runs them."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from crossver.domain.reproducers.model import Include
 from crossver.domain.sites.model import Line, Setting, Site
-from crossver.domain.sites.syntax import parse
+from crossver.domain.sites.syntax import items_of, parse
 
 FOLDER = "judged"
 
 _NO_LOG = "/nonexistent/settings-are-read"
 _READ_AS_WRITTEN = ("slurm.conf", "slurmdbd.conf")
 _MOST_KINDS = 8
+_MOST_PLUGINS = 30
+_PLUGIN_KEY = re.compile(r"(?i)\w+(?:type|plugins?)")
 
 
 def judged_files(site: Site) -> list[Include]:
@@ -62,6 +65,15 @@ def _content(lines: Iterable[Line], others: Mapping[Setting, str]) -> bytes:
     return "".join(f"{text}\n" for text in texts).encode()
 
 
+def _replaced_plugins(site: Site) -> Iterator[str]:
+    """Yields `FILE<tab>Key=plugin` for each plugin of slurm.conf that the cell does without."""
+    files = {line.file for line in site.lines["slurm.conf"]}
+    for each in site.replacements:
+        if each.file in files and _PLUGIN_KEY.fullmatch(each.key):
+            gone = (name for name in items_of(each.was) if name not in items_of(each.now))
+            yield from (f"{each.file}\t{each.key}={name}" for name in gone if re.fullmatch(r"[\w/]+", name))
+
+
 def _variables(site: Site, confs: list[str]) -> Iterator[str]:
     settings = site.settings
     folders = (path for each in settings if each.name == "plugindir" for path in each.value.split(":"))
@@ -71,6 +83,7 @@ def _variables(site: Site, confs: list[str]) -> Iterator[str]:
         "UNIX_GROUPS": site.groups,
         "FOLDERS": [path for path in folders if path.startswith("/")],
         "DEVICES": site.devices,
+        "REPLACED_PLUGINS": list(_replaced_plugins(site))[:_MOST_PLUGINS],
     }
     yield from (f"{name}=({shlex.join(items)})" for name, items in arrays.items())
     yield f"QOS={shlex.quote(','.join(name for name in site.records.qos if name != 'normal'))}"

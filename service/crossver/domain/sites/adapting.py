@@ -11,7 +11,7 @@ from crossver.domain.sites.accounting import groups_of, records_of
 from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.folder import Folder, SiteError
 from crossver.domain.sites.gres import GRES_CONF, adapt_gres
-from crossver.domain.sites.model import Line, Records, Replacement, Setting, Site
+from crossver.domain.sites.model import COMPILED, Line, Records, Replacement, Setting, Site
 from crossver.domain.sites.nodes import Inventory, can_boot
 from crossver.domain.sites.programs import adapt_programs
 from crossver.domain.sites.syntax import RECORDS, parse
@@ -160,7 +160,7 @@ class Configuration:
         self._lines[name] = list(parse(name, self._folder.text_of(name))) if self._find(name) else []
         for line in self._lines[name]:
             if line.settings:
-                self._edits.remove(line, "a cell does not have the site's compiled plugins")
+                self._edits.remove(line, COMPILED)
         for text in spec.plugstack:
             self._edits.append(name, text)
 

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable, shortened
 
+COMPILED = "a cell does not have the site's compiled plugins"
+NOT_IN_FOLDER = "the site's folder has no such script to read"
+"""These two are the reasons for which a cell does without some of the site's own code."""
+
 _LONGEST_VALUE = 120
 _MOST_CPUS = 4096
 _MOST_ALIKE = 8

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from crossver.domain.reproducers.cluster_layout import FOLDER
 from crossver.domain.sites.edits import Edits
 from crossver.domain.sites.folder import Folder
-from crossver.domain.sites.model import Replacement, Setting
+from crossver.domain.sites.model import NOT_IN_FOLDER, Replacement, Setting
 from crossver.domain.sites.secrets import REDACTED
 from crossver.domain.sites.syntax import items_of
 
@@ -43,7 +43,7 @@ def adapt_programs(folder: Folder, edits: Edits, settings: Sequence[Setting]) ->
 
 def _program(folder: Folder, edits: Edits, setting: Setting) -> list[str]:
     if not (names := folder.find_programs(setting.value)):
-        edits.replace(setting, "/bin/true", "the site's folder has no such script to read")
+        edits.replace(setting, "/bin/true", NOT_IN_FOLDER)
         return []
     place = posixpath.join(FOLDER, posixpath.dirname(names[0]), posixpath.basename(setting.value))
     edits.replace(setting, place, _TAKEN)
@@ -56,7 +56,7 @@ def _lua_plugin(folder: Folder, edits: Edits, setting: Setting) -> list[str]:
     if others == plugins:
         return []
     if not (names := folder.find_programs(script)):
-        edits.replace(setting, ",".join(others), f"the site's folder has no {script}")
+        edits.replace(setting, ",".join(others), NOT_IN_FOLDER)
     return names
 
 

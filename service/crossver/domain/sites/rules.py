@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from crossver.domain.reproducers import cluster_layout as layout
+from crossver.domain.sites.model import COMPILED
 from crossver.domain.sites.syntax import items_of
 
 
@@ -107,9 +108,7 @@ SLURM_CONF: Mapping[str, Rule] = {
     "SwitchType": _swap(r"switch/(cray\w*|hpe_slingshot|nvidia_imex)", "switch/none", _HARDWARE),
     "CoreSpecPlugin": _swap(r"core_spec/cray\w*", "core_spec/none", _HARDWARE),
     **_each("NodeFeaturesPlugins BurstBufferType PowerPlugin", _without("(?!.*none$).*", _HARDWARE)),
-    "JobSubmitPlugins": _without(
-        f"(?!(job_submit/)?({_SHIPPED_SUBMIT_PLUGINS})$).*", "a cell does not have the site's compiled plugins"
-    ),
+    "JobSubmitPlugins": _without(f"(?!(job_submit/)?({_SHIPPED_SUBMIT_PLUGINS})$).*", COMPILED),
     **_each("SuspendProgram ResumeProgram ResumeFailProgram RebootProgram", _always("/bin/true", _POWER)),
     "SuspendExcNodes": _always("", _POWER),
     "SuspendTime": _swap(r"\d+", "", _POWER),

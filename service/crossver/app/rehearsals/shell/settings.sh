@@ -14,7 +14,7 @@ NO_LOG=/nonexistent/settings-are-read
 # Every first start says these things, or says them by chance.
 ROUTINE='state (save )?file|Unexpected missing socket|mpi/pmix'
 # shellcheck disable=SC2016
-AS_THE_NODE='hostname "$0" && exec slurmd -D -d "$(type -P slurmstepd)"'
+AS_THE_NODE='hostname "${0//_/-}" && exec slurmd -D -N "$0" -d "$(type -P slurmstepd)"'
 exec {never}<> <(:)
 
 stop() {
@@ -60,6 +60,7 @@ install_files() {
     # These are what this version needs in any cell.
     [[ ! -e own/cgroup.conf ]] || cat own/cgroup.conf >>/etc/slurm/cgroup.conf
     grep -E '^(Auth|Cred)Type=' own/slurm.conf >>/etc/slurm/slurm.conf
+    echo "$RESTORED" >>/etc/slurm/slurm.conf
 }
 
 # try starts the daemon without the settings in OUT. It returns as `await` does, and leaves its complaints in `said`.
@@ -170,9 +171,29 @@ judge() {
     return "$STATUS"
 }
 
+# A daemon loads its plugins only after it has read its settings, so neither stage would miss one that the cell replaces.
+# This reports each that is here as found. Any other is put back, and is reported as missing if a daemon stops for it.
+judge_replaced_plugins() {
+    local plugin name RESTORED NODE=$STARTED_NODE
+    STAGE=adapted
+    for plugin in "${REPLACED_PLUGINS[@]}"; do
+        name=${plugin#*=} RESTORED=${plugin#*$'\t'}
+        compgen -G "$PLUGIN_FOLDER/*${name//\//_}.so" >/dev/null && echo "found $STAGE slurmctld $plugin" && continue
+        for DAEMON in "${STARTED[@]}"; do
+            try
+            (($? == 1)) || continue
+            grep -aF "$name" said >named || continue
+            echo "missing $STAGE $DAEMON $plugin"
+            { tail -n 3 named && tail -n 1 said; } | awk '!seen[$0]++' | sed 's/^/| /'
+            break
+        done
+    done
+}
+
 prepare() {
     local name id=30000
     cp -R /etc/slurm own
+    PLUGIN_FOLDER=$(scontrol show config | sed -n 's/^PluginDir *= //p')
     for name in "${UNIX_GROUPS[@]}"; do echo "$name:x:$((id++)):tester" >>/etc/group; done
     for name in "${HOSTS[@]}"; do echo "192.0.2.1 $name" >>/etc/hosts; done
     for name in "${FOLDERS[@]}"; do mkdir -p "$name"; done
@@ -184,10 +205,14 @@ prepare() {
 prepare
 OUT=('')
 if judge adapted slurmctld; then
+    STARTED=(slurmctld)
     for NODE in "${HOSTS[@]}"; do
-        [[ -z ${HARDWARE_OF[$NODE]} ]] || judge adapted slurmd || break
+        [[ ${HARDWARE_OF[$NODE]} ]] || continue
+        judge adapted slurmd || break
+        STARTED=(slurmctld slurmd) STARTED_NODE=$NODE
     done
 fi
+judge_replaced_plugins
 OUT=('')
 judge written slurmctld
 # slurmdbd comes last, because it ends the cell's own slurmdbd, which slurmctld needs.

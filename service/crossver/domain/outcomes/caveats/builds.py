@@ -18,6 +18,7 @@ _OPTIONAL_PLUGINS = {
     "acct_gather_profile/influxdb": "slurm-wlm-influxdb-plugin",
     "acct_gather_energy/ipmi": "slurm-wlm-ipmi-plugins",
     "acct_gather_energy/xcc": "slurm-wlm-ipmi-plugins",
+    "ext_sensors/rrd": "slurm-wlm-rrd-plugin",
     "gpu/rsmi": "slurm-wlm-rsmi-plugin",
     **dict.fromkeys(("gpu/nvml", "mpi/pmix", "acct_gather_interconnect/ofed", "jobcomp/kafka", "switch/hpe_slingshot")),
 }
