@@ -41,7 +41,7 @@ def test_on_a_phone_drains_shows_every_version_with_its_words_beneath_it(filled,
 
 
 @pytest.mark.parametrize("size", [PHONE, DESK], ids=["phone", "desk"])
-@pytest.mark.parametrize("address", ["", "targets/gnu@8.1..8.6", "tables/wide/table"])
+@pytest.mark.parametrize("address", ["", "targets/gnu@8.1..8.6", "tables/wide/table?on=gnu@8.1..8.5"])
 def test_a_wide_table_keeps_its_row_labels_at_its_last_column(filled, served, page, address, size):
     behaviours = {f"gnu@8.{minor}": prints(f"text {minor}") for minor in range(16)}
     samples.run(filled, behaviours, of=with_rows("wide/table", ["the-label"]))
@@ -86,3 +86,15 @@ def test_the_focus_stays_where_it_is_while_a_run_fills_in(filled, served, page):
             samples.record(filled, rerun, prints("unrecognized option"))
         expect(page.get_by_role("status")).to_contain_text(progress, timeout=60_000)
         expect(link).to_be_focused()
+
+
+@pytest.mark.parametrize("size", [PHONE, DESK], ids=["phone", "desk"])
+def test_a_table_of_many_versions_shows_each_beside_its_words_without_scrolling_sideways(filled, served, page, size):
+    behaviours = {f"gnu@8.{minor}": prints(f"text {minor}") for minor in range(16)}
+    samples.run(filled, behaviours, of=with_rows("wide/table", ["the-label"]))
+    page.set_viewport_size(size)
+    page.goto(f"{served}tables/wide/table")
+    expect(page.get_by_role("rowheader")).to_contain_text("the-label")
+    expect(page.get_by_role("cell")).to_contain_text([f"gnu 8.{minor} text {minor}" for minor in range(16)])
+    boxes = [cell.bounding_box() for cell in page.get_by_role("cell").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= size["width"]
