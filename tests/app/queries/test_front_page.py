@@ -81,3 +81,16 @@ def test_a_long_matrix_starts_folded_but_the_matches_of_a_filter_do_not(store):
     assert front_page(store, ListRows()).folded
     filtered = front_page(store, ListRows(q="sample"))
     assert (len(filtered.matrix.rows), filtered.folded, filtered.highlights) == (61, False, None)
+
+
+def test_the_worst_changes_of_a_long_run_are_shown_although_they_were_confirmed_first(store):
+    of = replace(samples.reproducer(id="a/long", subject="slurm"), params={"N": tuple(map(str, range(110)))})
+    worst = {"0": cluster(job="FAILED"), "1": cluster(True)}
+    for night in range(2):
+        run = samples.request(store, "slurm@24.11", of=of)
+        while ticket := samples.claim(store, run):
+            row = ticket.cell.params["N"]
+            usual = replace(cluster(job="FAILED" if row == "2" and not night else "COMPLETED"), stdout=f"{night}\n")
+            samples.record(store, ticket, worst.get(row, usual) if night else usual)
+    shown = [change.heading for change in front_page(store, ListRows()).highlights.changes]
+    assert shown == ["new drain", "now fails", "now works", "differs"]

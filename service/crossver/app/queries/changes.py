@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cache
 from itertools import groupby
+from threading import Lock
 from uuid import UUID
+
+from cachetools import LRUCache, cached
 
 from crossver.app.queries.edits import edits_since
 from crossver.app.queries.latest import ResultReader
@@ -145,11 +148,26 @@ def changes_since(
 
 
 def newest_changes(store: Database, as_of: datetime | None, rows: int) -> list[Change]:
-    """Returns the changes of the few rows that changed last. Describing a change costs far more than reading it."""
+    """Returns the worst few rows of the newest runs. Describing a change costs far more than ranking it."""
     with store.read() as tx:
-        found = history.confirmed(tx, as_of=as_of, newest=rows * _CELLS_READ_PER_ROW)
-        newest = list(dict.fromkeys((each.event.run, each.event.cell.row) for each in reversed(found)))[:rows]
-        return _group_into_changes(tx, [each for each in found if (each.event.run, each.event.cell.row) in newest])
+        recent = history.confirmed(tx, as_of=as_of, newest=rows * _CELLS_READ_PER_ROW)
+        chosen: list[Recorded[ChangeConfirmed]] = []
+        for run in dict.fromkeys(each.event.run for each in reversed(recent)):
+            found = history.confirmed(tx, run=run, as_of=as_of)
+            ranked = sorted(found, key=lambda each: (_severity(tx, each.event), each.event.cell.reproducer))
+            worst = list(dict.fromkeys(each.event.cell.row for each in ranked))[:rows]
+            chosen = [each for each in found if each.event.cell.row in worst] + chosen
+            if not (rows := rows - len(worst)):
+                break
+        return _group_into_changes(tx, chosen)
+
+
+@cached(LRUCache(20_000), key=lambda _, event: (event.before.behaviour, event.after.behaviour), lock=Lock())
+def _severity(tx: Transaction, event: ChangeConfirmed) -> tuple[bool, bool, int]:
+    """Ranks a new drain first, and then whatever else fails now."""
+    before, after = (blobs.get(tx, side.behaviour, Behaviour) for side in (event.before, event.after))
+    kind = kinds_between(before, after)[0]
+    return kind is not Kind.NEW_DRAIN, not effect_of(before, after).hurts, kind.rank
 
 
 def by_run(changes: Iterable[Change]) -> list[tuple[str, list[Change]]]:
@@ -204,7 +222,10 @@ def _group_into_changes(tx: Transaction, found: Sequence[Recorded[ChangeConfirme
         edited = edits(earlier.event.run, event.definition) if earlier else {}
         changes.append(Change(reproducer, events, before, after, packages, why, known, results, edited))
     order = {recorded.event.run: place for place, recorded in enumerate(found)}
-    return sorted(changes, key=lambda c: (-order[c.run], c.kind.rank, c.reproducer.id, c.label, c.targets))
+    return sorted(
+        changes,
+        key=lambda c: (-order[c.run], _severity(tx, c.events[0].event), c.reproducer.id, c.label, c.targets),
+    )
 
 
 def _changed_packages(tx: Transaction, before: Digest | None, after: Digest | None) -> dict[str, Versions]:
