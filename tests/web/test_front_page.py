@@ -72,3 +72,11 @@ def test_the_examples_of_the_api_work_as_they_are_copied(site, page):
     run = shell(copied(routes.filter(has_text="Queue a run")))["run"]
     page.goto(f"{site.url}runs/{run}")
     expect(page.get_by_role("main")).to_contain_text("unrecognized option '--garbage'", timeout=60_000)
+
+
+def test_a_read_only_service_shows_a_pasted_script_as_it_was_typed_and_says_how_to_run_it(client_of):
+    client = client_of(token=None)
+    assert "This service is read-only" in client.get("/").text
+    page = client.get("/", query_string={"q": "#SBATCH -N 2\r\nsrun hostname", "ask": 1}, follow_redirects=True).text
+    assert "#SBATCH -N 2\nsrun hostname" in page
+    assert "start it again with" in page

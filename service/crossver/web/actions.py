@@ -38,7 +38,8 @@ def ask_form() -> str:
     if like := given.get("like"):
         return _ask_page(draft_of_reproducer(store(), like, service().offer()))
     script = example_script(given["example"]) if given.get("example") else given.get("script", "")
-    return _ask_page(Draft(script, given.getlist("on")))
+    # A browser sends each line break of the front page's box as CRLF.
+    return _ask_page(Draft(script.replace("\r\n", "\n"), given.getlist("on")))
 
 
 @actions.post("/ask")
