@@ -67,3 +67,24 @@ def test_a_typo_in_a_submission_is_refused_with_its_line(client):
 
 def test_an_implementation_is_no_subject(client):
     assert 'its subject is "coreutils"' in client.get("/api/v1/matrix?subject=gnu").json["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        *("matrix?subject=bash&", "matches/shell?pattern=old&"),
+        *(f"{name}/shell?" for name in ("reproducers", "tables", "differences", "evidence")),
+    ],
+)
+def test_an_answer_names_the_selector_of_another_subject_that_it_left_out(client, route):
+    answer = client.get(f"/api/v1/{route}on=bash&on=gnu@9.1")
+    [warning] = answer.json["warnings"]
+    assert warning.startswith('"gnu@9.1" names no target of bash')
+    assert warning.endswith("it belongs to coreutils, and is left out")
+    assert "is left out" in answer.headers["Crossver-Warnings"]
+    assert "warnings" not in client.get(f"/api/v1/{route}on=bash").json
+
+
+@pytest.mark.parametrize("address", ["/?subject=bash&", "/reproducers/shell?", "/tables/shell?"])
+def test_a_page_says_so_too(client, address):
+    assert "it belongs to coreutils, and is left out" in client.get(f"{address}on=bash&on=gnu@9.1").text

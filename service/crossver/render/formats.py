@@ -80,6 +80,18 @@ def laid_out(
     )
 
 
+def _with_warnings(formats: Formats[View], warnings: Callable[[View], Sequence[str]]) -> Formats[View]:
+    """Puts the warnings in the JSON document too, because few of its readers look at a header or at stderr."""
+
+    def document(view: View) -> shapes.Document:
+        found = formats.document(view)
+        if said := warnings(view):
+            found["warnings"] = list(said)
+        return found
+
+    return replace(formats, document=document, warnings=warnings)
+
+
 def _report_document(report: Report) -> shapes.Answer:
     return documents.answer_document(report.answer)
 
@@ -162,14 +174,25 @@ _REPORT: Formats[Report] = Formats(
 _EVIDENCE = laid_out(query_documents.evidence_document, layouts.evidence)
 
 FORMATS: Mapping[type[Question[object]], Formats[Any]] = {
-    questions.ListRows: laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps),
+    questions.ListRows: _with_warnings(
+        laid_out(query_documents.matrix_document, layouts.matrix, "rows", lambda v: v.gaps), lambda v: v.left_out
+    ),
     questions.ListDrains: laid_out(query_documents.drains_document, layouts.drains, "rows", lambda v: v.gaps),
-    questions.Show: replace(_ANSWER, markdown=answer_markdown),
-    questions.Tabulate: laid_out(table.document, table.layout, gaps=lambda v: v.gaps),
-    questions.Compare: laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
-    questions.Match: laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
-    questions.ShowRaw: laid_out(
-        query_documents.answer_evidence_document, layouts.answer_evidence, "cells", lambda v: v.answer.gaps
+    questions.Show: _with_warnings(replace(_ANSWER, markdown=answer_markdown), lambda v: v.left_out),
+    questions.Tabulate: _with_warnings(
+        laid_out(table.document, table.layout, gaps=lambda v: v.gaps), lambda v: v.left_out
+    ),
+    questions.Compare: _with_warnings(
+        laid_out(query_documents.comparison_document, layouts.comparison, "rows", lambda v: v.gaps),
+        lambda v: v.answer.left_out,
+    ),
+    questions.Match: _with_warnings(
+        laid_out(query_documents.matching_document, layouts.matching, "rows", lambda v: v.answer.gaps),
+        lambda v: v.answer.left_out,
+    ),
+    questions.ShowRaw: _with_warnings(
+        laid_out(query_documents.answer_evidence_document, layouts.answer_evidence, "cells", lambda v: v.answer.gaps),
+        lambda v: v.answer.left_out,
     ),
     questions.ShowCell: _EVIDENCE,
     questions.ShowOutcome: _EVIDENCE,

@@ -60,6 +60,8 @@ class Matrix:
     subjects: Sequence[str] = ()
     """These are the subjects that the filter offers."""
     as_of: datetime | None = None
+    left_out: Sequence[str] = ()
+    """This has a warning for each selector of another subject."""
 
     @property
     def rows(self) -> list[Row]:
@@ -101,7 +103,7 @@ def matrix(
     drains: bool = False,
 ) -> Matrix:
     refuse_an_implementation(subject)
-    on = of_subject(on, subject, "the chosen subject") if subject else on
+    on, left_out = of_subject(on, subject, "the chosen subject") if subject else (on, [])
     words = words_to_find(q)
     with store.read() as tx:
         kept = kept_reproducers(tx, as_of)
@@ -131,7 +133,7 @@ def matrix(
         for section in sections
         if (not tag or tag in section.reproducer.tags) and (filtered := rows_with(words, section.where(wanted))).rows
     ]
-    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of)
+    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of, left_out)
 
 
 def drains(

@@ -54,7 +54,7 @@ def show(
     with store.read() as tx:
         reproducer = reproducer_named(tx, name, as_of)
         subject = reproducer.script.subject
-        on = of_subject(on, subject, f"the subject of {reproducer.id}")
+        on, left_out = of_subject(on, subject, f"the subject of {reproducer.id}")
         [whole] = latest_sections(tx, [reproducer], as_of)
         known = {*records.known_targets(tx, as_of), *whole.targets}
     request = Request([reproducer], params=params or {})
@@ -69,7 +69,7 @@ def show(
         return Answer([whole], [] if any(row.groups for row in whole.rows) else [Gap(subject)])
     gaps = list(dict.fromkeys(gap for selector in on for gap in _gaps(selector, whole, len(rows), known)))
     asked = set(select(on, known))
-    return Answer([whole.on(asked)], gaps, _nearby([whole], gaps, asked))
+    return Answer([whole.on(asked)], gaps, _nearby([whole], gaps, asked), left_out)
 
 
 def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None = None) -> Answer:
@@ -87,13 +87,17 @@ def known_targets(store: Database, as_of: datetime | None = None) -> list[Target
         return records.known_targets(tx, as_of)
 
 
-def of_subject(on: Sequence[Selector], subject: str, role: str) -> list[Selector]:
-    """Leaves out other subjects' selectors, which would be reported as not measured. It refuses to leave out all."""
+def of_subject(on: Sequence[Selector], subject: str, role: str) -> tuple[list[Selector], list[str]]:
+    """Returns the subject's own selectors, and a warning for each of the others. It refuses to leave out all."""
     own = [selector for selector in on if selector.subject == subject]
-    if on and not own:
-        named = f"{quoted(on[0].text)} names no target of {subject}, which is {role}"
-        raise InputError(f"{named}; it belongs to {on[0].subject}", parameter="on")
-    return own
+    faults = [
+        f"{quoted(selector.text)} names no target of {subject}, which is {role}; it belongs to {selector.subject}"
+        for selector in dict.fromkeys(on)
+        if selector.subject != subject
+    ]
+    if faults and not own:
+        raise InputError(faults[0], parameter="on")
+    return own, [f"{fault}, and is left out" for fault in faults]
 
 
 def answered(sections: Sequence[Section]) -> set[Target]:

@@ -70,6 +70,8 @@ class ParameterTable:
     gaps: Sequence[Gap]
     notices: Sequence[str] = ()
     """Each starts with its label."""
+    left_out: Sequence[str] = ()
+    """This has a warning for each selector of another subject."""
 
     @property
     def remarks(self) -> list[str]:
@@ -97,7 +99,8 @@ def table_of(answer: Answer) -> ParameterTable:
         for group in fold({values: tuple(_folding_key(row, t) for t in targets) for values, row in rows.items()})
     ]
     labelled = [f"{label}:{notice.partition(':')[2]}" for notice, label in notices.items()]
-    return ParameterTable(section, lines, [shortened(line, 200) for line in common], notes, answer.gaps, labelled)
+    shared = [shortened(line, 200) for line in common]
+    return ParameterTable(section, lines, shared, notes, answer.gaps, labelled, answer.left_out)
 
 
 def _numbered_notices(answer: Answer) -> dict[str, str]:

@@ -255,6 +255,8 @@ class Answer:
     gaps: Sequence[Gap] = ()
     nearby: Sequence[Section] = ()
     """These sections show what the nearest measured versions do, for the selectors that have no answer."""
+    left_out: Sequence[str] = ()
+    """This has a warning for each selector of another subject."""
 
     @property
     def of_neighbours(self) -> "Answer":

@@ -20,6 +20,7 @@ from crossver.domain.text.word_diff import Edit
 
 class Document(TypedDict):
     schema: int
+    warnings: NotRequired[list[str]]
 
 
 class Paged(Document):
