@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support import samples
 from tests.support.measured_site import NEW_DRAIN, TOKEN
-from tests.support.samples import prints
+from tests.support.samples import cluster, prints
 
 pytestmark = pytest.mark.real
 
@@ -80,3 +80,21 @@ def test_a_read_only_service_shows_a_pasted_script_as_it_was_typed_and_says_how_
     page = client.get("/", query_string={"q": "#SBATCH -N 2\r\nsrun hostname", "ask": 1}, follow_redirects=True).text
     assert "#SBATCH -N 2\nsrun hostname" in page
     assert "start it again with" in page
+
+
+def test_an_offered_upgrade_skips_a_version_that_has_no_answer(filled, served, page):
+    of = samples.reproducer(id="sample/upgrade", subject="slurm")
+    samples.run(filled, {"slurm@22.05": cluster(), "slurm@23.02": None, "slurm@24.11": cluster(True)}, of=of)
+    page.goto(served)
+    offered = page.get_by_role("link", name="→ slurm@").all_inner_texts()
+    assert offered == ["slurm@22.05 → slurm@24.11"]
+
+
+def test_a_search_unfolds_its_further_rows_and_a_reproducers_links_stand_apart(filled, served, page):
+    of = replace(samples.reproducer(id="many/rows"), params={"N": tuple("abcdefgh")}, link="https://example.org/")
+    samples.run(filled, {"gnu@9.1": prints("disk quota exceeded")}, of=of)
+    page.goto(f"{served}search?q=disk quota exceeded")
+    assert not page.get_by_role("link", name="N=h").is_visible()
+    page.get_by_text("2 more rows").click(timeout=10_000)
+    page.get_by_role("link", name="N=h").click(timeout=10_000)
+    assert "As a table Background" in page.get_by_role("main").inner_text()

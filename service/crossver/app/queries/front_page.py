@@ -7,8 +7,10 @@ from crossver.app.queries.changes import Change, newest_changes
 from crossver.app.queries.matrix import Drains, Matrix, drains_in
 from crossver.app.queries.questions import ListRows
 from crossver.app.queries.results import Result
+from crossver.app.queries.show import answered
 from crossver.app.queries.topics import Topic, topics_of
 from crossver.app.queries.views import Row
+from crossver.domain.targets.model import Target
 from crossver.store.database import Database
 
 _HIGHLIGHTS = 4
@@ -19,6 +21,8 @@ _UNFOLDED_ROWS = 60
 class Highlights:
     drains: Drains
     changes: Sequence[Change]
+    measured: Sequence[Target]
+    """Only these targets have an answer, so a diff with any other would be empty."""
 
     @property
     def draining(self) -> list[Row]:
@@ -55,4 +59,5 @@ def front_page(store: Database, question: ListRows) -> FrontPage:
     if question != ListRows(as_of=question.as_of):
         return FrontPage(matrix, topics, None)
     changes = newest_changes(store, question.as_of, _HIGHLIGHTS)
-    return FrontPage(matrix, topics, Highlights(drains_in(matrix), changes[:_HIGHLIGHTS]))
+    measured = sorted(answered([section for grid in matrix.grids for section in grid.sections]))
+    return FrontPage(matrix, topics, Highlights(drains_in(matrix), changes[:_HIGHLIGHTS], measured))
