@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from crossver.app.queries import questions
 from crossver.app.queries.questions import Question
@@ -84,10 +84,8 @@ def _with_warnings(formats: Formats[View], warnings: Callable[[View], Sequence[s
     """Puts the warnings in the JSON document too, because few of its readers look at a header or at stderr."""
 
     def document(view: View) -> shapes.Document:
-        found = formats.document(view)
-        if said := warnings(view):
-            found["warnings"] = list(said)
-        return found
+        found, said = formats.document(view), list(warnings(view))
+        return cast(shapes.Document, {**found, "warnings": said}) if said else found
 
     return replace(formats, document=document, warnings=warnings)
 

@@ -20,6 +20,9 @@ from crossver.domain.text.word_diff import Edit
 
 class Document(TypedDict):
     schema: int
+
+
+class Warned(TypedDict):
     warnings: NotRequired[list[str]]
 
 
@@ -141,7 +144,7 @@ class Gap(TypedDict):
     neighbours: list[str]
 
 
-class Answer(Paged):
+class Answer(Paged, Warned):
     cells: list[Cell]
     gaps: list[Gap]
 
@@ -188,7 +191,7 @@ class Row(NoticedRow):
     not_measured: list[str]
 
 
-class Matrix(Paged):
+class Matrix(Paged, Warned):
     targets: list[str]
     rows: list[Row]
     gaps: list[Gap]
@@ -221,7 +224,7 @@ class ComparedRow(NoticedRow):
     others: list[Contrast]
 
 
-class Comparison(Paged):
+class Comparison(Paged, Warned):
     rows: list[ComparedRow]
     gaps: list[Gap]
 
@@ -241,7 +244,7 @@ class MatchedRow(NoticedRow):
     shared: Excerpt | None
 
 
-class Matching(Paged):
+class Matching(Paged, Warned):
     pattern: str
     rows: list[MatchedRow]
     gaps: list[Gap]
@@ -307,7 +310,7 @@ class Evidence(Cell):
     history: list[Past]
 
 
-class Dossier(Paged):
+class Dossier(Paged, Warned):
     """Cells with their evidence: raw output, logs, provenance and history."""
 
     cells: list[Evidence]

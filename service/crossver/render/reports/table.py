@@ -42,7 +42,7 @@ class ReproducerTable(TypedDict):
     gaps: list[shapes.Gap]
 
 
-class Tables(shapes.Document):
+class Tables(shapes.Document, shapes.Warned):
     tables: list[ReproducerTable]
 
 
