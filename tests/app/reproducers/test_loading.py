@@ -182,7 +182,7 @@ def test_includes_keep_their_bytes_paths_and_run_bits():
     ("name", "cause"),
     [
         ("plugn.c", 'does not exist; did you mean "plugin.c"?'),
-        ("plugin.c/x", "cannot be read"),
+        ("plugin.c/x", "does not exist"),
         ("out", "leaves the script's folder"),
         ("up/private", "leaves the script's folder"),
         ("data", '"data/out" leaves the script\'s folder'),
