@@ -6,11 +6,11 @@ with_apt() {
         -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o Dpkg::Options::=--force-unsafe-io "$@"
 }
 
-# A release that has left Debian's mirror since the image was made is in Debian's archive.
+# A release that has left the image's mirror since the image was made is in the archive of the same domain.
 update_lists() {
     if said=$(with_apt update 2>&1); then echo "$said" && return; fi
-    case $said in *'E: The repository '*//deb.debian.*'a Release file'*)
-        sed -i 's|//deb\(\.debian\.\)|//archive\1|' /etc/apt/sources.list && with_apt update && return
+    case $said in *'E: The repository '*//deb.*'a Release file'*)
+        sed -i 's|//deb\.|//archive.|' /etc/apt/sources.list && with_apt update && return
         ;;
     esac
     echo "$said"

@@ -15,7 +15,8 @@ from crossver_workers.images.building import host, suites
 from crossver_workers.images.building.log import UNKNOWN_KEY
 from crossver_workers.images.building.steps import text_of
 
-_GONE = re.compile(r"E: The repository '(https?://)deb(\.debian\.\S+) .* does not have a Release file")
+_GONE = re.compile(r"E: The repository '(https?://)deb(\.\S+) .* does not have a Release file")
+"""The mirror comes from this machine's settings. If its name starts with "deb.", its archive is in the same domain."""
 _KEYRING = "keyring.gpg"
 
 
@@ -56,7 +57,7 @@ class Bootstrap:
         except StepError:
             if not (gone := _GONE.search("\n".join(lines))):
                 raise
-            self.on_line(f"{source.suite} is not on Debian's mirror, so Debian's archive of old releases is tried")
+            self.on_line(f"{source.suite} is not on the mirror, so its archive of old releases is tried")
             self._attempt(script, replace(source, mirror=f"{gone[1]}archive{gone[2]}"), keyring, lines)
 
     def _attempt(self, script: str, source: Source, keyring: str, lines: list[str]) -> None:
