@@ -69,7 +69,8 @@ def test_a_gate_fails_a_remote_run_of_the_catalogue(laptop):
 
 
 def test_a_long_json_answer_is_put_together_from_its_pages(laptop):
-    case = laptop.write("many.sh", "true", f"[params]\nN = {list(map(str, range(501)))}")
+    # No cell may end before the run is cancelled, or the shared site would gain enough rows to fold its front page.
+    case = laptop.write("many.sh", "sleep 500", f"timeout = 600\n[params]\nN = {list(map(str, range(501)))}")
     run = laptop("run", case, "--on", "gnu@9.7", "--detach").stdout.strip()
     laptop("runs", "cancel", run)
     assert len(laptop.json("runs", "wait", run, code=3)["cells"]) == 501
