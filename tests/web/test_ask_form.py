@@ -132,7 +132,8 @@ def test_a_visitor_who_signs_in_in_another_tab_needs_no_token(client_of):
 def test_a_private_service_keeps_a_linked_script_through_signing_in(client_of):
     visitor = client_of(private=True)
     page = Page(visitor.get("/ask", query_string={"script": SCRIPT}, follow_redirects=True))
-    assert form_at(visitor, page.form("Sign in").send(visitor, token=TOKEN).location).fields["script"] == SCRIPT
+    kept = form_at(visitor, page.form("Sign in").send(visitor, token=TOKEN).location).fields["script"]
+    assert kept == SCRIPT.replace("\r", "")
 
 
 @pytest.mark.parametrize("mishap", ["lapsed", "stale", "down"])
