@@ -74,6 +74,6 @@ def packages_of(tx: Transaction, digest: Digest | None) -> Mapping[str, str]:
 def incomplete_builds(store: Database) -> set[Target]:
     """Returns the targets whose newest image lacks features that the version has."""
     with store.read() as tx:
-        newest = {target: each.event.description for each in records.all_images(tx) for target in each.event.targets}
+        newest = {target: each.event.description for each in records.last_images(tx) for target in each.event.targets}
         images = blobs.get_all(tx, newest.values(), Image)
     return {target for target, digest in newest.items() if is_incomplete(target, images[digest].packages)}

@@ -69,7 +69,7 @@ def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
 def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Listing:
     """Lists every recorded target with its newest image, preferring this site's images to imported ones."""
     with store.read() as tx:
-        own_last = sorted(records.all_images(tx, as_of), key=lambda each: not each.imported)
+        own_last = sorted(records.last_images(tx, as_of), key=lambda each: not each.imported)
         images = {target: each.event.image for each in own_last for target in each.event.targets}
         retired = records.retired_targets(tx, as_of)
     return Listing({target: images[target] for target in (select(on, images) if on else sorted(images))}, retired)

@@ -1,9 +1,10 @@
 """Reads reproducers, images, runs and outcomes from the log, through the projections."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, TypeAlias
 from uuid import UUID
 
@@ -23,7 +24,7 @@ from crossver.domain.events import (
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.text.quoting import quoted
-from crossver.store.database import Transaction
+from crossver.store.database import AnyRow, Transaction
 from crossver.store.events.envelopes import OLDEST_FIRST, RECORDED, at, recorded
 from crossver.store.reads import renormalisations
 from crossver.store.tables import cells, definitions, events, images, keepings, outcomes, retractions, runs, targets
@@ -112,19 +113,28 @@ def known_targets(tx: Transaction, as_of: datetime | None = None) -> list[Target
 
 def own_targets(tx: Transaction, as_of: datetime | None = None) -> set[Target]:
     """Returns the targets of which this site has had an image."""
-    return {target for each in all_images(tx, as_of) if not each.imported for target in each.event.targets}
+    return {target for each in last_images(tx, as_of) if not each.imported for target in each.event.targets}
 
 
 def newest_images(tx: Transaction) -> dict[str, ImageRecorded]:
     """Returns this site's newest image of each source, by the source's name."""
-    return {target.source: each.event for each in all_images(tx) if not each.imported for target in each.event.targets}
+    return {target.source: each.event for each in last_images(tx) if not each.imported for target in each.event.targets}
 
 
-def all_images(tx: Transaction, as_of: datetime | None = None) -> list[Recorded[ImageRecorded]]:
-    """Returns the recorded images, oldest first, without those that only add a reproducer's packages."""
+def last_images(tx: Transaction, as_of: datetime | None = None) -> Sequence[Recorded[ImageRecorded]]:
+    """Returns each site's last image of each set of targets, oldest first. A reproducer's layers are left out."""
     query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
-    found = (recorded(row, ImageRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST)))
-    return [each for each in found if not each.event.layer]
+    return _last_images(tuple(tx.execute(query.order_by(*OLDEST_FIRST))))
+
+
+@lru_cache(maxsize=4)
+def _last_images(rows: tuple[AnyRow, ...]) -> Sequence[Recorded[ImageRecorded]]:
+    """A nightly refresh adds images without end, and decoding them all would slow each answer that lists targets."""
+    last: dict[Hashable, Recorded[ImageRecorded]] = {}
+    for each in (recorded(row, ImageRecorded) for row in reversed(rows)):
+        if not each.event.layer:
+            last.setdefault((each.imported and each.origin, each.event.targets), each)
+    return tuple(reversed(last.values()))
 
 
 def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Target]:
@@ -134,7 +144,7 @@ def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Targe
     """
     newest: dict[tuple[UUID | None, str], Collection[Target]] = {}
     holders: dict[Target, set[UUID | None]] = defaultdict(set)
-    for each in all_images(tx, as_of):
+    for each in last_images(tx, as_of):
         site = each.origin if each.imported else None
         for target in each.event.targets:
             newest[site, target.source] = each.event.targets
