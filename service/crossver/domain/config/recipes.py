@@ -2,16 +2,20 @@
 
 import os
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from crossver.domain.targets.packages import read_packages
-from crossver.domain.targets.sources import ARCHIVES, Source
+from crossver.domain.targets.sources import ARCHIVES, REMOTE_REPOSITORY, Source
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value
 
 ORIGINS = ("suite", "image", "rootfs", "containerfile", "base")
-RECIPE_KEYS = (*ORIGINS, "mirror", "packages", "debs", "conda", "pypi", "files", "setup", "prefix")
+RECIPE_KEYS = (
+    *(*ORIGINS, "mirror", "packages", "debs", "conda", "pypi", "files", "setup", "prefix"),
+    *("tree", "git", "ref", "configure", "patches"),
+)
 
 _FORMS = {
     "suite": (r"[a-z][a-z0-9-]{0,63}", 'write a code name, such as "bookworm" or "noble"'),
@@ -50,7 +54,39 @@ def read_recipe(entry: Value, source: Source, folder: Path) -> Source:
     names = [os.path.basename(path) for path in read.files]
     if twice := next((name for name in names if names.count(name) > 1), None):
         entry["files"].refuse(f'two of "files" are called {quoted(twice)}, and they share a folder; rename one')
+    return _with_source_code(entry, read, folder)
+
+
+def _with_source_code(entry: Value, source: Source, folder: Path) -> Source:
+    read = replace(
+        source,
+        tree=_path(entry["tree"], folder),
+        git=_repository(entry["git"], folder),
+        ref=_not_empty(entry["ref"]).strip(),
+        configure=entry["configure"].string().strip(),
+        patches=tuple(_path(item, folder) for item in entry["patches"].distinct()),
+    )
+    if read.tree and read.git:
+        entry["git"].refuse('a source is built from a "tree" or from "git", and this has both; keep one')
+    if read.ref and not read.git:
+        entry["ref"].refuse('a "ref" belongs to a repository; name that in "git", or remove this')
+    for key in ("configure", "patches"):
+        if entry[key] and not read.is_compiled:
+            entry[key].refuse(f'"{key}" applies to source code; name that in "tree" or "git", or remove this')
+    try:
+        shlex.split(read.configure)
+    except ValueError as error:
+        entry["configure"].refuse(f'"configure" cannot be split into arguments: {str(error).lower()}')
     return read
+
+
+def _repository(value: Value, folder: Path) -> str:
+    if not REMOTE_REPOSITORY.match(value.line()):
+        return _path(value, folder)
+    # Sources are saved in the store, where every reader would see a password or a token.
+    if re.match(r"https?://[^/]*@|[^/]*://[^/]*:[^/]*@", value.line()):
+        value.refuse('the URL in "git" holds a user or a password; leave those to git\'s credential helper')
+    return value.line()
 
 
 def _not_empty(value: Value) -> str:

@@ -1,7 +1,8 @@
 """Sources, which are recipes, and their images. Stores keep both; `encoding.py` says how they may gain fields."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import TypeAlias
@@ -15,6 +16,11 @@ ARCHIVES = ("oci-archive:", "docker-archive:", "oci:")
 """The prefixes of an `image` that is a file or folder on this machine."""
 ENGINES = ("podman:", "docker:")
 """The prefixes of an `image` that a local engine holds. An image with no prefix is in a registry."""
+
+REMOTE_REPOSITORY = re.compile(r"[^/]+:")
+"""Git takes a name with a colon before any slash for a URL, or for a host and a path."""
+BUILD_PREFIX = "/opt/crossver/build"
+"""A tree is installed here, unless its source has a `prefix`."""
 
 _NOT_THE_RECIPE = ("name", "series", "subjects", "base")
 
@@ -81,6 +87,32 @@ class Source:
     """The folder under which the targets are installed, if they are not in the usual places."""
     subjects: tuple[Subject, ...] = ()
     """The user-declared subjects to look for in the image."""
+    tree: str = ""
+    """The path of source code to compile after all the other additions, as a folder or an archive."""
+    git: str = ""
+    """The path or URL of a repository whose `ref` is compiled in place of a `tree`."""
+    ref: str = ""
+    """A branch, a tag or a commit. If it is empty, it is the repository's HEAD."""
+    configure: str = ""
+    """The arguments for the tree's build, quoted as for a shell."""
+    patches: tuple[str, ...] = ()
+    build_tools: bool = False
+    """Whether this is the image that trees are compiled in. It holds no targets, and no user declares one."""
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.tree or self.git)
+
+    @property
+    def builds_on(self) -> "Source | None":
+        """Returns the source whose image this one starts from.
+
+        A tree is compiled in an image of the build tools and all its other additions, which such trees share.
+        """
+        if not self.is_compiled:
+            return self.base
+        without_the_tree = replace(self, tree="", git="", ref="", configure="", patches=(), prefix="")
+        return replace(without_the_tree, name="build-tools", series={}, subjects=(), build_tools=True)
 
     @property
     def digest(self) -> Digest:
@@ -100,7 +132,7 @@ class Source:
     @property
     def chain(self) -> tuple["Source", ...]:
         """This source, followed by all the sources that it builds on."""
-        return (self, *self.base.chain) if self.base else (self,)
+        return (self, *below.chain) if (below := self.builds_on) else (self,)
 
     @property
     def version_commands(self) -> dict[str, str]:
