@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from crossver.domain.errors import BuildError, SandboxError
@@ -19,6 +19,7 @@ from crossver_workers.image_probe import probe_in
 from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.sandbox.interface import Console
+from crossver_workers.subjects.slurm.proof import prove
 from crossver_workers.subjects.slurm.versions import RoleRoots
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 class _Components:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
         self.sandbox = runtime.sandbox
-        self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage)
+        self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage, partial(prove, self.sandbox))
         self.generations = PinnedGenerations(self.cache)
 
 

@@ -115,7 +115,9 @@ class Build:
         folder.mkdir()
         self.engine, self.folder, self.heard, self.stop = engine, folder, [], threading.Event()
         self.lock = os.open(folder, os.O_RDONLY)
-        self.context = BuildContext(source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop)
+        self.context = BuildContext(
+            source, None, folder, self.lock, folder / "log", None, self.heard.append, self.stop, folder
+        )
         self.builder = EngineBuilder(engine, self.context)
 
     def unpack(self, rootfs: bytes):

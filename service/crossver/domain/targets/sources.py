@@ -104,6 +104,12 @@ class Source:
         return bool(self.tree or self.git)
 
     @property
+    def code_paths(self) -> list[str]:
+        """The paths on this machine that the source code and its patches are read from."""
+        repository = "" if REMOTE_REPOSITORY.match(self.git) else self.git
+        return [path for path in (self.tree, repository, *self.patches) if path]
+
+    @property
     def builds_on(self) -> "Source | None":
         """Returns the source whose image this one starts from.
 

@@ -54,7 +54,9 @@ def make(sandbox, base):
             log, probe = folders[-1].with_suffix(".log"), probe_in(sandbox)
             under = under or (base if source.base else None)
             return storage.build(
-                BuildContext(source, under, folders[-1], lock.fileno(), log, probe, print, threading.Event())
+                BuildContext(
+                    source, under, folders[-1], lock.fileno(), log, probe, print, threading.Event(), Path(home)
+                )
             )
 
         yield make

@@ -1,7 +1,7 @@
 """Puts a source's additions into a tree: packages, debs, conda, pypi, and then setup with its files."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from crossver_workers.images.additions import conda, mounts, slurm_plugins
 from crossver_workers.images.backends.builder import MOUNT_POINT, Step, Tree
 from crossver_workers.images.building import suites
 from crossver_workers.images.building.environments import VENV, Environment
+from crossver_workers.images.building.log import BuildLog
 from crossver_workers.images.building.steps import Steps, script, text_of
 from crossver_workers.images.inspection.inventory import inventory_of
 
@@ -30,8 +31,10 @@ class Adding:
 
     def add_all(self, *, with_packages: bool) -> None:
         source = self.steps.context.source
+        if source.build_tools:
+            self._packages("compiling/tools.sh", ())
         if with_packages and source.packages:
-            self._packages("packages.sh", source.packages)
+            self._packages("additions/packages.sh", source.packages)
         if source.debs:
             self._debs(Path(source.debs))
         if source.conda:
@@ -44,7 +47,7 @@ class Adding:
             self.environment = self.environment.with_prefix(source.prefix)
 
     def complete_suite(self) -> None:
-        self._packages("suite.sh", suites.arguments(self.steps.context.source))
+        self._packages("additions/suite.sh", suites.arguments(self.steps.context.source))
 
     def _packages(self, name: str, arguments: Sequence[str]) -> None:
         # Not every package manager accepts `--`, so a name that looks like an option is refused.
@@ -52,7 +55,7 @@ class Adding:
             raise BuildError(f"{quoted(odd[0])} is not the name of a package")
         self.steps.announce("adding packages")
         with mounts.mounted_folder(self.steps.context.folder) as mount:
-            self._run(name, arguments, mount, "its packages cannot be installed", self._plain)
+            self.run(name, arguments, mount, "its packages cannot be installed", plain=True)
 
     def _debs(self, folder: Path) -> None:
         self.steps.announce("adding debs")
@@ -63,7 +66,7 @@ class Adding:
             for deb in debs:
                 shutil.copyfile(deb, mount / "debs" / deb.name)
             self.contents.append(mounts.digest_of_folder(mount))
-            self._run("debs.sh", (), mount, "its debs cannot be installed", self._plain)
+            self.run("additions/debs.sh", (), mount, "its debs cannot be installed", plain=True)
 
     def _conda(self) -> None:
         context = self.steps.context
@@ -74,7 +77,7 @@ class Adding:
         failure = "its conda packages cannot be installed"
         with (
             mounts.mounted_folder(context.folder) as mount,
-            self.steps.logged(failure, show_last_lines=True) as on_line,
+            self.steps.logged(failure, BuildLog.ending) as on_line,
         ):
             conda.make_environment(mount / "conda", prefix, image, context, on_line)
             mounts.make_readable(mount)
@@ -86,9 +89,7 @@ class Adding:
     def _pypi(self, requirements: Sequence[str]) -> None:
         self.steps.announce("adding PyPI packages")
         with mounts.mounted_folder(self.steps.context.folder) as mount:
-            self._run(
-                "pypi.sh", (VENV, *requirements), mount, "its PyPI packages cannot be installed", self.environment
-            )
+            self.run("additions/pypi.sh", (VENV, *requirements), mount, "its PyPI packages cannot be installed")
         self.environment = self.environment.with_prefix(VENV)
 
     def _setup(self, setup: str, files: Sequence[Path]) -> None:
@@ -99,16 +100,26 @@ class Adding:
                 _copy(path, mount / "files" / path.name)
             self.contents.append(mounts.digest_of_folder(mount))
             (mount / "setup").write_text(setup, encoding="utf-8")
-            changes = self._run("setup.sh", (), mount, "its setup failed", self.environment)
+            changes = self.run("additions/setup.sh", (), mount, "its setup failed", explain=BuildLog.ending)
         self.contents.append(digest_of(canonical(changes)))
 
-    @property
-    def _plain(self) -> Environment:
-        """Leaves out the prefixes, because a package's scripts expect their distribution's own programs."""
-        return replace(self.environment, prefixes=())
+    def run(
+        self,
+        name: str,
+        arguments: Sequence[str],
+        mount: Path,
+        failure: str,
+        *,
+        plain: bool = False,
+        explain: Callable[[BuildLog], str] = BuildLog.cause,
+        output: Path | None = None,
+    ) -> str:
+        """Runs a script with the network. Returns the line in which it reports what it changed, if it prints one.
 
-    def _run(self, name: str, arguments: Sequence[str], mount: Path, failure: str, environment: Environment) -> str:
-        """Returns the line in which the script reports what it changed, if it prints one."""
+        A `plain` script does not get the prefixes, because a package's scripts expect their distribution's programs.
+        `output` is a file in the mounted folder that the script may write to.
+        """
+        environment = replace(self.environment, prefixes=()) if plain else self.environment
         changes = ""
 
         def listen(line: str) -> None:
@@ -118,10 +129,13 @@ class Adding:
 
         mounts.write_network_settings(mount)
         mounts.make_readable(mount)
+        if output:
+            output.chmod(0o666)
         settings = f"export HOME=/root\nCROSSVER_MOUNT={MOUNT_POINT}\n. {mounts.SETTINGS}"
-        text = script(environment.text, settings, text_of("additions/managers.sh"), text_of(f"additions/{name}"))
-        with self.steps.logged(failure, show_last_lines=name == "setup.sh") as on_line:
-            self.tree.run(Step(name, text, tuple(arguments), mount, network=True), listen)
+        text = script(environment.text, settings, text_of("additions/managers.sh"), text_of(name))
+        with self.steps.logged(failure, explain) as on_line:
+            step = Step(Path(name).name, text, tuple(arguments), mount, network=True, writes_mount=bool(output))
+            self.tree.run(step, listen)
         return changes
 
 

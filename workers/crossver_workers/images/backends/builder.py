@@ -40,7 +40,7 @@ class Step:
     mount: Path | None = None
     """This world-readable folder, inside the build's folder, is mounted at MOUNT_POINT for the step.
 
-    It may hold passwords, so none of it may stay in the tree or in a layer under it. The step does not write to it.
+    It may hold passwords, so none of it may stay in the tree or in a layer under it.
     """
     network: bool = False
     """Whether the step gets this machine's network, with resolver settings that are removed afterwards."""
@@ -49,6 +49,8 @@ class Step:
 
     If it writes to no existing file, the tree can go on sharing them.
     """
+    writes_mount: bool = False
+    """Whether the step may write to those files in its mounted folder that any user may write to."""
 
     @property
     def argv(self) -> tuple[str, ...]:

@@ -28,6 +28,8 @@ class BuildContext:
     probe: Probe
     report: Callable[[str], None]
     stop: threading.Event
+    cache: Path
+    """This is the top folder of the image cache."""
 
 
 class Storage(Protocol):

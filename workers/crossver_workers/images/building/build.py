@@ -18,6 +18,8 @@ from crossver_workers.images.building.coreutils_layout import lay_out
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.steps import Steps
 from crossver_workers.images.cache.generations import Built
+from crossver_workers.images.compiling import records
+from crossver_workers.images.compiling.compile_step import compile_source
 from crossver_workers.images.inspection.coreutils import survey_of
 from crossver_workers.images.inspection.detection import detect
 from crossver_workers.images.inspection.inventory import inventory_of
@@ -29,6 +31,7 @@ def build(context: BuildContext, builder: Builder) -> Built:
     with context.log.open("w", encoding="utf-8", buffering=1) as file:
         steps = Steps(context, file)
         filled = _fill(builder, steps)
+        revision = compile_source(filled) if source.is_compiled else ""
         whole, environment = filled.tree, filled.environment
 
         steps.announce("laying out the targets")
@@ -38,10 +41,21 @@ def build(context: BuildContext, builder: Builder) -> Built:
         inventory = inventory_of(whole.root, environment, steps)
         if source.prefix.rstrip("/") in inventory.empty_prefixes:
             raise BuildError(f"its prefix {source.prefix} has no bin or sbin that any user may read; check the prefix")
-        roots = _roots(whole, environment, steps)
+        trees = {} if source.build_tools else _trees(whole, environment, steps)
 
         steps.announce("reading versions")
-        targets = sorted(Target(name, _version(name, root, context), source.name) for name, root in roots.items())
+        versions, packages = (
+            {name: _version(name, tree.root, context) for name, tree in trees.items()},
+            inventory.packages,
+        )
+        if source.is_compiled:
+            laid_out = [tree for tree in trees.values() if tree is not whole]
+            packages = {**packages, **records.record(versions, revision, [whole, *laid_out], steps)}
+        packages = {**packages, **records.lacks_of(trees, packages, environment, steps)}
+        targets = sorted(
+            Target(name, records.with_commit(name, versions[name], packages), source.name) for name in trees
+        )
+        roots = {name: tree.root for name, tree in trees.items()}
         if SLURM in roots:
             _check_slurm(roots[SLURM], environment, steps)
 
@@ -50,9 +64,9 @@ def build(context: BuildContext, builder: Builder) -> Built:
         environments.save(environment, context.folder)
         with steps.logged() as on_line:
             builder.finish(on_line)
-    made_of = [source.digest, recipe.layout(), filled.contents, inventory.architecture, inventory.packages]
+    made_of = [source.digest, recipe.layout(), filled.contents, inventory.architecture, packages]
     digest = digest_of(canonical([*made_of, list(map(str, targets))]))
-    image = Image(digest, source.name, inventory.architecture, tuple(targets), inventory.packages)
+    image = Image(digest, source.name, inventory.architecture, tuple(targets), packages)
     return Built(image, context.folder, whole.root, roots)
 
 
@@ -69,7 +83,9 @@ def _fill(builder: Builder, steps: Steps) -> Adding:
         steps.run_script(adding.tree, "recipe/locale.sh", failure="its locale cannot be compiled")
     else:
         adding = _unpacked(source, builder, steps)
-    adding.add_all(with_packages=not source.suite)
+    # The additions of a compiled source are already in the image that it builds on.
+    if not source.is_compiled:
+        adding.add_all(with_packages=not source.suite)
     return adding
 
 
@@ -105,20 +121,26 @@ def _unpacked(source: Source, builder: Builder, steps: Steps) -> Adding:
     return Adding(tree, environments.of_image(origin.env), steps, [origin.digest])
 
 
-def _roots(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, Root]:
-    names = list(steps.context.source.series)
-    if names and not set(names) & set(SUBJECTS[COREUTILS]):
-        return dict.fromkeys(names, whole.root)
+def _trees(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, Tree]:
+    source = steps.context.source
+    names = list(source.series)
+    if names and not source.is_compiled and not set(names) & set(SUBJECTS[COREUTILS]):
+        return dict.fromkeys(names, whole)
     survey = survey_of(whole.root, environment, steps)
-    roots = {}
+    if names and source.is_compiled:
+        # Otherwise the base's own program would answer in the name of the source code.
+        installed = detect(whole.root, survey, environment, steps)
+        if absent := [name for name in names if name not in installed]:
+            raise BuildError(f'its source code installs {", ".join(installed)} but no {absent[0]}; check its "targets"')
+    trees = {}
     for name in names or detect(whole.root, survey, environment, steps):
         if name not in SUBJECTS[COREUTILS]:
-            roots[name] = whole.root
+            trees[name] = whole
         elif installation := survey.first(name):
-            roots[name] = lay_out(whole, installation, survey, environment, steps).root
+            trees[name] = lay_out(whole, installation, survey, environment, steps)
         else:
             raise BuildError(f"it holds no {name} in {':'.join(survey.folders)}; check its packages and prefix")
-    return roots
+    return trees
 
 
 def _version(name: str, root: Root, context: BuildContext) -> Version:

@@ -35,6 +35,13 @@ _REMEDIES = {
         "A build reaches the mirror as this machine's apt does: check the network and apt's proxy settings."
     ),
 }
+_COMPILER_ERROR = re.compile(
+    r"\S+:\d+(:\d+)?: (fatal )?error\b|(configure|configure.ac:\d+|cc1\w*|g?cc): (fatal )?error|error(\[\w+\])?: "
+    r"|.*(undefined reference to|multiple definition of|ld: cannot find|No space left|quota exceeded)"
+    r"|E: |(\S+:\d+|make\S*): \*\*\* "
+)
+_COMPILED_A_FILE = re.compile(r"\s+(CC|CXX|Compiling) +\S|(cc|gcc|g\+\+|clang) .*-c ")
+_PHASE = "== "
 _SHOWN = 4
 _SHOWN_OF_A_SCRIPT = 12
 _WIDTH = 300
@@ -48,11 +55,17 @@ class BuildLog:
         self._done: Counter[str] = Counter()
         self._errors: dict[str, None] = {}
         self._last: deque[str] = deque(maxlen=_SHOWN_OF_A_SCRIPT)
+        self._first_error: list[str] = []
 
     def on_line(self, line: str) -> None:
         line = _CREDENTIALS.sub("***@", line)
         if line.strip():
             self._last.append(line)
+        if line.startswith(_PHASE):
+            # The phase before this one has succeeded, whatever it printed.
+            self._first_error.clear()
+        elif len(self._first_error) < _SHOWN and (self._first_error or _COMPILER_ERROR.match(line)):
+            self._first_error.append(line)
         if line.startswith(_LISTS_WERE_READ):
             # Any error so far was of an attempt at another mirror, or with an older keyring.
             self._errors.clear()
@@ -70,7 +83,18 @@ class BuildLog:
         """Returns the last lines. This suits a user's script, whose errors have no known form."""
         return _explained(list(self._last), _SHOWN_OF_A_SCRIPT)
 
+    def compiler_error(self) -> str:
+        """Returns the first error, with the lines that quote its place. With several jobs, it is far from the end."""
+        first = self._first_error[0] if self._first_error else "E: "
+        # These come after the cause: make names a command that failed, and "E: " is a script's own last word.
+        return self.ending() if re.match(r"E: |make\S*: \*\*\* \[", first) else _explained(self._first_error, _SHOWN)
+
     def _progress(self, line: str) -> str | None:
+        if line.startswith(_PHASE):
+            return line.removeprefix(_PHASE)
+        if _COMPILED_A_FILE.match(line):
+            self._done["compiling"] += 1
+            return f"compiling, at file {self._done['compiling']:,}"
         # apt announces each batch: the essential packages, then the source's own.
         if total := _TOTAL.match(line):
             self._total = int(total[1])

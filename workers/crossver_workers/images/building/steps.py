@@ -1,6 +1,6 @@
 """Runs crossver's scripts on one build's trees, logs their output and explains their failures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,12 +34,14 @@ class Steps:
         self.context.report(phrase)
 
     @contextmanager
-    def logged(self, failure: str = "a step failed", *, show_last_lines: bool = False) -> Iterator[OnLine]:
+    def logged(
+        self, failure: str = "a step failed", explain: Callable[[BuildLog], str] = BuildLog.cause
+    ) -> Iterator[OnLine]:
         log = BuildLog(self.file, self.context.report)
         try:
             yield log.on_line
         except StepError as error:
-            cause = (log.ending() if show_last_lines else log.cause()) or f"  {error}"
+            cause = explain(log) or f"  {error}"
             raise BuildError(f"{failure}:\n{cause}\nThe whole log is in {self.context.log}") from None
 
     def run_script(self, tree: Tree, name: str, arguments: Sequence[str] = (), failure: str = "a step failed") -> None:

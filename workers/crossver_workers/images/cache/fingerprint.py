@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
+from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
+from crossver_workers.git_repositories import Repository
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.cache.staging import MARKER
 
@@ -23,20 +26,36 @@ def fingerprint(source: Source) -> Digest | None:
     """Digests the files' names, sizes and times. Returns None if one is gone, since an image outlives its inputs.
 
     A root file system and a Containerfile's folder are not searched, because that is too slow before each command.
+    For the same reason, a remote repository is not asked whether its ref has moved.
     """
     try:
+        commit = [_commit(source)] if source.git in source.code_paths else []
+        code = [
+            entry for name in (source.tree, *source.patches) if name for entry in _entries(Path(name), is_source_code)
+        ]
         debs = sorted(Path(source.debs).glob("*.deb")) if source.debs else []
         files = [entry for name in source.files for entry in _entries(Path(name))]
         named = [Path(name) for name in (source.archive, source.rootfs, source.containerfile) if name]
-        stats = [(os.fsencode(path).hex(), path.stat()) for path in (*named, *debs, *files)]
-    except OSError:
+        stats = [(os.fsencode(path).hex(), path.stat()) for path in (*named, *debs, *files, *code)]
+    except (OSError, BuildError):
         return None
     if source.debs and not debs:
         return None
-    return digest_of(canonical([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]))
+    return digest_of(canonical([*((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats), *commit]))
 
 
-def _entries(path: Path) -> Iterator[Path]:
+def is_source_code(path: Path) -> bool:
+    """Tells a tree's own files from its history, from what Cargo built in it, and from sockets and pipes."""
+    if path.name == ".git" or (path.name == "target" and (path / "CACHEDIR.TAG").exists()):
+        return False
+    return path.is_file() or path.is_dir() or path.is_symlink()
+
+
+def _commit(source: Source) -> str:
+    return Repository(source.git, Path(source.git), threading.Event()).commit_of(source.ref)
+
+
+def _entries(path: Path, searched: Callable[[Path], bool] = Path.is_dir) -> Iterator[Path]:
     """Yields the files under a path, except those that crossver writes.
 
     Folders are left out, because those writes change their times.
@@ -48,7 +67,7 @@ def _entries(path: Path) -> Iterator[Path]:
         if MARKER in names:
             folders.clear()
             continue
-        folders.sort()
+        folders[:] = sorted(name for name in folders if searched(Path(above, name)))
         for entry in (Path(above, name) for name in sorted(names) if not _HOME_FILES.fullmatch(name)):
             if str(entry) != config and entry.is_file():
                 yield entry

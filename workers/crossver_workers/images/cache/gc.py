@@ -81,7 +81,7 @@ class Collector:
     def _tidy(self, recipe_folder: Path) -> None:
         """Removes an empty recipe folder once its grace period has passed, unless it holds someone else's file."""
         self._pinned(recipe_folder)
-        own = (staging.LOG, staging.MARKER, staging.LOCK)
+        own = (staging.LOG, staging.COMPILER_CACHE, staging.MARKER, staging.LOCK)
         if set(os.listdir(recipe_folder)) - {*own, locks.PINS}:
             return
         if datetime.now(UTC) - _modified(recipe_folder / staging.MARKER) >= self.grace:

@@ -13,7 +13,9 @@ from typing import TypeAlias
 
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError, StoppedError
+from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import CleanupResult, Layer, Leftover, Source
+from crossver_workers.image_roots import Root
 from crossver_workers.images import recipe
 from crossver_workers.images.backends.storage import BuildContext, Storage
 from crossver_workers.images.cache import generations, locks, staging
@@ -24,6 +26,8 @@ from crossver_workers.images.inspection.versions import Probe
 __all__ = ["STARTING", "Built", "ImageCache", "Probe", "default_path"]
 
 Report: TypeAlias = Callable[[str], None]
+Prove: TypeAlias = Callable[[Root, Target, threading.Event], None]
+"""It raises BuildError if a compiled target must not be published."""
 
 STARTING = "starting"
 """The first report of a build. A process that only waits for another's build never gives it."""
@@ -51,10 +55,11 @@ def default_path() -> Path:
 class ImageCache:
     """Threads and processes may share one cache."""
 
-    def __init__(self, path: Path, probe: Probe, storage: Storage) -> None:
+    def __init__(self, path: Path, probe: Probe, storage: Storage, prove: Prove | None = None) -> None:
         self.path = path.absolute()
         self._probe = probe
         self._storage = storage
+        self._prove = prove
 
     def find(self, source: Source) -> Built | None:
         """Returns the newest generation that is complete and matches the source."""
@@ -162,8 +167,8 @@ class ImageCache:
         source, recipe_folder = request.source, request.recipe_folder
         with self._explained(source), ExitStack() as stack:
             base = request.under
-            if source.base and not base:
-                base, hold = locks.first_held(partial(self.ensure, source.base, report, stop, request.since))
+            if not base and (below := source.builds_on):
+                base, hold = locks.first_held(partial(self.ensure, below, report, stop, request.since))
                 stack.enter_context(hold)
             # This is private because an image has world-writable folders, and a build holds apt's passwords.
             recipe_folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -174,9 +179,14 @@ class ImageCache:
             report(STARTING)
             inputs = fingerprint(source)
             folder = stack.enter_context(staging.staged(recipe_folder, self._storage, lock))
+            log = recipe_folder / staging.LOG
             built = self._storage.build(
-                BuildContext(source, base, folder, lock, recipe_folder / staging.LOG, self._probe, report, stop)
+                BuildContext(source, base, folder, lock, log, self._probe, report, stop, self.path)
             )
+            if source.is_compiled and self._prove:
+                report("trying the build")
+                for target in built.image.targets:
+                    self._prove(built.root_of(target), target, stop)
             if request.under and built.image.targets != request.under.image.targets:
                 moved = ", ".join(str(each) for each in built.image.targets if each not in request.under.image.targets)
                 raise BuildError(f"the packages brought {moved}; run: crossver targets build --refresh {source.name}")

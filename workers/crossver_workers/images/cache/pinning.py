@@ -101,11 +101,14 @@ class PinnedGenerations:
         return self._keep(key, built)
 
     def _fresh(self, source: Source, report: Report, stop: threading.Event, since: datetime | None) -> Built:
-        """Falls back to the old image if the rebuild fails, because a run on yesterday's image is better than none."""
+        """Falls back to the old image if the rebuild fails, because a run on yesterday's image is better than none.
+
+        A compiled source does not, because its old image would answer for code that has since changed.
+        """
         try:
             built = self._cache.ensure(source, report, stop, since)
         except BuildError as error:
-            if not (old := self._cache.find(source) or self._cache.last_built(source)):
+            if source.is_compiled or not (old := self._cache.find(source) or self._cache.last_built(source)):
                 raise
             logger.warning("%s could not be rebuilt, so its old image is used: %s", source.name, error)
             return old

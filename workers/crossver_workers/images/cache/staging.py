@@ -14,6 +14,7 @@ from crossver_workers.images.backends.storage import Storage
 STAGING = "staging"
 LOCK = "lock"
 LOG = "build.log"
+COMPILER_CACHE = "compiler-cache.tar"
 MARKER = "made-by-crossver"
 """This file marks a recipe folder. It holds the folder's name, and its modification time is that of the last use."""
 _POLL_SECONDS = 0.1

@@ -20,6 +20,8 @@ def detect(root: Root, survey: Survey, environment: Environment, steps: Steps) -
         inherited = _fingerprints(base.whole, survey_of(base.whole, before, steps), before, steps)
     if own := [name for name, fingerprint in found.items() if fingerprint != inherited.get(name)]:
         return own
+    if source.is_compiled:
+        raise BuildError("its source code installs no Slurm or coreutils; declare any other program as a [[subject]]")
     if base and found:
         raise BuildError(
             f"it changes none of the targets of {base.image.source} ({', '.join(found)}), and adds none; "

@@ -21,6 +21,7 @@ rpm -qa --queryformat 'installed %{NAME} %{EVR}\n'
     V:*) echo "installed $name ${line#V:}" ;;
     esac
 done </lib/apk/db/installed
+[ ! -r /opt/crossver/compiled ] || while IFS= read -r line; do echo "installed $line"; done </opt/crossver/compiled
 
 for prefix; do
     for path in "$prefix"/conda-meta/*-*-*.json; do

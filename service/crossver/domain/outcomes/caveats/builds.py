@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from crossver.domain.outcomes.caveats.image import not_found
 from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.targets.compiled import is_compiled, lacks
 from crossver.domain.targets.model import Target
 
 _OTHER_BUILD = 'Add a build that has it with "crossver targets add"'
@@ -29,6 +30,17 @@ A plugin that is not listed is missing because the version does not have it.
 _PLUGIN_FAILED = Pattern(r"(?:annot create (?:\w+ )?context|find the specified plugin name) for (\w+/[a-z\d_]+)")
 _LUA_MISSING = Pattern(r"find the specified plugin name for (\w+/lua)")
 _LISTS_MPI = Pattern(r"--mpi[= ]list")
+
+_PARTS = {
+    "munge": ("munge", Pattern(r"munge|AuthType|CredType")),
+    "accounting": ("slurmdbd's database plugin", Pattern(r"slurmdbd")),
+    "json": ("JSON", Pattern(r"--json\b")),
+    "lua": ("Lua", Pattern(r"=\s*lua\b")),
+    "rest": ("slurmrestd or JWT", Pattern(r"slurmrestd|scontrol token")),
+}
+"""These are the parts that a build may be recorded to lack. Each has its name, and a sign that a script uses it."""
+_ABOUT_HARDWARE = Pattern(r"cpu|core|socket|thread|slurmd -C|show node", ignore_case=True)
+_REBUILD = 'Build it with "crossver targets add --tree" on the default base, which has the libraries'
 
 _OMITTED_TOOLS = {
     "gnu": ("arch", "hostname", "kill", "uptime", "more"),
@@ -81,6 +93,16 @@ def slurm_plugins(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         yield "this build of Slurm was made without PMIx", _OTHER_BUILD
 
 
+def missing_parts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    cluster, asked = cell.script.slurm, f"{cell.code}\n{cell.settings}"
+    in_header = {"accounting": cluster.accounting, "rest": cluster.rest, "lua": cluster.job_submit}
+    for part in lacks(cell.target, cell.packages):
+        if part == "hwloc" and (cell.went_wrong or _ABOUT_HARDWARE.first_in(asked)):
+            yield "this build of Slurm lacks hwloc, so it sees this machine's CPUs and not the cell's", _REBUILD
+        elif part in _PARTS and (in_header.get(part) or _PARTS[part][1].first_in(asked)):
+            yield f"this build of Slurm lacks {_PARTS[part][0]}: it left that out, or is older than it", _REBUILD
+
+
 def omitted_tools(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     missing = {path.rpartition("/")[2] for path in not_found(cell)}
     if cell.behaviour.exit_code == 127 and not missing:
@@ -95,18 +117,22 @@ def omitted_tools(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 
 
 def is_incomplete(target: Target, packages: Mapping[str, str]) -> bool:
-    """Tells whether the target is conda-forge's GNU coreutils, without the libraries for ACLs and attributes."""
-    return target.implementation == "gnu" and "conda:coreutils" in packages and "conda:libacl" not in packages
+    """Tells whether the target is a GNU coreutils without the libraries for ACLs and attributes, as conda-forge's is."""
+    if target.implementation != "gnu" or is_compiled(target, packages):
+        return bool({"acl", "xattr"}.intersection(lacks(target, packages)))
+    return "conda:coreutils" in packages and "conda:libacl" not in packages
 
 
 def describe_build(target: Target, packages: Mapping[str, str]) -> str:
     """Names a target's build, as in "the package coreutils 9.7-3, from the source trixie"."""
+    without = f", {INCOMPLETE}" if is_incomplete(target, packages) else ""
+    if is_compiled(target, packages):
+        return f"compiled from the code of the source {target.source}{without}"
     for name in _BUILD_PACKAGES.get(target.implementation, (target.implementation,)):
         # The source may have put its own build in front of the package's.
         if str(target.version) in packages.get(name, ""):
             package = name.replace("conda:", "conda-forge's ") if ":" in name else f"the package {name}"
-            lacks = f", {INCOMPLETE}" if is_incomplete(target, packages) else ""
-            return f"{package} {packages[name]}, from the source {target.source}{lacks}"
+            return f"{package} {packages[name]}, from the source {target.source}{without}"
     return f"the build of the source {target.source}"
 
 
@@ -122,7 +148,8 @@ def acl_support(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     nearest = [*below[-1:], *complete[len(below) :][:1]]
     # If the complete builds on both sides do the same, the missing support made no difference.
     if not nearest or any(each.behaviour != cell.behaviour for each in nearest):
-        yield f"this is conda-forge's GNU coreutils, {INCOMPLETE}", "Go by a distribution's build, such as Debian's"
+        whose = "a" if is_compiled(cell.target, cell.packages) else "conda-forge's"
+        yield f"this is {whose} GNU coreutils, {INCOMPLETE}", "Go by a distribution's build, such as Debian's"
 
 
 def compiler(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:

@@ -29,6 +29,7 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "locale": (None, image.locales),
     "time-zone": (None, image.time_zones),
     "plugin": (SLURM, builds.slurm_plugins),
+    "build": (SLURM, builds.missing_parts),
     "applet": (COREUTILS, builds.omitted_tools),
     "acl": (COREUTILS, builds.acl_support),
     "compiler": (None, builds.compiler),

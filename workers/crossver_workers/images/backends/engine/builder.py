@@ -118,7 +118,9 @@ class EngineBuilder:
         options += self._network if step.network else ["--network=none"]
         if step.mount:
             source = f"source={step.mount}".replace('"', '""')
-            options.append(f'--mount=type=bind,"{source}",target={MOUNT_POINT},readonly')
+            options.append(
+                f'--mount=type=bind,"{source}",target={MOUNT_POINT}{"" if step.writes_mount else ",readonly"}'
+            )
         return [*options, *(owners.options(self._ids) if self._ids else ())]
 
     def _committed(self, container: str, on_line: OnLine) -> EngineTree:

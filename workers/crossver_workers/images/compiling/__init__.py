@@ -1,0 +1,1 @@
+"""Compiles a user's source code into an image, and records what that made."""
