@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
+from typing import BinaryIO
 
 from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.events import Host
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 class _Components:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
-        self.sandbox = runtime.sandbox
+        self.sandbox, self.storage = runtime.sandbox, runtime.storage
         self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage, partial(prove, self.sandbox))
         self.generations = PinnedGenerations(self.cache)
 
@@ -92,6 +93,12 @@ class LocalRunner:
             else self._cache_without_sandbox
         )
         return cache.collect(sources, grace, has_ended, dry_run=dry_run)
+
+    def export(self, source: Source, target: Target, file: BinaryIO, report: Report, stop: threading.Event) -> str:
+        from crossver_workers.images.export.exporting import Export
+
+        built = self._components.generations.ensure(source, report, stop)
+        return Export(self._components.storage, built, report, stop).write(target, file)
 
     def measure(
         self,

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from crossver.domain.events import Host
 from crossver.domain.outcomes.observations import Observation
@@ -39,6 +39,11 @@ class Runner(Protocol):
         self, sources: Sequence[Source], grace: timedelta, has_ended: Callable[[str], bool], *, dry_run: bool
     ) -> Iterator[Leftover]:
         """Removes the generations that these sources would not use now, unless a process or a run still does."""
+
+    def export(
+        self, source: Source, target: Target, file: BinaryIO, report: Callable[[str], None], stop: threading.Event
+    ) -> str:
+        """Writes the target's image to an empty, seekable file, and returns the name under which an engine loads it."""
 
     def measure(
         self,

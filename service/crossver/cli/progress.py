@@ -57,12 +57,12 @@ class _Lines:
 
 
 @contextmanager
-def building() -> Iterator[BuildReport]:
+def building(verb: str = "building") -> Iterator[BuildReport]:
     with ExitStack() as stack:
         lines = _Lines(stack, bar=False)
 
         def report(source: str, doing: str | None) -> None:
-            name = f"building {source}"
+            name = f"{verb} {source}"
             lines.drop(name) if doing is None else lines.show(name, printable(doing))
 
         yield report

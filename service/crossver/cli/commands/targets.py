@@ -11,6 +11,7 @@ from crossver.cli import options, progress
 from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
 from crossver.cli.commands.targets_add import add
 from crossver.cli.commands.targets_available import list_available
+from crossver.cli.commands.targets_export import export
 from crossver.cli.options import known_selector, known_selectors
 from crossver.cli.output import print_rendered
 from crossver.cli.signals import stop_on_signals
@@ -126,3 +127,4 @@ def gc(wiring: Wiring, dry_run: bool, grace: timedelta) -> ExitCode:
 
 targets.add_command(add)
 targets.add_command(list_available)
+targets.add_command(export)

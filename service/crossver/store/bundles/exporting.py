@@ -1,15 +1,12 @@
 """Exports a store as a bundle. It reads a snapshot, so runs can go on in the meantime."""
 
 import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import msgspec
 
-from crossver.domain.errors import CrossverError, InputError, StoreError
+from crossver.domain.errors import InputError, StoreError
 from crossver.domain.text.quoting import printable
 from crossver.store import blobs
 from crossver.store.bundles import file_format
@@ -18,10 +15,10 @@ from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events import integrity
 from crossver.store.events.envelopes import Envelope
 from crossver.store.events.integrity import Verification
+from crossver.store.file_replacement import replacing, write_error
 from crossver.store.reads import redactions
 
 _STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".lock")
-_WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
 
 
 def export_bundle(database: Database, path: Path) -> Verification:
@@ -31,14 +28,13 @@ def export_bundle(database: Database, path: Path) -> Verification:
         real = Path(os.path.realpath(path))
         if fault := _destination_fault(database, real):
             raise InputError(f"{shown} {fault}; name another file")
-        with database.read() as tx, _replacing(real) as file:
+        with database.read() as tx, replacing(real) as file:
             allow_long_idle(tx)
             file_format.write(file, _lines(tx, found), 2 if redactions.every(tx) else 1)
     except BadBundleError as error:
         raise StoreError(f"{shown} was not written, because it could not be imported: {error}") from None
     except OSError as error:
-        kind = InputError if isinstance(error, _WRONG_PLACE) else CrossverError
-        raise kind(f"{shown} cannot be written ({error.strerror}); name another place, or make room there") from None
+        raise write_error(path, error) from None
     return found
 
 
@@ -71,29 +67,3 @@ def _destination_fault(database: Database, real: Path) -> str | None:
         return "is a folder, a pipe or a device"
     with real.open("rb") as file:
         return "exists, and is not a bundle" if file.read(1) and not file_format.format_of(file) else None
-
-
-@contextmanager
-def _replacing(real: Path) -> Iterator[BinaryIO]:
-    temporary = f".crossver-{secrets.token_hex(8)}"
-    folder = os.open(real.parent, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        try:
-            # The file has no name until it is complete, so even a kill leaves no partial file behind.
-            descriptor, nameless = os.open(".", os.O_WRONLY | os.O_TMPFILE, 0o666, dir_fd=folder), True
-        except (OSError, AttributeError):
-            descriptor, nameless = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), False
-        with open(descriptor, "wb") as file:
-            if real.exists():
-                os.fchmod(descriptor, real.stat().st_mode & 0o777)
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-            if nameless:
-                os.link(f"/proc/self/fd/{descriptor}", temporary, dst_dir_fd=folder)
-        os.replace(real.with_name(temporary), real)
-        os.fsync(folder)
-    finally:
-        os.close(folder)
-        if os.path.lexists(real.with_name(temporary)):
-            real.with_name(temporary).unlink()

@@ -28,6 +28,8 @@ class Adding:
     steps: Steps
     contents: list[Digest] = field(default_factory=list)
     """These are the digests of the host files that were added, and of what setup changed."""
+    exported: tuple[str, ...] = ()
+    """If the origin is an exported image, this holds the implementation that it was exported for."""
 
     def add_all(self, *, with_packages: bool) -> None:
         source = self.steps.context.source

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from crossver.domain.targets.sources import Source
 from crossver_workers.image_roots import Root
+from crossver_workers.images.backends.builder import OnLine
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
 
@@ -41,6 +42,12 @@ class Storage(Protocol):
 
     def build(self, context: BuildContext) -> Built:
         """Raises BuildError or StoppedError. The image that it returns has passed its smoke test and is on disk."""
+
+    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+        """Writes one of a generation's roots to the pipe as a flat tar, with the owners that a sandbox sees.
+
+        Raises StepError once it has passed the cause to `on_line`.
+        """
 
     def clear(self, folder: Path, lock: int) -> None:
         """Removes a build's folder, whatever it is now called, with everything that the build made before it ended."""

@@ -41,13 +41,11 @@ def build(context: BuildContext, builder: Builder) -> Built:
         inventory = inventory_of(whole.root, environment, steps)
         if source.prefix.rstrip("/") in inventory.empty_prefixes:
             raise BuildError(f"its prefix {source.prefix} has no bin or sbin that any user may read; check the prefix")
-        trees = {} if source.build_tools else _trees(whole, environment, steps)
+        trees = {} if source.build_tools else _trees(whole, list(source.series or filled.exported), environment, steps)
 
         steps.announce("reading versions")
-        versions, packages = (
-            {name: _version(name, tree.root, context) for name, tree in trees.items()},
-            inventory.packages,
-        )
+        versions = {name: _version(name, tree.root, context) for name, tree in trees.items()}
+        packages = inventory.packages
         if source.is_compiled:
             laid_out = [tree for tree in trees.values() if tree is not whole]
             packages = {**packages, **records.record(versions, revision, [whole, *laid_out], steps)}
@@ -118,12 +116,13 @@ def _unpacked(source: Source, builder: Builder, steps: Steps) -> Adding:
     archive.unlink()
     failure = "an image needs a /bin/sh that runs on this machine, and basic tools"
     steps.run_script(tree, "shell/check_tools.sh", failure=failure)
+    if label := origin.exported:
+        return Adding(tree, label.environment, steps, [origin.digest], exported=(label.implementation,))
     return Adding(tree, environments.of_image(origin.env), steps, [origin.digest])
 
 
-def _trees(whole: Tree, environment: Environment, steps: Steps) -> Mapping[str, Tree]:
+def _trees(whole: Tree, names: list[str], environment: Environment, steps: Steps) -> Mapping[str, Tree]:
     source = steps.context.source
-    names = list(source.series)
     if names and not source.is_compiled and not set(names) & set(SUBJECTS[COREUTILS]):
         return dict.fromkeys(names, whole)
     survey = survey_of(whole.root, environment, steps)

@@ -21,24 +21,29 @@ def run(
     *,
     folder: Path | None = None,
     lock: int | None = None,
+    output: int | None = None,
 ) -> int:
-    """Calls `on_line` with each line of output, and returns the exit code. The program's input stays open and empty."""
+    """Calls `on_line` with each line of output, and returns the exit code. The program's input stays open and empty.
+
+    If `output` is given, the standard output goes to that descriptor, and only the errors to `on_line`.
+    """
     try:
         process = subprocess.Popen(
             argv,
             cwd=folder,
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stdout=subprocess.PIPE if output is None else output,
+            stderr=subprocess.STDOUT if output is None else subprocess.PIPE,
             pass_fds=[] if lock is None else [lock],
             start_new_session=True,
         )
     except OSError as error:
         raise BuildError(f"{argv[0]} cannot be run: {error.strerror}") from None
     with process:
-        assert process.stdout
+        said = process.stdout or process.stderr
+        assert said
         try:
-            for line in lines_of(process.stdout.fileno(), stop):
+            for line in lines_of(said.fileno(), stop):
                 on_line(line)
             return process.wait()
         finally:

@@ -12,6 +12,7 @@ from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
 from crossver.domain.text.quoting import printable
+from crossver_workers.images.export.label import Label
 from crossver_workers.images.origins import fetching, oci, rootfs
 from crossver_workers.images.origins.streams import BadOriginError
 from crossver_workers.images.origins.tree import FileTree
@@ -32,6 +33,7 @@ class Origin:
     digest: Digest
     """The digest covers the files and the environment, but not their times or how they were packed."""
     env: Mapping[str, str]
+    exported: Label | None = None
 
 
 def flatten(source: Source, archive: Path, on_line: Callable[[str], None], stop: threading.Event) -> Origin:
@@ -42,13 +44,13 @@ def flatten(source: Source, archive: Path, on_line: Callable[[str], None], stop:
             tempfile.TemporaryFile(dir=scratch) as spool,
         ):
             tree = FileTree(spool, on_line, stop)
-            env = _fill(tree, source, fetching.FetchContext(Path(scratch), on_line, stop))
+            env, exported = _fill(tree, source, fetching.FetchContext(Path(scratch), on_line, stop))
             if tree.is_empty:
                 raise BadOriginError("holds no files")
             for name, text in _NETWORK_FILES.items():
                 tree.add(tarfile.TarInfo(name), io.BytesIO(text))
             with archive.open("wb") as file:
-                return Origin(digest_of(canonical([tree.write(file), env])), env)
+                return Origin(digest_of(canonical([tree.write(file), env])), env, exported)
     except BaseException as error:
         archive.unlink(missing_ok=True)
         if isinstance(error, BadOriginError):
@@ -63,9 +65,9 @@ def clear_remains(folder: Path) -> None:
         fetching.forget(scratch)
 
 
-def _fill(tree: FileTree, source: Source, context: fetching.FetchContext) -> dict[str, str]:
+def _fill(tree: FileTree, source: Source, context: fetching.FetchContext) -> tuple[dict[str, str], Label | None]:
     if source.rootfs:
         rootfs.read(Path(source.rootfs), tree, context.scratch, context.stop)
-        return {}
+        return {}, None
     image = Path(source.archive) if source.archive else fetching.fetch(source, context)
     return oci.read(image, tree, context.scratch, context.stop)

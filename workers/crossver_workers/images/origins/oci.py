@@ -15,6 +15,7 @@ from typing import IO, TypeAlias, TypeVar
 import msgspec
 
 from crossver.domain.text.quoting import quoted
+from crossver_workers.images.export import label
 from crossver_workers.images.origins.streams import (
     BadOriginError,
     CheckedStream,
@@ -67,6 +68,7 @@ class _Saved(msgspec.Struct, rename="pascal"):
 
 class _Settings(msgspec.Struct, rename="pascal"):
     env: list[str] | None = None
+    labels: dict[str, str] | None = None
 
 
 class _Rootfs(msgspec.Struct):
@@ -91,8 +93,8 @@ def architecture() -> str:
     return _ARCHITECTURES.get(machine, machine)
 
 
-def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> dict[str, str]:
-    """Applies the image's layers to the tree, and returns its environment."""
+def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> tuple[dict[str, str], label.Label | None]:
+    """Applies the image's layers to the tree. Returns its environment, and its label if crossver exported it."""
     with _files_of(path, scratch, stop) as files:
         # The contents decide the format, not the source's prefix, because docker's newer archives are both.
         if _holds(files, "index.json"):
@@ -105,10 +107,24 @@ def read(path: Path, tree: FileTree, scratch: Path, stop: threading.Event) -> di
             )
         if str(config) != str(_Platform()):
             raise _foreign([str(config)])
-        for layer in layers:
+        exported = _label_of(config)
+        for layer in layers[:1] if exported else layers:
             _apply_layer(layer, files, tree, stop)
     settings = (config.config and config.config.env) or []
-    return {name: value for name, _, value in (each.partition("=") for each in settings) if name}
+    return {name: value for name, _, value in (each.partition("=") for each in settings) if name}, exported
+
+
+def _label_of(config: _Config) -> label.Label | None:
+    if not config.config or not (text := (config.config.labels or {}).get(label.NAME)):
+        return None
+    try:
+        found = msgspec.json.decode(text, type=label.Label)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadOriginError(
+            f"has a label {label.NAME} that cannot be understood ({error}); export it with this version of crossver"
+        ) from None
+    seal = label.seal_of((config.rootfs and config.rootfs.diff_ids) or [], config.config.env or [])
+    return found if found.seal == seal else None
 
 
 @contextmanager

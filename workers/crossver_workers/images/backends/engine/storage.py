@@ -1,6 +1,7 @@
 """Stores each root as an image in podman or docker. A generation's folder only records their ids."""
 
 import os
+import secrets
 import shutil
 import sys
 import threading
@@ -12,6 +13,7 @@ from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError, SandboxError
 from crossver_workers.container_engines import Engine
 from crossver_workers.image_roots import EngineRoot, Root
+from crossver_workers.images.backends.builder import OnLine, StepError
 from crossver_workers.images.backends.engine.names import REPOSITORY, Names, bare, noted_in
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
@@ -57,6 +59,21 @@ class EngineStorage:
         from crossver_workers.images.building import build
 
         return build.build(context, EngineBuilder(self._engine, context))
+
+    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+        """Exports a container that never starts. If this process is killed, `clear` removes it with the generation."""
+        from crossver_workers.images.building import programs
+
+        assert isinstance(root, EngineRoot)
+        engine, container = self._engine, (noted_in(built.path) or Names("lost")).container(secrets.token_hex(4))
+        # If podman gave the container ids of its own, the tar would have those.
+        options = (f"--name={container}", "--pull=never", "--network=none", "--userns=host", *engine.run_options)
+        try:
+            engine.ask("create", *options, root.id, "/bin/sh")
+            if code := programs.run([*engine.command, "export", container], on_line, stop, output=pipe):
+                raise StepError(code)
+        finally:
+            engine.attempt("rm", "--force", container)
 
     def clear(self, folder: Path, lock: int) -> None:
         """Removes the folder last, because only its files record which images belong to the build."""

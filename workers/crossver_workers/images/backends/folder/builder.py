@@ -17,7 +17,7 @@ from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.building import host, suites
 
 _FIRST = "root"
-_FIRST_SPARE_DESCRIPTOR = 10
+FIRST_SPARE_DESCRIPTOR = 10
 
 
 class FolderBuilder:
@@ -92,7 +92,7 @@ def bootstrap_to(archive: Path, context: BuildContext, on_line: OnLine) -> bool:
 def _opened(folder: Path) -> Iterator[int]:
     low = os.open(folder, os.O_PATH | os.O_DIRECTORY)
     try:
-        high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _FIRST_SPARE_DESCRIPTOR)
+        high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR)
     finally:
         os.close(low)
     try:

@@ -1,5 +1,6 @@
 """Stores each root as a folder inside its generation, owned by the id range."""
 
+import fcntl
 import os
 import shutil
 import threading
@@ -8,6 +9,7 @@ from pathlib import Path
 from crossver.domain.errors import BuildError
 from crossver_workers.id_mapping import id_range
 from crossver_workers.image_roots import Root
+from crossver_workers.images.backends.builder import OnLine, StepError
 from crossver_workers.images.backends.storage import BuildContext
 from crossver_workers.images.cache.generations import Built
 
@@ -28,6 +30,20 @@ class FolderStorage:
         from crossver_workers.images.building import build
 
         return build.build(context, FolderBuilder(context))
+
+    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+        """Reads from inside a user namespace, because an ordinary user cannot read all that the id range owns."""
+        from crossver_workers.images.backends.folder.builder import FIRST_SPARE_DESCRIPTOR
+        from crossver_workers.images.backends.folder.namespace import Namespace
+
+        assert isinstance(root, Path)
+        script = Path(__file__).with_name("trees.sh").read_text(encoding="utf-8")
+        # tar opens the pipe again, as a different user.
+        os.fchmod(pipe, 0o666)
+        with open(fcntl.fcntl(pipe, fcntl.F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR), "wb") as inherited:
+            argv = ["sh", "-c", script, "trees.sh", "send", f"/proc/self/fd/{inherited.fileno()}"]
+            if code := Namespace(id_range(), root, inherited.fileno()).run(argv, on_line, stop):
+                raise StepError(code)
 
     def clear(self, folder: Path, lock: int) -> None:
         """Deletes from inside a user namespace, because an ordinary user cannot delete what the id range owns."""

@@ -17,6 +17,12 @@ pack() {
     find root -xdev -delete
 }
 
+# send FILE writes the current directory, which is a published root, as a tar.
+# tar ends with 1 if a file's status changed meanwhile, as it does when another build makes a hard link to the file.
+send() {
+    tar --create --file="$1" --numeric-owner --sort=name --atime-preserve=system . || [ $? = 1 ]
+}
+
 # adopt FROM INTO takes two descriptors, because a hard link cannot cross mounts and no path here leads to the base.
 adopt() {
     cp -al "/proc/self/fd/$1/." "/proc/self/fd/$2/root"
