@@ -6,12 +6,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossver.domain.errors import InputError, ReadOnlyStoreError, SandboxError
+from crossver.domain.errors import InputError, ReadOnlyStoreError, SandboxError, StoreError
 from crossver.domain.targets.sources import Source
 from crossver.settings import Settings
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from crossver.cli.backends.interface import Backend
     from crossver.config import LastSoundConfig
     from crossver.domain.doctor import Probe
+    from crossver.domain.targets.commit_search import History
     from crossver.domain.targets.releases import Package
     from crossver.domain.targets.selectors import Selector
     from crossver.store.database import Database
@@ -238,6 +240,34 @@ class Wiring:
         from crossver_workers.package_registries import labels_of
 
         return labels_of(package)
+
+    def history_of(self, source: Source, stop: threading.Event) -> "History":
+        from crossver_workers.git_repositories import open_repository
+
+        return open_repository(source.git, self.settings.cache, stop)
+
+    @contextmanager
+    def with_own_store(self, folder: Path) -> Iterator["Wiring"]:
+        """Yields a wiring that measures on this machine, into a store in this folder that no answer reads.
+
+        The folder is removed afterwards, unless the work was cut short and may be resumed.
+        """
+        import shutil
+
+        from filelock import FileLock, Timeout
+
+        with ExitStack() as stack:
+            try:
+                folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+                stack.enter_context(FileLock(folder.with_suffix(".lock"), timeout=0))
+            except Timeout:
+                raise InputError("another command is making the same search; wait for it, or stop it") from None
+            except OSError as error:
+                remedy = "set CROSSVER_STATE to a folder"
+                raise StoreError(f"{folder.parent} cannot be written ({error.strerror}); {remedy}") from None
+            with closing(Wiring(replace(self.settings, home=folder, database_url="", broker_url=""))) as own:
+                yield own
+            shutil.rmtree(folder, ignore_errors=True)
 
     def probes(self) -> "list[Probe]":
         from uuid import UUID

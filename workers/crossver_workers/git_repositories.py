@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crossver.domain.digests import digest_of
 from crossver.domain.errors import BuildError, StoppedError
+from crossver.domain.targets.commit_search import Commit
 from crossver.domain.targets.sources import REMOTE_REPOSITORY
 from crossver.domain.text.quoting import printable, quoted, visible
 
@@ -30,6 +31,7 @@ class Repository:
         self.git("rev-parse", "--git-dir")
         try:
             named = self.git("rev-parse", "--verify", "--end-of-options", ref or "HEAD")
+            self.git("cat-file", "-e", named)  # This refuses "^main", which rev-parse lets through.
             return self.git("rev-parse", "--verify", "--end-of-options", f"{named}^{{commit}}")
         except BuildError:
             raise BuildError(f"{printable(self.name)} has no branch, tag or commit {quoted(ref or 'HEAD')}") from None
@@ -37,6 +39,29 @@ class Repository:
     def revision_of(self, commit: str) -> str:
         """Returns what a commit adds to a version. It counts the ancestors, so versions sort in history's order."""
         return f"r{self.git('rev-list', '--count', commit)}.g{commit[:7]}"
+
+    def described(self, commit: str) -> Commit:
+        return self._listed("--max-count=1", commit)[0]
+
+    def between(self, old: str, new: str) -> list[Commit]:
+        return self._listed("--topo-order", "--reverse", f"{old}..{new}")
+
+    def halving(self, olds: tuple[str, ...], new: str, *, descendants_only: bool) -> list[str]:
+        narrowing = ["--ancestry-path"] if descendants_only else []
+        lines = self.git("rev-list", "--bisect-all", *narrowing, new, "--not", *olds, "--").split("\n")
+        return [line.partition(" ")[0] for line in lines]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return self.git("merge-base", one, other)
+        except BuildError:
+            return None
+
+    def _listed(self, *words: str) -> list[Commit]:
+        # A subject line may hold any character but NUL.
+        fields = self.git("rev-list", "--encoding=UTF-8", "--format=%x00%H%x00%s%x00%P%x00", *words, "--").split("\0")
+        found = zip(fields[1::4], fields[2::4], fields[3::4], strict=True)
+        return [Commit(id, subject, tuple(parents.split())) for id, subject, parents in found]
 
     def git(self, *words: str) -> str:
         """Runs git in the repository, and returns what it printed."""

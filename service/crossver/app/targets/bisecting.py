@@ -26,6 +26,8 @@ from crossver.domain.targets.spans import Span, spans
 from crossver.store.database import Database
 from crossver.store.reads import records
 
+REPEAT = 2
+"""Each cell is measured twice, so that chance is less often taken for a boundary."""
 FLAKY = "flaky: it did not do the same each time"
 
 Measure: TypeAlias = Callable[[Request, Sequence[Source]], str]
