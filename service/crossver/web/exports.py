@@ -10,6 +10,7 @@ from crossver.app.queries.changes import changes_since
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.results import qualifier_of
 from crossver.app.queries.views import Answer
+from crossver.domain.targets.spans import listed
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.formats import FORMATS
@@ -55,11 +56,9 @@ def _unqualified_badge(answer: Answer) -> Badge:
         return Badge(label, unfinished.replace("-", " "), _AMBER)
     if not results or answer.gaps or any(row.unanswered for row in section.rows):
         return Badge(label, "not all measured" if results else "not measured", _GREY)
-    return (
-        Badge(label, f"the same on {measured}", _GREEN)
-        if len(targets) > 1
-        else Badge(label, f"measured on {measured}", _GREY)
-    )
+    if len(targets) == 1:
+        return Badge(label, f"measured on {measured}", _GREY)
+    return Badge(label, f"the same on {measured} ({listed(targets, section.known, most=2)})", _GREEN)
 
 
 @exports.get("/badges/<path:name>.svg")

@@ -1,5 +1,6 @@
 """The filters and functions that templates can call."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import combinations, groupby, pairwise, product
 
@@ -18,7 +19,7 @@ from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.reproducers.script_warnings import script_warnings
 from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.spans import listed, selector_among, version_names
+from crossver.domain.targets.spans import column_names, listed, selector_among, version_names
 from crossver.domain.text.excerpts import lines_of, more_lines
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened, visible_lines
@@ -49,12 +50,14 @@ def install(app: Flask) -> None:
         by_implementation=by_implementation,
         by_run=by_run,
         script_warnings=script_warnings,
+        column_names=lambda targets: column_names(targets, _known()),
         counted=counted,
         describe_job=describe_job,
         describe_node=describe_node,
         excerpt=excerpt,
         first_lines=first_lines,
         exact_time=format_iso,
+        heading_lines=heading_lines,
         letter=letter_of,
         listed=lambda targets: listed(targets, _known()),
         timestamp=format_time,
@@ -115,6 +118,12 @@ def first_lines(result: Result) -> str:
 def as_markdown(answer: Answer) -> str:
     where = "" if service().frozen_at else f"\nMeasured by crossver: <{request.url.replace('>', '%3E')}>\n"
     return answer_markdown(answer) + where
+
+
+def heading_lines(name: str) -> list[str]:
+    """Splits a column's name before a suffix, a commit and a source, so that it fits a narrow column."""
+    version, plus, source = name.partition("+")
+    return [*re.split(r"(?=-|\.r[0-9]|\.g[0-9a-f]{7})", version), *([plus + source] if plus else [])]
 
 
 def by_implementation(targets: Iterable[Target]) -> list[tuple[str, list[Target]]]:

@@ -71,5 +71,5 @@ def compare(answer: Answer, against: Selector | None) -> Comparison:
 def _base(row: Row, against: Selector | None) -> Group | None:
     if not against:
         return row.groups[0] if row.groups else None
-    named = against.select(target for target, result in row.results.items() if result.digest)
+    named = against.narrowest(against.select(result.target for result in row.answered))
     return row.group_of[row.results[named[-1]].digest] if named else None

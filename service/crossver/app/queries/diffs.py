@@ -130,7 +130,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
             neither += 1
     differences.sort(key=lambda difference: difference.kind.rank)
     builds = {target: describe_build(target, packages[target]) for target in (before, after)}
-    newest = (selector.select(measured)[-1] for selector in (old, new))
+    newest = (selector.narrowest(selector.select(measured))[-1] for selector in (old, new))
     passed_over = [target for target in newest if target not in builds]
     counts = compared, only_before, only_after, neither
     return Diff(old.subject, before, after, differences, *counts, (), known, alike, builds, passed_over)
@@ -144,7 +144,7 @@ def _contrast(one: Result, other: Result) -> Contrast | None:
 
 
 def _highest_target(selector: Selector, measured: Collection[Target], incomplete: Collection[Target]) -> Target | None:
-    named = selector.select(measured)
+    named = selector.narrowest(selector.select(measured))
     if len(kinds := dict.fromkeys(target.implementation for target in named)) > 1:
         raise InputError(f"{selector} is several implementations; name one of {', '.join(kinds)}")
     if not (selector.low or selector.high or selector.latest):

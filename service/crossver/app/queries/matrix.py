@@ -14,6 +14,7 @@ from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Gap, RowKey
 from crossver.domain.targets.model import SLURM, SUBJECTS, Target
 from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.spans import only_on
 from crossver.domain.targets.subjects import in_order, refuse_an_implementation
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import quoted
@@ -62,6 +63,12 @@ class Matrix:
     as_of: datetime | None = None
     left_out: Sequence[str] = ()
     """This has a warning for each selector of another subject."""
+    searched: Collection[Target] = ()
+    """If only rows that differ or drain were asked for, these are the targets on which they were looked for."""
+
+    @property
+    def no_match(self) -> str:
+        return f"No row matches the filters{f'; {only_on(self.searched)}' if self.searched else ''}."
 
     @property
     def rows(self) -> list[Row]:
@@ -88,7 +95,8 @@ class Drains:
         measured, unanswered = counted(draining + self.not_draining, "row"), counted(len(self.unanswered), "row")
         unknown = f"; stale results or errors leave {unanswered} unanswered" if self.unanswered else ""
         qualifier = qualifier_of(result for row in (*self.grid.rows, *self.doubtful) for result in row.answered)
-        return f"A node drains in {draining:,} of {measured} measured on a cluster{qualifier}{unknown}"
+        where = "" if draining else f"; {only_on(self.grid.targets)}"
+        return f"A node drains in {draining:,} of {measured} measured on a cluster{qualifier}{unknown}{where}"
 
 
 def matrix(
@@ -133,7 +141,8 @@ def matrix(
         for section in sections
         if (not tag or tag in section.reproducer.tags) and (filtered := rows_with(words, section.where(wanted))).rows
     ]
-    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of, left_out)
+    searched = answered(sections) if divergent or drains else ()
+    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of, left_out, searched)
 
 
 def drains(

@@ -10,6 +10,7 @@ from crossver.app.queries.views import Answer, Row
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.targets.model import Target
+from crossver.domain.targets.spans import only_on
 from crossver.domain.text.common_substring import longest_common_substring
 from crossver.store import blobs
 from crossver.store.database import Database
@@ -58,8 +59,11 @@ class Matching:
     def summary(self) -> str:
         matched, missed = sum(len(row.matched) for row in self.rows), sum(len(row.missed) for row in self.rows)
         qualifier = qualifier_of(result for row in self.answer.rows for result in row.answered)
+        if not matched and not missed:
+            return "Nothing is measured."
         if not missed:
-            return f"It matches in all {matched:,} measured cells{qualifier}." if matched else "Nothing is measured."
+            where = only_on((target for row in self.rows for target in row.matched), self.answer.sections[0].known)
+            return f"It matches in all {matched:,} measured cells{qualifier}; {where}."
         return f"It misses in {missed:,} of {matched + missed:,} measured cells{qualifier}."
 
 

@@ -1,7 +1,7 @@
 """Finds the versions that print a message, whether in a script's output, a node's reason or a daemon's log."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -18,6 +18,7 @@ from crossver.domain.outcomes.masks import LOG_STAMP
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.targets.model import SLURM, Target
 from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.spans import only_on
 from crossver.domain.text.fuzzy_match import FuzzyLine, words_in
 from crossver.domain.text.large_texts import MAX_PICKED_LINES
 from crossver.domain.text.plurals import counted
@@ -96,6 +97,8 @@ class Search:
     gaps: Sequence[Gap] = ()
     in_part: Mapping[str, Sequence[Place]] = field(default_factory=dict)
     """This maps each reason why a cell was searched only in part to the cells that it applies to."""
+    targets: Collection[Target] = ()
+    """These are the targets of the cells that were searched."""
 
     @property
     def summary(self) -> str:
@@ -103,6 +106,7 @@ class Search:
         if partly := {r.record.id for places in self.in_part.values() for place in places for r in place.results}:
             cells += f", {len(partly):,} of them searched only in part"
         if not self.hits:
+            cells += f"; {only_on(self.targets)}" if self.targets else ""
             return f"Nothing like it is in {cells}. A version may still print it in a case that no reproducer covers."
         more = f"; the best {len(self.hits)} are shown" if self.left_out else ""
         return f"{counted(len(self.hits) + self.left_out, 'message')} found in {cells}{more}."
@@ -147,7 +151,8 @@ def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datet
         _TOO_MANY_LINES: _places(cells_with(digest for digest, lines in texts.items() if not lines.complete)),
         _OUTPUT_CUT: _places(cell for cell in cells if _was_cut(cell[1])),
     }
-    return Search(text, hits, len(matches) - len(hits), len(cells), gaps, {k: v for k, v in in_part.items() if v})
+    in_part = {reason: places for reason, places in in_part.items() if places}
+    return Search(text, hits, len(matches) - len(hits), len(cells), gaps, in_part, answered(sections))
 
 
 def _matches(query: FuzzyLine, texts: Mapping[Digest, Lines]) -> Iterable[_Match]:

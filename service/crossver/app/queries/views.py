@@ -19,7 +19,7 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.summary import Summary, describe_ending
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.spans import Span, listed, spans
+from crossver.domain.targets.spans import Span, listed, only_on, spans
 from crossver.domain.text.phrases import says
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
@@ -214,7 +214,13 @@ class Section:
     @property
     def summary(self) -> str:
         """Says in one line what the rows show."""
-        return self._finding + qualifier_of(result for row in self.rows for result in row.answered)
+        results = [result for row in self.rows for result in row.answered]
+        finding, targets = self._finding + qualifier_of(results), {result.target for result in results}
+        differs = any(row.diverges and row.behaviours_in_any_order > 1 for row in self.rows)
+        names_its_targets = len(self.rows) == 1 and self.rows[0].draining
+        if differs or names_its_targets or not targets:
+            return finding
+        return f"{finding}; {only_on(targets, self.known)}" if len(targets) > 1 or self.rows[1:] else finding
 
     @property
     def _finding(self) -> str:

@@ -25,7 +25,8 @@ class RoleVersion:
 
 def resolve(selectors: Iterable[str], offered: Collection[Target], unbuilt: Collection[Target]) -> dict[str, Target]:
     """Maps each selector to the newest target that it names, and leaves out those that name none."""
-    named = {text: parse_selector(text).select(offered, unbuilt=unbuilt) for text in selectors}
+    parsed = {text: parse_selector(text) for text in selectors}
+    named = {text: each.narrowest(each.select(offered, unbuilt=unbuilt)) for text, each in parsed.items()}
     return {
         text: max(targets, key=lambda target: (not target.undeclared, target.version))
         for text, targets in named.items()

@@ -71,6 +71,11 @@ class Selector:
             ]
         return sorted(named)
 
+    def narrowest(self, named: list[Target]) -> list[Target]:
+        """Where only one target fits, `gnu@9.7` means the release itself if it is there, and not a commit after it."""
+        is_release = any(self.low == self.high == target.version for target in named)
+        return [target for target in named if not (is_release and target.version.commit and self.low != target.version)]
+
     def neighbours(self, targets: Iterable[Target]) -> list[Target]:
         """Returns other sources' builds of the versions that it names, or else the nearest versions below and above."""
         same_implementation = sorted(

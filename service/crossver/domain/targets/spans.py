@@ -1,6 +1,6 @@
 """Version ranges. A range lists what was measured in it, and claims nothing about the versions between."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,6 +42,14 @@ def version_names(targets: Collection[Target], among: Iterable[Target] = ()) -> 
     return {target: f"{target.version}{f'+{target.source}' if target in ambiguous else ''}" for target in targets}
 
 
+def column_names(targets: Collection[Target], among: Iterable[Target] = ()) -> dict[Target, str]:
+    """Works like `version_names`, but leaves out a commit's id where its count of ancestors tells it from the rest."""
+    names = version_names(targets, among)
+    short = {t: name.replace(f".g{t.version.commit}", "") if t.version.commit else name for t, name in names.items()}
+    uses = Counter(short.values())
+    return {target: short[target] if uses[short[target]] == 1 else names[target] for target in targets}
+
+
 @lru_cache(maxsize=256)
 def _ambiguous(targets: frozenset[Target]) -> frozenset[Target]:
     by_implementation = defaultdict(list)
@@ -62,9 +70,21 @@ def selector_among(target: Target, among: Iterable[Target]) -> str:
     return selectors_for([target], among)[target]
 
 
-def listed(targets: Iterable[Target], among: Iterable[Target] = ()) -> str:
-    """Lists targets for a sentence, as in "gnu 9.1, 9.7; uutils 0.0.30"."""
+def listed(targets: Iterable[Target], among: Iterable[Target] = (), most: int | None = None) -> str:
+    """Lists targets for a sentence, as in "gnu 9.1, 9.7; uutils 0.0.30".
+
+    If an implementation has more than `most` of them, only their number and their ends are given.
+    """
     in_order = sorted(set(targets))
     names = version_names(in_order, among)
     kinds = groupby(in_order, key=lambda target: target.implementation)
-    return "; ".join(f"{kind} {', '.join(names[target] for target in same)}" for kind, same in kinds)
+    versions = {kind: [names[target] for target in same] for kind, same in kinds}
+    return "; ".join(
+        f"{len(own)} of {kind} {own[0]} to {own[-1]}" if most and own[most:] else f"{kind} {', '.join(own)}"
+        for kind, own in versions.items()
+    )
+
+
+def only_on(targets: Iterable[Target], among: Iterable[Target] = ()) -> str:
+    """Follows a statement that holds on all these targets, so that nobody reads it as "on every version"."""
+    return f"measured only on {listed(targets, among, most=5)}"

@@ -16,7 +16,9 @@ _AFTER_THE_VERSION = re.compile(r"(?:Packaged by |Copyright \(C\) |(?<=multi-cal
 """This is the rest of what `--version` prints, which has commas of its own."""
 _SEPARATOR = re.compile(r"[,;\n]| and | or ")
 _STARTS_A_SELECTOR = re.compile(
-    rf" (?=[\w-]+@|(?:{'|'.join([*SUBJECTS, *IMPLEMENTATIONS])})\b(?![)-]))|(?<=[0-9]) (?=[0-9]+\.)", re.IGNORECASE
+    rf" (?=[\w-]+@|(?:{'|'.join([*SUBJECTS, *IMPLEMENTATIONS])})\b(?![)-]))"
+    r"|(?:(?<=[0-9])|(?<=\.g[0-9a-f]{7})) (?=[0-9]+\.)",
+    re.IGNORECASE,
 )
 _DECIMAL_COMMA = re.compile(r"(?<![\w.])[0-9]+,[0-9]+(?![\w.])")
 

@@ -7,9 +7,12 @@ from functools import total_ordering
 _FORM = re.compile(r"[0-9]{1,18}(?>(?:[.~_-]?[A-Za-z]+|[.~_-][0-9]{1,18}|(?<=[A-Za-z])[0-9]{1,18})*)")
 _COMPONENT = re.compile(r"[0-9]+|[A-Za-z]+")
 _BEFORE_RELEASE = frozenset({"dev", "alpha", "beta", "pre", "rc"})
+_PACKAGE_RELEASE = re.compile(r"-0(?=pre|rc)")
+"""Slurm writes a candidate as 25.11.0-0rc1. The zero is there for RPM, and would put it after 25.11.0."""
+_OF_A_COMMIT = re.compile(r"(?P<reported>.+)\.r(?P<ancestors>[0-9]+)(?:\.g(?P<commit>[0-9a-f]+))?")
 ANY = "?"
 """The series that holds every version: that of a source that has not said what to expect."""
-_PRE_RELEASE, _END, _WORD, _NUMBER = range(4)
+_PRE_RELEASE, _END, _COMMIT, _WORD, _NUMBER = range(5)
 
 
 def _rank(component: str) -> tuple[int, int, str]:
@@ -21,15 +24,26 @@ def _rank(component: str) -> tuple[int, int, str]:
 
 @total_ordering
 class Version:
-    """A version as its binary spells it. With fewer components it also names a series: 24.11 holds 24.11.5."""
+    """A version as its binary spells it. With fewer components it also names a series: 24.11 holds 24.11.5.
 
-    __slots__ = ("_components", "_hash", "_text", "order")
+    A build from git adds the count of its commit's ancestors, and the commit's id: 24.11.5.r1234.g1a2b3c4.
+    """
+
+    __slots__ = ("_components", "_hash", "_text", "commit", "order")
 
     def __init__(self, text: str) -> None:
         if len(text) > 64 or not (text == ANY or _FORM.fullmatch(text)):
             raise ValueError(f'"{text}" is not a version')
         self._text = text
-        self._components = tuple(map(_rank, _COMPONENT.findall(text)))
+        found = _OF_A_COMMIT.fullmatch(text)
+        self.commit: str = (found["commit"] or "") if found else ""
+        """The abbreviated id of the commit. It is empty unless this is the version of a build from git."""
+        reported = _PACKAGE_RELEASE.sub("-", found["reported"] if found else text)
+        self._components = (
+            *map(_rank, _COMPONENT.findall(reported)),
+            *([(_COMMIT, int(found["ancestors"]), "")] if found else []),
+            *([(_COMMIT, 0, self.commit)] if self.commit else []),
+        )
         self._hash = hash(self._components)
         self.order = (*self._components, (_END, 0, ""))
 

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from crossver.app.queries.table import ParameterTable, TableCell
 from crossver.domain.outcomes.documented import Accord
-from crossver.domain.targets.spans import selectors_for, version_names
+from crossver.domain.targets.spans import column_names, selectors_for
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, gap_documents, notices_document
 from crossver.render.text.answer import gap_lines
@@ -99,7 +99,7 @@ def layout(found: ParameterTable) -> Iterator[Block]:
 
 def _heading(found: ParameterTable) -> list[str]:
     targets = found.section.targets
-    versions = version_names(targets, found.section.known)
+    versions = column_names(targets, found.section.known)
     return [*found.section.reproducer.params, *(f"{target.implementation} {versions[target]}" for target in targets)]
 
 

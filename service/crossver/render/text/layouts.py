@@ -16,7 +16,7 @@ from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.cells import NOT_MEASURED
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.spans import listed, version_names
+from crossver.domain.targets.spans import column_names, listed
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_readable, format_time
@@ -46,12 +46,12 @@ def matrix(found: Matrix) -> Iterator[Block]:
     elif found.empty:
         yield Line(['Nothing is measured yet. Start with "crossver demo --no-serve", or "crossver run SCRIPT".'])
     elif not found.gaps:
-        yield Line(["No row matches the filters."])
+        yield Line([found.no_match])
     yield from gap_lines(found.gaps)
 
 
 def _grid(grid: Grid) -> Table:
-    names = version_names(grid.targets, grid.known)
+    names = column_names(grid.targets, grid.known)
     kinds = groupby(grid.targets, key=lambda target: target.implementation)
     heading = [names[t] if place else f"{kind} {names[t]}" for kind, same in kinds for place, t in enumerate(same)]
     return Table([*heading, "reproducer"], [line for row in grid.rows for line in _grid_lines(row, grid.targets)])

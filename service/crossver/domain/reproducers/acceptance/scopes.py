@@ -98,7 +98,9 @@ def _names(target: Target) -> list[str]:
     series = re.match(r"(?:0\.(?=0\.))?\d+(?:\.\d+)?", str(target.version))
     assert series
     names = [f"{target.implementation}@{series[0]}", str(target)]
-    return [*names, *(f"{name}+{target.source}" for name in names if target.source)]
+    with_source = [f"{name}+{target.source}" for name in names if target.source]
+    # The series on its source also holds for the next commit of a branch, which the full version does not.
+    return [names[0], *with_source[:1], names[1], *with_source[1:]] if target.version.commit else names + with_source
 
 
 def named_in(selectors: Iterable[str], known: Collection[Target]) -> set[Target]:
