@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Entry: TypeAlias = Mapping[str, str | tuple[str, ...]]
+Entry: TypeAlias = Mapping[str, str | bool | tuple[str, ...]]
 
 
 class LastSoundConfig:

@@ -37,7 +37,7 @@ class RunState(StrEnum):
 
 
 class Cause(StrEnum):
-    """The cause of a change. If several of these differ, the first in this list is given."""
+    """The cause of a change. If several of these differ, an edit is given, or else the first in this list."""
 
     NEW_VERSION = "new-version"
     NEW_BUILD = "new-build"
@@ -88,6 +88,8 @@ class ImageRecorded:
     """Whether the image has a reproducer's packages added. Such an image does not show what its source offers."""
     declaration: Digest = ""
     """The source's `declaration` when the image was recorded, which shows whether the source was edited since."""
+    on_demand: bool = False
+    """Whether the source was kept out of default runs. Answers learn it from here, since they need no crossver.toml."""
 
 
 @always_encoded("gaps", "deadline", "schedule", "slot")

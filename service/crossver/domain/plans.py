@@ -1,7 +1,7 @@
 """A user's request for a run, and the plan of cells that is made from it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from crossver.domain.digests import Digest
@@ -12,8 +12,8 @@ from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params, Reproducer, fits
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import resolve
-from crossver.domain.targets.selectors import Selector, parse_selector, select
-from crossver.domain.targets.sources import Source
+from crossver.domain.targets.selectors import Selector, parse_selector, select, sparing, with_fixed_latest
+from crossver.domain.targets.sources import Source, on_demand_among
 from crossver.domain.text.quoting import quoted
 
 MAX_TICKETS = 200_000
@@ -54,6 +54,11 @@ class Request:
     kept: bool = True
     repeat: int = 1
     rehearsal: Rehearsal | None = None
+    on_demand: frozenset[str] = frozenset()
+    """These sources take part only where `on`, a header's `targets` or a role asks for them by name."""
+
+    def among(self, sources: Iterable[Source]) -> "Request":
+        return replace(self, on_demand=on_demand_among(sources))
 
     def check(self) -> None:
         for name, values in self.params.items():
@@ -78,13 +83,17 @@ class Request:
         self, reproducer: Reproducer, offered: Collection[Target], unbuilt: Collection[Target] = ()
     ) -> list[Target]:
         """Returns the targets that both the reproducer's header and the user's `--on` select."""
-        own = select(own_selectors(reproducer), offered, unbuilt=unbuilt)
-        return select(self.on, own, unbuilt=unbuilt) if self.on else own
+        header, on_demand = own_selectors(reproducer), self.on_demand
+        if on_demand:
+            named = select(sparing([*header, *self.on], on_demand), offered, unbuilt=unbuilt)
+            offered = [target for target in offered if target.source not in on_demand or target in named]
+        own = select(with_fixed_latest(header, on_demand), offered, unbuilt=unbuilt)
+        return select(with_fixed_latest(self.on, on_demand), own, unbuilt=unbuilt) if self.on else own
 
     def all_targets(self, offered: Collection[Target], unbuilt: Collection[Target]) -> set[Target]:
         """Returns every target whose image the run needs, whether for a cell or for a role in one."""
         chosen = self.chosen(offered, unbuilt)
-        roles = resolve(self.role_selectors(chosen), offered, unbuilt)
+        roles = resolve(self.role_selectors(chosen), offered, unbuilt, self.on_demand)
         return {target for targets in (*chosen.values(), roles.values()) for target in targets}
 
     def role_selectors(self, chosen: Mapping[str, Sequence[Target]]) -> list[str]:

@@ -24,7 +24,7 @@ from crossver.render.formats import FORMATS, Formats
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, note_document, redaction_document
 from crossver.store.events.log import last_event_time
-from crossver.web.context import question_of, request_parameters, service, store
+from crossver.web.context import advised, question_of, request_parameters, service, store
 
 PREFIX = "/api/v1"
 PAGE = 500
@@ -57,7 +57,7 @@ def _read(kind: type[Question[object]], **path: str) -> Response:
     # This is read before the answer, so that the links to later pages show the store as it was at the same time.
     with store().read() as tx:
         newest = last_event_time(tx)
-    view = question.answer(store())
+    view = advised(question.answer(store()))
     if format == "json":
         pinned = min(getattr(question, "as_of", None) or newest, newest)
         response = _json(_page(formats, view, extras, format_iso(pinned)))

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TypeVar
 
 from flask import current_app, request
 
 from crossver.app.queries.parameters import Q, read_question
+from crossver.app.queries.questions import Question
 from crossver.app.runs.duplicates import run_id_for
 from crossver.app.runs.request import RunOptions, request_run, retry_run
 from crossver.app.runs.submissions import Submission, request_of
+from crossver.app.targets.advice import with_advice
 from crossver.app.targets.images import Offer, shared_offer
 from crossver.app.targets.subjects import check_known
 from crossver.app.worker.heartbeat import FaultLogger
@@ -19,6 +22,8 @@ from crossver.domain.targets.sources import Source
 from crossver.domain.text.times import format_iso
 from crossver.store.database import Database
 from crossver.web.policy import Policy
+
+View = TypeVar("View")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +89,15 @@ def request_parameters(**path: str) -> dict[str, list[str]]:
     """Returns the request's query parameters together with those in its path."""
     frozen = {"as_of": [format_iso(when)]} if (when := service().frozen_at) else {}
     return request.args.to_dict(flat=False) | frozen | {name: [value] for name, value in path.items()}
+
+
+def advised(view: View) -> View:
+    """Static pages get no advice, since their reader has other sources."""
+    return view if service().frozen_at else with_advice(view, store(), service().sources)
+
+
+def answer_to(kind: type[Question[View]], **path: str) -> View:
+    return advised(question_of(kind, **path).answer(store()))
 
 
 def question_of(kind: type[Q], **path: str) -> Q:

@@ -15,7 +15,7 @@ from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.render.formats import FORMATS
 from crossver.store.events import log
-from crossver.web.context import question_of, request_parameters, store
+from crossver.web.context import answer_to, request_parameters, store
 
 exports = Blueprint("exports", __name__)
 
@@ -63,19 +63,19 @@ def _unqualified_badge(answer: Answer) -> Badge:
 
 @exports.get("/badges/<path:name>.svg")
 def badge(name: str) -> Response:
-    drawn = badge_of(question_of(questions.Show, name=name).answer(store()))
+    drawn = badge_of(answer_to(questions.Show, name=name))
     return Response(render_template("badge.svg", badge=drawn), mimetype="image/svg+xml")
 
 
 @exports.get("/scripts/<path:name>.sh")
 def script(name: str) -> Response:
-    [section] = question_of(questions.Show, name=name).answer(store()).sections
+    [section] = answer_to(questions.Show, name=name).sections
     return Response(section.reproducer.text.rstrip("\n") + "\n", mimetype="text/plain")
 
 
 @exports.get("/diff.md")
 def diff() -> Response:
-    found = question_of(questions.Diff).answer(store())
+    found = answer_to(questions.Diff)
     # A browser shows plain text, but may offer text/markdown only as a download.
     return Response(FORMATS[questions.Diff].printed(found, "markdown").text, mimetype="text/plain")
 

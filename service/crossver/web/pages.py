@@ -1,6 +1,7 @@
 """The pages that only read."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
@@ -13,9 +14,8 @@ from crossver.app.queries.front_page import front_page
 from crossver.app.queries.matrix import grids_of
 from crossver.app.queries.parameters import read_value
 from crossver.domain.errors import InputError
-from crossver.domain.targets.model import Target
 from crossver.render.formats import FORMATS
-from crossver.web.context import question_of, request_parameters, store
+from crossver.web.context import advised, answer_to, question_of, request_parameters, store
 from crossver.web.errors import status_of
 
 pages = Blueprint("pages", __name__)
@@ -37,9 +37,9 @@ def _render(template: str, error: InputError | None, **context: Any) -> _Page:
     return render_template(template, error=error, **context), status_of(error) if error else 200
 
 
-def _targets() -> dict[str, list[Target]]:
+def _targets() -> dict[str, object]:
     listing = questions.ListTargets(as_of=read_value("as_of", request_parameters())).answer(store())
-    return {"targets": list(listing.images), "retired": sorted(listing.retired)}
+    return {"targets": list(listing.images), "retired": sorted(listing.retired), "listing": listing}
 
 
 @pages.get("/")
@@ -48,22 +48,21 @@ def matrix() -> _Page | Response:
         # The front page's box has two buttons but one field, which cannot be named both `q` and `script`.
         return redirect(url_for("actions.ask_form", script=request.args.get("q")))
     found, error = _attempt(lambda: front_page(store(), question_of(questions.ListRows)))
+    found = found and replace(found, matrix=advised(found.matrix))
     return _render("matrix.html", error, front=found)
 
 
 @pages.get("/drains")
 def drains() -> _Page:
-    found, error = _attempt(lambda: question_of(questions.ListDrains).answer(store()))
+    found, error = _attempt(lambda: answer_to(questions.ListDrains))
     return _render("drains.html", error, drains=found)
 
 
 @pages.get("/reproducers/<path:name>")
 def reproducer(name: str) -> _Page:
     question = question_of(questions.Compare, name=name)
-    comparison = question.answer(store())
-    matching, error = _attempt(
-        lambda: question_of(questions.Match, name=name).answer(store()), when=request.args.get("pattern")
-    )
+    comparison = advised(question.answer(store()))
+    matching, error = _attempt(lambda: answer_to(questions.Match, name=name), when=request.args.get("pattern"))
     [section] = comparison.answer.sections
     id = section.reproducer.id
     return _render(
@@ -81,17 +80,17 @@ def reproducer(name: str) -> _Page:
 
 @pages.get("/tables/<path:name>")
 def table(name: str) -> str:
-    return render_template("table.html", table=question_of(questions.Tabulate, name=name).answer(store()))
+    return render_template("table.html", table=answer_to(questions.Tabulate, name=name))
 
 
 @pages.get("/outcomes/<outcome>")
 def outcome(outcome: str) -> str:
-    return render_template("outcome.html", evidence=question_of(questions.ShowOutcome, outcome=outcome).answer(store()))
+    return render_template("outcome.html", evidence=answer_to(questions.ShowOutcome, outcome=outcome))
 
 
 @pages.get("/cells/<key>")
 def cell(key: str) -> str:
-    return render_template("outcome.html", evidence=question_of(questions.ShowCell, key=key).answer(store()))
+    return render_template("outcome.html", evidence=answer_to(questions.ShowCell, key=key))
 
 
 @pages.get("/targets")
@@ -103,7 +102,7 @@ def targets() -> _Page:
 
 @pages.get("/targets/<selector>")
 def target(selector: str) -> _Page:
-    answer, error = _attempt(lambda: question_of(questions.ShowTargets, on=selector).answer(store()))
+    answer, error = _attempt(lambda: answer_to(questions.ShowTargets, on=selector))
     if not answer:
         return _render("targets.html", error, **_targets())
     sections = answer.sections or answer.nearby
@@ -114,30 +113,30 @@ def target(selector: str) -> _Page:
 @pages.get("/diff")
 def diff() -> _Page:
     begun = request.args.get("from") or request.args.get("to")
-    found, error = _attempt(lambda: question_of(questions.Diff).answer(store()), when=begun)
+    found, error = _attempt(lambda: answer_to(questions.Diff), when=begun)
     return _render("diff.html", error, diff=found, **_targets())
 
 
 @pages.get("/search")
 def search() -> _Page:
-    found, error = _attempt(lambda: question_of(questions.Search).answer(store()), when=request.args.get("q"))
+    found, error = _attempt(lambda: answer_to(questions.Search), when=request.args.get("q"))
     return _render("search.html", error, search=found)
 
 
 @pages.get("/changes")
 def changes() -> _Page:
-    found, error = _attempt(lambda: question_of(questions.ListChanges).answer(store()))
+    found, error = _attempt(lambda: answer_to(questions.ListChanges))
     return _render("changes.html", error, found=found)
 
 
 @pages.get("/runs")
 def runs() -> str:
-    return render_template("runs.html", found=question_of(questions.ListRuns).answer(store()))
+    return render_template("runs.html", found=answer_to(questions.ListRuns))
 
 
 @pages.get("/runs/<run>")
 def run(run: str) -> str:
-    report = question_of(questions.RunAnswer, run=run).answer(store())
+    report = answer_to(questions.RunAnswer, run=run)
     ids = [section.reproducer.id for section in report.answer.sections]
     one_off = keeping.one_off(store(), ids[0]) if len(ids) == 1 else None
     return render_template("run.html", report=report, comparison=compare(report.answer, None), one_off=one_off)
@@ -145,6 +144,6 @@ def run(run: str) -> str:
 
 @pages.get("/rehearsals/<run>")
 def rehearsal(run: str) -> str:
-    report = question_of(questions.ShowRehearsal, run=run).answer(store())
+    report = answer_to(questions.ShowRehearsal, run=run)
     markdown = FORMATS[questions.ShowRehearsal].printed(report, "markdown").text
     return render_template("rehearsal.html", report=report, markdown=markdown)

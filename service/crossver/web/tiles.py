@@ -63,6 +63,8 @@ def _style(row: Row, group: Group) -> str:
 
 def _tile(row: Row, target: Target, grid: Grid) -> Tile:
     if not (result := row.results.get(target)):
+        if target in grid.optional:
+            return Tile("unmeasured", "", "not asked for", None)
         awaited = grid.awaited and (row.key, target) in grid.awaited
         return Tile("awaited", "…", "waiting", None) if awaited else Tile("unmeasured", "–", "not measured", None)
     if not (group := row.group_of.get(result.digest)):

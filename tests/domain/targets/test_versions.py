@@ -18,6 +18,24 @@ def test_versions_are_ordered_by_component_with_candidates_before_their_release(
     assert all(Version(low) < Version(high) for low, high in pairwise(texts))
 
 
+def test_commits_are_in_the_order_of_their_history_between_the_releases():
+    texts = ["24.11.5", "24.11.5.r99.gfffffff", "24.11.5.r1234.g1a2b3c4", "24.11.5a.r1300.g0000000", "24.11.6"]
+    texts += [
+        "25.11.0-0pre1.r69000.gabcdef0",
+        "25.11.0-0rc1",
+        "25.11.0-0rc1.r70001.g0012345",
+        "25.11.0-0rc2",
+        "25.11.0",
+    ]
+    assert all(Version(low) < Version(high) for low, high in pairwise(texts))
+    assert [str(Version(text)) for text in texts] == texts
+
+
+def test_commits_with_as_many_ancestors_are_two_versions():
+    assert Version("9.7.r64.g0a12345") != Version("9.7.r64.g00a12345")
+    assert Version("9.7.r64.gabcdef0").commit == "abcdef0"
+
+
 def test_a_version_keeps_its_zero_but_is_found_without_it():
     assert str(Version("22.05")) == "22.05"
     assert {Version("22.05")} == {Version("22.5")}

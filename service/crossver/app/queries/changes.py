@@ -237,12 +237,16 @@ def _describe_cause(
     tx: Transaction, event: ChangeConfirmed, packages: Mapping[str, Versions], known: Collection[Target]
 ) -> str:
     match event.cause:
+        case Cause.NEW_VERSION if event.before.target.line == event.after.target.line:
+            old, new = event.before.target.version.commit, event.after.target.version.commit
+            return f"the source {event.after.target.source} moved to another commit, {old}..{new}"
         case Cause.NEW_VERSION:
             return f"a new version, compared with {selector_among(event.before.target, known)}"
         case Cause.NEW_BUILD:
             return f"a new build, compared with {event.before.target.selector}"
         case Cause.EDITED:
-            return "the reproducer was edited"
+            moved = f", and the commit before was {event.before.target.version.commit}"
+            return "the reproducer was edited" + moved * (event.before.target != event.after.target)
         case Cause.IMAGE:
             own = [f"the image changed: {_describe_packages(packages)}"] * (event.before.image != event.after.image)
             return "; ".join([*own, *_role_updates(tx, event.before, event.after)])

@@ -16,7 +16,7 @@ from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, 
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
-from crossver.domain.targets.selectors import Selector
+from crossver.domain.targets.selectors import Selector, sparing
 from crossver.domain.targets.spans import selector_among, selectors_for
 from crossver.domain.text.plurals import counted
 from crossver.store.database import Database
@@ -103,6 +103,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
             tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject == old.subject], as_of
         )
         known = records.known_targets(tx, as_of)
+        old, new = sparing((old, new), records.on_demand_sources(tx, as_of))
     measured = answered(sections)
     results = sorted((r for s in sections for row in s.rows for r in row.answered), key=lambda r: r.record.occurred_at)
     # A mixed cell has its clients' packages, so any other cell overrides it.

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.results import qualifier_of
+from crossver.app.queries.scope import scope_of
 from crossver.app.queries.show import answered, gaps_among, narrowed, of_subject
 from crossver.app.queries.text_filter import rows_with, words_to_find
 from crossver.app.queries.views import Row, Section
@@ -19,7 +20,6 @@ from crossver.domain.targets.subjects import in_order, refuse_an_implementation
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
-from crossver.store.reads import records
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,11 @@ class Grid:
     sections: Sequence[Section]
     awaited: Collection[tuple[RowKey, Target]] = ()
     """These are the cells that a run has not measured yet."""
+    optional: Collection[Target] = ()
+    """A row is complete without these targets."""
+
+    def missing_in(self, row: Row) -> list[Target]:
+        return [target for target in self.targets if target not in row.results and target not in self.optional]
 
     @property
     def rows(self) -> Iterator[Row]:
@@ -121,8 +126,9 @@ def matrix(
         ]
         # With `on`, the tag is applied later. Otherwise a version measured only under other tags would count as a gap.
         chosen = [r for r in kept if r.script.subject in subjects and (on or not tag or tag in r.tags)]
-        sections = latest_sections(tx, chosen, as_of)
-        known = set(records.known_targets(tx, as_of)).union(*(row.results for s in sections for row in s.rows))
+        scope = scope_of(tx, on, as_of)
+        on, sections = scope.on, scope.shown(latest_sections(tx, chosen, as_of))
+    known = set(scope.known).union(*(row.results for section in sections for row in section.rows))
     tags = sorted({each for reproducer in kept for each in reproducer.tags})
     if tag and kept and tag not in tags:
         raise UnknownNameError(
@@ -142,7 +148,9 @@ def matrix(
         if (not tag or tag in section.reproducer.tags) and (filtered := rows_with(words, section.where(wanted))).rows
     ]
     searched = answered(sections) if divergent or drains else ()
-    return Matrix(grids_of(shown, known), gaps, tags, not kept, all_subjects, as_of, left_out, searched)
+    unused = scope.optional.difference(*(section.targets for section in shown))
+    grids = [replace(grid, optional=scope.optional) for grid in grids_of(shown, known - unused)]
+    return Matrix(grids, gaps, tags, not kept, all_subjects, as_of, left_out, searched)
 
 
 def drains(
@@ -159,7 +167,7 @@ def drains_in(whole: Matrix) -> Drains:
     not_draining = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
     unanswered = [row for row in grid.rows if row.unanswered and not row.may_drain]
     doubtful = [row for row in grid.rows if not row.may_drain and qualifier_of(row.answered)]
-    return Drains(Grid(SLURM, grid.targets, draining), not_draining, unanswered, whole.gaps, doubtful)
+    return Drains(replace(grid, sections=draining), not_draining, unanswered, whole.gaps, doubtful)
 
 
 def grids_of(

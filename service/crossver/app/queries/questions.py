@@ -11,6 +11,7 @@ from uuid import UUID
 
 from crossver.app.queries import comparisons, diffs, evidence, matrix, patterns, search, show
 from crossver.app.queries.changes import Change, changes_since
+from crossver.app.queries.scope import scope_of
 from crossver.app.queries.table import ParameterTable, table_of
 from crossver.app.queries.views import Answer
 from crossver.app.runs import reports
@@ -126,7 +127,9 @@ class Compare(_ReproducerQuestion[comparisons.Comparison]):
 
     def answer(self, store: Database) -> comparisons.Comparison:
         widened = replace(self, on=(*self.on, self.against)) if self.on and self.against else self
-        return comparisons.compare(widened.reproducer_answer(store), self.against)
+        with store.read() as tx:
+            [against] = scope_of(tx, [self.against], self.as_of).on if self.against else [None]
+        return comparisons.compare(widened.reproducer_answer(store), against)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.results import Result, notices_of
+from crossver.app.queries.scope import scope_of
 from crossver.app.queries.search_index import Line, Lines, lines_for
 from crossver.app.queries.show import answered, gaps_among, narrowed
 from crossver.app.queries.views import Row
@@ -129,7 +130,8 @@ def search(store: Database, text: str, on: Sequence[Selector] = (), as_of: datet
             f"give one line of a message to look for, of up to {LONGEST_QUERY:,} characters", parameter="q"
         )
     with store.read() as tx:
-        sections = latest_sections(tx, kept_reproducers(tx, as_of), as_of)
+        scope = scope_of(tx, on, as_of)
+        on, sections = scope.on, scope.shown(latest_sections(tx, kept_reproducers(tx, as_of), as_of))
         gaps = []
         if on:
             measured = answered(sections)

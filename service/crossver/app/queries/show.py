@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from crossver.app.queries.latest import ResultReader, kept_reproducers, latest_sections
+from crossver.app.queries.scope import scope_of
 from crossver.app.queries.views import Answer, Section
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
@@ -55,8 +56,9 @@ def show(
         reproducer = reproducer_named(tx, name, as_of)
         subject = reproducer.script.subject
         on, left_out = of_subject(on, subject, f"the subject of {reproducer.id}")
-        [whole] = latest_sections(tx, [reproducer], as_of)
-        known = {*records.known_targets(tx, as_of), *whole.targets}
+        scope = scope_of(tx, on, as_of)
+        [whole] = scope.shown(latest_sections(tx, [reproducer], as_of))
+    on, known = scope.on, {*scope.known, *whole.targets}
     request = Request([reproducer], params=params or {})
     try:
         request.check()
@@ -67,7 +69,9 @@ def show(
     whole = whole.where(lambda row: row.params in rows) if params else whole
     if not on:
         return Answer([whole], [] if any(row.groups for row in whole.rows) else [Gap(subject)])
-    gaps = list(dict.fromkeys(gap for selector in on for gap in _gaps(selector, whole, len(rows), known)))
+    gaps = list(
+        dict.fromkeys(gap for selector in on for gap in _gaps(selector, whole, len(rows), known, scope.optional))
+    )
     asked = set(select(on, known))
     return Answer([whole.on(asked)], gaps, _nearby([whole], gaps, asked), left_out)
 
@@ -77,6 +81,8 @@ def of_targets(store: Database, on: Sequence[Selector], as_of: datetime | None =
     subjects = {selector.subject for selector in on}
     with store.read() as tx:
         whole = latest_sections(tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject in subjects], as_of)
+        scope = scope_of(tx, on, as_of)
+    on, whole = scope.on, scope.shown(whole)
     asked = set(select(on, {target for section in whole for target in section.targets}))
     gaps = gaps_among(on, answered(whole))
     return Answer(narrowed(whole, asked), gaps, _nearby(whole, gaps, asked))
@@ -154,13 +160,15 @@ def _nearby(whole: Sequence[Section], gaps: Sequence[Gap], asked: set[Target]) -
     return narrowed(whole, {target for gap in gaps for target in gap.neighbours} - asked) if gaps else []
 
 
-def _gaps(selector: Selector, whole: Section, rows: int, known: Collection[Target]) -> Iterator[Gap]:
+def _gaps(
+    selector: Selector, whole: Section, rows: int, known: Collection[Target], optional: Collection[Target]
+) -> Iterator[Gap]:
     measured = [result.target for row in whole.rows for result in row.results.values() if result.digest]
     asked = selector.select({*select(own_selectors(whole.reproducer), known), *measured})
     if not set(asked) & set(measured):
         yield Gap(str(selector), neighbours=tuple(selector.neighbours(set(measured))))
         return
-    for target, name in selectors_for(asked, known).items():
+    for target, name in selectors_for([each for each in asked if each not in optional], known).items():
         missing = rows - measured.count(target)
         if missing == rows:
             single_target = parse_selector(name)

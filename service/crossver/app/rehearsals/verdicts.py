@@ -215,4 +215,5 @@ def _is_steady(result: Result | None) -> bool:
 
 
 def _nearest(gap: Gap) -> str:
-    return f"The nearest at hand: {gap.nearest}." if gap.neighbours else ""
+    nearest = f"The nearest at hand: {gap.nearest}." if gap.neighbours else ""
+    return f"{nearest} {gap.next_step}".strip()

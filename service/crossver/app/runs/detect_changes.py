@@ -83,7 +83,7 @@ class _ChangeDetector:
         self._earlier = _by_row(history.baselines(tx, {record.event.cell.reproducer for record, _ in steady}))
         self._current = _by_row([record for record, _ in steady])
         self._flaky = {
-            (found.cell.row, found.cell.target, found.revision, behaviour)
+            (found.cell.row, found.cell.target.line, found.revision, behaviour)
             for found in (*history.disagreements(tx), *self.found.disagreements)
             for behaviour in found.behaviours
         }
@@ -105,7 +105,7 @@ class _ChangeDetector:
 
     def _compare(self, record: Record, attempts: Sequence[Record]) -> None:
         event, cell = record.event, record.event.cell
-        baseline = self._earlier[cell.row].get(cell.target)
+        baseline = self._baseline(cell)
         if baseline and baseline.occurred_at > record.occurred_at:
             return  # A later run has measured this cell, and has reported any change.
         if self._bisecting and not baseline:
@@ -129,13 +129,21 @@ class _ChangeDetector:
             old, new = (with_sorted_lines(blobs.get(self._tx, side.behaviour, Behaviour)) for side in sides)
             if len(attempts) < (MAX_ORDER_TRIES if old == new else 2):
                 self.found.reruns.append((cell, definition))
-            known_flaky = (cell.row, cell.target, event.revision, event.behaviour) in self._flaky
+            known_flaky = (cell.row, cell.target.line, event.revision, event.behaviour) in self._flaky
             if known_flaky or sum(bool(attempt.event.behaviour) for attempt in attempts) == 1:
                 self.found.unconfirmed.append(cell.key)
                 return
             self.found.changes.append(ChangeConfirmed(self._run, cell, definition, _cause(*sides), *sides))
         if reproducer.expectations and self._failing(event) and not (baseline and self._failing(baseline.event)):
             self.found.newly_failed.append(event.ticket)
+
+    def _baseline(self, cell: Cell) -> Record | None:
+        """A commit takes over from the one that its source was last measured at, even if the branch was rewound."""
+        earlier = self._earlier[cell.row]
+        if self._bisecting or not cell.target.version.commit:
+            return earlier.get(cell.target)
+        same_line = (record for target, record in earlier.items() if target.line == cell.target.line)
+        return max(same_line, key=lambda record: (not record.imported, record.occurred_at), default=None)
 
     def _steadied_by_mask(self, record: Record, reproducer: Reproducer) -> bool:
         """Tells whether the cell's previous outcome equals this one under the new masks.
@@ -165,7 +173,12 @@ class _ChangeDetector:
         A rerun cannot confirm a change in a race, which may go the same way twice. A new drain is still reported.
         """
         old, new = (blobs.get(self._tx, side.behaviour, Behaviour) for side in (before, after))
-        return _cause(before, after) in (Cause.HOST, Cause.NOTHING) and Kind.NEW_DRAIN not in kinds_between(old, new)
+        cause = _cause(before, after)
+        # A followed branch has another commit every night, so that is no reason to believe in a change.
+        is_next_commit = cause is Cause.NEW_VERSION and before.target.line == after.target.line
+        return (is_next_commit or cause in (Cause.HOST, Cause.NOTHING)) and Kind.NEW_DRAIN not in kinds_between(
+            old, new
+        )
 
     def _predecessor(self, event: OutcomeRecorded) -> Record | None:
         """Returns what a new target is compared with: an earlier build of its version, or else the version below.
@@ -197,7 +210,7 @@ class _ChangeDetector:
                 t.source,
             ),
         )
-        return None if (row, nearest, event.revision, event.behaviour) in self._flaky else related[nearest]
+        return None if (row, nearest.line, event.revision, event.behaviour) in self._flaky else related[nearest]
 
     def _as_masked_now(self, old: OutcomeRecorded, new: OutcomeRecorded, reproducer: Reproducer) -> Digest | None:
         """Returns the old behaviour under the new masks, so that a better mask is not reported as a change."""
@@ -282,9 +295,10 @@ def _side(record: Record, behaviour: Digest) -> Side:
 
 def _cause(before: Side, after: Side) -> Cause:
     differs = {
+        # Only a branch's commits are compared across an edit, and a new commit must not be blamed for one.
+        Cause.EDITED: before.revision != after.revision,
         Cause.NEW_VERSION: before.target.version != after.target.version,
         Cause.NEW_BUILD: before.target != after.target,
-        Cause.EDITED: before.revision != after.revision,
         Cause.IMAGE: (before.image, before.roles) != (after.image, after.roles),
         Cause.HOST: before.host != after.host,
     }

@@ -11,7 +11,7 @@ from crossver.domain.plans import Plan, Request, own_selectors
 from crossver.domain.reproducers.header import default_subject, was_left_unfitted
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
-from crossver.domain.targets.selectors import Selector, parse_selector, select
+from crossver.domain.targets.selectors import Selector, parse_selector, select, sparing
 from crossver.domain.targets.spans import listed
 from crossver.domain.targets.typed_selectors import read_selectors
 from crossver.store import blobs
@@ -34,7 +34,7 @@ class Draft:
             except InputError:
                 yield text
                 continue
-            for selector in selectors:
+            for selector in sparing(selectors, offer.on_demand):
                 yield from (named := selector.select(offer.targets, unbuilt=offer.unbuilt))
                 if not named:
                     yield str(selector)
@@ -52,7 +52,7 @@ def draft_of_run(store: Database, run: str) -> Draft:
 def draft_of_reproducer(store: Database, name: str, offer: Offer) -> Draft:
     """The versions that were measured are ticked, unless they are all that the script would run on anyway."""
     [section] = questions.Show(name=name).answer(store).sections
-    usual = Request([]).targets_of(section.reproducer, offer.targets, offer.unbuilt)
+    usual = Request([]).among(offer.sources).targets_of(section.reproducer, offer.targets, offer.unbuilt)
     measured = [target for target in usual if target in section.targets]
     return _draft(section.reproducer, [] if measured == usual else [target.selector for target in measured])
 
@@ -85,7 +85,7 @@ def check_versions(request: Request, offer: Offer) -> None:
     if not select(own := own_selectors(reproducer), offer.targets, unbuilt=offer.unbuilt):
         step = 'change or remove "targets" in the header' if reproducer.targets else "tick some of those below"
         raise InputError(f"{_not_on_offer(own, offer)}; {step}")
-    wanted = request.targets_of(reproducer, offer.targets, offer.unbuilt)
+    wanted = request.among(offer.sources).targets_of(reproducer, offer.targets, offer.unbuilt)
     if left_out := [each for each in request.on if not each.select(wanted, unbuilt=offer.unbuilt)]:
         raise InputError(f'the header\'s "targets" leaves out {named(left_out)}; untick that, or remove "targets"')
 

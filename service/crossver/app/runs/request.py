@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from crossver.app.runs.abandoned import COMMAND_DIED, is_abandoned, needs_its_command
 from crossver.app.runs.finish import end_early, end_if_done
+from crossver.app.targets.advice import advised
 from crossver.app.targets.images import Offer, record_images
 from crossver.domain.errors import BusyError, InputError
 from crossver.domain.events import ReproducerRegistered, RunRequested, RunState, Trigger
@@ -18,6 +19,7 @@ from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import resolve
+from crossver.domain.targets.selectors import sparing
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction, allow_long_idle
@@ -81,11 +83,12 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
     """Records the request, queues its cells, and returns the run's id. A run that is there already is left alone."""
     options = options or RunOptions()
     options = options if request.kept or options.schedule else replace(options, trigger=Trigger.ONE_OFF)
+    request = request.among(offer.sources)
     chosen = request.chosen(offer.targets, offer.unbuilt)
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
     asked = request.role_selectors(chosen)
-    roles = resolve(asked, offer.targets, offer.unbuilt)
+    roles = resolve(asked, offer.targets, offer.unbuilt, offer.on_demand)
     role_sources = {
         selector: target.source for selector, target in roles.items() if target.source not in offer.failures
     }
@@ -108,7 +111,7 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
             blobs.put(log.tx, *(definitions[entry.reproducer] for entry in entries))
             _register(log, entries, request.kept)
             gaps = *_gaps(request, offer, wanted, records.known_targets(log.tx)), *_role_gaps(asked, roles, offer)
-            rehearsal = request.rehearsal and request.rehearsal.among(offer.targets, offer.unbuilt)
+            rehearsal = request.rehearsal and request.rehearsal.among(offer.targets, offer.unbuilt, offer.on_demand)
             _queue_run(log, plan, replace(options, gaps=(*options.gaps, *gaps)), rehearsal, pinned=not options.shared)
     return options.run
 
@@ -196,12 +199,13 @@ def _register(log: Log, entries: Collection[PlanEntry], kept: bool) -> None:
 
 
 def _gaps(request: Request, offer: Offer, wanted: Collection[Target], known: Collection[Target]) -> Iterator[Gap]:
-    for selector in request.selectors:
-        named = selector.select(offer.targets, unbuilt=offer.unbuilt)
-        if not named:
-            yield Gap(str(selector), neighbours=tuple(selector.neighbours(known)))
-        elif not selector.select(wanted, unbuilt=offer.unbuilt):
+    for selector, in_a_run in zip(request.selectors, sparing(request.selectors, offer.on_demand), strict=True):
+        if selector.select(wanted, unbuilt=offer.unbuilt):
+            continue
+        if in_a_run.select(offer.targets, unbuilt=offer.unbuilt):
             yield Gap(str(selector), 'not measured: the header\'s "targets" leaves it out')
+        else:
+            yield advised(Gap(str(selector), neighbours=tuple(selector.neighbours(known))), offer)
     for target in sorted(wanted):
         if target.source in offer.failures:
             yield Gap(selector_among(target, offer.targets), f"not measured: {offer.failures[target.source]}")
@@ -209,7 +213,9 @@ def _gaps(request: Request, offer: Offer, wanted: Collection[Target], known: Col
 
 def _role_gaps(asked: Sequence[str], roles: Mapping[str, Target], offer: Offer) -> Iterator[Gap]:
     for selector in asked:
-        if why := offer.failures.get(roles[selector].source) if selector in roles else "no source offers it":
+        if selector not in roles:
+            yield advised(Gap(selector, 'not measured: "versions" asks for it, but no source offers it'), offer)
+        elif why := offer.failures.get(roles[selector].source):
             yield Gap(selector, f'not measured: "versions" asks for it, but {why}')
 
 

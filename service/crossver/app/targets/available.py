@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from crossver.app.targets.advice import advised
 from crossver.app.targets.images import Listing, Offer, listing_of
 from crossver.domain.errors import RegistryError
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.targets.releases import Package, Release, releases_of, templates_of
-from crossver.domain.targets.selectors import Selector, select
+from crossver.domain.targets.selectors import Selector, select, with_fixed_latest
+from crossver.domain.targets.sources import Source
 
 Labels: TypeAlias = Callable[[Package], Collection[str]]
 """It returns the versions of a package that its registry has, or raises RegistryError."""
@@ -20,21 +22,22 @@ class Available:
     declared: Listing
     releases: Sequence[Release]
     gaps: Sequence[Gap]
+    sources: Sequence[Source]
 
 
 def available(offer: Offer, on: Sequence[Selector], labels: Labels, retired: Collection[str] = ()) -> Available:
     releases, gaps = releases_for(offer, on, labels, retired)
     if not on:
-        return Available(listing_of(offer, offer.targets), releases, gaps)
+        return Available(listing_of(offer, offer.targets), releases, gaps, offer.sources)
     offered = [*offer.targets, *(release.target for release in releases)]
-    chosen = select(on, offered, unbuilt=offer.unbuilt)
+    chosen = select(with_fixed_latest(on, offer.on_demand), offered, unbuilt=offer.unbuilt)
     gaps += (
-        Gap(str(selector), f"{NOT_MEASURED}: no source offers it", tuple(selector.neighbours(offered)))
+        advised(Gap(str(selector), f"{NOT_MEASURED}: no source offers it", tuple(selector.neighbours(offered))), offer)
         for selector in dict.fromkeys(on)
         if not selector.select(offered, unbuilt=offer.unbuilt)
     )
     declared = listing_of(offer, (target for target in offer.targets if target in chosen))
-    return Available(declared, [release for release in releases if release.target in chosen], gaps)
+    return Available(declared, [release for release in releases if release.target in chosen], gaps, offer.sources)
 
 
 def releases_for(

@@ -71,6 +71,7 @@ def backfill_after_schedule(store: Database, scheduled_run: str, sources: Sequen
         if not (new := records.own_targets(tx) - records.own_targets(tx, run.requested_at)):
             return None
         measured = {record.event.cell.target for record in records.of_run(tx, scheduled_run) if record.event.behaviour}
-        request = request_for_targets(tx, new & measured, offer.built)
+        ordinary = {target for target in new & measured if target.source not in offer.on_demand}
+        request = request_for_targets(tx, ordinary, offer.built)
     options = RunOptions(Trigger.SCHEDULE, shared=True, run=id)
     return request_run(store, request, offer, options) if request else None

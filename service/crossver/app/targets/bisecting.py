@@ -10,6 +10,7 @@ from crossver.app.queries.latest import ResultReader, latest_sections
 from crossver.app.queries.results import Result
 from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Row
+from crossver.app.targets.advice import advised
 from crossver.app.targets.available import Labels, releases_for
 from crossver.app.targets.images import Offer
 from crossver.domain.digests import Digest
@@ -111,6 +112,7 @@ def bisect(
 ) -> Bisection:
     """Searches the versions for the request's one reproducer. `offer_of` must build nothing."""
     request.check()
+    request = request.among(sources)
     releases, gaps = releases_for(offer_of(sources), request.selectors, labels, retired)
     search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of)
     while wanted := search.wanted(every):
@@ -169,11 +171,13 @@ class _Search:
         for selector in self._request.selectors:
             if selector.select(found, unbuilt=self._offer.unbuilt):
                 continue
-            if selector.select(self._offer.targets, unbuilt=self._offer.unbuilt):
+            if replace(selector, on_demand=self._offer.on_demand).select(
+                self._offer.targets, unbuilt=self._offer.unbuilt
+            ):
                 yield Gap(str(selector), f'{NOT_MEASURED}: the header\'s "targets" leaves it out')
             else:
                 near = tuple(selector.neighbours(self._offer.targets))
-                yield Gap(str(selector), f"{NOT_MEASURED}: no source offers it", near)
+                yield advised(Gap(str(selector), f"{NOT_MEASURED}: no source offers it", near), self._offer)
 
     def _reload(self) -> None:
         self._offer = self._offer_of(self._sources)

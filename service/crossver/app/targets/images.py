@@ -8,13 +8,15 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeAlias
 
+from crossver.app.queries.scope import scope_of
 from crossver.app.runner import Runner
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
 from crossver.domain.events import ImageRecorded
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.selectors import Selector, select
-from crossver.domain.targets.sources import Image, Leftover, Source
+from crossver.domain.targets.selectors import Selector, select, with_fixed_latest
+from crossver.domain.targets.sources import Image, Leftover, Source, on_demand_among
+from crossver.domain.text.plurals import counted
 from crossver.store import blobs
 from crossver.store.database import Database
 from crossver.store.events.log import Log, appending
@@ -41,6 +43,10 @@ class Offer:
         return [(source, self.images[source.name]) for source in self.sources if source.name in self.images]
 
     @property
+    def on_demand(self) -> frozenset[str]:
+        return on_demand_among(self.sources)
+
+    @property
     def built(self) -> list[Target]:
         return sorted(target for image in self.images.values() for target in image.targets)
 
@@ -60,10 +66,24 @@ class Listing:
     """The targets are in order. One that has no image is only the series that its source expects."""
     retired: Collection[Target] = ()
     """Their sources no longer offer these targets. They stay in answers, but default runs leave them out."""
+    on_demand: Collection[str] = ()
+    """These are the names of the sources that are kept out of default runs."""
+    earlier_commits: int = 0
+    """This counts the retired commits that are left out, because no selector names a version of theirs."""
+
+    @property
+    def notes(self) -> Iterator[str]:
+        if any(target in self.retired for target in self.images):
+            yield "A retired target stays in answers, but no source offers it now, so runs leave it out."
+        if any(target.source in self.on_demand for target in self.images):
+            yield "A target that is on demand joins a run only when a selector names its source, or only it."
+        if self.earlier_commits:
+            yield f"This leaves out {counted(self.earlier_commits, 'earlier commit')}; a selector of a version has them."
 
 
 def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
-    return Listing({t: offer.images[t.source].digest if t.source in offer.images else None for t in chosen})
+    images = {t: offer.images[t.source].digest if t.source in offer.images else None for t in chosen}
+    return Listing(images, on_demand=offer.on_demand)
 
 
 def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Listing:
@@ -71,8 +91,11 @@ def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: dateti
     with store.read() as tx:
         own_last = sorted(records.last_images(tx, as_of), key=lambda each: not each.imported)
         images = {target: each.event.image for each in own_last for target in each.event.targets}
-        retired = records.retired_targets(tx, as_of)
-    return Listing({target: images[target] for target in (select(on, images) if on else sorted(images))}, retired)
+        retired, on_demand = records.retired_targets(tx, as_of), records.on_demand_sources(tx, as_of)
+        scope = scope_of(tx, on, as_of)
+    chosen = select(scope.on, images) if on else sorted(images)
+    shown = {target: images[target] for target in chosen if target not in scope.hidden}
+    return Listing(shown, retired, on_demand, len(chosen) - len(shown))
 
 
 def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listing:
@@ -86,8 +109,10 @@ def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listi
         if target not in offer.targets
         and (target in recorded.retired or (target in own and (target.source, target.implementation) not in unbuilt))
     }
+    on = with_fixed_latest(on, offer.on_demand)
     offered = listing_of(offer, select(on, offer.targets, unbuilt=offer.unbuilt) if on else offer.targets)
-    return Listing(dict(sorted({**offered.images, **retired}.items())), retired.keys())
+    images = dict(sorted({**offered.images, **retired}.items()))
+    return Listing(images, retired.keys(), offer.on_demand, recorded.earlier_commits)
 
 
 def offer_of(runner: Runner, sources: Sequence[Source]) -> Offer:
@@ -159,18 +184,21 @@ def record_offer(store: Database, offer: Offer) -> None:
 def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_newest: bool = False) -> None:
     """Records the images that the log does not yet have for their sources.
 
-    An image is recorded again if its source's newest record has another declaration, as when an edit was undone.
+    An image is recorded again if its source's newest record has another declaration, as when an edit was undone,
+    or if only `on_demand` has changed.
     Otherwise an older image stays older unless `make_newest` is set, since a run may still use one after a rebuild.
     """
     newest = records.newest_images(log.tx) if any(not image.layer for _, image in pairs) else {}
     for source, image in pairs:
         last = None if image.layer else newest.get(source.name)
-        if last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets):
+        is_newest = last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets)
+        if last and is_newest and last.on_demand == source.on_demand:
             continue
-        if make_newest or (last and not _is_of(last, source)) or not _is_recorded(log, source, image):
+        if make_newest or is_newest or (last and not _is_of(last, source)) or not _is_recorded(log, source, image):
             description = blobs.Blob(image)
             blobs.put(log.tx, description)
-            event = ImageRecorded(image.digest, image.targets, description.digest, image.layer, source.declaration)
+            facts = image.layer, source.declaration, source.on_demand
+            event = ImageRecorded(image.digest, image.targets, description.digest, *facts)
             log.append(event)
             if not image.layer:
                 newest[source.name] = event

@@ -9,7 +9,7 @@ from crossver.domain.plans import Request, own_selectors
 from crossver.domain.reproducers.model import Params
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import resolve
-from crossver.domain.targets.selectors import select
+from crossver.domain.targets.selectors import select, sparing
 from crossver.domain.targets.sources import Roles
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import printable, shortened
@@ -45,7 +45,7 @@ def only_target(request: Request, offered: Collection[Target], unbuilt: Collecti
 def worth_building(request: Request, offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
     """If sources do not declare their versions, they must all be built to find the version that is asked for."""
     undeclared = [target for target in _candidates(request, offered, unbuilt)[1] if target.undeclared]
-    roles = resolve(_versions(request).values(), offered, unbuilt).values()
+    roles = resolve(_versions(request).values(), offered, unbuilt, request.on_demand).values()
     if undeclared and request.on and all(each.low or each.high or each.latest for each in request.on):
         return [*undeclared, *roles]
     return [only_target(request, offered, unbuilt), *roles]
@@ -55,7 +55,7 @@ def only_roles(request: Request, offer: Offer) -> Roles:
     """Returns the versions that `[slurm] versions` names in the one row."""
     sources, roles = {source.name: source for source in offer.sources}, {}
     for role, selector in _versions(request).items():
-        if not (target := resolve([selector], offer.targets, offer.unbuilt).get(selector)):
+        if not (target := resolve([selector], offer.targets, offer.unbuilt, offer.on_demand).get(selector)):
             raise UnknownNameError(f"no source offers {selector}, the version of {role}; declare it in crossver.toml")
         if target.source in offer.failures:
             raise BuildError(offer.failures[target.source])
@@ -73,7 +73,7 @@ def _candidates(
     """Returns the subject's targets, and those of them that the request names."""
     [reproducer] = request.reproducers
     own = [target for target in offered if target.subject == reproducer.script.subject]
-    return own, select(request.on or own_selectors(reproducer), own, unbuilt=unbuilt)
+    return own, select(sparing(request.on or own_selectors(reproducer), request.on_demand), own, unbuilt=unbuilt)
 
 
 def _listed(targets: Collection[Target], among: Collection[Target]) -> str:

@@ -40,7 +40,7 @@ class LocalBackend(StoreBackend):
         self.end_lost_runs()
         self._wiring.runner.check()
         with progress.building() as report:
-            offer = build_for(request.all_targets, self._wiring.runner, sources, report, stop)
+            offer = build_for(request.among(sources).all_targets, self._wiring.runner, sources, report, stop)
         return request_run(self._wiring.store, request, offer, RunOptions(trigger))
 
     def _measure_or_wait(self, run: str, concurrency: int | None, stop: threading.Event) -> None:

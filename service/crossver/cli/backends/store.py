@@ -15,6 +15,7 @@ from crossver.app.queries.questions import ListTargets, Question
 from crossver.app.runs.abandoned import wait_for_sign_of_life
 from crossver.app.runs.finish import cancel_run
 from crossver.app.runs.request import RunOptions, progress_of, request_run
+from crossver.app.targets.advice import with_advice
 from crossver.app.targets.images import Offer, full_listing, shared_offer
 from crossver.app.targets.subjects import check_known
 from crossver.app.worker.reconcile import end_lost_runs, obstacles, reconcile
@@ -60,7 +61,8 @@ class StoreBackend(Backend):
         return self
 
     def renderer(self, question: Question[object]) -> Renderer:
-        return partial(FORMATS[type(question)].printed, question.answer(self._wiring.store))
+        view = with_advice(question.answer(self._wiring.store), self._wiring.store, lambda: self._wiring.sources)
+        return partial(FORMATS[type(question)].printed, view)
 
     def _look_up_subject(self, name: str) -> None:
         check_known(self._wiring.store, lambda: self._wiring.sources, name)

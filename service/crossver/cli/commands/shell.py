@@ -50,7 +50,7 @@ def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple
     reproducer = _reproducer(wiring, name, subject_among(on), fit=fit)
     if reproducer.fitting:
         click.secho(printable(reproducer.fitting.summary), err=True, dim=True)
-    request = Request([reproducer], on, params)
+    request = Request([reproducer], on, params).among(wiring.sources)
     row, terminal = only_row(request), sys.stdin.isatty()
     with stop_on_signals() as stop:
         wiring.runner.check()

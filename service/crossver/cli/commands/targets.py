@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
+from crossver.app.targets.advice import advised
 from crossver.app.targets.images import Offer, build_for, build_into, collect, offer_of
 from crossver.cli import options, progress
 from crossver.cli.backfill import ANY_AGE, backfill, no_backfill, print_offer
@@ -16,9 +17,10 @@ from crossver.cli.options import known_selector, known_selectors
 from crossver.cli.output import print_rendered
 from crossver.cli.signals import stop_on_signals
 from crossver.domain.errors import InputError
+from crossver.domain.outcomes.cells import Gap
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.selectors import Selector, select
-from crossver.domain.targets.sources import CleanupResult
+from crossver.domain.targets.selectors import Selector, select, sparing
+from crossver.domain.targets.sources import CleanupResult, on_demand_among
 from crossver.domain.text.quoting import printable, quoted, visible_lines
 from crossver.domain.text.times import parse_duration
 from crossver.render.exit_codes import ExitCode
@@ -50,21 +52,22 @@ def list_(wiring: Wiring, selectors: tuple[str, ...], format: str) -> None:
 @options.jobs
 @click.pass_obj
 def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> ExitCode:
-    """Build the images of these targets or sources, or of all.
+    """Build the images of these targets or sources, or of all that are not on demand.
 
     The kept reproducers then run on the targets that are new to them. Runs under way keep the images they have.
     """
     declared = wiring.sources
     sources = {source.name for source in declared}.intersection(names)
-    selectors = known_selectors(wiring, (name for name in names if name not in sources))
+    on_demand = on_demand_among(declared)
+    selectors = sparing(known_selectors(wiring, (name for name in names if name not in sources)), on_demand)
     same_name = []
     for name in sources:
         with suppress(InputError):
             same_name.append(known_selector(wiring, name))
 
     def choose(offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
-        selected = select([*selectors, *same_name], offered, unbuilt=unbuilt)
-        return [target for target in offered if not names or target in selected or target.source in sources]
+        selected = select([*selectors, *sparing(same_name, on_demand)], offered, unbuilt=unbuilt)
+        return [t for t in offered if (t in selected or t.source in sources if names else t.source not in on_demand)]
 
     wiring.runner.check()
     with stop_on_signals() as stop, progress.building() as report:
@@ -78,7 +81,7 @@ def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bo
             unmatched = _unmatched(selectors, offer)
     chosen = choose(offer.targets, offer.unbuilt)
     print_offer(offer, chosen)
-    for failure in (*offer.failures.values(), *(f"no source offers {selector}" for selector in unmatched)):
+    for failure in (*offer.failures.values(), *(_not_offered(selector, offer) for selector in unmatched)):
         click.echo(visible_lines(failure), err=True)
     code = backfill(wiring, offer, chosen, jobs, skip=no_backfill, named=bool(names))
     return ExitCode.NOT_MEASURED if offer.failures or unmatched else code
@@ -86,6 +89,10 @@ def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bo
 
 def _unmatched(selectors: list[Selector], offer: Offer) -> list[Selector]:
     return [selector for selector in selectors if not selector.select(offer.targets, unbuilt=offer.unbuilt)]
+
+
+def _not_offered(selector: Selector, offer: Offer) -> str:
+    return f"no source offers {selector}\n  {advised(Gap(str(selector)), offer).next_step}".rstrip()
 
 
 def _duration(context: click.Context, option: click.Parameter, text: str) -> timedelta:

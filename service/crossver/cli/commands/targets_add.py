@@ -45,6 +45,7 @@ _EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 @click.option(
     "--target", "targets", multiple=True, metavar="NAME", help="Only this implementation.  [default: all found]"
 )
+@click.option("--on-demand", flag_value=True, default=None, help="Run on it only when it is asked for by name.")
 @no_backfill
 @options.jobs
 @click.pass_obj
@@ -74,7 +75,7 @@ def add(wiring: Wiring, /, no_backfill: bool, jobs: int | None, **given: Any) ->
         if parts := lacks(target, offer.images[source.name].packages):
             click.echo(f"this build of {target} lacks {', '.join(parts)}; cells that need that get a caveat", err=True)
     click.secho(printable(f"{source.name} is declared in {wiring.settings.config}"), err=True, dim=True)
-    return backfill(wiring, offer, offer.built, jobs, skip=no_backfill)
+    return backfill(wiring, offer, offer.built, jobs, skip=no_backfill or source.on_demand)
 
 
 def _check_setup(setup: str, files: tuple[str, ...]) -> None:

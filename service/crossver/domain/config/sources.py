@@ -40,7 +40,7 @@ def read_sources(document: Value, folder: Path, detecting: str = "") -> tuple[So
         drafts |= {draft.source.name: draft for draft in _derived(entry, subjects)}
     named: set[str] = set()
     for entry in document["source"].entries():
-        entry.allow(("name", *RECIPE_KEYS, "targets", "retired"))
+        entry.allow(("name", *RECIPE_KEYS, "targets", "retired", "on_demand"))
         if (name := _name(entry["name"])) in named:
             entry["name"].refuse(f'two sources are called "{name}"; rename one')
         named.add(name)
@@ -101,7 +101,8 @@ def _draft(entry: Value, known: _Draft | None, subjects: Mapping[str, Subject], 
             'or let "crossver targets add" find out'
         )
     held = tuple(subject for subject in subjects.values() if subject.name in series or not series)
-    return _Draft(replace(source, series=series, subjects=held), known.base, entry["retired"].boolean(), entry["base"])
+    source = replace(source, series=series, subjects=held, on_demand=entry["on_demand"].boolean())
+    return _Draft(source, known.base, entry["retired"].boolean(), entry["base"])
 
 
 def _series(value: Value, subjects: Mapping[str, Subject]) -> dict[str, str]:

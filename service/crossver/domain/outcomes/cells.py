@@ -39,6 +39,13 @@ class Gap:
     selector: str
     reason: str = NOT_MEASURED
     neighbours: tuple[Target, ...] = ()
+    advice: str = ""
+    """This says how to get an answer. It leads up to `command`, if there is one."""
+    command: str = ""
+
+    @property
+    def next_step(self) -> str:
+        return f"{self.advice} {self.command}".rstrip()
 
     @property
     def neighbour_names(self) -> Mapping[Target, str]:

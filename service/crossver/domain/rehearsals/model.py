@@ -48,11 +48,12 @@ class Rehearsal:
     def __str__(self) -> str:
         return f"a rehearsal of {self.site}, from {self.old} to {self.new}"
 
-    def among(self, offered: Collection[Target], unbuilt: Collection[Target]) -> "Rehearsal":
+    def among(self, offered: Collection[Target], unbuilt: Collection[Target], on_demand: frozenset[str]) -> "Rehearsal":
         """Fixes what the selectors stand for, since `slurm@latest` will name another version one day."""
-        named = resolve((self.old, self.new), offered, unbuilt)
+        named = resolve((self.old, self.new), offered, unbuilt, on_demand)
         old, new = named.get(self.old), named.get(self.new)
-        others = (each for each in sorted(offered) if each.subject == SLURM and not each.undeclared)
+        ordinary = sorted(each for each in offered if each.source not in on_demand)
+        others = (each for each in ordinary if each.subject == SLURM and not each.undeclared)
         between = [each for each in others if old and new and old.version < each.version < new.version]
         return replace(self, old_target=old, new_target=new, between=tuple(between))
 

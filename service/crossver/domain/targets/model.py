@@ -1,7 +1,7 @@
 """Subjects, and the targets that implement them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from crossver.domain.targets.versions import ANY, Version
@@ -65,6 +65,11 @@ class Target:
     def selector(self) -> str:
         """The selector that means this target and no other source's build of it."""
         return f"{self}+{self.source}"
+
+    @property
+    def line(self) -> Hashable:
+        """This is the same for all the commits that one source has built, and for no two other targets."""
+        return (self.implementation, self.source) if self.version.commit else self
 
     def __str__(self) -> str:
         return self.implementation if self.undeclared else f"{self.implementation}@{self.version}"

@@ -71,7 +71,8 @@ def templates_of(sources: Sequence[Source], targets: Collection[Target]) -> dict
     `targets` are the sources' targets, as built or else as declared.
     """
     templates: dict[Package, list[SourceTemplate]] = {}
-    for source in sources:
+    # A compiled source's target comes from its tree, whatever packages it has.
+    for source in (each for each in sources if not each.is_compiled):
         for target in sorted(target for target in targets if target.source == source.name):
             if found := _package_giving(target, source):
                 templates.setdefault(found[0], []).append(found[1])
@@ -95,17 +96,22 @@ def releases_of(
             continue
         # What a version needs beside its package is likeliest to be what the one below it needs.
         template = next((template for template in reversed(in_order) if template.version < version), in_order[0])
-        name = f"{package.registry}-{package.implementation}-{str(version).replace('~', '-')}".lower()
-        while name in taken:
-            name += "-other"
-        taken.add(name)
+        taken.add(name := free_name(f"{package.registry}-{package.implementation}-{version}", taken))
         spec = _pinned(package, template.spec, version, versions)
-        source = replace(template.source, name=name, series={package.implementation: str(version)})
+        source = replace(template.source, name=name, series={package.implementation: str(version)}, on_demand=False)
         specs = tuple(spec if each == template.spec else each for each in _specs(source)[package.registry])
         conda, pypi = (_specs(source) | {package.registry: specs}).values()
         subjects = tuple(subject for subject in source.subjects if subject.name == package.implementation)
         releases.append(Release(package, replace(source, conda=conda, pypi=pypi, subjects=subjects)))
     return releases
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    """Makes a source's name of a text that holds a version."""
+    name = wanted.replace("~", "-").lower()
+    while name in taken:
+        name += "-other"
+    return name
 
 
 def add_command(source: Source) -> list[str]:
@@ -124,11 +130,16 @@ def add_command(source: Source) -> list[str]:
         "pypi": source.pypi,
         "file": source.files,
         "setup": [source.setup],
+        "tree": [source.tree],
+        "git": [source.git],
+        "ref": [source.ref],
+        "configure": [source.configure],
+        "patch": source.patches,
         "prefix": [source.prefix],
         "target": list(source.series),
     }
     given = (word for name, values in options.items() for value in values if value for word in (f"--{name}", value))
-    return ["crossver", "targets", "add", source.name, *given]
+    return ["crossver", "targets", "add", source.name, *given, *["--on-demand"] * source.on_demand]
 
 
 def _specs(source: Source) -> dict[Registry, tuple[str, ...]]:

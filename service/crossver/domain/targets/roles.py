@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
@@ -23,9 +23,14 @@ class RoleVersion:
     image: Digest
 
 
-def resolve(selectors: Iterable[str], offered: Collection[Target], unbuilt: Collection[Target]) -> dict[str, Target]:
+def resolve(
+    selectors: Iterable[str],
+    offered: Collection[Target],
+    unbuilt: Collection[Target],
+    on_demand: frozenset[str] = frozenset(),
+) -> dict[str, Target]:
     """Maps each selector to the newest target that it names, and leaves out those that name none."""
-    parsed = {text: parse_selector(text) for text in selectors}
+    parsed = {text: replace(parse_selector(text), on_demand=on_demand) for text in selectors}
     named = {text: each.narrowest(each.select(offered, unbuilt=unbuilt)) for text, each in parsed.items()}
     return {
         text: max(targets, key=lambda target: (not target.undeclared, target.version))

@@ -50,6 +50,12 @@ class Selector:
     strict: bool = False
     latest: bool = False
     source: str | None = None
+    on_demand: frozenset[str] = field(default=frozenset(), compare=False)
+    """It picks the targets of these sources only by their source, or by versions that no other source has."""
+
+    @property
+    def names_versions(self) -> bool:
+        return bool(self.low or self.high)
 
     @property
     def subject(self) -> str:
@@ -61,6 +67,9 @@ class Selector:
     def select(self, targets: Iterable[Target], *, unbuilt: Collection[Target] = ()) -> list[Target]:
         """Returns the targets that it names. An `unbuilt` target has only a series, and is picked if it may match."""
         named = [target for target in targets if self._names(target) and self._spans(target.version, target in unbuilt)]
+        if self.on_demand and not self.source:
+            ordinary = [target for target in named if target.source not in self.on_demand]
+            named = ordinary if ordinary or not self.names_versions else named
         if self.latest:
             newest = {target.implementation: target.version for target in sorted(named)}
             named = [
@@ -81,7 +90,7 @@ class Selector:
         same_implementation = sorted(
             target for target in targets if self.name == target.implementation and not target.undeclared
         )
-        if not self.low and not self.high:
+        if not self.names_versions:
             return []
         if others := [
             target for target in replace(self, source=None).select(same_implementation) if not self._names(target)
@@ -182,6 +191,16 @@ def subject_among(selectors: Iterable[Selector]) -> str | None:
     """Returns the subject that all the selectors name, or None if there is not exactly one."""
     subjects = {selector.subject for selector in selectors}
     return subjects.pop() if len(subjects) == 1 else None
+
+
+def sparing(selectors: Iterable[Selector], on_demand: frozenset[str]) -> list[Selector]:
+    """Returns the selectors as a run reads them, which leaves out these sources unless they are asked for by name."""
+    return [replace(selector, on_demand=on_demand) for selector in selectors]
+
+
+def with_fixed_latest(selectors: Iterable[Selector], on_demand: frozenset[str]) -> list[Selector]:
+    """Returns the selectors as an answer reads them, which includes these sources except in `@latest`."""
+    return [replace(selector, on_demand=on_demand) if selector.latest else selector for selector in selectors]
 
 
 def select(

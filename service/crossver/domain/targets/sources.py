@@ -1,7 +1,7 @@
 """Sources, which are recipes, and their images. Stores keep both; `encoding.py` says how they may gain fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -22,7 +22,7 @@ REMOTE_REPOSITORY = re.compile(r"[^/]+:")
 BUILD_PREFIX = "/opt/crossver/build"
 """A tree is installed here, unless its source has a `prefix`."""
 
-_NOT_THE_RECIPE = ("name", "series", "subjects", "base")
+_NOT_THE_RECIPE = ("name", "series", "subjects", "base", "on_demand")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +98,8 @@ class Source:
     patches: tuple[str, ...] = ()
     build_tools: bool = False
     """Whether this is the image that trees are compiled in. It holds no targets, and no user declares one."""
+    on_demand: bool = False
+    """Whether its targets join a run only when they are asked for by name."""
 
     @property
     def is_compiled(self) -> bool:
@@ -148,6 +150,10 @@ class Source:
     def archive(self) -> str:
         """The path that `image` names, if it names one."""
         return self.image.partition(":")[2] if self.image.startswith(ARCHIVES) else ""
+
+
+def on_demand_among(sources: Iterable[Source]) -> frozenset[str]:
+    return frozenset(source.name for source in sources if source.on_demand)
 
 
 Roles: TypeAlias = Mapping[str, tuple[Source, Target]]

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 
-def table_text(name: str, keys: Mapping[str, str | tuple[str, ...]]) -> str:
+def table_text(name: str, keys: Mapping[str, str | bool | tuple[str, ...]]) -> str:
     """Writes one entry of an array of tables."""
-    values = (string(value) if isinstance(value, str) else array(value) for value in keys.values())
+    values = (array(value) if isinstance(value, tuple) else inline_value(value) for value in keys.values())
     return f"[[{name}]]\n" + "".join(f"{key} = {value}\n" for key, value in zip(keys, values, strict=True))
 
 

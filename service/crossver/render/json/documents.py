@@ -136,7 +136,13 @@ def note_document(note: Note) -> shapes.Note:
 
 def gap_documents(gaps: Iterable[Gap]) -> list[shapes.Gap]:
     return [
-        {"selector": gap.selector, "reason": gap.reason, "neighbours": list(gap.neighbour_names.values())}
+        {
+            "selector": gap.selector,
+            "reason": gap.reason,
+            "neighbours": list(gap.neighbour_names.values()),
+            "advice": gap.next_step or None,
+            "add": gap.command or None,
+        }
         for gap in gaps
     ]
 
@@ -230,6 +236,7 @@ def targets_document(listing: Listing) -> shapes.Targets:
                 "source": t.source,
                 "image": image,
                 "retired": t in listing.retired,
+                "on_demand": t.source in listing.on_demand,
             }
             for t, image in listing.images.items()
         ],

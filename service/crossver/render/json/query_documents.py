@@ -74,7 +74,7 @@ def _row(row: Row, grid: Grid, selectors: Mapping[Target, str]) -> shapes.Row:
         "failed": targets_where(lambda result: result.failures),
         "stale": targets_where(lambda result: result.stale and result.behaviour),
         "erred": targets_where(lambda result: not result.behaviour),
-        "not_measured": [name for target, name in selectors.items() if target not in row.results],
+        "not_measured": [selectors[target] for target in grid.missing_in(row)],
     }
 
 

@@ -142,6 +142,8 @@ class Gap(TypedDict):
     selector: str
     reason: str
     neighbours: list[str]
+    advice: str | None
+    add: str | None
 
 
 class Answer(Paged, Warned):
@@ -444,6 +446,7 @@ class Target(TypedDict):
     source: str
     image: str | None
     retired: bool
+    on_demand: bool
 
 
 class Targets(Paged):

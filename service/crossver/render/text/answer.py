@@ -40,12 +40,17 @@ def layout(answer: Answer) -> Iterator[Block]:
 
 
 def gap_lines(gaps: Iterable[Gap]) -> Iterator[Block]:
+    steps = set[str]()
     for gap in gaps:
         nearest = f"; nearest: {gap.nearest}" if gap.neighbours else ""
-        hint = '. "crossver targets list" shows what "crossver run" can measure' if gap.reason == NOT_MEASURED else ""
+        unexplained = gap.reason == NOT_MEASURED and not gap.advice
+        hint = '. "crossver targets list" shows what "crossver run" can measure' if unexplained else ""
         first, rest = split_message(f"{gap.reason}{nearest}{hint}")
         yield Line([Styled(gap.selector, "yellow", code=True), f": {first}"])
         yield from rest
+        if gap.advice and gap.next_step not in steps:
+            steps.add(gap.next_step)
+            yield Line([f"{gap.advice} ", Styled(gap.command, code=True)] if gap.command else [gap.advice], 1)
 
 
 def fitting_lines(reproducer: Reproducer, *, with_header: bool = False) -> Iterator[Block]:

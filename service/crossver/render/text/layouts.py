@@ -54,15 +54,16 @@ def _grid(grid: Grid) -> Table:
     names = column_names(grid.targets, grid.known)
     kinds = groupby(grid.targets, key=lambda target: target.implementation)
     heading = [names[t] if place else f"{kind} {names[t]}" for kind, same in kinds for place, t in enumerate(same)]
-    return Table([*heading, "reproducer"], [line for row in grid.rows for line in _grid_lines(row, grid.targets)])
+    return Table([*heading, "reproducer"], [line for row in grid.rows for line in _grid_lines(row, grid)])
 
 
-def _grid_lines(row: Row, targets: Sequence[Target]) -> Iterator[list[Span]]:
+def _grid_lines(row: Row, grid: Grid) -> Iterator[list[Span]]:
     """Yields a row's letters and its name, and below the name what each letter stands for."""
-    yield [*(_mark(row, target) for target in targets), f"{_name(row)} ({row.mark})" if row.mark else _name(row)]
+    marks = (_mark(row, t) if t in row.results or t not in grid.optional else "" for t in grid.targets)
+    yield [*marks, f"{_name(row)} ({row.mark})" if row.mark else _name(row)]
     for group in row.groups:
         colour = "red" if group.behaviour.drained else "cyan" if group.index else None
-        yield [*[""] * len(targets), Styled(f"  {group.letter}: {row.caption_of(group)}", colour)]
+        yield [*[""] * len(grid.targets), Styled(f"  {group.letter}: {row.caption_of(group)}", colour)]
 
 
 def _notices(grid: Grid) -> Iterator[Block]:
@@ -108,7 +109,7 @@ def drains(found: Drains) -> Iterator[Block]:
         yield from fitting_lines(row.reproducer)
         yield from map(summary_item, row.groups)
         yield from remarks(row)
-        if missing := [target for target in found.grid.targets if target not in row.results]:
+        if missing := found.grid.missing_in(row):
             yield Item(listed(missing, found.grid.known), Styled(NOT_MEASURED))
     if not found.gaps or found.grid.targets:
         yield Heading(f"{found.summary}.", 2)
@@ -241,10 +242,13 @@ def targets(found: Listing) -> Iterator[Block]:
             str(t),
             t.subject,
             t.source,
-            Styled("retired", "yellow") if t in found.retired else (image or "not built")[:12],
+            Styled("retired", "yellow") if t in found.retired else _image(image, t.source in found.on_demand),
         )
         for t, image in found.images.items()
     ]
     yield Table(("target", "subject", "source", "image"), rows)
-    if any(target in found.retired for target in found.images):
-        yield Heading("A retired target stays in answers, but no source offers it now, so runs leave it out.", 3)
+    yield from (Heading(note, 3) for note in found.notes)
+
+
+def _image(digest: str | None, on_demand: bool) -> str:
+    return (digest or "not built")[:12] + ", on demand" * on_demand

@@ -156,6 +156,22 @@ def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Targe
     }
 
 
+def earlier_commits(tx: Transaction, as_of: datetime | None = None) -> frozenset[Target]:
+    """Returns the targets that were built from git, and whose source has since moved to another commit."""
+    commits = frozenset(target for target in known_targets(tx, as_of) if target.version.commit)
+    return commits and commits & retired_targets(tx, as_of)
+
+
+def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozenset[str]:
+    """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
+    # Every answer asks this, and the field is only written when it is set, so most stores need decode no image.
+    if not tx.execute(at(select(images.c.position)).where(events.c.payload.contains('"on_demand"')).limit(1)).first():
+        return frozenset()
+    own_last = sorted(all_images(tx, as_of), key=lambda each: not each.imported)
+    newest = {target.source: each.event for each in own_last for target in each.event.targets}
+    return frozenset(source for source, event in newest.items() if event.on_demand)
+
+
 def run(tx: Transaction, id: str) -> Run:
     for found in _runs(tx, _RUNS.where(runs.c.id == id)) if id.isprintable() else ():
         return found
