@@ -25,7 +25,7 @@ FROM python
 # newuidmap and newgidmap are left as the only programs that gain a privilege: one capability each, and not root.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        bubblewrap curl debian-archive-keyring libcap2-bin mmdebstrap mount uidmap \
+        bubblewrap curl debian-archive-keyring git libcap2-bin mmdebstrap mount uidmap \
     && rm -rf /var/lib/apt/lists/* \
     && find / -xdev -type f -perm /6000 -exec chmod a-s {} + \
     && setcap cap_setuid=ep /usr/bin/newuidmap cap_setgid=ep /usr/bin/newgidmap

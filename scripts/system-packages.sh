@@ -46,6 +46,7 @@ for_lint() {
 
 for_test() {
     need git has git
+    need dpkg-dev has dpkg-source
     need podman has podman
     need runc has runc
     # Docker's engine, which docker-programs.sh unpacks, needs these and the libraries that podman brings.
