@@ -44,7 +44,7 @@ def test_an_interrupted_search_of_64_commits_resumes_and_names_the_commit_in_10_
 @pytest.mark.real
 @pytest.mark.usefixtures("default_images")
 def test_a_flaky_commit_is_not_trusted(tmp_path):
-    script = 'case $(greet) in m1) od -An -N16 -tx1 /dev/urandom ;; *) greet ;; esac'
+    script = "case $(greet) in m1) od -An -N16 -tx1 /dev/urandom ;; *) greet ;; esac"
     crossver = site(tmp_path, line(numbered("m", 0, 2)), lambda name: f'"{name}"', script)
 
     printed = crossver(*SEARCH, "m0..", code=3).stdout

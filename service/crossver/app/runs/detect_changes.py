@@ -176,9 +176,8 @@ class _ChangeDetector:
         cause = _cause(before, after)
         # A followed branch has another commit every night, so that is no reason to believe in a change.
         is_next_commit = cause is Cause.NEW_VERSION and before.target.line == after.target.line
-        return (is_next_commit or cause in (Cause.HOST, Cause.NOTHING)) and Kind.NEW_DRAIN not in kinds_between(
-            old, new
-        )
+        unexplained = is_next_commit or cause in (Cause.HOST, Cause.NOTHING)
+        return unexplained and Kind.NEW_DRAIN not in kinds_between(old, new)
 
     def _predecessor(self, event: OutcomeRecorded) -> Record | None:
         """Returns what a new target is compared with: an earlier build of its version, or else the version below.

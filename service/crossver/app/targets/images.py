@@ -78,7 +78,7 @@ class Listing:
         if any(target.source in self.on_demand for target in self.images):
             yield "A target that is on demand joins a run only when a selector names its source, or only it."
         if self.earlier_commits:
-            yield f"This leaves out {counted(self.earlier_commits, 'earlier commit')}; a selector of a version has them."
+            yield f"This leaves out {counted(self.earlier_commits, 'earlier commit')}; name a version to see them."
 
 
 def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:

@@ -107,10 +107,9 @@ def _bisect_commits(wiring: Wiring, question: CommitQuestion, commits: str, jobs
 
             failed = FailedBuilds(folder / f"failed-builds-{question.source_at('').digest[:16]}")
             complete = partial(own.backend.complete, concurrency=jobs, stop=stop)
+            trials = Trials(question, own.store, own.runner, failed, build, complete, say, stop)
             try:
-                found = Trials(question, own.store, own.runner, failed, build, complete, say, stop).bisect(
-                    history, ends
-                )
+                found = trials.bisect(history, ends)
             except StoppedError:
                 raise StoppedError("stopped; the same command resumes the search") from None
             print_rendered(laid_out(commit_bisect.document, commit_bisect.layout).printed(found, format))

@@ -15,7 +15,7 @@ from tests.workers.images.compiling.programs import SUBJECT, greetings, home, pr
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("default_images")]
 
 ODD = "-a b:c $(touch made) 'd\" é*"
-PATCH = "--- a/greet.c\n+++ b/greet.c\n@@ -1,2 +1,3 @@\n #include <stdio.h>\n+#define END \"!\"\n int main(int count, char **words) {\n"  # noqa: E501
+PATCH = '--- a/greet.c\n+++ b/greet.c\n@@ -1,2 +1,3 @@\n #include <stdio.h>\n+#define END "!"\n int main(int count, char **words) {\n'  # noqa: E501
 
 
 def test_a_folder_is_built_with_its_patch_and_arguments_and_again_when_it_changes(tmp_path):
@@ -51,7 +51,7 @@ def test_an_archive_with_a_configure_script_is_built(tmp_path, form):
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        (program("no_such_name"), "greet.c:3:36: error: ‘no_such_name’ undeclared"),  # noqa: RUF001
+        (program("no_such_name"), "greet.c:3:36: error: ‘no_such_name’ undeclared"),
         ({"README": ""}, "has no configure, configure.ac, Cargo.toml or Makefile"),
         ({"Makefile": "install:\n\tmkdir -p $(PREFIX)/bin\n"}, "installs no Slurm or coreutils"),
     ],

@@ -117,7 +117,7 @@ def omitted_tools(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 
 
 def is_incomplete(target: Target, packages: Mapping[str, str]) -> bool:
-    """Tells whether the target is a GNU coreutils without the libraries for ACLs and attributes, as conda-forge's is."""
+    """Tells whether the target is a GNU coreutils without the libraries for ACLs and attributes."""
     if target.implementation != "gnu" or is_compiled(target, packages):
         return bool({"acl", "xattr"}.intersection(lacks(target, packages)))
     return "conda:coreutils" in packages and "conda:libacl" not in packages

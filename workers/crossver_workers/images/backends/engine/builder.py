@@ -118,9 +118,8 @@ class EngineBuilder:
         options += self._network if step.network else ["--network=none"]
         if step.mount:
             source = f"source={step.mount}".replace('"', '""')
-            options.append(
-                f'--mount=type=bind,"{source}",target={MOUNT_POINT}{"" if step.writes_mount else ",readonly"}'
-            )
+            access = "" if step.writes_mount else ",readonly"
+            options.append(f'--mount=type=bind,"{source}",target={MOUNT_POINT}{access}')
         return [*options, *(owners.options(self._ids) if self._ids else ())]
 
     def _committed(self, container: str, on_line: OnLine) -> EngineTree:
