@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +40,16 @@ class Repository:
 
     def revision_of(self, commit: str) -> str:
         """Returns what a commit adds to a version. It counts the ancestors, so versions sort in history's order."""
+        if self.git("rev-parse", "--is-shallow-repository") == "true":
+            remedy = 'run "git fetch --unshallow" there, or build its folder as a "tree"'
+            raise BuildError(f"{printable(self.name)} is a shallow clone, so its commits have no order; {remedy}")
         return f"r{self.git('rev-list', '--count', commit)}.g{commit[:7]}"
+
+    def write_tar(self, commit: str, path: Path) -> None:
+        """Writes all the commit's files. Attributes could drop or rewrite some, so git is made to find none."""
+        with tempfile.TemporaryDirectory() as empty:
+            options = "--worktree-attributes", "--format=tar", "--prefix=tree/", f"--output={path}"
+            self.git(f"--work-tree={empty}", "archive", *options, commit, GIT_INDEX_FILE=f"{empty}/absent")
 
     def described(self, commit: str) -> Commit:
         return self._listed("--max-count=1", commit)[0]
@@ -63,7 +74,7 @@ class Repository:
         found = zip(fields[1::4], fields[2::4], fields[3::4], strict=True)
         return [Commit(id, subject, tuple(parents.split())) for id, subject, parents in found]
 
-    def git(self, *words: str) -> str:
+    def git(self, *words: str, **variables: str) -> str:
         """Runs git in the repository, and returns what it printed."""
         environment = {name: value for name, value in os.environ.items() if name not in _NAMES_ANOTHER_REPOSITORY}
         # Without the ceiling, a folder that is no repository would stand for the one around it.
@@ -72,7 +83,7 @@ class Repository:
         try:
             process = subprocess.Popen(
                 argv,
-                env=environment,
+                env=environment | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=pipe,
                 stderr=pipe,
@@ -111,6 +122,8 @@ def open_repository(name: str, cache: Path, stop: threading.Event) -> Repository
         copy.folder.mkdir(exist_ok=True)
         copy.git("init", "--bare")
         copy.git("symbolic-ref", "HEAD", "refs/default")
-        refs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/default")
-        copy.git("fetch", "--quiet", "--prune", "--", name, *refs)
+        copy.git("fetch", "--quiet", "--prune", "--", name, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        copy.git("update-ref", "-d", "refs/default")
+        with suppress(BuildError):  # The remote's HEAD may name a branch that it does not have.
+            copy.git("fetch", "--quiet", "--", name, "HEAD:refs/default")
     return copy

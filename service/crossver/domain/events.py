@@ -90,6 +90,8 @@ class ImageRecorded:
     """The source's `declaration` when the image was recorded, which shows whether the source was edited since."""
     on_demand: bool = False
     """Whether the source was kept out of default runs. Answers learn it from here, since they need no crossver.toml."""
+    code: str = ""
+    """The digest of the source code that was compiled into the image, if any."""
 
 
 @always_encoded("gaps", "deadline", "schedule", "slot")

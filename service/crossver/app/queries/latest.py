@@ -56,7 +56,8 @@ def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer
 
 
 def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
-    reader = ResultReader(tx, as_of)
+    edited = records.images_of_edited_code(tx, as_of)
+    reader = ResultReader(tx, as_of, stale_images=edited)
     positions = records.latest_positions(tx, [reproducer.id for reproducer in reproducers], as_of)
     # Positions mean the same in any copy of a store that has the same event at the last of them.
     store = store_id(tx)
@@ -67,7 +68,7 @@ def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: d
         own = positions.get(reproducer.id, ())
         remarks_key = reader.remarks_key(reproducer.id)
         definition = reproducer.id, reproducer.text, reproducer.script.revision, reproducer.fitting
-        return definition, store, own, own and ids[own[-1]], targets, reader.masking, remarks_key
+        return definition, store, own, own and ids[own[-1]], targets, edited, reader.masking, remarks_key
 
     keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}
     sections = _cached(keys)
@@ -94,8 +95,14 @@ def _cached(keys: Mapping[str, Hashable]) -> dict[str, Section]:
 class ResultReader:
     """Turns records into results, adding the retractions, disagreements and notes that apply to their cells."""
 
-    def __init__(self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None) -> None:
-        self._tx, self._as_of = tx, as_of
+    def __init__(
+        self,
+        tx: Transaction,
+        as_of: datetime | None,
+        flaky_at: datetime | None = None,
+        stale_images: Collection[str] = (),
+    ) -> None:
+        self._tx, self._as_of, self._stale_images = tx, as_of, stale_images
         self.measurements = MeasurementReader(tx)
         self._latest_rows: dict[Hashable, dict[RowKey, Sequence[Measurement]]] = {}
         self.known = frozenset(records.known_targets(tx, as_of))
@@ -185,11 +192,12 @@ class ResultReader:
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         behaviour = self._behaviour(event.behaviour) if event.behaviour else None
         departure = self._departures.get(reproducer.id)
+        was_edited = event.revision != reproducer.script.revision or event.image in self._stale_images
         return Result(
             self.titled(reproducer),
             shown,
             behaviour,
-            stale=event.revision != reproducer.script.revision and event.status is not Status.REDACTED,
+            stale=was_edited and event.status is not Status.REDACTED,
             others=tuple(self._behaviour(d) for d in dict.fromkeys(digests) if d and d != event.behaviour),
             erred=past[-1] if past[-1] is not shown and past[-1].event.status is Status.ERROR else None,
             notes=self._notes.get((row, event.behaviour), ()),

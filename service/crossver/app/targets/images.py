@@ -13,6 +13,7 @@ from crossver.app.runner import Runner
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
 from crossver.domain.events import ImageRecorded
+from crossver.domain.targets.compiled import CODE
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select, with_fixed_latest
 from crossver.domain.targets.sources import Image, Leftover, Source, on_demand_among
@@ -185,7 +186,7 @@ def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_new
     """Records the images that the log does not yet have for their sources.
 
     An image is recorded again if its source's newest record has another declaration, as when an edit was undone,
-    or if only `on_demand` has changed.
+    or other source code, or if only `on_demand` has changed.
     Otherwise an older image stays older unless `make_newest` is set, since a run may still use one after a rebuild.
     """
     newest = records.newest_images(log.tx) if any(not image.layer for _, image in pairs) else {}
@@ -194,10 +195,12 @@ def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_new
         is_newest = last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets)
         if last and is_newest and last.on_demand == source.on_demand:
             continue
-        if make_newest or is_newest or (last and not _is_of(last, source)) or not _is_recorded(log, source, image):
+        code = image.packages.get(CODE, "")
+        was_edited = last and (not _is_of(last, source) or last.code != code)
+        if make_newest or is_newest or was_edited or not _is_recorded(log, source, image):
             description = blobs.Blob(image)
             blobs.put(log.tx, description)
-            facts = image.layer, source.declaration, source.on_demand
+            facts = image.layer, source.declaration, source.on_demand, code
             event = ImageRecorded(image.digest, image.targets, description.digest, *facts)
             log.append(event)
             if not image.layer:

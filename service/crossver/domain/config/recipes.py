@@ -74,9 +74,13 @@ def _with_source_code(entry: Value, source: Source, folder: Path) -> Source:
         if entry[key] and not read.is_compiled:
             entry[key].refuse(f'"{key}" applies to source code; name that in "tree" or "git", or remove this')
     try:
-        shlex.split(read.configure)
+        arguments = shlex.split(read.configure)
     except ValueError as error:
         entry["configure"].refuse(f'"configure" cannot be split into arguments: {str(error).lower()}')
+    if any(re.match(r"(--prefix|--root|prefix)(=|$)", each, re.IGNORECASE) for each in arguments):
+        entry["configure"].refuse(
+            'crossver must know where the code is installed; move that from "configure" to "prefix"'
+        )
     return read
 
 

@@ -6,6 +6,8 @@ from crossver.domain.targets.model import Target
 
 COMPILED = "compiled:"
 """Followed by an implementation, this names the entry that holds the version which crossver compiled."""
+CODE = "source-code"
+"""This names the entry that holds a digest of the compiled code, its patches and its arguments."""
 LACKS = "lacks:"
 """Followed by an implementation, this names the entry that lists the optional parts which its build lacks."""
 

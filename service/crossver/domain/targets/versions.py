@@ -29,7 +29,7 @@ class Version:
     A build from git adds the count of its commit's ancestors, and the commit's id: 24.11.5.r1234.g1a2b3c4.
     """
 
-    __slots__ = ("_components", "_hash", "_text", "commit", "order")
+    __slots__ = ("_components", "_hash", "_text", "commit", "order", "reported")
 
     def __init__(self, text: str) -> None:
         if len(text) > 64 or not (text == ANY or _FORM.fullmatch(text)):
@@ -38,9 +38,10 @@ class Version:
         found = _OF_A_COMMIT.fullmatch(text)
         self.commit: str = (found["commit"] or "") if found else ""
         """The abbreviated id of the commit. It is empty unless this is the version of a build from git."""
-        reported = _PACKAGE_RELEASE.sub("-", found["reported"] if found else text)
+        self.reported: str = found["reported"] if found else text
+        """This is what the binary prints, without what a commit adds."""
         self._components = (
-            *map(_rank, _COMPONENT.findall(reported)),
+            *map(_rank, _COMPONENT.findall(_PACKAGE_RELEASE.sub("-", self.reported))),
             *([(_COMMIT, int(found["ancestors"]), "")] if found else []),
             *([(_COMMIT, 0, self.commit)] if self.commit else []),
         )

@@ -164,12 +164,25 @@ def earlier_commits(tx: Transaction, as_of: datetime | None = None) -> frozenset
 
 def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozenset[str]:
     """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
-    # Every answer asks this, and the field is only written when it is set, so most stores need decode no image.
-    if not tx.execute(at(select(images.c.position)).where(events.c.payload.contains('"on_demand"')).limit(1)).first():
+    if not _images_with(tx, "on_demand", as_of):
         return frozenset()
     own_last = sorted(all_images(tx, as_of), key=lambda each: not each.imported)
     newest = {target.source: each.event for each in own_last for target in each.event.targets}
     return frozenset(source for source, event in newest.items() if event.on_demand)
+
+
+def images_of_edited_code(tx: Transaction, as_of: datetime | None = None) -> frozenset[Digest]:
+    """Returns the images, layers included, whose target has since been compiled from other code."""
+    own_last = [each.event for each in sorted(_images_with(tx, "code", as_of), key=lambda each: not each.imported)]
+    newest = {target: event.code for event in own_last if not event.layer for target in event.targets}
+    return frozenset(e.image for e in own_last for target in e.targets if newest.get(target, e.code) != e.code)
+
+
+def _images_with(tx: Transaction, field: str, as_of: datetime | None) -> list[Recorded[ImageRecorded]]:
+    """A field is only written when it is set. So most stores decode no image here, though every answer asks."""
+    query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
+    found = tx.execute(query.where(events.c.payload.contains(f'"{field}":')).order_by(*OLDEST_FIRST))
+    return [recorded(row, ImageRecorded) for row in found]
 
 
 def run(tx: Transaction, id: str) -> Run:

@@ -8,7 +8,6 @@ import tarfile
 
 import pytest
 
-from tests.support.commands import Crossver
 from tests.support.histories import line, write_history
 from tests.workers.images.compiling.programs import SUBJECT, greetings, home, program, write_tree
 
@@ -28,8 +27,11 @@ def test_a_folder_is_built_with_its_patch_and_arguments_and_again_when_it_change
     assert "compiling" in added.stderr
     assert greetings(crossver) == [("greet@1.0", "two words!\n")]
     assert sorted(path.name for path in tree.iterdir()) == ["Makefile", "greet.c"]
-    write_tree(tree, program('WORD "," END'))
-    assert greetings(crossver) == [("greet@1.0", "two words,!\n")]
+    crossver("run", crossver.write("kept.sh", "greet", 'subject = "greet"'))
+    for greeting, printed, stale in [('WORD "," END', "two words,!\n", True), ("WORD END", "two words!\n", False)]:
+        write_tree(tree, program(greeting))
+        assert greetings(crossver) == [("greet@1.0", printed)]
+        assert [cell["stale"] for cell in crossver.json("show", "kept", code=3 * stale)["cells"]] == [stale]
     write_tree(tree, program("no_such_name"))
     [gap] = crossver.json("ask", "greet", "--on", "greet", code=3)["gaps"]
     assert "no_such_name" in gap["reason"]
@@ -122,7 +124,7 @@ def test_commits_that_print_one_version_are_targets_and_a_source_follows_its_bra
 
 
 def test_a_machine_that_lacks_the_code_says_so(tmp_path):
-    crossver: Crossver = home(tmp_path, '[[source]]\nname = "mine"\ntree = "elsewhere.tar"\ntargets = "greet"\n')
+    crossver = home(tmp_path, '[[source]]\nname = "mine"\ntree = "elsewhere.tar"\ntargets = "greet"\n')
 
     [gap] = crossver.json("ask", "greet", "--on", "greet", code=3)["gaps"]
 

@@ -31,7 +31,7 @@ def build(context: BuildContext, builder: Builder) -> Built:
     with context.log.open("w", encoding="utf-8", buffering=1) as file:
         steps = Steps(context, file)
         filled = _fill(builder, steps)
-        revision = compile_source(filled) if source.is_compiled else ""
+        code = compile_source(filled) if source.is_compiled else None
         whole, environment = filled.tree, filled.environment
 
         steps.announce("laying out the targets")
@@ -46,10 +46,10 @@ def build(context: BuildContext, builder: Builder) -> Built:
         steps.announce("reading versions")
         versions = {name: _version(name, tree.root, context) for name, tree in trees.items()}
         packages = inventory.packages
-        if source.is_compiled:
+        if code:
             laid_out = [tree for tree in trees.values() if tree is not whole]
-            packages = {**packages, **records.record(versions, revision, [whole, *laid_out], steps)}
-        packages = {**packages, **records.lacks_of(trees, packages, environment, steps)}
+            packages = {**packages, **records.record(versions, code, [whole, *laid_out], steps)}
+        lacks = records.lacks_of(trees, packages, environment, steps)
         targets = sorted(
             Target(name, records.with_commit(name, versions[name], packages), source.name) for name in trees
         )
@@ -64,7 +64,7 @@ def build(context: BuildContext, builder: Builder) -> Built:
             builder.finish(on_line)
     made_of = [source.digest, recipe.layout(), filled.contents, inventory.architecture, packages]
     digest = digest_of(canonical([*made_of, list(map(str, targets))]))
-    image = Image(digest, source.name, inventory.architecture, tuple(targets), packages)
+    image = Image(digest, source.name, inventory.architecture, tuple(targets), {**packages, **lacks})
     return Built(image, context.folder, whole.root, roots)
 
 

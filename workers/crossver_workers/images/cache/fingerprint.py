@@ -3,7 +3,8 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from crossver.domain.digests import Digest, canonical, digest_of
@@ -13,35 +14,51 @@ from crossver_workers.git_repositories import Repository
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.cache.staging import MARKER
 
+_GONE = "gone"
 _HOME_FILES = re.compile(r"crossver\.toml|config\.lock|store\.db([.-].*)?")
 
 
 def inputs_match(built: Built, source: Source) -> bool:
     """Checks each source in the chain separately, so that one whose files are gone hides no change in another's."""
     made_from = zip(source.chain, (built.inputs, *built.base_inputs), strict=False)
-    return all(fingerprint(each) in (None, then) for each, then in made_from)
+    return all(_matches(fingerprint(each), then) for each, then in made_from)
 
 
-def fingerprint(source: Source) -> Digest | None:
+def _matches(now: str | None, then: str | None) -> bool:
+    pairs = zip_longest(now.split(), (then or "").split()) if now else ()
+    return all(part in (_GONE, before) for part, before in pairs)
+
+
+def fingerprint(source: Source) -> str | None:
     """Digests the files' names, sizes and times. Returns None if one is gone, since an image outlives its inputs.
 
     A root file system and a Containerfile's folder are not searched, because that is too slow before each command.
     For the same reason, a remote repository is not asked whether its ref has moved.
     """
+    if source.is_compiled:
+        # Each path has a word of its own, so that a deleted archive hides no change in a patch.
+        return " ".join(_of_code(source, path) for path in source.code_paths)
     try:
-        commit = [_commit(source)] if source.git in source.code_paths else []
-        code = [
-            entry for name in (source.tree, *source.patches) if name for entry in _entries(Path(name), is_source_code)
-        ]
         debs = sorted(Path(source.debs).glob("*.deb")) if source.debs else []
         files = [entry for name in source.files for entry in _entries(Path(name))]
         named = [Path(name) for name in (source.archive, source.rootfs, source.containerfile) if name]
-        stats = [(os.fsencode(path).hex(), path.stat()) for path in (*named, *debs, *files, *code)]
+        return None if source.debs and not debs else _of_files([*named, *debs, *files])
+    except OSError:
+        return None
+
+
+def _of_code(source: Source, path: str) -> str:
+    try:
+        if path == source.git:
+            return Repository(path, Path(path), threading.Event()).commit_of(source.ref)
+        return _of_files(_entries(Path(path), is_source_code))
     except (OSError, BuildError):
-        return None
-    if source.debs and not debs:
-        return None
-    return digest_of(canonical([*((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats), *commit]))
+        return _GONE
+
+
+def _of_files(paths: Iterable[Path]) -> Digest:
+    stats = ((os.fsencode(path).hex(), path.stat()) for path in paths)
+    return digest_of(canonical([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]))
 
 
 def is_source_code(path: Path) -> bool:
@@ -49,10 +66,6 @@ def is_source_code(path: Path) -> bool:
     if path.name == ".git" or (path.name == "target" and (path / "CACHEDIR.TAG").exists()):
         return False
     return path.is_file() or path.is_dir() or path.is_symlink()
-
-
-def _commit(source: Source) -> str:
-    return Repository(source.git, Path(source.git), threading.Event()).commit_of(source.ref)
 
 
 def _entries(path: Path, searched: Callable[[Path], bool] = Path.is_dir) -> Iterator[Path]:

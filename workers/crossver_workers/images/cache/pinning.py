@@ -103,12 +103,13 @@ class PinnedGenerations:
     def _fresh(self, source: Source, report: Report, stop: threading.Event, since: datetime | None) -> Built:
         """Falls back to the old image if the rebuild fails, because a run on yesterday's image is better than none.
 
-        A compiled source does not, because its old image would answer for code that has since changed.
+        A source with compiled code does not, because its old image would answer for code that has since changed.
         """
         try:
             built = self._cache.ensure(source, report, stop, since)
         except BuildError as error:
-            if source.is_compiled or not (old := self._cache.find(source) or self._cache.last_built(source)):
+            is_compiled = any(each.is_compiled for each in source.chain)
+            if is_compiled or not (old := self._cache.find(source) or self._cache.last_built(source)):
                 raise
             logger.warning("%s could not be rebuilt, so its old image is used: %s", source.name, error)
             return old

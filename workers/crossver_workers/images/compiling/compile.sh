@@ -113,6 +113,7 @@ remove_packaged_slurm() {
     packaged=$(dpkg-query --show --showformat='${source:Package} ${Package}\n' 2>/dev/null | sed -n 's/^slurm[^ ]* //p')
     # shellcheck disable=SC2086
     [ -z "$packaged" ] || with_apt remove $packaged
+    ! has slurmctld || fail "its base has another Slurm, in $(command -v slurmctld); build on a base without one"
 }
 
 echo '== unpacking the source'

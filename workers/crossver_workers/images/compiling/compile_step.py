@@ -14,8 +14,7 @@ from crossver_workers.images.cache.staging import COMPILER_CACHE
 from crossver_workers.images.compiling import source_code
 
 
-def compile_source(adding: Adding) -> str:
-    """Installs the source's code in the tree. Returns what its commit adds to a version, or "" if it is no commit."""
+def compile_source(adding: Adding) -> source_code.SourceCode:
     context = adding.steps.context
     source, prefix = context.source, context.source.prefix or BUILD_PREFIX
     assert context.base
@@ -31,9 +30,8 @@ def compile_source(adding: Adding) -> str:
                 explain=BuildLog.compiler_error,
                 output=output,
             )
-    adding.contents.append(code.digest)
     adding.environment = adding.environment.with_prefix(prefix)
-    return code.revision
+    return code
 
 
 @contextmanager

@@ -20,7 +20,7 @@ fi
 
 slurmd=$(command -v slurmd)
 # A distribution splits its Slurm into packages, which the package list shows. It may keep its plugins elsewhere too.
-case $slurmd in /usr/sbin/* | /usr/bin/*) exit ;; esac
+grep -q '^compiled:slurm ' /opt/crossver/compiled || case $slurmd in /usr/sbin/* | /usr/bin/*) exit ;; esac
 has_plugin select_linear || exit
 libraries_of "$slurmd" | grep -q libhwloc || echo hwloc
 has_plugin auth_munge || echo munge

@@ -2,23 +2,25 @@
 
 from collections.abc import Mapping
 
+from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import BuildError
-from crossver.domain.targets.compiled import COMPILED, LACKS
+from crossver.domain.targets.compiled import CODE, COMPILED, LACKS
 from crossver.domain.targets.model import SLURM
 from crossver.domain.targets.versions import Version
 from crossver_workers.images.backends.builder import Tree
 from crossver_workers.images.building.environments import Environment
 from crossver_workers.images.building.steps import Steps
+from crossver_workers.images.compiling.source_code import SourceCode
 
 
-def record(versions: Mapping[str, Version], revision: str, trees: list[Tree], steps: Steps) -> dict[str, str]:
+def record(versions: Mapping[str, Version], code: SourceCode, trees: list[Tree], steps: Steps) -> dict[str, str]:
     """Writes the compiled targets' versions into the trees, where an export or a later source's build finds them.
 
     Returns them as entries of the package list.
     """
-    entries = {
-        COMPILED + name: f"{version}.{revision}" if revision else str(version) for name, version in versions.items()
-    }
+    suffix = f".{code.revision}" if code.revision else ""
+    entries = {COMPILED + name: f"{version}{suffix}" for name, version in versions.items()}
+    entries[CODE] = digest_of(canonical([code.digest, steps.context.source.configure]))[:16]
     for tree in trees:
         steps.run_script(tree, "compiling/record.sh", [f"{name} {version}" for name, version in entries.items()])
     return entries

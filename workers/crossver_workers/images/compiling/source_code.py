@@ -37,7 +37,7 @@ def copy_into(mount: Path, context: BuildContext) -> SourceCode:
     patches = mounts.digest_of_folder(mount)
     repository = open_repository(source.git, context.cache, context.stop)
     commit = repository.commit_of(source.ref)
-    repository.git("archive", "--format=tar", "--prefix=tree/", f"--output={mount / 'source'}", commit)
+    repository.write_tar(commit, mount / "source")
     return SourceCode(digest_of(canonical([commit, patches])), repository.revision_of(commit))
 
 

@@ -45,7 +45,7 @@ def cluster_variables(cluster: Cluster) -> list[str]:
 
 
 def placement_variables(placement: Placement) -> list[str]:
-    versions = {str(number): target.version for number, target in enumerate(placement.images.values(), 1)}
+    versions = {str(number): each.version.reported for number, each in enumerate(placement.images.values(), 1)}
     return [f"IS_MIXED={int(bool(versions))}", _table("IMAGE_OF", placement.numbers), _table("VERSION_OF", versions)]
 
 
