@@ -166,7 +166,7 @@ def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozens
     """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
     if not _images_with(tx, "on_demand", as_of):
         return frozenset()
-    own_last = sorted(all_images(tx, as_of), key=lambda each: not each.imported)
+    own_last = sorted(last_images(tx, as_of), key=lambda each: not each.imported)
     newest = {target.source: each.event for each in own_last for target in each.event.targets}
     return frozenset(source for source, event in newest.items() if event.on_demand)
 
