@@ -49,7 +49,8 @@ class Repository:
         """Writes all the commit's files. Attributes could drop or rewrite some, so git is made to find none."""
         with tempfile.TemporaryDirectory() as empty:
             options = "--worktree-attributes", "--format=tar", "--prefix=tree/", f"--output={path}"
-            self.git(f"--work-tree={empty}", "archive", *options, commit, GIT_INDEX_FILE=f"{empty}/absent")
+            place = "-C", empty, f"--git-dir={self.git('rev-parse', '--absolute-git-dir')}"
+            self.git(*place, "archive", *options, commit, GIT_INDEX_FILE=f"{empty}/absent")
 
     def described(self, commit: str) -> Commit:
         return self._listed("--max-count=1", commit)[0]

@@ -21,7 +21,8 @@ LOOK = """\
 # subject = "coreutils"
 # user = "root"
 # ///
-ls --version; greet; echo "$PATH $LIBRARY_PATH"; ls /bin /usr/bin /etc/munge; stat -c '%n %a %u:%g %h %s %Y' /private/*
+ls --version; greet; echo "$PATH $LIBRARY_PATH"; ls /bin /usr/bin /etc/munge; stat -c '%n %a %u:%g %s %Y' /private/*
+[ /private/twin -ef /private/é* ] && echo linked
 """
 
 
@@ -65,7 +66,8 @@ def test_the_printed_command_adds_the_same_target_and_no_other_to_an_empty_cache
     assert [each["target"] for each in other.json("targets", "list")["targets"]] == ["gnu@9.1"]
     _, stdout, _, packages = original = seen_by(maker)
     assert GREETING in stdout
-    assert "/private/twin 600 9:10 2 6" in stdout
+    assert "/private/twin 600 9:10 6" in stdout
+    assert stdout.endswith("linked\n")
     assert packages == {"conda:coreutils": "9.1-0"}
     assert seen_by(other) == original
     with tarfile.open(other.folder / ODD) as archive:

@@ -16,7 +16,7 @@ from tests.workers.images.export.prefixed import GREETING, prefixed_image
 
 pytestmark = pytest.mark.real
 
-LOOK = "ls --version | head -n 1; greet; stat -c '%a %u:%g %h' /private /private/twin; ls /bin/arch /bin/sh"
+LOOK = "ls --version | head -n 1; greet; stat -c '%a %u:%g' /private /private/twin; ls /bin/arch /bin/sh"
 
 
 @pytest.fixture(params=["podman", "dockerd"])
@@ -44,4 +44,4 @@ def test_an_engine_loads_and_runs_what_was_exported_from_it(engine, default_imag
     said = engine.ask("run", "--rm", "--network=none", *engine.run_options, name, "sh", "-c", LOOK)
     engine.ask("rmi", name)
 
-    assert said == f"ls (GNU coreutils) 9.1\n{GREETING}\n700 7:8 2\n600 9:10 2\n/bin/arch\n/bin/sh"
+    assert said == f"ls (GNU coreutils) 9.1\n{GREETING}\n700 7:8\n600 9:10\n/bin/arch\n/bin/sh"

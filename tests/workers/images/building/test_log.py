@@ -56,3 +56,12 @@ def test_a_password_is_neither_kept_nor_shown(address):
     cause, kept, _ = heard(f"E: Unsupported proxy configured: {address}")
     assert "secret" not in cause + kept
     assert "Unsupported proxy" in cause
+
+
+def test_compiled_files_are_counted_and_the_compilers_first_error_is_the_cause():
+    log = BuildLog(io.StringIO(), (phrases := []).append)
+    error = ["a.c:3:1: error: expected ';'", "    3 | }", "      | ^", "b.c:9:2: error: another"]
+    for line in ("conftest.c:1:1: error: tried", "== compiling", "  CC       a.lo", *error, *["make: leaving"] * 20):
+        log.on_line(line)
+    assert phrases == ["compiling", "compiling, at file 1"]
+    assert log.compiler_error().splitlines()[0] == "  a.c:3:1: error: expected ';'"

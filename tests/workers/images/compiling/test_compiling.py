@@ -22,9 +22,8 @@ def test_a_folder_is_built_with_its_patch_and_arguments_and_again_when_it_change
     (tmp_path / f"{ODD}.patch").write_text(PATCH)
     flags = shlex.quote("FLAGS=-DWORD='\"two words\"'")
 
-    added = crossver("targets", "add", "mine", f"--tree={ODD}", f"--patch={ODD}.patch", "--configure", flags)
+    crossver("targets", "add", "mine", f"--tree={ODD}", f"--patch={ODD}.patch", "--configure", flags)
 
-    assert "compiling" in added.stderr
     assert greetings(crossver) == [("greet@1.0", "two words!\n")]
     assert sorted(path.name for path in tree.iterdir()) == ["Makefile", "greet.c"]
     crossver("run", crossver.write("kept.sh", "greet", 'subject = "greet"'))
@@ -87,8 +86,9 @@ def test_an_archive_cannot_write_outside_its_build(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
-        ("slurmd", 'unset HWLOC_SYNTHETIC; exec {real} "$@"', "It needs hwloc"),
-        ("slurmctld", '[ "$1" = -V ] || exit 1; exec {real} "$@"', "does not boot"),
+        # A cell chooses its cgroup plugin by looking for this text in slurmd.
+        ("slurmd", 'unset HWLOC_SYNTHETIC; exec {real} "$@" # cgroup/v1', "It needs hwloc"),
+        ("slurmctld", '[ "$1" = -V ] && exec {real} -V; echo "fatal: why" >&2', "does not boot:\n  fatal: why"),
     ],
 )
 def test_a_slurm_that_would_give_wrong_answers_is_not_published(tmp_path, name, text, said):
@@ -112,12 +112,11 @@ def test_commits_that_print_one_version_are_targets_and_a_source_follows_its_bra
     names = [f"greet@1.0.r{count}.g{id}" for count, id in enumerate(ids, 1)]
     git("branch", "followed", "first")
     crossver = home(tmp_path)
-    crossver("targets", "add", "a-tag", "--git", repository, "--ref", odd)
-    crossver("targets", "add", "branch", "--git", repository.as_uri(), "--ref", "followed")
+    crossver("targets", "add", "a-tag", "--git", repository.as_uri(), "--ref", odd)
+    crossver("targets", "add", "branch", "--git", repository, "--ref", "followed")
     assert greetings(crossver) == [(names[0], "0\n"), (names[1], "1\n")]
 
     git("branch", "--force", "followed", "third")
-    crossver("targets", "build", "branch", "--refresh")
 
     assert greetings(crossver) == [(names[1], "1\n"), (names[2], "2\n")]
     assert greetings(crossver, "greet>1.0.r2") == [(names[2], "2\n")]
