@@ -24,7 +24,7 @@ def site(folder, parents, greeting_of, script="greet"):
 def test_an_interrupted_search_of_64_commits_resumes_and_names_the_commit_in_10_builds(tmp_path):
     parents = with_a_merge()
     changed = descendants(parents, "s5")
-    crossver = site(tmp_path, parents, lambda name: "broken" if name == "s12" else f'"{name in changed}"')
+    crossver = site(tmp_path, parents, lambda name: "broken" if name == "m36" else f'"{name in changed}"')
 
     with crossver.started(*SEARCH, "m0..m51") as first:
         tried = (said for said in first.stderr if said.startswith("trying"))
@@ -35,7 +35,7 @@ def test_an_interrupted_search_of_64_commits_resumes_and_names_the_commit_in_10_
 
     assert (found["conclusion"], found["subject"], found["before"]["subject"]) == ("found", "s5", "s4")
     assert [found[side]["cell"]["stdout"] for side in ("before", "after")] == ["False\n", "True\n"]
-    assert [(each["subject"], "error" in each["reason"]) for each in found["skipped"]] == [("s12", True)]
+    assert [(each["subject"], "error" in each["reason"]) for each in found["skipped"]] == [("m36", True)]
     assert found["builds"] + 2 == found["tried"] <= 10
     assert crossver.json("matrix")["rows"] == []
     assert [each["image"] for each in crossver.json("targets", "list", "greet")["targets"]] == [None]

@@ -49,12 +49,19 @@ save_compiler_cache() {
     [ ! -d "$CCACHE_DIR" ] || tar -cf "$CROSSVER_MOUNT/cache-after.tar" -C "$CCACHE_DIR" . || :
 }
 
+# Slurm's Makefiles would ignore a patch to their templates. The minute allows for the order in which files were written.
+is_configure_outdated() {
+    touch -d "@$(($(stat -c %Y configure) + 60))" "$work/generated"
+    find . \( -name configure.ac -o -name '*.am' -o -name '*.m4' \) -newer "$work/generated" | grep -q .
+}
+
 generate_configure() {
+    [ ! -e configure ] || is_configure_outdated || return 0
     echo '== generating configure'
     for script in bootstrap autogen.sh; do
-        if [ -f "$script" ]; then NOCONFIGURE=1 sh "./$script" && return; fi
+        if [ -f "$script" ] && [ ! -e configure ]; then NOCONFIGURE=1 sh "./$script" && return; fi
     done
-    autoreconf --install
+    autoreconf --install --force
 }
 
 configure() {
@@ -73,9 +80,34 @@ configure() {
     ./configure --prefix="$prefix" "$@"
 }
 
+# Configuring takes a quarter of a rebuild. So its last results are kept, and serve again if only C files were edited.
+configure_once() {
+    key=$({
+        cat /var/lib/dpkg/status
+        printf '%s\0' "$prefix" "$@"
+        find . -printf '%p %l\0' | sort -z
+        find . -type f ! -name '*.c' -print0 | sort -z | xargs -0 sha256sum
+    } 2>/dev/null | sha256sum)
+    kept=$work/cache/configured/${key%% *}.tar.gz
+    touch "$work/unconfigured"
+    if gzip -t "$kept" 2>/dev/null; then
+        # If their times differed, make would generate some of them again.
+        tar -xzvf "$kept" --quoting-style=literal | xargs -d '\n' touch -h -r "$work/unconfigured"
+        return
+    fi
+    sleep 0.1 # The clock of files moves in steps.
+    generate_configure
+    configure "$@"
+    rm -rf "${kept%/*}" && mkdir -p "${kept%/*}"
+    find . ! -type d ! -path './autom4te.cache/*' -cnewer "$work/unconfigured" -print0 | tar -czf "$kept" --null -T -
+}
+
 make_and_install() {
     # What the user compiled in the folder was made for another system.
     [ -z "$(find . -name '*.o' -print -quit)" ] || make clean || :
+    # Slurm runs libtool a thousand times, and bash is slow to start it.
+    # shellcheck disable=SC2016
+    [ ! -e slurm/spank.h ] || set -- 'LIBTOOL=/bin/sh $(top_builddir)/libtool' "$@"
     echo '== compiling'
     make "$@"
     echo '== installing'
@@ -122,8 +154,10 @@ apply_patches
 use_compiler_cache
 [ ! -e slurm/spank.h ] || remove_packaged_slurm
 
-[ -e configure ] || [ ! -e configure.ac ] || generate_configure
-if [ -f configure ]; then
+if [ -e configure.ac ]; then
+    configure_once "$@"
+    make_and_install
+elif [ -f configure ]; then
     configure "$@"
     make_and_install
 elif [ -e Cargo.toml ]; then
