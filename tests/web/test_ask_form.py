@@ -229,8 +229,6 @@ def test_retract_asks_first(client, filled, outcome):
         *("/ask?run=none", "/ask?example=none", "/changes", "/keep", "/diff?from=gnu@1&to=gnu@2"),
     ],
 )
-def test_a_page_advises_no_option_and_no_command(client, address):
-    assert (
-        re.findall(r'--[a-z]+|crossver\.toml|"crossver \w+|crossver (?:run|targets)', Page(client.get(address)).prose)
-        == []
-    )
+def test_a_page_advises_a_visitor_no_option_and_no_command(client, address):
+    prose = re.sub(r"For whoever runs this site: .*? --tree PATH", "", Page(client.get(address)).prose)
+    assert re.findall(r'--[a-z]+|crossver\.toml|"crossver \w+|crossver (?:run|targets)', prose) == []

@@ -132,7 +132,7 @@ def test_a_pattern_shows_its_misses_and_offers_one_that_holds(site, page):
     page.keyboard.press("Enter")
     expect(fact(page, "misses")).to_have_text("uutils 0.0.17, 0.0.30")
     page.get_by_role("link", name="Try that").click()
-    expect(page.get_by_text("It matches in all 13 measured cells.")).to_be_visible()
+    expect(page.get_by_text("It matches in all 13 measured cells; measured only on")).to_be_visible()
 
 
 def test_a_pattern_is_tried_on_the_raw_text_that_a_test_would_see(site, page):

@@ -51,7 +51,7 @@ def test_an_outcome_of_an_older_revision_is_stale_and_not_compared(store):
     assert not row.diverges
     assert [cell["stale"] for cell in shown(store)["cells"]] == [True, False]
     assert shown(store, "gnu@9.1")["gaps"] == [
-        {"selector": "gnu@9.1", "reason": "not measured", "neighbours": ["gnu@9.7"]}
+        {"selector": "gnu@9.1", "reason": "not measured", "neighbours": ["gnu@9.7"], "advice": None, "add": None}
     ]
 
 
@@ -71,7 +71,15 @@ def test_a_version_that_was_never_measured_gets_its_neighbours_and_no_answer(sto
     assert shown(store, "gnu@9.4") == {
         "schema": 1,
         "cells": [],
-        "gaps": [{"selector": "gnu@9.4", "reason": "not measured", "neighbours": ["gnu@9.1", "gnu@9.7"]}],
+        "gaps": [
+            {
+                "selector": "gnu@9.4",
+                "reason": "not measured",
+                "neighbours": ["gnu@9.1", "gnu@9.7"],
+                "advice": None,
+                "add": None,
+            }
+        ],
     }
 
 
@@ -108,7 +116,7 @@ def test_a_stem_is_accepted_only_if_one_reproducer_has_it(store):
 
 def test_a_catalogue_entry_that_never_ran_is_not_measured(store):
     assert shown(store, name="ls-garbage")["gaps"] == [
-        {"selector": "coreutils", "reason": "not measured", "neighbours": []}
+        {"selector": "coreutils", "reason": "not measured", "neighbours": [], "advice": None, "add": None}
     ]
 
 

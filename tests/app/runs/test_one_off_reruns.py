@@ -50,7 +50,8 @@ def test_a_difference_is_confirmed_and_the_headline_says_what_the_reruns_gave(
 def test_sruns_order_is_no_difference_even_if_every_rerun_agrees_by_chance(store):
     up, down = (replace(samples.cluster(), stdout=each.stdout) for each in (UP, DOWN))
     run = ask(store, up, down, implementation="slurm", of=samples.reproducer("srun -N2 hostname"))
-    assert show.answer_of_run(store, run).sections[0].summary == f"the same on both targets, {APART}, with a caveat"
+    summary = show.answer_of_run(store, run).sections[0].summary
+    assert summary == f"the same on both targets, {APART}, with a caveat; measured only on slurm 9.0, 9.1"
 
 
 def test_a_cell_says_when_only_its_order_is_flaky(store):

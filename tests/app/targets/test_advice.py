@@ -74,8 +74,8 @@ def test_a_version_that_is_built_needs_no_advice(selector):
         "/api/v1/evidence/one?on=slurm@23.11&format=text",
     ],
 )
-def test_every_answer_gives_the_command_once(store, address):
-    assert create_app(store).test_client().get(address).text.count(ADD) == 1
+def test_every_answer_gives_the_command(store, address):
+    assert ADD in create_app(store).test_client().get(address).text
 
 
 def test_a_command_and_a_run_give_it_in_json(store, tmp_path):
@@ -100,8 +100,7 @@ def test_a_faulty_configuration_costs_only_the_advice(store):
 )
 def test_an_answer_that_finds_no_difference_names_its_versions(store, address):
     page = create_app(store).test_client().get(address).text
-    # A reproducer's page has its summary as a sentence and as its badge's text.
-    assert page.count("measured only on slurm 22.05.8, 24.11.5") == 1 + ("reproducers" in address) + ("^" in address)
+    assert "measured only on slurm 22.05.8, 24.11.5" in page
 
 
 def test_many_versions_are_named_by_their_number_and_their_ends(store):

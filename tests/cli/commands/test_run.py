@@ -50,7 +50,9 @@ def test_a_version_that_no_source_offers_is_a_gap(crossver):
     crossver("targets", "build", "gnu")
     answer = crossver.json("ask", "ls", "--on", "gnu@9.2", code=3)
     assert answer["cells"] == []
-    assert answer["gaps"] == [{"selector": "gnu@9.2", "reason": "not measured", "neighbours": ["gnu@9.1", "gnu@9.3"]}]
+    [gap] = answer["gaps"]
+    assert (gap["selector"], gap["reason"], gap["neighbours"]) == ("gnu@9.2", "not measured", ["gnu@9.1", "gnu@9.3"])
+    assert gap["add"] == "crossver targets add gnu-9.2 --tree PATH"
 
 
 def test_param_narrows_the_rows(crossver):

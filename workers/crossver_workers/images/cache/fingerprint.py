@@ -10,7 +10,6 @@ from pathlib import Path
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError
 from crossver.domain.targets.sources import Source
-from crossver_workers.git_repositories import Repository
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.cache.staging import MARKER
 
@@ -50,6 +49,8 @@ def fingerprint(source: Source) -> str | None:
 def _of_code(source: Source, path: str) -> str:
     try:
         if path == source.git:
+            from crossver_workers.git_repositories import Repository
+
             return Repository(path, Path(path), threading.Event()).commit_of(source.ref)
         return _of_files(_entries(Path(path), is_source_code))
     except (OSError, BuildError):
