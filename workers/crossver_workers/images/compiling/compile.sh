@@ -67,8 +67,9 @@ generate_configure() {
 configure() {
     echo '== configuring'
     if [ -e slurm/spank.h ]; then
-        # Optimising would double the time. Before 20.02, Slurm needs -fcommon.
-        set -- --sysconfdir=/etc/slurm --disable-debug 'CFLAGS=-O0 -fcommon' "$@"
+        # Optimising would double the time. Before 20.02, Slurm needs -fcommon. A cell's nodes share one munged, so all
+        # but the first would refuse a step's credential as replayed, unless built for several slurmds as Debian's are.
+        set -- --sysconfdir=/etc/slurm --disable-debug --enable-multiple-slurmd 'CFLAGS=-O0 -fcommon' "$@"
     elif [ -e src/dircolors.c ]; then
         # GNU coreutils would refuse to be configured by root. Every distribution installs arch.
         set -- --enable-install-program=arch FORCE_UNSAFE_CONFIGURE=1 "$@"
@@ -148,6 +149,18 @@ remove_packaged_slurm() {
     ! has slurmctld || fail "its base has another Slurm, in $(command -v slurmctld); build on a base without one"
 }
 
+# Hooks run without a PATH, and a job may bring another version's. Debian's source installs headers as slurm-wlm.
+link_slurm_as_a_package() {
+    for folder in bin sbin; do
+        for program in "$prefix/$folder"/*; do
+            [ -e "/usr/$folder/${program##*/}" ] || ln -s "$program" "/usr/$folder"
+        done
+    done
+    for header in "$prefix"/include/*/spank.h; do
+        [ -e /usr/include/slurm ] || ln -s "${header%/*}" /usr/include/slurm
+    done
+}
+
 echo '== unpacking the source'
 unpack
 apply_patches
@@ -168,6 +181,7 @@ else
     fail 'its top folder has no configure, configure.ac, Cargo.toml or Makefile; name the folder that has one'
 fi
 [ -d "$prefix/bin" ] || [ -d "$prefix/sbin" ] || fail "it installed nothing into $prefix/bin; its Makefile must use PREFIX"
+[ ! -e slurm/spank.h ] || link_slurm_as_a_package
 
 [ -z "${CCACHE_DIR:-}" ] || save_compiler_cache
 cd / && rm -rf "$work"

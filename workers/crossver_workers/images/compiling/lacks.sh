@@ -9,7 +9,8 @@ libraries_of() {
 }
 
 has_plugin() {
-    [ -e "${slurmd%/*/*}/lib/slurm/$1.so" ] || [ -e "${slurmd%/*/*}/lib64/slurm/$1.so" ]
+    set -- "${slurmd%/*/*}"/lib*/slurm*/"$1.so"
+    [ -e "$1" ]
 }
 
 if [ "$1" = gnu ]; then

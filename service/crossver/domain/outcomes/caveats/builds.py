@@ -40,7 +40,8 @@ _PARTS = {
 }
 """These are the parts that a build may be recorded to lack. Each has its name, and a sign that a script uses it."""
 _ABOUT_HARDWARE = Pattern(r"cpu|core|socket|thread|slurmd -C|show node", ignore_case=True)
-_REBUILD = 'Build it with "crossver targets add --tree" on the default base, which has the libraries'
+_REPLAYED = Pattern(r"_verify_signature: failed decode|Replayed credential")
+_REBUILD = 'Build it with "crossver targets add --tree" on the default base'
 
 _OMITTED_TOOLS = {
     "gnu": ("arch", "hostname", "kill", "uptime", "more"),
@@ -96,6 +97,8 @@ def slurm_plugins(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 def missing_parts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     cluster, asked = cell.script.slurm, f"{cell.code}\n{cell.settings}"
     in_header = {"accounting": cluster.accounting, "rest": cluster.rest, "lua": cluster.job_submit}
+    if cluster.nodes > 1 and _REPLAYED.first_in(cell.messages):
+        yield "a cell's nodes share one munged, which only a build with --enable-multiple-slurmd allows", _REBUILD
     for part in lacks(cell.target, cell.packages):
         if part == "hwloc" and (cell.went_wrong or _ABOUT_HARDWARE.first_in(asked)):
             yield "this build of Slurm lacks hwloc, so it sees this machine's CPUs and not the cell's", _REBUILD

@@ -9,3 +9,7 @@ if [[ $shape != *' CPUs=15 '* ]]; then
     exit 1
 fi
 [[ $(srun echo ran) == ran ]] || { echo 'It cannot run a job.' >&2 && exit 1; }
+if [[ $(srun -N2 echo ran) != ran?ran ]]; then
+    echo "It cannot run a step on two of a cell's nodes. For that it needs --enable-multiple-slurmd." >&2
+    exit 1
+fi
