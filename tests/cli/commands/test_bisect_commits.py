@@ -37,7 +37,7 @@ def test_an_interrupted_search_of_64_commits_resumes_and_names_the_commit_in_10_
     assert [found[side]["cell"]["stdout"] for side in ("before", "after")] == ["False\n", "True\n"]
     assert [(each["subject"], "error" in each["reason"]) for each in found["skipped"]] == [("m36", True)]
     assert found["builds"] + 2 == found["tried"] <= 10
-    assert crossver.json("matrix")["rows"] == []
+    assert crossver.json("runs", "list")["runs"] == []
     assert [each["image"] for each in crossver.json("targets", "list", "greet")["targets"]] == [None]
 
 

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from crossver.domain.digests import digest_of
 from crossver.domain.targets.sources import BUILD_PREFIX
 from crossver_workers.images.additions import mounts
 from crossver_workers.images.additions.adding import Adding
 from crossver_workers.images.building.log import BuildLog
+from crossver_workers.images.building.steps import text_of
 from crossver_workers.images.cache.staging import COMPILER_CACHE
 from crossver_workers.images.compiling import source_code
+
+_SCRIPT = "compiling/compile.sh"
 
 
 def compile_source(adding: Adding) -> source_code.SourceCode:
@@ -23,13 +27,14 @@ def compile_source(adding: Adding) -> source_code.SourceCode:
         code = source_code.copy_into(mount, context)
         with _compiler_cache(context.base.path.with_name(COMPILER_CACHE), mount) as output:
             adding.run(
-                "compiling/compile.sh",
+                _SCRIPT,
                 (prefix, *shlex.split(source.configure)),
                 mount,
                 "its source code does not build",
                 explain=BuildLog.compiler_error,
                 output=output,
             )
+    adding.contents.append(digest_of(text_of(_SCRIPT).encode()))
     adding.environment = adding.environment.with_prefix(prefix)
     return code
 
