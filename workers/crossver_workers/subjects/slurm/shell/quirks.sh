@@ -36,6 +36,10 @@ apply_quirks() {
     # conda-forge's slurmd looks for slurmstepd in sbin, and has it in bin.
     path=$(type -P slurmstepd)
     [[ $path != */bin/slurmstepd ]] || QUIRK_OPTIONS[node]="-d ${path@Q}"
+    # The slurmrestd of 21.08 lacks one of the words that cluster.py gives it, and would not start with it.
+    if path=$(type -P slurmrestd) && ! grep -qaF disable_unshare_files "$path"; then
+        QUIRK_ENVIRONMENT[rest]=SLURMRESTD_SECURITY=disable_unshare_sysv
+    fi
     # layer.sh says what this library mends.
     path=/var/lib/crossver/column-limit.so
     [[ ! -e $path ]] || QUIRK_ENVIRONMENT[accounting]=LD_PRELOAD=$path
