@@ -45,6 +45,7 @@ def store(tmp_path):
         ("uutils@0.2.2", "add uutils-0.2.2 --tree PATH"),
         ("busybox@1.36", "add busybox-1.36 --image REF"),
         ("gnu@9.8.r64.gabcdef0", "--git REPO --ref abcdef0"),
+        ("gnu@9.8.r64", "--git REPO --ref COMMIT"),
         ("slurm@24.11", "trixie declares it, but has no build on record; a run on slurm@24.11 builds it."),
         ("slurm@25.11", "The source trial is kept out of default runs; to measure it, run on slurm+trial."),
     ],

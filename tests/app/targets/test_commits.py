@@ -9,15 +9,19 @@ from hypothesis import strategies as st
 from crossver.app.queries import questions
 from crossver.app.queries.changes import changes_of, news_of
 from crossver.app.runs.request import RunOptions
+from crossver.app.targets.images import record_images
 from crossver.domain.events import Trigger
 from crossver.domain.outcomes.expectations import judge
 from crossver.domain.outcomes.model import Outcome
 from crossver.domain.reproducers.acceptance import Measured, amend
+from crossver.domain.targets.compiled import CODE
 from crossver.domain.targets.roles import resolve
 from crossver.domain.targets.selectors import select
 from crossver.domain.targets.spans import column_names, listed
 from crossver.domain.targets.typed_selectors import read_selectors
 from crossver.render.formats import FORMATS
+from crossver.store.events.log import appending
+from crossver.store.reads import records
 from crossver.web.app import create_app
 from tests.support import samples
 
@@ -112,6 +116,9 @@ def test_a_branch_that_is_rewound_is_compared_with_where_it_was(store, then):
     night(store, {SECOND: B})
     assert [change.summary for change in changes_of(store, night(store, {then: A}))] == ["b → a"]
     assert columns(store) == [then]
+    samples.run(store, {RELEASE: B})
+    old, new = read_selectors("gnu+trixie, gnu+main")
+    assert questions.Diff(from_=old, to=new).answer(store).after.selector == then
 
 
 def test_an_edit_on_the_night_of_a_new_commit_is_the_cause(store):
@@ -156,3 +163,18 @@ def test_a_row_keeps_its_last_commit_and_lacks_no_earlier_one(store):
     assert questions.Show(name="one", on=read_selectors("gnu@9.7")).answer(store).gaps == []
     rows = FORMATS[questions.ListRows].document(questions.ListRows().answer(store))["rows"]
     assert [row["not_measured"] for row in rows] == [["gnu@9.7.r100.g0012345"], []]
+
+
+def test_other_code_makes_outcomes_stale_and_a_run_from_before_the_edit_does_not_undo_that(store):
+    [(source, packaged)] = samples.offer(RELEASE).pairs
+    first, second = (replace(packaged, digest=code * 64, packages={CODE: code}) for code in "ab")
+    older_run = samples.run(store, {RELEASE: A})
+
+    def stale_after(image, run=""):
+        with appending(store) as log:
+            record_images(log, [(source, image)], run=run)
+            return records.images_of_edited_code(log.tx)
+
+    assert stale_after(first) == {packaged.digest}
+    assert stale_after(second) == stale_after(first, older_run) == {packaged.digest, first.digest}
+    assert stale_after(first, samples.request(store, "gnu@9.1+other")) == {packaged.digest, second.digest}

@@ -104,15 +104,19 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
         )
         known = records.known_targets(tx, as_of)
         old, new = sparing((old, new), records.on_demand_sources(tx, as_of))
+        earlier = records.earlier_commits(tx, as_of)
     measured = answered(sections)
     results = sorted((r for s in sections for row in s.rows for r in row.answered), key=lambda r: r.record.occurred_at)
     # A mixed cell has its clients' packages, so any other cell overrides it.
     results.sort(key=lambda result: not result.record.event.roles)
     packages = {result.target: result.measurement.packages for result in results if result.measurement}
     incomplete = {target for target in measured if is_incomplete(target, packages[target])}
-    before, after = (_highest_target(selector, measured, incomplete) for selector in (old, new))
+    present = [target for target in measured if target not in earlier]
+    candidates = [(each, measured if each.names_versions else present) for each in (old, new)]
+    before, after = (_highest_target(selector, among, incomplete) for selector, among in candidates)
     if not before or not after:
-        return Diff(old.subject, before, after, gaps=gaps_among([old, new], measured), known=known)
+        gaps = list(dict.fromkeys(gap for selector, among in candidates for gap in gaps_among([selector], among)))
+        return Diff(old.subject, before, after, gaps=gaps, known=known)
     if before == after:
         raise InputError(f"{old} and {new} both mean {selector_among(before, known)}; name two versions")
     differences, compared, only_before, only_after, neither = [], 0, list[Row](), list[Row](), 0
@@ -131,7 +135,7 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
             neither += 1
     differences.sort(key=lambda difference: difference.kind.rank)
     builds = {target: describe_build(target, packages[target]) for target in (before, after)}
-    newest = (selector.narrowest(selector.select(measured))[-1] for selector in (old, new))
+    newest = (selector.narrowest(selector.select(among))[-1] for selector, among in candidates)
     passed_over = [target for target in newest if target not in builds]
     counts = compared, only_before, only_after, neither
     return Diff(old.subject, before, after, differences, *counts, (), known, alike, builds, passed_over)

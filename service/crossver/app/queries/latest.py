@@ -192,7 +192,8 @@ class ResultReader:
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         behaviour = self._behaviour(event.behaviour) if event.behaviour else None
         departure = self._departures.get(reproducer.id)
-        was_edited = event.revision != reproducer.script.revision or event.image in self._stale_images
+        images = event.image, *(role.image for role in event.roles)
+        was_edited = event.revision != reproducer.script.revision or any(each in self._stale_images for each in images)
         return Result(
             self.titled(reproducer),
             shown,

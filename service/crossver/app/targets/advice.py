@@ -44,8 +44,8 @@ def _with_add_command(gap: Gap, selector: Selector, offer: Offer) -> Gap:
     name = free_name(f"{selector.name}-{version or 'new'}", {source.name for source in offer.sources})
     if selector.name == "busybox":  # Its Makefile needs a configuration that only its user can choose.
         how, options = "with an image that has it as REF", "--image REF"
-    elif version and version.commit:
-        how, options = "with its git repository as REPO", f"--git REPO --ref {version.commit}"
+    elif version and version.reported != str(version):
+        how, options = "with its git repository as REPO", f"--git REPO --ref {version.commit or 'COMMIT'}"
     else:
         how, options = FROM_A_TREE, "--tree PATH"
         if selector.name != SLURM and gap.reason == NOT_MEASURED:

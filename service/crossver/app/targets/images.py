@@ -182,11 +182,13 @@ def record_offer(store: Database, offer: Offer) -> None:
         record_images(log, offer.pairs, make_newest=True)
 
 
-def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_newest: bool = False) -> None:
+def record_images(
+    log: Log, pairs: Collection[tuple[Source, Image]], *, make_newest: bool = False, run: str = ""
+) -> None:
     """Records the images that the log does not yet have for their sources.
 
     An image is recorded again if its source's newest record has another declaration, as when an edit was undone,
-    or other source code, or if only `on_demand` has changed.
+    or if only `on_demand` has changed. So it is if that record has other source code, unless it is newer than `run`.
     Otherwise an older image stays older unless `make_newest` is set, since a run may still use one after a rebuild.
     """
     newest = records.newest_images(log.tx) if any(not image.layer for _, image in pairs) else {}
@@ -196,7 +198,7 @@ def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_new
         if last and is_newest and last.on_demand == source.on_demand:
             continue
         code = image.packages.get(CODE, "")
-        was_edited = last and (not _is_of(last, source) or last.code != code)
+        was_edited = last and (not _is_of(last, source) or (last.code != code and _predates(log, last, run)))
         if make_newest or is_newest or was_edited or not _is_recorded(log, source, image):
             description = blobs.Blob(image)
             blobs.put(log.tx, description)
@@ -205,6 +207,12 @@ def record_images(log: Log, pairs: Collection[tuple[Source, Image]], *, make_new
             log.append(event)
             if not image.layer:
                 newest[source.name] = event
+
+
+def _predates(log: Log, event: ImageRecorded, run: str) -> bool:
+    return not run or any(
+        each.event == event for each in records.last_images(log.tx, records.run(log.tx, run).requested_at)
+    )
 
 
 def _is_recorded(log: Log, source: Source, image: Image) -> bool:

@@ -335,7 +335,7 @@ class Worker:
                 return
             images = {(run, image.source, image.digest): image for each in entries for image in each.images}
             unrecorded = [image for key, image in images.items() if key not in self._recorded_images]
-            record_images(log, [(plan.source(image.source), image) for image in unrecorded])
+            record_images(log, [(plan.source(image.source), image) for image in unrecorded], run=run)
             blobs.put(log.tx, *(blob for entry in entries for blob in entry.blobs))
             log.append(*(entry.event for entry in entries))
             end_if_done(log, run)

@@ -123,8 +123,12 @@ def newest_images(tx: Transaction) -> dict[str, ImageRecorded]:
 
 def last_images(tx: Transaction, as_of: datetime | None = None) -> Sequence[Recorded[ImageRecorded]]:
     """Returns each site's last image of each set of targets, oldest first. A reproducer's layers are left out."""
+    return _last_images(_image_rows(tx, as_of))
+
+
+def _image_rows(tx: Transaction, as_of: datetime | None) -> tuple[AnyRow, ...]:
     query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
-    return _last_images(tuple(tx.execute(query.order_by(*OLDEST_FIRST))))
+    return tuple(tx.execute(query.order_by(*OLDEST_FIRST)))
 
 
 @lru_cache(maxsize=4)
@@ -164,7 +168,7 @@ def earlier_commits(tx: Transaction, as_of: datetime | None = None) -> frozenset
 
 def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozenset[str]:
     """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
-    if not _images_with(tx, "on_demand", as_of):
+    if not _any_image_has(tx, "on_demand"):
         return frozenset()
     own_last = sorted(last_images(tx, as_of), key=lambda each: not each.imported)
     newest = {target.source: each.event for each in own_last for target in each.event.targets}
@@ -172,17 +176,22 @@ def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozens
 
 
 def images_of_edited_code(tx: Transaction, as_of: datetime | None = None) -> frozenset[Digest]:
-    """Returns the images, layers included, whose target has since been compiled from other code."""
-    own_last = [each.event for each in sorted(_images_with(tx, "code", as_of), key=lambda each: not each.imported)]
+    """Returns the images, layers included, whose target has since been built from other code."""
+    return _of_edited_code(_image_rows(tx, as_of)) if _any_image_has(tx, "code") else frozenset()
+
+
+@lru_cache(maxsize=4)
+def _of_edited_code(rows: tuple[AnyRow, ...]) -> frozenset[Digest]:
+    found = sorted((recorded(row, ImageRecorded) for row in rows), key=lambda each: not each.imported)
+    own_last = [each.event for each in found]
     newest = {target: event.code for event in own_last if not event.layer for target in event.targets}
     return frozenset(e.image for e in own_last for target in e.targets if newest.get(target, e.code) != e.code)
 
 
-def _images_with(tx: Transaction, field: str, as_of: datetime | None) -> list[Recorded[ImageRecorded]]:
-    """A field is only written when it is set. So most stores decode no image here, though every answer asks."""
-    query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
-    found = tx.execute(query.where(events.c.payload.contains(f'"{field}":')).order_by(*OLDEST_FIRST))
-    return [recorded(row, ImageRecorded) for row in found]
+def _any_image_has(tx: Transaction, field: str) -> bool:
+    """A field is only written when it is set. So most stores need read no image, though every answer asks."""
+    query = at(select(images.c.position)).where(events.c.payload.contains(f'"{field}":'))
+    return bool(tx.execute(query.limit(1)).first())
 
 
 def run(tx: Transaction, id: str) -> Run:

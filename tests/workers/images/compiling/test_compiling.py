@@ -8,8 +8,9 @@ import tarfile
 
 import pytest
 
+from crossver.domain.targets.sources import BUILD_PREFIX
 from tests.support.histories import line, write_history
-from tests.workers.images.compiling.programs import SUBJECT, greetings, home, program, write_tree
+from tests.workers.images.compiling.programs import MAKEFILE, SUBJECT, greetings, home, program, write_tree
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("default_images")]
 
@@ -129,3 +130,16 @@ def test_a_machine_that_lacks_the_code_says_so(tmp_path):
 
     assert f"lacks {tmp_path}/home/elsewhere.tar" in gap["reason"]
     assert "crossver targets export" in gap["reason"]
+
+
+@pytest.mark.parametrize("command", [":", "touch greet.c"])
+def test_the_kept_results_of_configure_hide_no_edit(tmp_path, command):
+    configure = f'#!/bin/sh\n{command}\necho "#define END \\"$(cat END)\\"" >end.h\ncp Makefile.in Makefile\n'
+    crossver = home(tmp_path, '[[source]]\nname = "mine"\ntree = "../code"\ntargets = "greet"\n')
+    fixed = {"configure.ac": "", "configure": configure}
+    makefile = f"PREFIX={BUILD_PREFIX}\nFLAGS=-include end.h\n{MAKEFILE}"
+
+    for word, end in ["a.", "b.", "b!"]:
+        code = program(f'"{word}" END')["greet.c"]
+        write_tree(tmp_path / "code", {**fixed, "Makefile.in": makefile, "greet.c": code, "END": end})
+        assert greetings(crossver) == [("greet@1.0", f"{word}{end}\n")]

@@ -89,11 +89,11 @@ run_configure() {
 # Configuring takes a quarter of a rebuild. So its last results are kept, and serve again if only C files were edited.
 configure_once() {
     key=$({
-        cat /var/lib/dpkg/status
+        cat "$CROSSVER_MOUNT/base-digest"
         printf '%s\0' "$prefix" "$@"
         find . -printf '%p %l\0' | sort -z
         find . -type f ! -name '*.c' -print0 | sort -z | xargs -0 sha256sum
-    } 2>/dev/null | sha256sum)
+    } | sha256sum)
     kept=$work/cache/configured/${key%% *}.tar.gz
     touch "$work/unconfigured"
     if gzip -t "$kept" 2>/dev/null; then
@@ -104,6 +104,8 @@ configure_once() {
     sleep 0.1 # The clock of files moves in steps.
     generate_configure
     run_configure "$@"
+    # The key does not cover C files, so none may be among the results.
+    if find . -name '*.c' -cnewer "$work/unconfigured" | grep -q .; then return; fi
     rm -rf "${kept%/*}" && mkdir -p "${kept%/*}"
     find . ! -type d ! -path './autom4te.cache/*' -cnewer "$work/unconfigured" -print0 | tar -czf "$kept" --null -T -
 }

@@ -25,6 +25,7 @@ def compile_source(adding: Adding) -> source_code.SourceCode:
     adding.steps.announce("reading the source")
     with mounts.mounted_folder(context.folder) as mount:
         code = source_code.copy_into(mount, context)
+        (mount / "base-digest").write_text(context.base.image.digest)
         with _compiler_cache(context.base.path.with_name(COMPILER_CACHE), mount) as output:
             adding.run(
                 _SCRIPT,
