@@ -50,7 +50,7 @@ def test_a_filter_reaches_the_row_its_json_and_the_badge_on_the_clipboard(site, 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"{site.url}?q=ls --garbage&on=slurm 24.11.5, gnu 9.1, 9.7")
     page.get_by_role("link", name="What does ls say to an option that it does not know?").last.click()
-    expect(page.get_by_text("The same on both targets.", exact=True)).to_be_visible()
+    expect(page.get_by_text("The same on both targets; measured only on gnu 9.1, 9.7.", exact=True)).to_be_visible()
     json = page.get_by_role("link", name="JSON").evaluate("link => link.href")
     assert [cell["target"] for cell in requests.get(json, timeout=60).json()["cells"]] == ["gnu@9.1", "gnu@9.7"]
 

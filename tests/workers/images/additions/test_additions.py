@@ -331,7 +331,9 @@ def test_slurm_runs_a_job_and_a_plugin_from_a_layout_that_is_not_debians(make, c
     )
 
     assert names(built) == ["slurm@22.05.9"]
-    assert [name for name in built.image.packages if re.search("slurm|munge", name)] == ["conda:munge", "conda:slurm"]
+    entries = [name for name in built.image.packages if re.search("slurm|munge", name)]
+    assert entries == ["conda:munge", "conda:slurm", "lacks:slurm"]
+    assert "munge" in built.image.packages["lacks:slurm"].split()
     assert not (built.whole / "usr/sbin/slurmctld").exists()
     assert (seen.status, seen.stdout, seen.stderr) == (Status.COMPLETED, b"n1\n", b"compiled for micro 9\n")
     assert seen.cluster.jobs == (SlurmJob("COMPLETED", 0, 0, 0),)
