@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from threading import Lock
 from typing import Any, TypeAlias
 from uuid import UUID
 
+from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Executable, ScalarSelect, Select, and_, exists, func, select, true
 
 from crossver.domain.digests import Digest
@@ -24,10 +25,21 @@ from crossver.domain.events import (
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.model import Target
 from crossver.domain.text.quoting import quoted
-from crossver.store.database import AnyRow, Transaction
+from crossver.store.database import Transaction
 from crossver.store.events.envelopes import OLDEST_FIRST, RECORDED, at, recorded
 from crossver.store.reads import renormalisations
-from crossver.store.tables import cells, definitions, events, images, keepings, outcomes, retractions, runs, targets
+from crossver.store.tables import (
+    cells,
+    definitions,
+    events,
+    head,
+    images,
+    keepings,
+    outcomes,
+    retractions,
+    runs,
+    targets,
+)
 from crossver.store.work.queue import target_of
 
 Record: TypeAlias = Recorded[OutcomeRecorded]
@@ -123,22 +135,36 @@ def newest_images(tx: Transaction) -> dict[str, ImageRecorded]:
 
 def last_images(tx: Transaction, as_of: datetime | None = None) -> Sequence[Recorded[ImageRecorded]]:
     """Returns each site's last image of each set of targets, oldest first. A reproducer's layers are left out."""
-    return _last_images(_image_rows(tx, as_of))
+    return _images_at(tx, as_of).last
 
 
-def _image_rows(tx: Transaction, as_of: datetime | None) -> tuple[AnyRow, ...]:
+@dataclass(frozen=True, slots=True)
+class _Images:
+    last: Sequence[Recorded[ImageRecorded]]
+    of_edited_code: frozenset[Digest]
+
+
+def _images_key(tx: Transaction, as_of: datetime | None) -> Hashable:
+    """The log only grows, so its last image and the number of images before `as_of` identify those images."""
+    count = select(func.count()).select_from(images).where(until(images.c.occurred_at, as_of)).scalar_subquery()
+    last = events.c.position == select(func.max(images.c.position)).scalar_subquery()
+    store = select(head.c.store).scalar_subquery()
+    return tuple(tx.execute(select(store, events.c.id, events.c.position, count).where(last)).first() or ())
+
+
+@cached(LRUCache(4), key=_images_key, lock=Lock())
+def _images_at(tx: Transaction, as_of: datetime | None) -> _Images:
+    """A nightly refresh adds images without end, and reading them all would slow every answer."""
     query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
-    return tuple(tx.execute(query.order_by(*OLDEST_FIRST)))
-
-
-@lru_cache(maxsize=4)
-def _last_images(rows: tuple[AnyRow, ...]) -> Sequence[Recorded[ImageRecorded]]:
-    """A nightly refresh adds images without end, and decoding them all would slow each answer that lists targets."""
+    found = [recorded(row, ImageRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST))]
     last: dict[Hashable, Recorded[ImageRecorded]] = {}
-    for each in (recorded(row, ImageRecorded) for row in reversed(rows)):
+    for each in reversed(found):
         if not each.event.layer:
             last.setdefault((each.imported and each.origin, each.event.targets), each)
-    return tuple(reversed(last.values()))
+    own_last = [each.event for each in sorted(found, key=lambda each: not each.imported)]
+    newest = {target: event.code for event in own_last if not event.layer for target in event.targets}
+    edited = frozenset(e.image for e in own_last for target in e.targets if newest.get(target, e.code) != e.code)
+    return _Images(tuple(reversed(last.values())), edited)
 
 
 def retired_targets(tx: Transaction, as_of: datetime | None = None) -> set[Target]:
@@ -168,8 +194,6 @@ def earlier_commits(tx: Transaction, as_of: datetime | None = None) -> frozenset
 
 def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozenset[str]:
     """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
-    if not _any_image_has(tx, "on_demand"):
-        return frozenset()
     own_last = sorted(last_images(tx, as_of), key=lambda each: not each.imported)
     newest = {target.source: each.event for each in own_last for target in each.event.targets}
     return frozenset(source for source, event in newest.items() if event.on_demand)
@@ -177,21 +201,7 @@ def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozens
 
 def images_of_edited_code(tx: Transaction, as_of: datetime | None = None) -> frozenset[Digest]:
     """Returns the images, layers included, whose target has since been built from other code."""
-    return _of_edited_code(_image_rows(tx, as_of)) if _any_image_has(tx, "code") else frozenset()
-
-
-@lru_cache(maxsize=4)
-def _of_edited_code(rows: tuple[AnyRow, ...]) -> frozenset[Digest]:
-    found = sorted((recorded(row, ImageRecorded) for row in rows), key=lambda each: not each.imported)
-    own_last = [each.event for each in found]
-    newest = {target: event.code for event in own_last if not event.layer for target in event.targets}
-    return frozenset(e.image for e in own_last for target in e.targets if newest.get(target, e.code) != e.code)
-
-
-def _any_image_has(tx: Transaction, field: str) -> bool:
-    """A field is only written when it is set. So most stores need read no image, though every answer asks."""
-    query = at(select(images.c.position)).where(events.c.payload.contains(f'"{field}":'))
-    return bool(tx.execute(query.limit(1)).first())
+    return _images_at(tx, as_of).of_edited_code
 
 
 def run(tx: Transaction, id: str) -> Run:
