@@ -15,7 +15,6 @@ NO_LOG=/nonexistent/settings-are-read
 ROUTINE='state (save )?file|Unexpected missing socket|mpi/pmix'
 # shellcheck disable=SC2016
 AS_THE_NODE='hostname "${0//_/-}" && exec slurmd -D -N "$0" -d "$(type -P slurmstepd)"'
-exec {never}<> <(:)
 
 stop() {
     kill -KILL -- "-$1" 2>/dev/null
@@ -29,7 +28,7 @@ await() {
         [[ -e /proc/$2 ]] && alive=1 || alive=0
         [[ $(<output) == *"$1"* ]] && return 0
         ((alive)) || return 1
-        read -r -t 0.05 -u "$never"
+        sleep 0.05
     done
     return 2
 }
@@ -37,7 +36,7 @@ await() {
 # The controller loads some plugins after it has begun to listen, so it has started only once it answers.
 answers() {
     local question status
-    (until squeue; do read -r -t 0.05 -u "$never"; done &>/dev/null && echo 'it answers' >>output) &
+    (until squeue; do sleep 0.05; done &>/dev/null && echo 'it answers' >>output) &
     question=$!
     await 'it answers' "$1"
     status=$?

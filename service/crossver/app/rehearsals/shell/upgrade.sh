@@ -5,7 +5,6 @@
 set -m
 WAIT_SECONDS=30
 STEPS=(controller nodes clients)
-exec {never}<> <(:)
 
 is_left_out() {
     [[ " ${LEFT_OUT[*]} " == *" $1 "* ]]
@@ -23,7 +22,7 @@ check() {
             [[ $STEP == start ]] && LEFT_OUT+=("$1") || FAILED=1
             return 1
         fi
-        read -r -t 0.3 -u "$never"
+        sleep 0.3
     done
     echo "ok $STEP $1"
 }
