@@ -30,6 +30,8 @@ class Settings:
     """`private`, `hosts` and `queue_limit` are left unparsed, since only a server reads them."""
     runtime: str = ""
     """This names the sandbox to use, and is not checked here. If it is empty, the first that works is used."""
+    caps: str = ""
+    """This raises the caps of this machine's cells, and is not checked here."""
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
@@ -51,6 +53,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         hosts=environ.get("CROSSVER_HOSTS", ""),
         queue_limit=environ.get("CROSSVER_QUEUE_LIMIT", "").strip(),
         runtime=environ.get("CROSSVER_RUNTIME", "").strip(),
+        caps=environ.get("CROSSVER_CAPS", "").strip(),
     )
 
 

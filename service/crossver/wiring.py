@@ -69,7 +69,7 @@ class Wiring:
         from crossver_workers.runner import LocalRunner
 
         self._refuse_if_remote()
-        runner = LocalRunner(self.settings.cache, self.settings.runtime)
+        runner = LocalRunner(self.settings.cache, self.settings.runtime, self.settings.caps)
         self._open.callback(runner.close)
         return runner
 

@@ -19,7 +19,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.plans import Request
 from crossver.domain.rehearsals.model import MAX_REHEARSED_JOBS
 from crossver.domain.reproducers import cluster_limits, model
-from crossver.domain.reproducers.header import MAX_SETUP_BYTES, MAX_TIMEOUT, cluster, framing, includes, patterns, rows
+from crossver.domain.reproducers.header import MAX_TIMEOUT, cluster, framing, includes, patterns, project, rows
 from crossver.domain.reproducers.model import Include
 from crossver.domain.sites import folder as site_folder
 from crossver.domain.sites import nodes
@@ -37,7 +37,7 @@ FIGURES = {
     "its includes": [includes.MAX_INCLUDED_FILES, includes.MAX_INCLUDED_BYTES],
     "an included file's path": [includes.MAX_INCLUDE_DEPTH, includes.MAX_INCLUDE_PATH_BYTES],
     "its id": [model.MAX_ID_LENGTH],
-    "`setup`": [MAX_SETUP_BYTES],
+    "`build`, `setup`": [project.MAX_COMMAND_BYTES],
     "`packages`": [packages.MAX_PACKAGES],
     "`[params]`": [rows.MAX_PARAMS, rows.MAX_ROWS, rows.MAX_VALUE_LENGTH],
     "entries of one kind, such as `[[expect]]` or `[[source]]`": [MAX_ENTRIES],
@@ -133,7 +133,7 @@ BOUNDS = {
     "depth sent": (includes.MAX_INCLUDE_DEPTH, lambda n: sent_with("/".join("a" * n))),
     "path sent": (includes.MAX_INCLUDE_PATH_BYTES, lambda n: sent_with(long_path(n))),
     "id": (model.MAX_ID_LENGTH, lambda n: header(f'name = "{"a/".ljust(n, "x")}"')),
-    "setup": (MAX_SETUP_BYTES, lambda n: header(f'setup = "{"x" * n}"')),
+    "setup": (project.MAX_COMMAND_BYTES, lambda n: header(f'setup = "{"x" * n}"')),
     "packages": (packages.MAX_PACKAGES, lambda n: header(f"packages = {listed(n)}")),
     "names": (rows.MAX_PARAMS, lambda n: header("\n".join(f'params.P{each} = ["x"]' for each in range(n)))),
     "combinations": (rows.MAX_ROWS, lambda n: header(f"params.A = {listed(n)}")),

@@ -7,21 +7,27 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from crossver.domain.errors import BuildError, SandboxError
 from crossver.domain.events import Host
 from crossver.domain.outcomes.observations import Observation
-from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.reproducers.model import Params, Reproducer, Script
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Roles, Source
 from crossver_workers import runtimes, subjects
 from crossver_workers.image_probe import probe_in
+from crossver_workers.image_roots import Root
 from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
-from crossver_workers.sandbox.interface import Console
+from crossver_workers.sandbox.interface import Console, Sandbox
+from crossver_workers.sandbox.raised_caps import read_caps
+from crossver_workers.subjects.builds import BuildResult, run_build
 from crossver_workers.subjects.slurm.proof import prove
 from crossver_workers.subjects.slurm.versions import RoleRoots
+
+if TYPE_CHECKING:
+    from crossver_workers.build_cache import BuildCache
 
 logger = logging.getLogger(__name__)
 
@@ -36,10 +42,11 @@ class _Components:
 class LocalRunner:
     """If no sandbox works, this can still find and collect folder images. Other calls try the sandboxes again."""
 
-    def __init__(self, cache: Path, runtime_name: str = "") -> None:
-        self._path, self._runtime_name = cache, runtime_name
+    def __init__(self, cache: Path, runtime_name: str = "", caps: str = "") -> None:
+        self._path, self._runtime_name, self._caps = cache, runtime_name, read_caps(caps)
         self._lock = threading.Lock()
         self._chosen: _Components | None = None
+        self._build_cache: BuildCache | None = None
         self._sandbox_error = ""
         try:
             self._chosen = _Components(cache, runtimes.choose(runtime_name))
@@ -51,6 +58,15 @@ class LocalRunner:
         with self._lock:
             self._chosen = self._chosen or _Components(self._path, runtimes.choose(self._runtime_name))
             return self._chosen
+
+    @property
+    def _builds(self) -> "BuildCache":
+        # This import is late because few runs need it, and it loads libraries.
+        from crossver_workers.build_cache import BuildCache
+
+        with self._lock:
+            self._build_cache = self._build_cache or BuildCache(self._path)
+            return self._build_cache
 
     @cached_property
     def _cache_without_sandbox(self) -> ImageCache | None:
@@ -64,10 +80,22 @@ class LocalRunner:
     @property
     def host(self) -> Host:
         system, sandbox = os.uname(), self._components.sandbox
-        return Host(system.nodename, system.release, system.machine, sandbox.name, sandbox.lowered_limits)
+        limits, caps = sandbox.lowered_limits, str(self._caps)
+        return Host(system.nodename, system.release, system.machine, sandbox.name, limits, caps)
+
+    def host_for(self, script: Script) -> Host:
+        return self.host
 
     def check(self) -> None:
         self._components.sandbox.check()
+
+    def check_vm(self, stop: threading.Event) -> None:
+        raise SandboxError("this release has no virtual machine")
+
+    def sandbox_for(self, script: Script) -> Sandbox:
+        if script.needs_vm:
+            self.check_vm(threading.Event())
+        return self._caps.applied_to(self._components.sandbox)
 
     def find(self, source: Source, pin: Pin | None = None) -> Image | None:
         if self._chosen:
@@ -92,7 +120,8 @@ class LocalRunner:
             if self._chosen or self._runtime_name or not self._cache_without_sandbox
             else self._cache_without_sandbox
         )
-        return cache.collect(sources, grace, has_ended, dry_run=dry_run)
+        yield from cache.collect(sources, grace, has_ended, dry_run=dry_run)
+        yield from self._builds.collect(grace, dry_run=dry_run)
 
     def export(self, source: Source, target: Target, file: BinaryIO, report: Report, stop: threading.Event) -> str:
         from crossver_workers.images.export.exporting import Export
@@ -110,13 +139,24 @@ class LocalRunner:
         pin: Pin | None = None,
         roles: Roles | None = None,
     ) -> tuple[Observation, Image]:
-        built = self._image_for(source, target, reproducer, stop, pin)
-        root, script = built.root_of(target), reproducer.script
-        sandbox, others = self._components.sandbox, self._roots_of(roles or {}, reproducer, stop, pin)
-        observation = subjects.measure(
-            sandbox, root, target, script, params, setup_timeout=reproducer.setup_timeout, stop=stop, roles=others
-        )
-        return observation, built.image
+        script = reproducer.script
+        root, image, built = self.prepare(source, target, reproducer, stop, pin)
+        others = self._roots_of(roles or {}, reproducer, stop, pin)
+        measure = partial(subjects.measure, setup_timeout=reproducer.setup_timeout, stop=stop)
+        return measure(self.sandbox_for(script), root, target, script, params, roles=others, built=built), image
+
+    def prepare(
+        self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None
+    ) -> tuple[Root, Image, BuildResult | None]:
+        """Makes what all of a reproducer's cells on one target share: their root, its image, and `build`'s result."""
+        script, generation = reproducer.script, self._image_for(source, target, reproducer, stop, pin)
+        root, image = generation.root_of(target), generation.image
+        if not script.build:
+            return root, image, None
+        # A build needs no kernel of its own, and would be slow under emulation.
+        sandbox = self._caps.applied_to(self._components.sandbox)
+        build = partial(run_build, sandbox, root, script, reproducer.setup_timeout, self._caps.caps.disk, stop)
+        return root, image, self._builds.result(script, image, target, build, stop, pin.run if pin else None)
 
     def image_for(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None
@@ -136,10 +176,11 @@ class LocalRunner:
     ) -> Observation:
         from crossver_workers.subjects.shells import open_shell
 
-        root = self._image_for(source, target, reproducer, stop, None).root_of(target)
+        root, _, built = self.prepare(source, target, reproducer, stop)
         console = Console.TERMINAL if terminal else Console.PIPES
         others = self._roots_of(roles or {}, reproducer, stop, None)
-        return open_shell(self._components.sandbox, root, target, reproducer, params, console, stop, others)
+        sandbox = self.sandbox_for(reproducer.script)
+        return open_shell(sandbox, root, target, reproducer, params, console, stop, others, built)
 
     def close(self) -> None:
         if self._chosen:

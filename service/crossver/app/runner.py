@@ -7,7 +7,7 @@ from typing import BinaryIO, Protocol
 
 from crossver.domain.events import Host
 from crossver.domain.outcomes.observations import Observation
-from crossver.domain.reproducers.model import Params, Reproducer
+from crossver.domain.reproducers.model import Params, Reproducer, Script
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import Image, Leftover, Pin, Roles, Source
 
@@ -22,8 +22,14 @@ class Runner(Protocol):
     @property
     def host(self) -> Host: ...
 
+    def host_for(self, script: Script) -> Host:
+        """Works like `host`, but has the guest's kernel and the accelerator if the script runs in a virtual machine."""
+
     def check(self) -> None:
         """Raises SandboxError, with the remedy, where no sandbox can start."""
+
+    def check_vm(self, stop: threading.Event) -> None:
+        """Sets up what a virtual machine needs. Raises SandboxError, with the remedy, where none can start."""
 
     def find(self, source: Source, pin: Pin | None = None) -> Image | None: ...
 

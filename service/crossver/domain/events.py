@@ -55,6 +55,8 @@ class Host:
     sandbox: str
     limits: Mapping[str, int] = field(default_factory=dict)
     """These are the resource limits that were lower than cells normally get, by their names in limits.conf."""
+    caps: str = ""
+    """These are the caps that the machine's operator raised, as CROSSVER_CAPS writes them."""
 
 
 @dataclass(frozen=True, slots=True)

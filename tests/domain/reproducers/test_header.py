@@ -212,7 +212,7 @@ def test_what_is_far_too_large_is_refused(content, cause):
     assert cause in refusal(content)
 
 
-@pytest.mark.parametrize(("size", "cause"), [(0, "2,000 files"), (2**20, "32 MiB")])
+@pytest.mark.parametrize(("size", "cause"), [(0, "10,000 files"), (2**20, "32 MiB")])
 def test_includes_are_read_no_further_than_their_limits(size, cause):
     def endless(name):
         while True:

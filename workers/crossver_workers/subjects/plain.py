@@ -8,8 +8,9 @@ from crossver.domain.outcomes.observations import Observation, Status
 from crossver.domain.reproducers.model import Params, Script, User
 from crossver.domain.targets.model import Target
 from crossver_workers.image_roots import ENVIRONMENT, Root
-from crossver_workers.sandbox.interface import WORK, File, Sandbox, SandboxSpec
+from crossver_workers.sandbox.interface import WORK, Capture, File, Sandbox, SandboxSpec
 from crossver_workers.subjects import scripts
+from crossver_workers.subjects.check_reports import with_reports, with_room_for_reports
 from crossver_workers.subjects.starvation import raise_if_starved
 
 _WITH_SETUP = f"{scripts.HOME}/plain.sh"
@@ -19,7 +20,11 @@ _SET_BY_DASH = {"PWD", "OLDPWD", "OPTIND", "LINENO", "PPID", "IFS", "PS1", "PS2"
 def measure(
     sandbox: Sandbox, root: Root, target: Target, script: Script, params: Params, *, setup_timeout: int, stop: Event
 ) -> Observation:
-    capture = sandbox.run(_sandbox_spec(root, script, params, setup_timeout), stop)
+    capture = with_room_for_reports(sandbox, script).run(_sandbox_spec(root, script, params, setup_timeout), stop)
+    return with_reports(_observe(script, capture, setup_timeout), script, capture)
+
+
+def _observe(script: Script, capture: Capture, setup_timeout: int) -> Observation:
     if failure := scripts.failed_setup(script, capture, setup_timeout):
         return failure
     exit_code = scripts.exit_code_of(capture)

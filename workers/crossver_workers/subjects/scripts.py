@@ -49,6 +49,8 @@ def files_of(script: Script, params: Params) -> tuple[File, ...]:
         *(
             File(f"{WORK}/{include.path}", include.content, 0o755 if include.executable else 0o644, User.TESTER)
             for include in script.includes
+            # A build's result holds its own copy of the includes. That and the links come as an archive.
+            if not (script.build or include.link)
         ),
     )
 

@@ -113,6 +113,7 @@ class Evidence:
             "origin": self.result.record.origin,
             "host": host and f"{host.name}, Linux {host.kernel}, {host.architecture}",
             "sandbox": host and host.sandbox,
+            "raised caps": host and host.caps,
             "lowered limits": host and describe_limits(host.limits),
             "took": event.seconds and f"{event.seconds:g} s",
         }

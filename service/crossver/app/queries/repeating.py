@@ -25,9 +25,11 @@ def commands_for(reproducer: Reproducer, on: Sequence[str], rows: Sequence[Param
     options = [word for name in on or [script.subject] for word in ("--on", name)]
     params = [word for pair in _narrowing(reproducer, rows) for word in ("--param", pair)]
     content = _content(reproducer)
-    if len(content) + sum(len(each.path) + len(each.content) for each in script.includes) > MAX_REPEATED_BYTES:
+    size = len(content) + sum(len(each.path) + len(each.content) for each in script.includes)
+    if size > MAX_REPEATED_BYTES or script.checkout:
         command = join(["crossver", "run", *options, *params, "--recorded", "--", reproducer.id])
-        return f"# The files are over {MAX_REPEATED_BYTES >> 10} KiB, so this takes them from the record.\n{command}\n"
+        what = "a checkout" if script.checkout else f"over {MAX_REPEATED_BYTES >> 10} KiB"
+        return f"# The files are {what}, so this takes them from the record.\n{command}\n"
     options += ["--no-fit"] * was_left_unfitted(reproducer)
     collection = reproducer.id.partition("/")[0]
     if collection == ONE_OFFS and not script.includes:

@@ -13,6 +13,7 @@ from crossver.app.queries.results import Result
 from crossver.app.queries.views import Section
 from crossver.app.reproducers import loading
 from crossver.app.reproducers.atomic_write import atomic_write
+from crossver.app.reproducers.checkouts import names_beside
 from crossver.app.reproducers.includes import as_on_disk
 from crossver.domain.errors import InputError
 from crossver.domain.events import ReproducerRegistered
@@ -68,9 +69,9 @@ def drafts_of(
     for name in filter(loading.names_the_catalogue, arguments):
         raise InputError(f"--accept edits files, and {quoted(name)} is a name in the catalogue; give a file's path")
     included = {
-        path.resolve().parent / as_on_disk(path.resolve().parent, include.path): reproducer.id
+        path.resolve().parent / as_on_disk(path.resolve().parent, name): reproducer.id
         for path, reproducer in located.items()
-        for include in reproducer.script.includes
+        for name in names_beside(path, reproducer.script)
     }
     for path, reproducer in located.items():
         real, shown = path.resolve(), printable(str(path))

@@ -37,7 +37,7 @@ def read_includes(folder: Path, name: str, site: str | None = None) -> Iterator[
             mode = real.lstat().st_mode
             if stat.S_ISREG(mode):
                 files += 1
-                yield Include(str(path), _content(real), executable=bool(mode & stat.S_IXUSR))
+                yield Include(str(path), content_of_file(real), executable=bool(mode & stat.S_IXUSR))
             elif real in above or stat.S_ISLNK(mode):
                 raise InputError(f"{thing} is a loop of symbolic links; remove the link")
             elif not stat.S_ISDIR(mode):
@@ -63,7 +63,7 @@ def as_on_disk(folder: Path | str, name: str) -> str:
     return next((each for each in spellings if os.path.lexists(os.path.join(folder, each))), name)
 
 
-def _content(path: Path) -> bytes:
+def content_of_file(path: Path) -> bytes:
     # The flags keep a link or a pipe, swapped in since the check, from being followed or waited for.
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         return file.read(MAX_INCLUDED_BYTES + 1)

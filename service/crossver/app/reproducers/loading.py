@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crossver.app.reproducers import catalogue_files
 from crossver.app.reproducers.catalogue_files import CATALOGUE
+from crossver.app.reproducers.checkouts import names_beside, read_checkout
 from crossver.app.reproducers.includes import as_on_disk, read_includes
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
@@ -121,6 +122,7 @@ def load_file(path: Path, subject: str | None = None, check: NameCheck = uncheck
         subject=subject,
         read_includes=includes,
         read_site=includes,
+        read_checkout=partial(read_checkout, path.resolve()),
         check=check,
         fit=fit,
     )
@@ -246,7 +248,7 @@ def _load_each(
         else:
             size.add(reproducer)
             includes[composed(str(path))] = {
-                composed(str(path.parent / each.path)) for each in reproducer.script.includes
+                composed(str(path.parent / name)) for name in names_beside(path, reproducer.script)
             }
     # Two that include each other, as `include = ["."]` does, are both reproducers.
     included = {other for name in includes for other in includes[name] if name not in includes.get(other, ())}

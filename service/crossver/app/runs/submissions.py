@@ -21,12 +21,13 @@ from crossver.domain.text.quoting import quoted
 from crossver.store.database import Database
 
 
-class IncludedFile(Struct, forbid_unknown_fields=True):
-    """A file that a header's `include` names, or that lies in a folder which it names."""
+class IncludedFile(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A file that a header's `include` or `checkout` brings. The content of a `link` is the path that it holds."""
 
     path: str
     content: bytes
     executable: bool = False
+    link: bool = False
 
 
 class ReproducerFile(Struct, forbid_unknown_fields=True):
@@ -106,11 +107,11 @@ def packed_site(site: generating.SiteFiles, old: Selector, new: Selector) -> Sit
 
 
 def _packed(files: Sequence[Include]) -> list[IncludedFile]:
-    return [IncludedFile(each.path, each.content, each.executable) for each in files]
+    return [IncludedFile(each.path, each.content, each.executable, each.link) for each in files]
 
 
 def _unpacked(files: Sequence[IncludedFile]) -> list[Include]:
-    return [Include(each.path, each.content, each.executable) for each in files]
+    return [Include(each.path, each.content, each.executable, each.link) for each in files]
 
 
 def _shipped(name: str) -> Sequence[Reproducer]:

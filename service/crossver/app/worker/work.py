@@ -288,7 +288,7 @@ class Worker:
             _error(ticket, reproducer),
             observation=raw.digest,
             image=image.digest,
-            host=self._runner.host,
+            host=self._runner.host_for(reproducer.script),
             seconds=seconds,
             roles=role_versions(reproducer, cell, image, roles, others),
         )

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from crossver.domain.targets.packages import read_packages
+from crossver.domain.targets.packages import read_packages, read_requirements
 from crossver.domain.targets.sources import ARCHIVES, REMOTE_REPOSITORY, Source
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value
@@ -22,8 +22,6 @@ _FORMS = {
     # Sources are saved in the store, where every reader would see a password.
     "mirror": (r"https?://[^\s@'\"\\\[\]]+", "write an http or https URL with no password"),
     "image": (r"[A-Za-z0-9][A-Za-z0-9._:/@+-]*", 'write one like "ubuntu:25.10" or "oci-archive:image.tar"'),
-    "conda": (r"[A-Za-z0-9_][A-Za-z0-9_.*=<>!~,| -]*", 'write one like "coreutils=9.3"; the channel is conda-forge'),
-    "pypi": (r"[A-Za-z0-9][A-Za-z0-9_.*=<>!~,+\[\] -]*", 'write one like "easybuild==4.9.*"'),
     "prefix": (r"(/(?!\.\.?(/|$))[A-Za-z0-9_.+@-]+)+/?", 'write a plain, absolute path, such as "/opt/slurm"'),
 }
 
@@ -41,8 +39,8 @@ def read_recipe(entry: Value, source: Source, folder: Path) -> Source:
         containerfile=_path(entry["containerfile"], folder),
         packages=tuple(dict.fromkeys((*source.packages, *read_packages(entry["packages"])))),
         debs=_path(entry["debs"], folder),
-        conda=(*source.conda, *map(_well_formed, entry["conda"].distinct())),
-        pypi=tuple(map(_well_formed, entry["pypi"].distinct())),
+        conda=(*source.conda, *read_requirements(entry["conda"])),
+        pypi=read_requirements(entry["pypi"]),
         files=tuple(_path(item, folder) for item in entry["files"].distinct()),
         setup=entry["setup"].string(),
         prefix=_well_formed(entry["prefix"]).rstrip("/"),

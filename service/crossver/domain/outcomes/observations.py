@@ -12,6 +12,10 @@ WORKAROUNDS = "workarounds.txt"
 OUTPUT_CAP = 1 << 20
 """An observation keeps this many bytes of each stream. A stored stream of this length shows that it was cut."""
 
+CHECK_REPORTS_CAP = 32 << 20
+"""An observation keeps this many bytes of a suite's reports in all."""
+STDOUT_REPORT = "<stdout>"
+
 
 class Status(StrEnum):
     COMPLETED = "completed"
@@ -108,3 +112,9 @@ class Observation:
     """These are logs and listings, by file name. They are stored and shown, but not compared."""
     timeline: Timeline | None = None
     """The nodes' states over time are also stored and shown, but not compared."""
+    check_reports: Mapping[str, bytes] | None = None
+    """These are the TAP or JUnit reports that the script wrote, by their paths, or as STDOUT_REPORT.
+
+    It is None without `checks` in the header, or if the script never ran. With it, `Limit.OUTPUT` means that a report
+    was cut at CHECK_REPORTS_CAP, and not a stream.
+    """

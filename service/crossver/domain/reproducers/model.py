@@ -20,6 +20,7 @@ DEFAULT_TIMEOUT = 60
 DEFAULT_SETUP_TIMEOUT = 300
 DEFAULT_CPUS = 2
 MAX_ID_LENGTH = 200
+TAP_ON_STDOUT = "tap"
 
 ROLES = ("accounting", "controller", "nodes", "clients")
 """The parts of a cluster that can each have their own version, in the order in which Slurm is upgraded."""
@@ -45,6 +46,8 @@ class Include:
     """The path from the script's folder. It has no `..`."""
     content: bytes
     executable: bool = False
+    link: bool = False
+    """Whether this is a symbolic link, whose content is the path that it holds. Only a checkout has these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,8 @@ class ClusterSpec:
     """The folder of a site's own slurm.conf, from the work directory. `names` are then those of its nodes that boot."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """The selector of each role or node that starts on another version than the cell's target."""
+    cgroups: bool = False
+    """Whether Slurm tracks and confines jobs with real cgroups."""
 
     def versions_in(self, row: Params) -> dict[str, str]:
         return {role: substitute(selector, row) for role, selector in self.versions.items()}
@@ -113,6 +118,18 @@ class Script:
     slurm: ClusterSpec = ClusterSpec()
     terminal: bool = False
     """Whether the script runs on a pseudo-terminal."""
+    checkout: bool = False
+    """Whether the includes hold the files of the checkout around the script."""
+    conda: tuple[str, ...] = ()
+    pypi: tuple[str, ...] = ()
+    build: str = ""
+    checks: str = ""
+    """This is TAP_ON_STDOUT, or the glob of the TAP or JUnit files that the script writes."""
+    vm: bool = False
+
+    @property
+    def needs_vm(self) -> bool:
+        return self.vm or self.slurm.cgroups
 
     @cached_property
     def revision(self) -> Digest:

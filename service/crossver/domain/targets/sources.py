@@ -187,9 +187,11 @@ class Layer:
     packages: tuple[str, ...] = ()
     """A name that ends in `?` is installed only if the image's suite has it. No header can write one."""
     setup: str = ""
+    conda: tuple[str, ...] = ()
+    pypi: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.packages or self.setup)
+        return bool(self.packages or self.setup or self.conda or self.pypi)
 
 
 @dataclass(frozen=True, slots=True)

@@ -172,6 +172,7 @@ def _host(host: Host) -> shapes.Host:
         "architecture": host.architecture,
         "sandbox": host.sandbox,
         "limits": dict(host.limits),
+        "caps": host.caps or None,
     }
 
 

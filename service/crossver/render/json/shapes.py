@@ -282,6 +282,7 @@ class Host(TypedDict):
     architecture: str
     sandbox: str
     limits: dict[str, int]
+    caps: str | None
 
 
 class Past(TypedDict):

@@ -207,7 +207,9 @@ class ImageCache:
     @contextmanager
     def _explained(self, source: Source) -> Iterator[None]:
         layer = source.base and source.base.name == source.name
-        cannot = f"cannot add {', '.join(source.packages)} to" if layer else "cannot build"
+        cannot = (
+            f"cannot add {', '.join((*source.packages, *source.conda, *source.pypi))} to" if layer else "cannot build"
+        )
         try:
             yield
         except (BuildError, SandboxError) as error:
@@ -229,5 +231,5 @@ class ImageCache:
 
 
 def _layered(source: Source, layer: Layer) -> Source:
-    added = Source(source.name, packages=layer.packages, setup=layer.setup, base=source)
-    return replace(added, series=source.series, prefix=source.prefix, subjects=source.subjects)
+    added = Source(source.name, packages=layer.packages, conda=layer.conda, pypi=layer.pypi, setup=layer.setup)
+    return replace(added, base=source, series=source.series, prefix=source.prefix, subjects=source.subjects)

@@ -9,6 +9,7 @@ from crossver.domain.targets.model import Target
 from crossver_workers.image_roots import Root
 from crossver_workers.sandbox.interface import Sandbox
 from crossver_workers.subjects import scripts
+from crossver_workers.subjects.check_reports import with_reports, with_room_for_reports
 from crossver_workers.subjects.slurm.reports import observe
 from crossver_workers.subjects.slurm.sandbox_spec import build_spec
 from crossver_workers.subjects.slurm.versions import RoleRoots
@@ -26,5 +27,7 @@ def measure(
     roles: RoleRoots | None = None,
 ) -> Observation:
     began = datetime.now(UTC).date()
-    capture = sandbox.run(build_spec(root, script, params, setup_timeout, roles or {}), stop)
-    return scripts.failed_setup(script, capture, setup_timeout) or observe(script, capture, began)
+    spec = build_spec(root, script, params, setup_timeout, roles or {})
+    capture = with_room_for_reports(sandbox, script).run(spec, stop)
+    observation = scripts.failed_setup(script, capture, setup_timeout) or observe(script, capture, began)
+    return with_reports(observation, script, capture)

@@ -115,9 +115,10 @@ class Measurement:
 
     @property
     def all_code(self) -> str:
-        """Returns `code`, with `setup` and the included files."""
+        """Returns `code`, with `build`, `setup` and the included files."""
         files = (include.content for include in self.script.includes[:100])
-        return _both_ends("\n".join([self.code, *map(_without_comments, (self.script.setup.encode(), *files))]))
+        commands = self.script.build.encode(), self.script.setup.encode()
+        return _both_ends("\n".join([self.code, *map(_without_comments, (*commands, *files))]))
 
     @cached_property
     def settings(self) -> str:

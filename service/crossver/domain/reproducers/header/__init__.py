@@ -12,6 +12,7 @@ from crossver.domain.reproducers.header.framing import MAX_SCRIPT_BYTES, SplitFi
 from crossver.domain.reproducers.header.includes import IncludeReader, gather
 from crossver.domain.reproducers.header.keys import KEYS
 from crossver.domain.reproducers.header.patterns import read_mask
+from crossver.domain.reproducers.header.project import read_checks, read_commands, with_checkout
 from crossver.domain.reproducers.header.rows import Choices, check_rows, read_choices, read_params, read_template
 from crossver.domain.reproducers.header.site import SiteReader, with_site
 from crossver.domain.reproducers.header.versions import check_versions
@@ -28,14 +29,12 @@ from crossver.domain.reproducers.model import (
 )
 from crossver.domain.reproducers.shell_calls import calls_slurm
 from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, subject_name_fault, subject_of
-from crossver.domain.targets.packages import read_packages
+from crossver.domain.targets.packages import read_header_requirements, read_packages
 from crossver.domain.targets.subjects import NameCheck, unchecked
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Document, Value, parse
 
 MAX_TIMEOUT = 3600
-MAX_SETUP_BYTES = 100_000
-"""`setup` is passed as one argument, which Linux limits to 128 KiB."""
 
 
 def read_reproducer(
@@ -46,6 +45,7 @@ def read_reproducer(
     subject: str | None,
     read_includes: IncludeReader,
     read_site: SiteReader | None = None,
+    read_checkout: IncludeReader | None = None,
     check: NameCheck = unchecked,
     fit: bool | Fitting = True,
 ) -> Reproducer:
@@ -53,12 +53,13 @@ def read_reproducer(
 
     `where` names the file in messages. `subject` comes from `--on`, and is used only if the header names none.
     `fit` is False for `--no-fit`. A stored fitting may be given instead, to be used in place of today's rules.
-    `read_site` is needed only if the files are on a disk, where a site's may be links to others.
+    `read_site` and `read_checkout` are needed only if the files are on a disk, where other rules choose those.
     """
     file = split(content, where)
     header = _parse(file, where)
     params = read_params(header["params"])
     script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
+    script = with_checkout(script, header["checkout"], read_checkout or read_includes)
     script = with_site(script, header, params, read_site or (lambda name, site: read_includes(name)))
     fitting = _fitting(header, file, script, fit)
     if fitting:
@@ -82,6 +83,8 @@ def read_reproducer(
         claims=tuple(read_claim(entry, script, params, check) for entry in header["documented"].entries()),
         fitting=fitting,
     )
+    if script.slurm.cgroups and header["vm"].raw is False:
+        header["vm"].refuse('"cgroups" needs a virtual machine, but "vm" is false; remove one')
     check_rows(header, reproducer)
     check_versions(header["slurm"]["versions"], reproducer)
     return reproducer
@@ -115,13 +118,16 @@ def _parse(file: SplitFile, where: str) -> Value:
 
 
 def _script(header: Value, body: bytes, subject: str, params: Choices, read_includes: IncludeReader) -> Script:
-    if len(header["setup"].string().encode()) > MAX_SETUP_BYTES:
-        header["setup"].refuse(f'"setup" is over {MAX_SETUP_BYTES:,} bytes; move it to an included file, and call that')
     return Script(
         body=body,
         subject=subject,
         packages=tuple(sorted(read_packages(header["packages"]))),
-        setup=header["setup"].string(),
+        conda=read_header_requirements(header["conda"]),
+        pypi=read_header_requirements(header["pypi"]),
+        build=read_commands(header["build"], without=params),
+        setup=read_commands(header["setup"]),
+        checks=read_checks(header["checks"]),
+        vm=header["vm"].boolean(),
         user=User(header["user"].one_of(list(User), "user", User.TESTER)),
         timeout=header["timeout"].integer(1, MAX_TIMEOUT, DEFAULT_TIMEOUT),
         slurm=read_cluster(header["slurm"], subject, params),

@@ -56,6 +56,7 @@ def read_cluster(table: Value, subject: str, params: Choices) -> ClusterSpec:
         qos=_names(table["qos"], ACCOUNTING_NAME, MAX_NAMES, 'a name such as "long"'),
         rest=table["rest"].boolean(),
         job_submit=_job_submit(table["job_submit"], params),
+        cgroups=table["cgroups"].boolean(),
     )
     if table["site"]:
         # The site's files decide the nodes and the accounting, so `with_site` reads the versions.

@@ -9,6 +9,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.reproducers.header.misplaced_lines import CLOSING, is_blank_or_comment, misplaced_lines
 
 MAX_SCRIPT_BYTES = 2**20
+_HEADER_WITHIN = 2**16
 
 _WIDE_MARKS = (
     # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
@@ -48,6 +49,14 @@ def split(content: bytes, where: str) -> SplitFile:
 
 def has_header(content: bytes) -> bool:
     return any(map(_OPENING.fullmatch, _lines(content, "")))
+
+
+def opens_a_header(content: bytes) -> bool:
+    """Tells whether a file that may not be a script at all has a header before its first command."""
+    for line in content[:_HEADER_WITHIN].decode("utf-8-sig", errors="replace").splitlines():
+        if _OPENING.fullmatch(line) or not is_blank_or_comment(line):
+            return bool(_OPENING.fullmatch(line))
+    return False
 
 
 def header_of(text: str) -> str:

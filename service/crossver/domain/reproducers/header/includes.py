@@ -1,7 +1,7 @@
 """Reads a header's `include` list, and holds the rule for an included file's path, wherever the file comes from."""
 
 import codecs
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
@@ -10,11 +10,12 @@ from crossver.domain.reproducers.model import Include
 from crossver.domain.text.quoting import is_plain, quoted
 from crossver.domain.toml.values import Value
 
-MAX_INCLUDED_FILES = 2000
+MAX_INCLUDED_FILES = 10_000
 MAX_INCLUDED_BYTES = 32 * 2**20
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDE_PATH_BYTES = 1024
 MAX_FILE_NAME_BYTES = 255
+MAX_LINK_BYTES = 4095
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -32,14 +33,27 @@ def gather(value: Value, read: IncludeReader) -> tuple[Include, ...]:
                 _check_script_encoding(include)
                 found[include.path] = include
                 files, size = files + 1, size + len(include.content)
-                if files > MAX_INCLUDED_FILES:
-                    raise InputError(f"that makes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
-                if size > MAX_INCLUDED_BYTES:
-                    raise InputError(f'that makes over {MAX_INCLUDED_BYTES >> 20} MiB; let "setup" make large data')
+                check_total(files, size)
         except InputError as error:
             item.refuse(f"cannot include {quoted(name)}: {error}")
     # Sorted, so that neither the header's order nor a folder's is part of the revision.
     return tuple(found[path] for path in sorted(found))
+
+
+def check_total(files: int, size: int, remedy: str = "") -> None:
+    if files > MAX_INCLUDED_FILES:
+        raise InputError(f"that makes over {MAX_INCLUDED_FILES:,} files; {remedy or 'include fewer, or an archive'}")
+    if size > MAX_INCLUDED_BYTES:
+        remedy = remedy or 'let "setup" make large data'
+        raise InputError(f"that makes over {MAX_INCLUDED_BYTES >> 20} MiB; {remedy}")
+
+
+def check_paths(paths: Collection[str]) -> None:
+    for path in paths:
+        if fault := path_fault(path):
+            raise InputError(f"the included file {quoted(path)} {fault}")
+        if any(str(folder) in paths for folder in PurePosixPath(path).parents):
+            raise InputError(f"the included path {quoted(path)} lies under another included file")
 
 
 def path_fault(path: str) -> str | None:
@@ -62,12 +76,13 @@ def reader_of(files: Sequence[Include], where: str) -> IncludeReader:
     """Checks files that came with their script, in a request or a bundle, and returns a reader for them."""
     if len(files) > MAX_INCLUDED_FILES:
         raise InputError(f"{where}: it includes over {MAX_INCLUDED_FILES:,} files; include fewer, or an archive")
-    paths = {file.path for file in files}
-    for path in paths:
-        if fault := path_fault(path):
-            raise InputError(f"{where}: the included file {quoted(path)} {fault}")
-        if any(str(folder) in paths for folder in PurePosixPath(path).parents):
-            raise InputError(f"{where}: the included path {quoted(path)} lies under another included file")
+    try:
+        check_paths({file.path for file in files})
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    for link in (file for file in files if file.link):
+        if not 0 < len(link.content) <= MAX_LINK_BYTES or b"\0" in link.content:
+            raise InputError(f"{where}: the included link {quoted(link.path)} does not hold a path")
 
     def read(name: str) -> list[Include]:
         if not (found := [file for file in files if name in (".", file.path) or file.path.startswith(f"{name}/")]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crossver.domain.reproducers.header.keys import CLUSTER_KEYS, KEYS, TABLES
 from crossver.domain.reproducers.model import DEFAULT_CPUS, DEFAULT_SETUP_TIMEOUT, DEFAULT_TIMEOUT
 
-_ONLY_IN_FILES = ("name", "include", "site")
+_ONLY_IN_FILES = ("name", "include", "checkout", "site")
 _EXAMPLES = {
     "title": ('"Does my job start?"', "The question, as the pages show it."),
     "label": ('"with ${MODE}"', "Names each row, from its [params]."),
@@ -15,9 +15,14 @@ _EXAMPLES = {
     "subject": ('"slurm"', "What is tested, if the script does not show it."),
     "targets": ('["slurm@24.11.."]', "Allows only these versions."),
     "timeout": ("120", f"Seconds that the script may take; otherwise {DEFAULT_TIMEOUT}."),
-    "setup_timeout": ("600", f"Seconds that setup may take; otherwise {DEFAULT_SETUP_TIMEOUT}."),
+    "setup_timeout": ("600", f"Seconds that build and setup may each take; otherwise {DEFAULT_SETUP_TIMEOUT}."),
     "user": ('"root"', "Runs the script as root, and not as tester."),
     "packages": ('["python3"]', "More packages of the image's distribution."),
+    "conda": ('["jq"]', "Packages from conda-forge, with one Python for every version."),
+    "pypi": ('["pytest"]', "Packages from PyPI, with one Python for every version."),
+    "build": ('"echo 1 > built.txt"', "Commands that run once for each version, and not for each row."),
+    "checks": ('"tap"', "Compares the checks that the script reports, and not its output."),
+    "vm": ("true", "Runs the script in a virtual machine, where root can mount and load modules."),
     "setup": ('"echo 1 > input.txt"', "Commands that run first, as root."),
     "terminal": ("true", "Runs the script on a terminal."),
     "unordered": ("true", "Ignores the order of the output's lines."),
@@ -47,6 +52,7 @@ _CLUSTER_EXAMPLES = {
     "accounts": ('["physics"]', "Accounts that every user may use."),
     "qos": ('["long"]', "QOS that every user may use."),
     "rest": ("true", "Starts slurmrestd."),
+    "cgroups": ("true", "Confines jobs with real cgroups, in a virtual machine."),
     "job_submit": ('"job_submit.lua"', "A Lua plugin, which setup must write."),
     "versions": ('{ nodes = "slurm@24.11" }', "The roles that start on another version, until `cluster upgrade`."),
 }

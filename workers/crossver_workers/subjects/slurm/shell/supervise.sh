@@ -118,6 +118,7 @@ serve_requests &
 : >"$REPORTS/booted"
 
 start_watching
+mark_time
 run_script
 only_watch
 # What made the script overrun is likely to keep the cluster busy too.
@@ -125,4 +126,5 @@ if [[ -e $REPORTS/timed-out ]]; then settle 3; else settle; fi && : >"$REPORTS/s
 stop_watching
 read_cluster
 pass_on_job_output
+keep_check_reports
 keep_logs
