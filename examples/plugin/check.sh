@@ -2,7 +2,7 @@
 # /// crossver
 # title = "Does the scratch plugin serve a good job, refuse a bad one, and spare the node?"
 # include = ["scratch"]
-# setup = "make -C scratch"
+# build = "make -C scratch"
 #
 # [slurm]
 # plugstack = ["required /case/scratch/scratch.so"]

@@ -1,5 +1,6 @@
 """The examples for other people's CI, and the options that they use."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,37 +9,76 @@ import pytest
 import yaml
 from junitparser import JUnitXml
 
+from tests.support.images import CACHE
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
+ACTION = EXAMPLES.parent / "action.yml"
 
 
-def command_of(forge):
-    job = yaml.safe_load((EXAMPLES / f"ci/{forge}.yml").read_text())
-    lines = (
-        job["crossver"]["script"] if forge == "gitlab" else [s.get("run", "") for s in job["jobs"]["drains"]["steps"]]
-    )
-    [command] = [line for line in lines if line.startswith("crossver run ")]
+def gitlabs_command():
+    [command] = yaml.safe_load((EXAMPLES / "ci/gitlab.yml").read_text())["crossver"]["script"]
     return command
 
 
+def githubs_arguments():
+    return yaml.safe_load((EXAMPLES / "ci/github.yml").read_text())["jobs"]["drains"]["steps"][-1]["with"]["run"]
+
+
+def action_step(crossver, id, arguments=""):
+    """Runs one step of action.yml as a runner does, and returns its exit code and its outputs."""
+    [step] = [each for each in yaml.safe_load(ACTION.read_text())["runs"]["steps"] if each.get("id") == id]
+    outputs = crossver.folder / "outputs"
+    outputs.write_text("")
+    env = crossver.env | {
+        "PATH": f"{crossver.program.parent}:{crossver.env['PATH']}",
+        "GITHUB_ACTION_PATH": str(ACTION.parent),
+        "GITHUB_OUTPUT": str(outputs),
+        "GITHUB_STEP_SUMMARY": str(crossver.folder / "crossver.md"),
+        "RUNNER_TEMP": str(crossver.folder),
+        **{name: value.replace("${{ inputs.run }}", arguments) for name, value in step.get("env", {}).items()},
+    }
+    code = subprocess.run(["bash", "-ec", step["run"]], env=env, cwd=crossver.folder).returncode
+    return code, dict(line.split("=", 1) for line in outputs.read_text().splitlines())
+
+
 def test_both_examples_run_the_manuals_command():
-    assert command_of("github").replace('"$GITHUB_STEP_SUMMARY"', "crossver.md") == command_of("gitlab")
-    assert f"\n{command_of('gitlab')}\n" in (EXAMPLES.parent / "docs/guides/test-a-plugin.md").read_text()
+    assert gitlabs_command().startswith(f"crossver run {githubs_arguments()} --summary")
+    assert f"\n{gitlabs_command()}\n" in (EXAMPLES.parent / "docs/guides/test-your-project.md").read_text()
 
 
 @pytest.mark.real
-def test_the_examples_fail_when_the_plugin_starts_to_drain(crossver):
+def test_the_action_keeps_the_owners_of_images_and_saves_them_only_when_one_is_new(crossver):
+    cache = crossver.folder / "crossver-cache"
+    manifest = cache / "ids/recipe/1/image.json"
+    manifest.parent.mkdir(parents=True)
+    manifest.write_text("one")
+    os.chown(manifest, 165536, 165536)
+    _, first = action_step(crossver, "pack")
+    shutil.rmtree(cache)
+
+    assert action_step(crossver, "run", "'$(touch expanded) absent.sh'")[0] == 2
+    assert not (crossver.folder / "expanded").exists()
+    assert (manifest.read_text(), manifest.stat().st_uid) == ("one", 165536)
+    assert action_step(crossver, "pack") == (0, {})
+    manifest.write_text("another")
+    assert action_step(crossver, "pack")[1]["contents"] != first["contents"]
+
+
+@pytest.mark.real
+def test_the_examples_fail_when_the_plugin_starts_to_drain(crossver, default_images):
     shutil.copytree(EXAMPLES / "plugin", crossver.folder, dirs_exist_ok=True)
     summary = crossver.folder / "crossver.md"
-    env = crossver.env | {
-        "PATH": f"{crossver.program.parent}:{crossver.env['PATH']}",
-        "GITHUB_STEP_SUMMARY": str(summary),
-    }
+    (crossver.folder / "crossver-cache").symlink_to(CACHE)
+    env = crossver.env | {"PATH": f"{crossver.program.parent}:{crossver.env['PATH']}"}
 
     def job(forge):
         shutil.rmtree(crossver.folder / "home", ignore_errors=True)
-        line = f"{command_of(forge)} --on slurm@24.11"
-        code = subprocess.run(["bash", "-ec", line], env=env, cwd=crossver.folder).returncode
-        [[case]] = JUnitXml.fromfile(str(crossver.folder / "crossver.xml"))
+        if forge == "github":
+            code, outputs = action_step(crossver, "run", f"{githubs_arguments()} --on 'slurm@24.11'")
+        else:
+            line, outputs = f"{gitlabs_command()} --on slurm@24.11", {"junit": crossver.folder / "crossver.xml"}
+            code = subprocess.run(["bash", "-ec", line], env=env, cwd=crossver.folder).returncode
+        [[case]] = JUnitXml.fromfile(str(outputs["junit"]))
         return code, case
 
     code, case = job("gitlab")

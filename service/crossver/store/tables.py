@@ -268,6 +268,17 @@ refusals = Table(
     Column("since", Double, nullable=False),
 )
 
+# Why a worker does not take a reproducer that needs a virtual machine, on any target of a run.
+vm_refusals = Table(
+    "vm_refusals",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("definition", Text, primary_key=True),
+    Column("worker", Text, primary_key=True),
+    Column("reason", Text, nullable=False),
+    Column("since", Double, nullable=False),
+)
+
 heartbeats = Table(
     "heartbeats",
     metadata,

@@ -9,6 +9,7 @@ from crossver.app.runs.request import RunOptions
 from crossver.app.worker import reconcile
 from crossver.domain.errors import InputError
 from crossver.domain.events import Trigger
+from crossver.domain.plans import Request
 from crossver.store.reads import records
 from crossver.store.work import heartbeats, queue, ticket_groups
 from crossver.store.work.heartbeats import Heartbeat, Role
@@ -122,3 +123,29 @@ def test_a_batch_in_one_slot_does_not_keep_the_others_asleep(store):
     for _ in range(4):
         samples.claim(store, None, "one")
     assert woken(store) == 1
+
+
+def test_a_cell_that_needs_a_vm_is_left_to_a_worker_that_has_one_and_the_runs_other_cells_are_not(store, monkeypatch):
+    needy, plain = samples.reproducer("# /// crossver\n# vm = true\n# ///\nls", "sample/a-vm"), samples.reproducer()
+    offer = samples.offer("gnu@9.1", "gnu@9.7")
+    run = request.request_run(store, Request([needy, plain]), offer, RunOptions(shared=True))
+    alive(store, "small")
+    with store.write() as tx:
+        [ticket] = queue.claim(tx, None, "small")
+        assert ticket.cell.reproducer == needy.id
+        ticket_groups.refuse_vm(tx, ticket, "small", "it has no QEMU")
+        queue.hand_back(tx, ticket)
+    taken = list(iter(lambda: samples.claim(store, None, "small"), None))
+    assert [ticket.cell.reproducer for ticket in taken] == [plain.id] * 2
+    assert reconcile.obstacles(store, run) == [
+        "no worker can take 2 cells on gnu 9.1, 9.7 (small-host: it has no QEMU)"
+    ]
+    other = samples.claim(store, None, "large")
+    assert other.cell.reproducer == needy.id
+    with store.write() as tx:
+        queue.hand_back(tx, other)
+
+    monkeypatch.setattr(reconcile, "_WAIT_FOR_ANOTHER_WORKER", timedelta(seconds=-1))
+    woken(store)
+    with store.read() as tx:
+        assert [cell.reproducer for cell in queue.remaining_cells(tx, run, 9)] == [plain.id] * 2

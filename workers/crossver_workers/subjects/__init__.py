@@ -54,6 +54,7 @@ def layer_for(script: Script, image: Image) -> Layer:
     """Returns what the script needs on top of this image: its own packages, and those of its cluster."""
     layer = slurm_layer.layer_for(script.slurm, image)
     names_python = any(re.match(r"python(?![\w.-])", each) for each in script.conda)
-    conda = (PYTHON, *script.conda) if (script.conda or script.pypi) and not names_python else script.conda
+    python = PYTHON if script.pypi else f"{PYTHON}?"
+    conda = (python, *script.conda) if (script.conda or script.pypi) and not names_python else script.conda
     packages = tuple(dict.fromkeys((*layer.packages, *script.packages)))
     return replace(layer, packages=packages, conda=conda, pypi=script.pypi)

@@ -5,14 +5,17 @@ from importlib.resources import files
 from pathlib import Path
 
 from crossver.domain.errors import InputError, UnknownNameError
-from crossver.domain.targets.model import SUBJECTS, subject_name_fault
+from crossver.domain.targets.model import COREUTILS, SLURM, SUBJECTS, subject_name_fault
 from crossver.domain.targets.subjects import refuse_an_implementation
 from crossver.domain.text.quoting import printable, quoted
 
+STARTERS = {"pytest": SLURM, "bats": COREUTILS, "spank": SLURM}
+"""These starters are for a kind of project. Each has the subject that it gets if none is named."""
 
-def write_starter(path: Path, subject: str) -> None:
+
+def write_starter(path: Path, subject: str, starter: str | None = None) -> None:
     """Creates the file. It never overwrites one, and never follows a symbolic link."""
-    content = _starter(subject)
+    content = _starter(subject, starter)
     shown = printable(str(path))
     try:
         file = path.open("xb")
@@ -37,11 +40,13 @@ def example_script(name: str) -> str:
     return re.sub(r"(?m)^#( #.*)?\n", "", _read(name).decode())
 
 
-def _starter(subject: str) -> bytes:
+def _starter(subject: str, starter: str | None) -> bytes:
     refuse_an_implementation(subject)
     if subject not in SUBJECTS and (fault := subject_name_fault(subject)):
         raise InputError(f"the subject {quoted(subject)} {fault}")
-    return _read(subject if subject in SUBJECTS else "other").replace(b"SUBJECT", subject.encode())
+    if starter == "spank" and subject != SLURM:
+        raise InputError(f"a SPANK plugin is for Slurm, and not for {quoted(subject)}; leave --subject out")
+    return _read(starter or (subject if subject in SUBJECTS else "other")).replace(b"SUBJECT", subject.encode())
 
 
 def _read(name: str) -> bytes:

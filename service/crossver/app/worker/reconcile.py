@@ -1,6 +1,6 @@
 """Compares the queue with the workers that are alive. Any number of processes may do so at once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 
@@ -76,10 +76,10 @@ def obstacles(store: Database, run: str) -> list[str]:
         )
     if waiting and not workers:
         return ['no worker is running on this store; start one with "crossver worker"']
-    stuck: dict[str, dict[Target, int]] = defaultdict(dict)
+    stuck: dict[str, Counter[Target]] = defaultdict(Counter)
     for group in waiting:
         if _refused_by_all(group, workers):
-            stuck[_refusal_reasons(group, workers)][group.target] = group.tickets
+            stuck[_refusal_reasons(group, workers)][group.target] += group.tickets
     return [_obstacle(why, tickets) for why, tickets in stuck.items()]
 
 
@@ -107,6 +107,6 @@ def _refusal_reasons(group: TicketGroup, workers: Sequence[Heartbeat]) -> str:
 
 def _give_up(store: Database, group: TicketGroup, cause: str) -> None:
     with appending(store) as log:
-        if tickets := queue.remove_all(log.tx, group.run, group.target):
+        if tickets := queue.remove_all(log.tx, group.run, group.target, group.definition):
             give_up(log, tickets, Status.ERROR, cause)
             end_if_done(log, group.run)

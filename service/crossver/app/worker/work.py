@@ -24,6 +24,7 @@ from crossver.domain.errors import (
     BuildError,
     CrossverError,
     InputError,
+    SandboxError,
     StarvedError,
     StoppedError,
     StoreUnavailableError,
@@ -78,10 +79,10 @@ class _Finished:
 
 
 class _RefusedError(Exception):
-    """This worker cannot measure a run's cells on one target, and leaves them to other workers."""
+    """This worker cannot measure a run's cells on one target, or in a virtual machine, and leaves them to others."""
 
-    def __init__(self, ticket: Ticket, reason: str, *, failed: bool = False) -> None:
-        self.ticket, self.reason, self.failed = ticket, reason, failed
+    def __init__(self, ticket: Ticket, reason: str, *, failed: bool = False, for_vm: bool = False) -> None:
+        self.ticket, self.reason, self.failed, self.for_vm = ticket, reason, failed, for_vm
 
 
 def process_name() -> str:
@@ -190,6 +191,8 @@ class Worker:
             if ticket.attempt > ATTEMPTS:
                 cause = f"its worker died or hung, on the last of {ATTEMPTS} attempts"
                 return _Entry(replace(_error(ticket, reproducer), cause=cause))
+            if ticket.shared and reproducer.script.needs_vm:
+                self._check_vm(ticket, lost)
             if ticket.shared or not ticket.pinned:
                 ticket = self._accept(ticket, lost)
             entry = self._measure_unstarved(ticket, reproducer, lost)
@@ -238,6 +241,13 @@ class Worker:
             raise _RefusedError(ticket, f"its image of {source.name} holds {held or 'no such target'}")
         return ticket
 
+    def _check_vm(self, ticket: Ticket, lost: threading.Event) -> None:
+        try:
+            self._runner.check_vm(lost)
+        except (SandboxError, BuildError) as error:
+            self._raise_if_stopped_soon()
+            raise _RefusedError(ticket, f"it cannot start a virtual machine: {error}", for_vm=True) from None
+
     def _check_selectors(self, ticket: Ticket, target: Target, *, known: bool) -> None:
         if self._on and not select(self._on, [target], unbuilt=() if known else [target]):
             raise _RefusedError(ticket, f"it is limited to {', '.join(map(str, self._on))}")
@@ -259,7 +269,10 @@ class Worker:
         level = logging.WARNING if refusal.failed else logging.INFO
         logger.log(level, "%s: left to other workers: %s", _log_prefix(refusal.ticket), refusal.reason)
         with self._store.write() as tx:
-            ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
+            if refusal.for_vm:
+                ticket_groups.refuse_vm(tx, refusal.ticket, self.name, refusal.reason)
+            else:
+                ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
             queue.hand_back(tx, refusal.ticket)
 
     def _measure_unstarved(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:

@@ -188,6 +188,7 @@ class Layer:
     """A name that ends in `?` is installed only if the image's suite has it. No header can write one."""
     setup: str = ""
     conda: tuple[str, ...] = ()
+    """One that ends in `?` only fixes the version, in case another package needs it."""
     pypi: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:

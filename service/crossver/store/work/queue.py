@@ -25,7 +25,7 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.versions import ANY, Version
 from crossver.store import codec
 from crossver.store.database import AnyRow, Transaction, clock
-from crossver.store.tables import queue, refusals
+from crossver.store.tables import queue, refusals, vm_refusals
 
 LEASE_SECONDS = 20.0
 
@@ -40,6 +40,9 @@ _ANY_LEFT = select(queue.c.number).where(queue.c.run == bindparam("run")).limit(
 _REFUSED = exists().where(
     refusals.c.worker == bindparam("worker"),
     *(refusals.c[name] == queue.c[name] for name in ("run", "implementation", "version", "source")),
+) | exists().where(
+    vm_refusals.c.worker == bindparam("worker"),
+    *(vm_refusals.c[name] == queue.c[name] for name in ("run", "definition")),
 )
 
 
@@ -183,9 +186,9 @@ def remove(tx: Transaction, tickets: Sequence[Ticket]) -> list[Ticket]:
     return mine
 
 
-def remove_all(tx: Transaction, run: str, target: Target | None = None) -> list[Ticket]:
-    columns = target_columns(target).items() if target else ()
-    return _remove_where(tx, queue.c.run == run, *(queue.c[name] == value for name, value in columns))
+def remove_all(tx: Transaction, run: str, target: Target | None = None, definition: Digest = "") -> list[Ticket]:
+    columns = (target_columns(target) if target else {}) | ({"definition": definition} if definition else {})
+    return _remove_where(tx, queue.c.run == run, *(queue.c[name] == value for name, value in columns.items()))
 
 
 def remove_reproducer(tx: Transaction, reproducer: str) -> list[Ticket]:

@@ -1,4 +1,7 @@
-"""The queue as the reconciler sees it, in groups. A group is the tickets of one run on one target."""
+"""The queue as the reconciler sees it, in groups. A group is the tickets of one run on one target.
+
+A reproducer for which some worker has no virtual machine gets groups of its own.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,9 +9,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import case, delete, func, select
 
+from crossver.domain.digests import Digest
 from crossver.domain.targets.model import Target
 from crossver.store.database import Transaction, clock, upsert
-from crossver.store.tables import queue, refusals
+from crossver.store.tables import queue, refusals, vm_refusals
 from crossver.store.work.queue import Ticket, target_columns, target_of
 
 
@@ -30,6 +34,8 @@ class TicketGroup:
     """How many of them may be claimed now."""
     refusals: Mapping[str, Refusal]
     """The refusals, by the worker's name."""
+    definition: Digest = ""
+    """The reproducer, if the group holds only that one."""
 
 
 def refuse(tx: Transaction, ticket: Ticket, worker: str, reason: str, *, failed: bool) -> None:
@@ -39,8 +45,15 @@ def refuse(tx: Transaction, ticket: Ticket, worker: str, reason: str, *, failed:
     tx.execute(new, row | target_columns(ticket.cell.target))
 
 
+def refuse_vm(tx: Transaction, ticket: Ticket, worker: str, reason: str) -> None:
+    """Works like `refuse`, but for this ticket's reproducer on every target. The run's other cells stay open to it."""
+    new = upsert(tx.dialect.name, vm_refusals).values(since=clock(tx)).on_conflict_do_nothing()
+    tx.execute(new, {"run": ticket.run, "definition": ticket.definition, "worker": worker, "reason": reason})
+
+
 def forget_refusals(tx: Transaction, run: str) -> None:
-    tx.execute(delete(refusals).where(refusals.c.run == run))
+    for table in (refusals, vm_refusals):
+        tx.execute(delete(table).where(table.c.run == run))
 
 
 def ticket_groups(tx: Transaction) -> list[TicketGroup]:
@@ -48,12 +61,18 @@ def ticket_groups(tx: Transaction) -> list[TicketGroup]:
     refused: dict[tuple[str, Target], dict[str, Refusal]] = defaultdict(dict)
     for row in tx.execute(select(refusals, (clock(tx) - refusals.c.since).label("age"))):
         refused[row.run, target_of(row)][row.worker] = Refusal(row.reason, row.failed, row.age)
+    without_vm: dict[tuple[str, Digest], dict[str, Refusal]] = defaultdict(dict)
+    for row in tx.execute(select(vm_refusals, (clock(tx) - vm_refusals.c.since).label("age"))):
+        without_vm[row.run, row.definition][row.worker] = Refusal(row.reason, False, row.age)
+    apart = case((queue.c.definition.in_({definition for _, definition in without_vm}), queue.c.definition), else_="")
     key = queue.c.run, queue.c.implementation, queue.c.version, queue.c.source
     counts = func.count().label("tickets"), func.count(case((queue.c.due <= clock(tx), 1))).label("due")
-    rows = tx.execute(select(*key, *counts).where(queue.c.rank.is_not(None)).group_by(*key))
-    return [
-        TicketGroup(row.run, target_of(row), row.tickets, row.due, refused[row.run, target_of(row)]) for row in rows
-    ]
+    shared = select(*key, apart.label("apart"), *counts).where(queue.c.rank.is_not(None))
+    groups = []
+    for row in tx.execute(shared.group_by(*key, "apart")):
+        all_refusals = without_vm[row.run, row.apart] | refused[row.run, target_of(row)]
+        groups.append(TicketGroup(row.run, target_of(row), row.tickets, row.due, all_refusals, row.apart))
+    return groups
 
 
 def leases(tx: Transaction) -> dict[str, int]:

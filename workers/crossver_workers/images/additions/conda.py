@@ -53,7 +53,8 @@ async def _install(folder: str, downloads: str, prefix: str, platform: str, glib
     system = {"__unix": "0", "__linux": _KERNEL, "__glibc": glibc}
     records = await rattler.solve(
         ["conda-forge"],
-        specs,
+        [spec for spec in specs if not spec.endswith("?")],
+        constraints=[spec.removesuffix("?") for spec in specs if spec.endswith("?")],
         gateway=rattler.Gateway(cache_dir=Path(downloads, "index")),
         platforms=[rattler.Subdir(platform), rattler.Subdir("noarch")],
         virtual_packages=[

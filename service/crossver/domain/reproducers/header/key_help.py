@@ -18,7 +18,7 @@ _EXAMPLES = {
     "setup_timeout": ("600", f"Seconds that build and setup may each take; otherwise {DEFAULT_SETUP_TIMEOUT}."),
     "user": ('"root"', "Runs the script as root, and not as tester."),
     "packages": ('["python3"]', "More packages of the image's distribution."),
-    "conda": ('["jq"]', "Packages from conda-forge, with one Python for every version."),
+    "conda": ('["jq"]', "Packages from conda-forge."),
     "pypi": ('["pytest"]', "Packages from PyPI, with one Python for every version."),
     "build": ('"echo 1 > built.txt"', "Commands that run once for each version, and not for each row."),
     "checks": ('"tap"', "Compares the checks that the script reports, and not its output."),
