@@ -123,3 +123,10 @@ def test_the_spank_starter_builds_its_plugin_and_meets_its_expectations(crossver
     assert [cell["verdict"] for cell in crossver.json("run", "plugin.sh", "--on", "slurm@24.11")["cells"]] == [
         "pass"
     ] * 2
+
+
+def test_a_header_cannot_have_a_package_from_pypi_run_while_it_is_installed(crossver):
+    """docopt has no wheel, so pip would run its setup.py, with the network."""
+    [cell] = crossver.json("run", crossver.write("a.sh", "true", 'pypi = "docopt==0.6.2"'), *GNU, code=3)["cells"]
+    assert "takes only wheels" in cell["cause"]
+    assert "docopt" in cell["cause"].partition("wheels")[2]

@@ -106,6 +106,11 @@ class Source:
         return bool(self.tree or self.git)
 
     @property
+    def is_layer(self) -> bool:
+        """Whether it only adds a reproducer's packages to its base, whose name it then has."""
+        return bool(self.base and self.base.name == self.name)
+
+    @property
     def code_paths(self) -> list[str]:
         """The paths on this machine that the source code and its patches are read from."""
         repository = "" if REMOTE_REPOSITORY.match(self.git) else self.git

@@ -39,11 +39,15 @@ class Adding:
             self._packages("additions/packages.sh", source.packages)
         if source.debs:
             self._debs(Path(source.debs))
+        # A header is not trusted, and anyone can publish on PyPI. So none of what it names there may run with the
+        # network: a layer takes only wheels, which run nothing as they are installed, and takes them last.
+        if source.is_layer and source.setup:
+            self._setup(source.setup, [])
         if source.conda:
             self._conda()
         if source.pypi:
-            self._pypi(source.pypi)
-        if source.setup or source.files:
+            self._pypi(source.pypi, only_wheels=source.is_layer)
+        if not source.is_layer and (source.setup or source.files):
             self._setup(source.setup, [Path(name) for name in source.files])
         if source.prefix:
             self.environment = self.environment.with_prefix(source.prefix)
@@ -88,10 +92,12 @@ class Adding:
             self.tree.run(Step("conda.sh", text, (prefix,), mount, only_names=True), on_line)
         self.environment = self.environment.with_prefix(prefix)
 
-    def _pypi(self, requirements: Sequence[str]) -> None:
+    def _pypi(self, requirements: Sequence[str], *, only_wheels: bool) -> None:
         self.steps.announce("adding PyPI packages")
+        failure = "its PyPI packages cannot be installed"
+        failure += " (a header takes only wheels; a source in crossver.toml takes any)" * only_wheels
         with mounts.mounted_folder(self.steps.context.folder) as mount:
-            self.run("additions/pypi.sh", (VENV, *requirements), mount, "its PyPI packages cannot be installed")
+            self.run("additions/pypi.sh", (VENV, ":all:" if only_wheels else ":none:", *requirements), mount, failure)
         self.environment = self.environment.with_prefix(VENV)
 
     def _setup(self, setup: str, files: Sequence[Path]) -> None:

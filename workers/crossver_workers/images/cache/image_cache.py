@@ -206,10 +206,8 @@ class ImageCache:
 
     @contextmanager
     def _explained(self, source: Source) -> Iterator[None]:
-        layer = source.base and source.base.name == source.name
-        cannot = (
-            f"cannot add {', '.join((*source.packages, *source.conda, *source.pypi))} to" if layer else "cannot build"
-        )
+        added = ", ".join((*source.packages, *(name for name in source.conda if name[-1] != "?"), *source.pypi))
+        cannot = f"cannot add {added} to" if source.is_layer else "cannot build"
         try:
             yield
         except (BuildError, SandboxError) as error:
