@@ -34,7 +34,7 @@ class LaterJob(Job):
 
 @dataclass(frozen=True)
 class LaterBehaviour(Behaviour):
-    checks: int = 0
+    signals: int = 0
 
 
 @given(behaviours, behaviours, st.sampled_from(["status", "exit_code", "stdout", "stderr", "nodes", "jobs"]))
@@ -48,11 +48,11 @@ def test_behaviours_that_differ_in_any_one_field_read_differently(before, other,
 
 
 def test_a_field_that_has_no_row_in_the_table_of_parts_is_still_described():
-    before, after = (LaterBehaviour(Status.COMPLETED, 0, "", "", checks=count) for count in (0, 2))
+    before, after = (LaterBehaviour(Status.COMPLETED, 0, "", "", signals=count) for count in (0, 2))
     assert kinds_between(before, after) == [Kind.OTHER]
-    assert contrast(before, after, "coreutils") == ("checks 0", "2")
-    assert list(Contrast(before, after).texts) == ["checks"]
-    assert [(each.where, each.values) for each in beyond_masks([before, after])] == [("checks", ("0", "2"))]
+    assert contrast(before, after, "coreutils") == ("signals 0", "2")
+    assert list(Contrast(before, after).texts) == ["signals"]
+    assert [(each.where, each.values) for each in beyond_masks([before, after])] == [("signals", ("0", "2"))]
 
 
 def test_a_field_of_a_job_that_the_wording_leaves_out_is_shown_raw():

@@ -27,6 +27,7 @@ from crossver.store.work import scheduled_files
 
 _CACHED_BYTES = 96 << 20
 _BYTES_OF_A_RESULT = 3500
+_BYTES_OF_A_CHECK = 400
 _BYTES_OF_BOTH_ENDS = 64 << 10
 
 
@@ -39,6 +40,8 @@ def _size(section: Section) -> int:
         # The caveats' rules keep their own copies of each output's ends and of the logs' errors.
         + sum(length + min(length, _BYTES_OF_BOTH_ENDS) for length in lengths)
         + sum(2 * len(result.measurement.logs.errors) for result in results if result.measurement)
+        + sum(_BYTES_OF_A_CHECK * len(behaviour.checks or ()) for behaviour in behaviours)
+        + sum(2 * result.suite.size for result in results if result.suite)
         + sum(len(i.content) for i in section.reproducer.script.includes)
     )
 
@@ -207,6 +210,7 @@ class ResultReader:
             known=self.known,
             measurement=self.measurements.read(reproducer, event, behaviour) if behaviour else None,
             peers=peers,
+            suite=self.measurements.suite(reproducer, event, behaviour),
             departure=departure if departure and departure.noticed_at > shown.occurred_at else None,
         )
 

@@ -1,16 +1,20 @@
 """Reads what the caveats' rules need of an outcome: the definition that ran, the image's packages and the logs."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from cachetools import LRUCache
 
+from crossver.app.queries.suite_evidence import SuiteEvidence, suite_evidence
 from crossver.domain import caches
+from crossver.domain.checks.reports import both_ends
 from crossver.domain.digests import Digest
 from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.caveats.builds import is_incomplete
 from crossver.domain.outcomes.caveats.model import Logs, Measurement, logs_of, needs_logs
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.outcomes.observations import Limit, Observation
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
@@ -21,6 +25,7 @@ from crossver.store.reads import records
 
 _NO_LOGS = Logs()
 _BATCH_SIZE = 200
+_MESSAGES_READ = 32_000
 
 # The key is an observation's digest, so this cache cannot go stale.
 _logs: LRUCache[Digest, Logs] = LRUCache(16 << 20, getsizeof=lambda logs: 300 + len(logs.errors))
@@ -49,6 +54,8 @@ class MeasurementReader:
     def read(self, current: Reproducer, event: OutcomeRecorded, behaviour: Behaviour) -> Measurement:
         edited = event.revision != current.script.revision
         reproducer = self.as_run(event.run, current.id) if edited else current
+        if suite := self.suite(current, event, behaviour):
+            behaviour = _with_evidence(behaviour, suite)
         logs = _NO_LOGS
         if event.observation and (needs_logs(reproducer.script, behaviour) or Limit.OUTPUT in event.limits_hit):
             logs = self.preload([event.observation])[event.observation]
@@ -58,12 +65,31 @@ class MeasurementReader:
         limits = event.host.limits if event.host else {}
         return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit, limits)
 
+    def suite(self, current: Reproducer, event: OutcomeRecorded, behaviour: Behaviour | None) -> SuiteEvidence | None:
+        if not (behaviour and behaviour.checks is not None and event.observation):
+            return None
+        # A message is found by its check's name, so the names must be masked as the behaviour's were.
+        masked_alike = event.rules == rules_digest(current.masks, current.unordered)
+        masks = (current if masked_alike else self.as_run(event.run, current.id)).masks
+        return suite_evidence(self._tx, event.observation, masks)
+
     def _read_packages(self, image: Digest | None) -> Mapping[str, str]:
         return packages_of(self._tx, image)
 
     def _read_definition(self, run: str, id: str) -> Reproducer:
         definitions = blobs.get_all(self._tx, records.run(self._tx, run).request.definitions, Reproducer)
         return next(reproducer for reproducer in definitions.values() if reproducer.id == id)
+
+
+def _with_evidence(behaviour: Behaviour, suite: SuiteEvidence) -> Behaviour:
+    """Puts back what checks leave out of a behaviour, since the rules look there for signs of the test machine."""
+    stderr = "\n".join([both_ends("\n".join(dict.fromkeys(suite.messages.values())), _MESSAGES_READ), suite.stderr])
+    seen = replace(behaviour, exit_code=suite.exit_code, stdout=suite.stdout, stderr=stderr)
+    if not suite.cluster:
+        return seen
+    unusable = {node.name: node for node in behaviour.nodes or ()}
+    nodes = tuple(unusable.get(node.name, node) for node in suite.cluster.nodes)
+    return replace(seen, nodes=nodes, jobs=suite.cluster.jobs)
 
 
 def packages_of(tx: Transaction, digest: Digest | None) -> Mapping[str, str]:

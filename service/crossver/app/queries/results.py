@@ -1,14 +1,16 @@
 """What is known of one cell, and what a reader should be told with it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from crossver.app.queries.suite_evidence import SuiteEvidence
 from crossver.app.queries.summaries import summaries_of
+from crossver.domain.checks.comparing import compared
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement
 from crossver.domain.outcomes.caveats.rules import caveats_of
@@ -57,6 +59,7 @@ class Result:
     """These are the measurements of the same row, in the order of their targets. Some caveats compare with them."""
     departure: Departure | None = None
     """This is set if the reproducer's file left a schedule after this was measured."""
+    suite: SuiteEvidence | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def target(self) -> Target:
@@ -73,6 +76,16 @@ class Result:
     @property
     def anchor(self) -> str:
         return anchor_of(self.record.event.cell.params)
+
+    @property
+    def check_messages(self) -> Mapping[str, str]:
+        return self.suite.messages if self.suite else {}
+
+    @property
+    def suite_errors(self) -> list[str]:
+        """Says how the suite did not end properly, with any details that its report gave."""
+        errors = self.behaviour.suite_errors if self.behaviour else ()
+        return [": ".join(filter(None, ["suite error", error, self.check_messages.get(error)])) for error in errors]
 
     @property
     def flaky(self) -> bool:
@@ -110,7 +123,7 @@ class Result:
         """Says what sets the behaviour apart from those of its peers. In a row, its group's summary is cheaper."""
         if not self.behaviour:
             return None
-        cuts = {peer.behaviour: peer.cut for peer in self.peers} | {self.behaviour: self.cut}
+        cuts = {compared(peer.behaviour): peer.cut for peer in self.peers} | {self.behaviour: self.cut}
         row = {behaviour.digest: (behaviour, cut) for behaviour, cut in cuts.items()}
         return summaries_of(row, self.target.subject)[self.behaviour.digest]
 
@@ -135,7 +148,11 @@ class Result:
     def warnings(self) -> list[str]:
         manual = [self.documented.remark] if self.documented and self.documented.accord is not Accord.AGREES else []
         failures = (f"FAIL: {failure}" for failure in self.failures)
-        return [*failures, *self.notices, *self.cautions, *manual] if self.digest else list(self.notices)
+        return (
+            [*failures, *self.suite_errors, *self.notices, *self.cautions, *manual]
+            if self.digest
+            else list(self.notices)
+        )
 
     @cached_property
     def caveats(self) -> Sequence[Caveat]:
@@ -144,7 +161,7 @@ class Result:
     @property
     def cut(self) -> tuple[str, ...]:
         """Names the streams whose end is not compared, because it was past the cap on output."""
-        return self.measurement.cut if self.measurement else ()
+        return self.measurement.cut if self.measurement and not self.suite else ()
 
     @property
     def obsolete_settings(self) -> Sequence[str]:

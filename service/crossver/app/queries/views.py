@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_uppercase
 
+from crossver.app.queries.check_tables import CheckTable, check_table_of
 from crossver.app.queries.results import FILE_GONE, Result, anchor_of, differ_only_in_the_cut, notices_of, qualifier_of
 from crossver.app.queries.summaries import summaries_of
 from crossver.domain.digests import Digest
@@ -105,6 +106,10 @@ class Row:
     @cached_property
     def group_of(self) -> Mapping[Digest | None, Group]:
         return {group.digest: group for group in self.groups}
+
+    @cached_property
+    def checks(self) -> CheckTable | None:
+        return check_table_of(self.answered) if self.reproducer.script.checks else None
 
     def caption_of(self, group: Group) -> str:
         """Returns what a matrix says of a behaviour. Where all versions agree, there is room for its detail."""

@@ -18,7 +18,9 @@ def describe_cluster(nodes: Sequence[Node] | None, jobs: Sequence[Job] | None) -
     # A node can be drained under another state's name, such as `inval`.
     flags = (" (drain flag)" if node.drained and "drain" not in node.state else "" for node in nodes)
     of_nodes = (f"{node.name} {describe_node(node)}{flag}" for node, flag in zip(nodes, flags, strict=True))
-    of_jobs = [f"job {describe_job(job)}" for job in jobs or ()]
+    if jobs is None:
+        return "; ".join(of_nodes) or "all nodes usable"
+    of_jobs = [f"job {describe_job(job)}" for job in jobs]
     return "; ".join([*of_nodes, *(of_jobs or ["no job"])])
 
 
@@ -46,7 +48,11 @@ def summarise_jobs(jobs: Iterable[Job]) -> str:
 
 def unusable_nodes(nodes: Iterable[Node]) -> Iterator[str]:
     """Describes the nodes that can take no job. Those in the same state share an item, as in "n1, n2 down"."""
-    return _grouped(node for node in nodes if node.drained or not _USABLE.fullmatch(node.state))
+    return _grouped(node for node in nodes if not is_usable(node))
+
+
+def is_usable(node: Node) -> bool:
+    return not node.drained and bool(_USABLE.fullmatch(node.state))
 
 
 def nodes_with_reasons(nodes: Iterable[Node]) -> Iterator[str]:

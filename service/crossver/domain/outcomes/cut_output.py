@@ -17,7 +17,7 @@ _LONGEST_VALUE = 1000
 
 def cut_streams(observation: Observation) -> tuple[str, ...]:
     """Names the streams that lost their end. The cap is also hit by a long log, which is never compared."""
-    if Limit.OUTPUT not in observation.limits_hit:
+    if Limit.OUTPUT not in observation.limits_hit or observation.check_reports is not None:
         return ()
     streams = {"stdout": observation.stdout, "stderr": observation.stderr}
     return tuple(name for name, raw in streams.items() if len(raw) >= OUTPUT_CAP)

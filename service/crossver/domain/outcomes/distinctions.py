@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
+from crossver.domain.checks.comparing import changed_checks
 from crossver.domain.outcomes.cluster_text import (
     describe_cluster,
     describe_job,
@@ -98,6 +99,8 @@ class _Facts:
 
 
 def _phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
+    if own.behaviour.checks is not None:
+        return _suite_phrases(own, others)
     phrases = [Phrase(own.verdict)] if own.verdict else []
     for phrase in _apart(own, [other for other in others if other.verdict == own.verdict], others):
         # A fact in full replaces its short form, as "job FAILED, signal 9" does "job FAILED".
@@ -110,6 +113,18 @@ def _phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
     last = phrases[-1]
     if last.prefix.startswith(ORDER) and len({with_sorted_lines(each.behaviour) for each in (own, *others)}) == 1:
         phrases[-1] = replace(last, prefix=last.prefix.replace(ORDER, _ONLY_ORDER))
+    return phrases
+
+
+def _suite_phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
+    """Counts the checks. Where another behaviour has the same counts, it adds the first thing that differs."""
+    phrases = [Phrase(own.verdict)] * (own.verdict not in ("", own.ending)) + [Phrase(own.ending)]
+    if rival := next((each for each in others if (each.verdict, each.ending) == (own.verdict, own.ending)), None):
+        errors = [error for error in own.behaviour.suite_errors if error not in rival.behaviour.suite_errors]
+        if changes := changed_checks(rival.behaviour, own.behaviour):
+            phrases.append(Phrase(changes[0].name, len(changes[0].name) - 1, f"{changes[0].after}: "))
+        elif fact := (errors[0] if errors else own.nodes):
+            phrases.append(Phrase(fact))
     return phrases
 
 

@@ -114,11 +114,11 @@ class Masked:
     """Each pair holds a placeholder's name and the text that it replaced."""
 
 
-def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = ()) -> Masked:
+def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = (), deadline: float | None = None) -> Masked:
     """Masks until nothing is left to mask, so that masking the result changes nothing."""
     if not text:
         return Masked(text, ())
-    deadline = time.thread_time() + PATTERN_SECONDS
+    deadline = deadline or time.thread_time() + PATTERN_SECONDS
     finders: list[_Finder] = [*(partial(_find_custom, rule, deadline) for rule in masks), *_built_in_finders(volatile)]
     names = {rule.name for rule in (*masks, *EVERYWHERE, *IN_A_CLUSTER)} | ALONE.keys()
     placeholder = re.compile(f"<({'|'.join(map(re.escape, sorted(names)))}|(?:{JOB}|{ADDRESS})-[a-z]+)>")
@@ -131,6 +131,13 @@ def mask(text: str, volatile: Volatile, masks: Sequence[Mask] = ()) -> Masked:
                 text = _replace(text, matches, placeholder, replaced)
         if len(replaced) == before:
             return Masked(text, tuple(replaced))
+
+
+def mask_lines(lines: Sequence[str], volatile: Volatile, masks: Sequence[Mask] = ()) -> list[str]:
+    """Masks many lines as one text, which is far quicker, unless a pattern then reaches from one into the next."""
+    deadline = time.thread_time() + PATTERN_SECONDS
+    together = mask("\n".join(lines), volatile, masks, deadline).text.split("\n")
+    return together if len(together) == len(lines) else [mask(line, volatile, masks, deadline).text for line in lines]
 
 
 def _replace(text: str, matches: list[_Match], placeholder: re.Pattern[str], replaced: list[tuple[str, str]]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 
+from crossver.domain.checks.model import Check
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import always_encoded, encoded
 from crossver.domain.outcomes.observations import Job, Limit, Node, Status
@@ -23,6 +24,10 @@ class Behaviour:
     nodes: tuple[Node, ...] | None = None
     jobs: tuple[Job, ...] | None = None
     """`nodes` and `jobs` are both None if no cluster was read."""
+    checks: tuple[Check, ...] | None = None
+    """These are sorted by name. With them, `checks/comparing.py` leaves most of the fields above empty."""
+    suite_errors: tuple[str, ...] = ()
+    """These say how a suite with checks did not end properly."""
 
     @property
     def content(self) -> bytes:
@@ -52,6 +57,11 @@ class Behaviour:
     def texts(self) -> dict[str, str]:
         """Returns every text that masks apply to, by name. These are the streams and each node's reason."""
         return self.streams | {f"{node.name} reason": node.reason or "" for node in self.nodes or ()}
+
+    @property
+    def suite_ended(self) -> bool:
+        """This is true if the script has checks, and its reports can be taken to hold all of them."""
+        return self.checks is not None and self.status is Status.COMPLETED and not self.suite_errors
 
     @property
     def drained(self) -> bool | None:

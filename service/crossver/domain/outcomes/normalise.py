@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from crossver.domain.checks.comparing import compared
+from crossver.domain.checks.suites import suite_of
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import encoded
 from crossver.domain.outcomes.masks import ALONE, CLOCK, EPOCH, EVERYWHERE, IN_A_CLUSTER, mask
@@ -34,15 +36,18 @@ def normalise(observation: Observation, masks: Sequence[Mask] = (), *, unordered
         return replace(raw, reason=raw.reason and mask(raw.reason, observation.volatile, masks).text)
 
     cluster = observation.cluster
+    suite = None if observation.check_reports is None else suite_of(observation, masks)
     behaviour = Behaviour(
         observation.status,
         observation.exit_code,
-        stream(observation.stdout),
-        stream(observation.stderr),
+        "" if suite else stream(observation.stdout),
+        "" if suite else stream(observation.stderr),
         nodes=tuple(map(node, cluster.nodes)) if cluster else None,
         jobs=cluster.jobs if cluster else None,
+        checks=suite.checks if suite else None,
+        suite_errors=suite.errors if suite else (),
     )
-    return Outcome(behaviour, cluster.settled if cluster else None, observation.limits_hit)
+    return Outcome(compared(behaviour), cluster.settled if cluster else None, observation.limits_hit)
 
 
 def replacements_in(observation: Observation, masks: Sequence[Mask] = ()) -> list[Replacement]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from crossver.domain.checks.model import describe_checks
 from crossver.domain.outcomes.cluster_text import describe_cluster
 
 
@@ -17,6 +18,7 @@ class Kind(StrEnum):
     NEW_DRAIN = "new-drain"
     STATUS = "status"
     CLUSTER = "cluster"
+    CHECKS = "checks"
     EXIT_CODE = "exit-code"
     OUTPUT = "output"
     OTHER = "other"
@@ -36,6 +38,7 @@ _WORDS = {
     Kind.NEW_DRAIN: "new drain",
     Kind.STATUS: "status",
     Kind.CLUSTER: "nodes or jobs",
+    Kind.CHECKS: "checks",
     Kind.EXIT_CODE: "exit code",
     Kind.OUTPUT: "stdout",
     Kind.OTHER: "something else",
@@ -66,6 +69,7 @@ PARTS = (
     Part("status", ("status",), Kind.STATUS, in_summary=True),
     Part("exit code", ("exit_code",), Kind.EXIT_CODE, _exit_code, in_summary=True),
     Part("cluster", ("nodes", "jobs"), Kind.CLUSTER, describe_cluster),
+    Part("checks", ("checks", "suite_errors"), Kind.CHECKS, describe_checks, in_summary=True),
     Part("stdout", ("stdout",), Kind.OUTPUT, is_stream=True),
     Part("stderr", ("stderr",), Kind.WORDING, is_stream=True),
 )

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from crossver.domain.checks.model import tally
 from crossver.domain.outcomes.cluster_text import summarise_jobs, unusable_nodes
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
@@ -36,7 +37,7 @@ def summary_of(behaviour: Behaviour, subject: str) -> Summary:
     facts = [summarise_jobs(behaviour.jobs or ()), *unusable_nodes(behaviour.nodes or ())]
     if behaviour.drained is None:
         return Summary("cluster not read", ending)
-    if timed_out and not behaviour.drained:
+    if (timed_out or behaviour.checks is not None) and not behaviour.drained:
         return Summary(ending, "; ".join(filter(None, ["no drain", *facts])))
     if timed_out or behaviour.exit_code != 0:
         facts.append(ending)
@@ -54,6 +55,9 @@ def failure_of(behaviour: Behaviour) -> Summary | None:
 
 
 def describe_ending(behaviour: Behaviour) -> str:
+    if behaviour.checks is not None:
+        trouble = "timed out" if behaviour.status is Status.TIMED_OUT else "suite error" * bool(behaviour.suite_errors)
+        return ", ".join(filter(None, [trouble, tally(behaviour.checks)]))
     return "timed out" if behaviour.status is Status.TIMED_OUT else _describe_exit(behaviour.exit_code)
 
 

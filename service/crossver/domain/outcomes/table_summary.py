@@ -42,6 +42,9 @@ def table_summary_of(behaviour: Behaviour, subject: str, shown_elsewhere: Collec
     lines = [shortened(line, _MAX_WIDTH) for line in output_of(behaviour) if line not in shown_elsewhere]
     output = tuple(["…", *lines[1 - _MAX_LINES :]] if lines[_MAX_LINES:] else lines)
     timed_out = behaviour.status is Status.TIMED_OUT
+    if behaviour.checks is not None:
+        has_problem = not behaviour.suite_ended or bool(behaviour.nodes)
+        return TableSummary(summary.headline, tuple(filter(None, [summary.detail])), has_problem=has_problem)
     if behaviour.nodes is None or behaviour.jobs is None:
         return TableSummary(summary.headline, tuple(filter(None, [summary.detail])), output, timed_out)
     unusable = [shortened(words, 2 * _MAX_WIDTH) for words in unusable_nodes(behaviour.nodes)]

@@ -48,6 +48,8 @@ def cell_document(result: Result) -> shapes.Cell:
         "measured_at": format_time(result.record.occurred_at),
         "status": event.status,
         **behaviour_document(seen),
+        "exit_code": result.suite.exit_code if result.suite else seen.exit_code if seen else None,
+        "check_messages": dict(result.check_messages),
         "settled": event.settled,
         "limits_hit": list(event.limits_hit),
         "behaviour": event.behaviour,
@@ -106,15 +108,26 @@ def documented_document(found: Documented | None) -> shapes.Documented | None:
 
 def behaviour_document(seen: Behaviour | None) -> shapes.Behaviour:
     if not seen:
-        return {"exit_code": None, "stdout": None, "stderr": None, "drained": None, "nodes": None, "jobs": None}
-    nodes = seen.nodes
+        return {
+            "exit_code": None,
+            "stdout": None,
+            "stderr": None,
+            "drained": None,
+            "nodes": None,
+            "jobs": None,
+            "checks": None,
+            "suite_errors": [],
+        }
+    nodes, checks = seen.nodes, seen.checks
     return {
         "exit_code": seen.exit_code,
-        "stdout": seen.stdout,
-        "stderr": seen.stderr,
+        "stdout": seen.stdout if checks is None else None,
+        "stderr": seen.stderr if checks is None else None,
         "drained": seen.drained,
         "nodes": None if nodes is None else [{"name": n.name, "state": n.state, "reason": n.reason} for n in nodes],
         "jobs": job_documents(seen.jobs),
+        "checks": None if checks is None else [{"name": check.name, "result": check.result} for check in checks],
+        "suite_errors": list(seen.suite_errors),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 from crossver.app.queries.patterns import Stream
 from crossver.app.queries.search import Closeness
+from crossver.domain.checks.model import CheckResult
 from crossver.domain.events import Cause, RunState, Trigger
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.effects import Effect
@@ -43,13 +44,22 @@ class Job(TypedDict):
     restarts: int
 
 
+class Check(TypedDict):
+    name: str
+    result: CheckResult
+
+
 class Behaviour(TypedDict):
+    """With `checks`, the streams and the jobs are not compared, and are null. `nodes` has only the unusable ones."""
+
     exit_code: int | None
     stdout: str | None
     stderr: str | None
     drained: bool | None
     nodes: list[Node] | None
     jobs: list[Job] | None
+    checks: list[Check] | None
+    suite_errors: list[str]
 
 
 class Note(TypedDict):
@@ -136,6 +146,7 @@ class Cell(Behaviour, Notices):
     retracted: str | None
     fitting: Fitting | None
     site_cluster: SiteCluster | None
+    check_messages: dict[str, str]
 
 
 class Gap(TypedDict):

@@ -26,6 +26,7 @@ from crossver.render.text.blocks import (
     Styled,
     Title,
 )
+from crossver.render.text.checks import check_blocks, last_words
 
 
 def layout(answer: Answer) -> Iterator[Block]:
@@ -105,7 +106,9 @@ def _sections(sections: Sequence[Section]) -> Iterator[Block]:
             for group in row.groups:
                 yield summary_item(group)
                 yield from _streams(group, [other for other in row.groups if other is not group])
+                yield from last_words(group.results[0])
             yield from remarks(row)
+            yield from check_blocks(row.checks)
 
 
 def _streams(group: Group, others: Sequence[Group]) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """The blocks that an answer is laid out in. They hold raw text, which each renderer escapes in its own way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -121,6 +121,14 @@ class MarkdownOnly:
     block: "Block"
 
 
+@dataclass(frozen=True, slots=True)
+class Abridged:
+    """Blocks that a terminal replaces with far longer ones when it is asked for everything."""
+
+    brief: "Sequence[Block]"
+    full: "Callable[[], Iterable[Block]]"
+
+
 Block: TypeAlias = (
     Heading
     | Title
@@ -134,4 +142,5 @@ Block: TypeAlias = (
     | MultilineTable
     | Snippet
     | MarkdownOnly
+    | Abridged
 )

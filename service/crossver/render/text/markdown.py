@@ -8,6 +8,7 @@ from typing import assert_never
 from crossver.domain.text.excerpts import excerpt
 from crossver.domain.text.quoting import printable, visible
 from crossver.render.text.blocks import (
+    Abridged,
     BlankLine,
     Block,
     Bullet,
@@ -71,6 +72,8 @@ def _block(block: Block) -> str:
             return _fenced(list(map(visible, block.lines)))
         case MarkdownOnly(inner):
             return _block(inner)
+        case Abridged(brief):
+            return "\n\n".join(paragraphs(brief))
         case _:
             assert_never(block)
 

@@ -11,6 +11,7 @@ import click
 from crossver.domain.text.excerpts import excerpt, lines_of
 from crossver.domain.text.quoting import printable, shortened
 from crossver.render.text.blocks import (
+    Abridged,
     BlankLine,
     Block,
     Bullet,
@@ -85,6 +86,8 @@ def _lines(block: Block, columns: tuple[int, int], full: bool) -> Iterable[str]:
             return ("", *map(printable, lines), "") if full or not minor else ()
         case MarkdownOnly():
             return ()
+        case Abridged():
+            return [line for inner in (block.full() if full else block.brief) for line in _lines(inner, columns, full)]
         case _:
             assert_never(block)
 

@@ -1,0 +1,55 @@
+"""Reads what a suite said beside its checks' results. None of it is compared, so only its observation has it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from crossver.domain import caches
+from crossver.domain.checks.reports import both_ends
+from crossver.domain.checks.suites import suite_of
+from crossver.domain.digests import Digest
+from crossver.domain.errors import InputError
+from crossver.domain.outcomes.normalise import as_text
+from crossver.domain.outcomes.observations import Cluster, Observation
+from crossver.domain.reproducers.model import Mask
+from crossver.store import blobs
+from crossver.store.database import Transaction
+
+_LONGEST_STREAM = 64 << 10
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteEvidence:
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    """The streams are not masked, and a long one has lost its middle."""
+    cluster: Cluster | None = None
+    messages: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return 300 + len(self.stdout) + len(self.stderr) + sum(200 + len(text) for text in self.messages.values())
+
+
+# The key is an observation's digest with the masks that named its checks, so this cache cannot go stale.
+_read: LRUCache[tuple[Digest, tuple[Mask, ...]], SuiteEvidence] = LRUCache(32 << 20, getsizeof=lambda each: each.size)
+_read_lock = caches.lock_for(_read)
+
+
+def suite_evidence(tx: Transaction, digest: Digest, masks: Sequence[Mask]) -> SuiteEvidence:
+    key = digest, tuple(masks)
+    with _read_lock:
+        if found := _read.get(key):
+            return found
+    observation = blobs.get(tx, digest, Observation)
+    messages: Mapping[str, str] = {}
+    with suppress(InputError):  # The header's own patterns ran out of time, and the answer must still be given.
+        messages = suite_of(observation, masks).messages
+    stdout, stderr = (both_ends(as_text(raw), _LONGEST_STREAM) for raw in (observation.stdout, observation.stderr))
+    found = SuiteEvidence(observation.exit_code, stdout, stderr, observation.cluster, messages)
+    with _read_lock, suppress(ValueError):  # It is larger than the whole cache.
+        _read[key] = found
+    return found
