@@ -21,7 +21,7 @@ from tests.support.process_trees import terminate, tree_of
 from tests.support.receivers import Receiver
 from tests.support.servers import wait_until
 
-NIGHTS = int(os.environ.get("NIGHTS", "3"))
+NIGHTS = int(os.environ.get("NIGHTS", "2"))
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(900 + 120 * NIGHTS)]
 

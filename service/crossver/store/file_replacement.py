@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,21 @@ from crossver.domain.errors import CrossverError, InputError
 from crossver.domain.text.quoting import printable
 
 _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, PermissionError)
+
+
+def check_replaceable(path: Path, kind: str, is_of_kind: Callable[[BinaryIO], object]) -> None:
+    """Refuses a place that cannot take a file, and a file that is neither empty nor an earlier one of its kind."""
+    real, shown = Path(os.path.realpath(path)), printable(str(path))
+    try:
+        real.parent.stat()
+        if real.exists() and not real.is_file():
+            raise InputError(f"{shown} is a folder, a pipe or a device; name another file")
+        if real.exists() and real.stat().st_size:
+            with real.open("rb") as file:
+                if not is_of_kind(file):
+                    raise InputError(f"{shown} exists, and is not {kind}; name another file")
+    except OSError as error:
+        raise write_error(path, error) from None
 
 
 @contextmanager

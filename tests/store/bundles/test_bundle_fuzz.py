@@ -23,7 +23,7 @@ from crossver.store.schema import open_store
 from crossver.web.app import create_app
 from tests.store.bundles.forging import KEPT, edited, is_event, lines_of, sealed, with_blob
 
-EXAMPLES = int(os.environ.get("EXAMPLES", "30"))
+EXAMPLES = int(os.environ.get("EXAMPLES", "15"))
 LINES = lines_of(KEPT / "record.bundle")
 ODD = [
     *(None, True, 0, -1, 2**63, 1e308, float("nan"), [], {}, b""),

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from crossver.app.runner import Runner
-from crossver.app.targets.images import BuildReport
+from crossver.app.targets.images import BuildReport, needed_for_one
 from crossver.domain.errors import CrossverError, InputError, StoppedError, UnknownNameError
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import Selector, select
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import printable
-from crossver.store.file_replacement import replacing, write_error
+from crossver.store.file_replacement import check_replaceable, replacing, write_error
 
 _START_OF_AN_EXPORT = b"oci-layout\0"
 
@@ -32,32 +32,20 @@ def only_target(on: Sequence[Selector], offered: Collection[Target], unbuilt: Co
 
 
 def worth_building(on: Sequence[Selector], offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
-    """If sources do not declare their versions, they must all be built to find the version that is asked for."""
-    undeclared = [target for target in select(on, offered, unbuilt=unbuilt) if target.undeclared]
-    if undeclared and all(each.low or each.high or each.latest for each in on):
-        return undeclared
-    return [only_target(on, offered, unbuilt)]
+    return needed_for_one(on, select(on, offered, unbuilt=unbuilt), partial(only_target, on, offered, unbuilt))
 
 
 def check_destination(path: Path) -> None:
-    """Refuses a place that cannot take the file, and a file that is not an earlier export."""
-    real, shown = Path(os.path.realpath(path)), printable(str(path))
-    try:
-        real.parent.stat()
-        if real.exists() and not real.is_file():
-            raise InputError(f"{shown} is a folder, a pipe or a device; name a file")
-        if real.exists():
-            with real.open("rb") as file:
-                if file.read(len(_START_OF_AN_EXPORT)) not in (b"", _START_OF_AN_EXPORT):
-                    raise InputError(f"{shown} exists, and is not an exported image; name another file")
-    except OSError as error:
-        raise write_error(path, error) from None
+    check_replaceable(
+        path, "an exported image", lambda file: file.read(len(_START_OF_AN_EXPORT)) == _START_OF_AN_EXPORT
+    )
 
 
 def export_target(
     runner: Runner, source: Source, target: Target, path: Path, report: BuildReport, stop: threading.Event
 ) -> str:
     """Returns the name under which an engine loads the image. If anything fails, the file stays as it was."""
+    # The file may have appeared during the build.
     check_destination(path)
     try:
         with replacing(Path(os.path.realpath(path))) as file:

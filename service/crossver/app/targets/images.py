@@ -77,7 +77,7 @@ class Listing:
         if any(target in self.retired for target in self.images):
             yield "A retired target stays in answers, but no source offers it now, so runs leave it out."
         if any(target.source in self.on_demand for target in self.images):
-            yield "A target that is on demand joins a run only when a selector names its source, or only it."
+            yield "A target that is on demand joins a run only by its source's name, or by a version that it alone has."
         if self.earlier_commits:
             yield f"This leaves out {counted(self.earlier_commits, 'earlier commit')}; name a version to see them."
 
@@ -150,6 +150,15 @@ def build_for(
     return offer
 
 
+def needed_for_one(on: Sequence[Selector], named: Sequence[Target], only: Callable[[], Target]) -> list[Target]:
+    """Chooses what to build for a command that works on one target, which `only` picks from those that `on` names.
+
+    If sources do not declare their versions, they must all be built to find the version that is asked for.
+    """
+    undeclared = [target for target in named if target.undeclared]
+    return undeclared if undeclared and on and all(each.names_versions or each.latest for each in on) else [only()]
+
+
 def build_into(
     offer: Offer,
     names: Collection[str],
@@ -185,28 +194,37 @@ def record_offer(store: Database, offer: Offer) -> None:
 def record_images(
     log: Log, pairs: Collection[tuple[Source, Image]], *, make_newest: bool = False, run: str = ""
 ) -> None:
-    """Records the images that the log does not yet have for their sources.
+    """Records the images that the log does not yet have for their sources, or that must become their newest.
 
-    An image is recorded again if its source's newest record has another declaration, as when an edit was undone,
-    or if only `on_demand` has changed. So it is if that record has other source code, unless it is newer than `run`.
-    Otherwise an older image stays older unless `make_newest` is set, since a run may still use one after a rebuild.
+    Unless `make_newest` is set, an older image stays older, since a run may still use one after a rebuild.
     """
     newest = records.newest_images(log.tx) if any(not image.layer for _, image in pairs) else {}
     for source, image in pairs:
         last = None if image.layer else newest.get(source.name)
-        is_newest = last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets)
-        if last and is_newest and last.on_demand == source.on_demand:
-            continue
-        code = image.packages.get(CODE, "")
-        was_edited = last and (not _is_of(last, source) or (last.code != code and _predates(log, last, run)))
-        if make_newest or is_newest or was_edited or not _is_recorded(log, source, image):
+        if last and _is_of(last, source) and (last.image, last.targets) == (image.digest, image.targets):
+            is_needed = last.on_demand != source.on_demand
+        else:
+            is_needed = (
+                make_newest or _was_edited(log, last, source, image, run) or not _is_recorded(log, source, image)
+            )
+        if is_needed:
             description = blobs.Blob(image)
             blobs.put(log.tx, description)
-            facts = image.layer, source.declaration, source.on_demand, code
+            facts = image.layer, source.declaration, source.on_demand, image.packages.get(CODE, "")
             event = ImageRecorded(image.digest, image.targets, description.digest, *facts)
             log.append(event)
             if not image.layer:
                 newest[source.name] = event
+
+
+def _was_edited(log: Log, last: ImageRecorded | None, source: Source, image: Image, run: str) -> bool:
+    """Tells whether the newest record has another declaration, or other source code from before this run.
+
+    An image that was recorded earlier must then be recorded again, as when an edit is undone.
+    """
+    if not last:
+        return False
+    return not _is_of(last, source) or (last.code != image.packages.get(CODE, "") and _predates(log, last, run))
 
 
 def _predates(log: Log, event: ImageRecorded, run: str) -> bool:

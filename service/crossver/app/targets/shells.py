@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Collection
+from functools import partial
 
-from crossver.app.targets.images import Offer
+from crossver.app.targets.images import Offer, needed_for_one
 from crossver.domain.errors import BuildError, InputError, UnknownNameError
 from crossver.domain.plans import Request, own_selectors
 from crossver.domain.reproducers.model import Params
@@ -43,12 +44,9 @@ def only_target(request: Request, offered: Collection[Target], unbuilt: Collecti
 
 
 def worth_building(request: Request, offered: Collection[Target], unbuilt: Collection[Target]) -> list[Target]:
-    """If sources do not declare their versions, they must all be built to find the version that is asked for."""
-    undeclared = [target for target in _candidates(request, offered, unbuilt)[1] if target.undeclared]
+    named = _candidates(request, offered, unbuilt)[1]
     roles = resolve(_versions(request).values(), offered, unbuilt, request.on_demand).values()
-    if undeclared and request.on and all(each.low or each.high or each.latest for each in request.on):
-        return [*undeclared, *roles]
-    return [only_target(request, offered, unbuilt), *roles]
+    return [*needed_for_one(request.on, named, partial(only_target, request, offered, unbuilt)), *roles]
 
 
 def only_roles(request: Request, offer: Offer) -> Roles:

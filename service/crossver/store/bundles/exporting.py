@@ -15,7 +15,7 @@ from crossver.store.database import Database, Transaction, allow_long_idle
 from crossver.store.events import integrity
 from crossver.store.events.envelopes import Envelope
 from crossver.store.events.integrity import Verification
-from crossver.store.file_replacement import replacing, write_error
+from crossver.store.file_replacement import check_replaceable, replacing, write_error
 from crossver.store.reads import redactions
 
 _STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".lock")
@@ -26,8 +26,9 @@ def export_bundle(database: Database, path: Path) -> Verification:
     found, shown = Verification(), printable(str(path))
     try:
         real = Path(os.path.realpath(path))
-        if fault := _destination_fault(database, real):
-            raise InputError(f"{shown} {fault}; name another file")
+        if database.file and str(real) in (os.path.realpath(database.file) + end for end in _STORE_SUFFIXES):
+            raise InputError(f"{shown} is one of the store's own files; name another file")
+        check_replaceable(path, "a bundle", file_format.format_of)
         with database.read() as tx, replacing(real) as file:
             allow_long_idle(tx)
             file_format.write(file, _lines(tx, found), 2 if redactions.every(tx) else 1)
@@ -56,14 +57,3 @@ def _lines(tx: Transaction, found: Verification) -> Iterator[Line]:
         yield line
     if found.faults:
         raise BadBundleError(f'{found.faults[0]}; "crossver events verify" lists the damage')
-
-
-def _destination_fault(database: Database, real: Path) -> str | None:
-    if database.file and str(real) in (os.path.realpath(database.file) + end for end in _STORE_SUFFIXES):
-        return "is one of the store's own files"
-    if not real.exists():
-        return None
-    if not real.is_file():
-        return "is a folder, a pipe or a device"
-    with real.open("rb") as file:
-        return "exists, and is not a bundle" if file.read(1) and not file_format.format_of(file) else None
