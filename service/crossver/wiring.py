@@ -18,6 +18,7 @@ from crossver.settings import Settings
 
 if TYPE_CHECKING:
     from crossver.app.runner import Runner
+    from crossver.app.targets.blaming import BlameQuestion, Swapper
     from crossver.cli.backends.interface import Backend
     from crossver.config import LastSoundConfig
     from crossver.domain.doctor import Probe
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from crossver.domain.targets.selectors import Selector
     from crossver.store.database import Database
     from crossver_workers.dispatch.broker import Broker
+    from crossver_workers.runner import LocalRunner
 
 logger = logging.getLogger(__name__)
 
@@ -64,14 +66,25 @@ class Wiring:
         self._refuse_if_remote()
         return self.settings.database_url or self.settings.home / "store.db"
 
-    @cached_property
+    @property
     def runner(self) -> "Runner":
+        return self._local_runner
+
+    @cached_property
+    def _local_runner(self) -> "LocalRunner":
         from crossver_workers.runner import LocalRunner
 
         self._refuse_if_remote()
         runner = LocalRunner(self.settings.cache, self.settings.runtime, self.settings.caps)
         self._open.callback(runner.close)
         return runner
+
+    def swapper_for(self, question: "BlameQuestion", stop: threading.Event) -> "Swapper":
+        from crossver_workers.sandbox.raised_caps import read_caps
+        from crossver_workers.swapping.swapper import LocalSwapper
+
+        disk = read_caps(self.settings.caps).caps.disk
+        return LocalSwapper(self._local_runner, disk, question.reproducer, question.params, question.sides, stop)
 
     def prepare_to_measure(self) -> None:
         """Starts bubblewrap's launcher ahead of `runner`, if this process is likely to measure cells with it."""

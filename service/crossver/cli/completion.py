@@ -26,7 +26,7 @@ from crossver.wiring import Wiring
 
 VARIABLE = "_CROSSVER_COMPLETE"
 
-_TAKE_A_REPRODUCER = ("run", "bisect", "shell", "show", "table", "keep", "unkeep", "note", "retract", "redact")
+_TAKE_A_REPRODUCER = ("run", "bisect", "blame", "shell", "show", "table", "keep", "unkeep", "note", "retract", "redact")
 _SELECTOR_ARGUMENTS = (("diff", "a"), ("diff", "b"))
 
 
@@ -112,7 +112,7 @@ class _Shell(ShellComplete):
 
     def get_completions(self, args: list[str], incomplete: str) -> "list[CompletionItem[str]]":
         # The commonest two are answered without the command, which takes three times as long to import.
-        if args[-1:] == ["--on"]:
+        if args[-1:] in (["--on"], ["--against"]):
             return _selectors(self.cli.wiring, incomplete)
         if len(args) == 1 and args[0] in _TAKE_A_REPRODUCER and not incomplete.startswith("-"):
             return _reproducers(incomplete)

@@ -21,6 +21,7 @@ _MODULES = {
     "run": "run",
     "rehearse": "rehearse",
     "bisect": "bisect",
+    "blame": "blame",
     "new": "new",
     "shell": "shell",
     "list": "queries",

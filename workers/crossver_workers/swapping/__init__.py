@@ -1,0 +1,1 @@
+"""Measures cells whose tools are swapped or traced, for `crossver blame`."""
