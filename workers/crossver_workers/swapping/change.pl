@@ -24,7 +24,7 @@ for my $tool (grep { $own{$_} } @$tools) {
 
 my (%aside, %adapted);
 if    ($action->[0] eq 'trace') { trace() }
-elsif ($action->[0] eq 'keep')  { put($_, set_aside($own{$_})) for keys %places }
+elsif ($action->[0] eq 'keep')  { put($_, link_to_own($_)) for keys %places }
 else                            { swap($_) for @$tools }
 
 sub swap {
@@ -44,15 +44,21 @@ sub swap {
 
 sub trace {
     my %by_path = map { $_ => 1 } @$by_path;
-    mkdir "$HOME/real";
     for my $tool (keys %places) {
-        # Some multi-call binaries choose the tool by the name of the file that was executed.
-        symlink set_aside($own{$tool}), "$HOME/real/$tool" or die "cannot link $tool: $!\n";
+        link_to_own($tool);
         my $guess = $by_path{$tool} ? 1 : 0;
         write_file("$HOME/$tool", 0755, "#!$^X\nrequire '$HOME/trace.pl'; trace('$tool', $guess);\n");
         put($tool, "$HOME/$tool");
     }
     write_file('/run/crossver/reports/blame.calls', 0666, join(',', 'tools', keys %places) . "\n");
+}
+
+# The link has the tool's name, because some multi-call binaries choose the tool by the path that was executed.
+sub link_to_own {
+    my ($tool) = @_;
+    mkdir "$HOME/real";
+    symlink set_aside($own{$tool}), "$HOME/real/$tool" or die "cannot link $tool: $!\n";
+    return "$HOME/real/$tool";
 }
 
 sub put {
