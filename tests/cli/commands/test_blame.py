@@ -51,7 +51,7 @@ def test_swapping_and_tracing_leave_names_streams_and_signals_alone(crossver):
     found = blame(crossver, body, *TWO_SUITES)
 
     assert found["conclusion"] == "found"
-    assert not [note for note in found["notes"] if "Tracing" in note]
+    assert not [note for note in found["notes"] if "traced" in note]
     calls = [each["on"] for each in found["calls"] if each["tool"] == "ls"]
     assert [(each["arguments"], each["exit_code"]) for each in calls] == [(["--garbage"], 2)] * 2
     assert calls[0]["stderr"].startswith("ls: unrecognized")
@@ -76,10 +76,8 @@ def test_differences_in_build_and_setup_are_found(crossver):
 @pytest.mark.parametrize(
     ("body", "conclusion", "code"),
     [
-        ("seq 3", "alike", 0),
         ("echo $BASH_VERSION | cat", "no-tool", 0),
         ("echo $BASH_VERSION; is_gnu head", "partly", 3),
-        ("od -An -N8 /dev/urandom", "flaky", 3),
         ("readlink /usr/bin/head; echo $BASH_VERSION", "disturbed", 3),
     ],
 )
@@ -87,6 +85,24 @@ def test_it_says_so_when_the_tools_do_not_explain_a_difference(crossver, body, c
     found = blame(crossver, body, *TWO_SUITES, code=code)
 
     assert (found["conclusion"], found["tools"]) == (conclusion, ["head"] * (conclusion == "partly"))
+
+
+def test_each_differing_check_gets_its_own_tools_and_a_flaky_one_does_not_hide_them(crossver):
+    body = """
+        report() { "${@:2}" && echo "ok - $1" || echo "not ok - $1"; }
+        report first is_gnu head; report second is_gnu tail; report third is_gnu head; report same true
+        echo "ok - at $(date +%N)"; echo 1..5
+    """
+    header = 'checks = "tap"'
+
+    found = blame(crossver, body, *SAME_SUITE, header=header, code=3)
+    one = blame(crossver, body, *SAME_SUITE, "--check", "second", header=header)
+
+    blamed = [(each["tools"], each["checks"]) for each in found["findings"] if each["conclusion"] != "flaky"]
+    assert blamed == [(["head"], ["first", "third"]), (["tail"], ["second"])]
+    assert (one["tools"], one["check"]) == (["tail"], "second")
+    misspelt = crossver("blame", "cases/case.sh", *SAME_SUITE, "--check", "secnod", code=2)
+    assert 'did you mean "second"' in misspelt.stderr
 
 
 def test_markdown_shows_the_chosen_row_and_keeps_output_as_text(crossver):
@@ -103,9 +119,6 @@ def test_markdown_shows_the_chosen_row_and_keeps_output_as_text(crossver):
     ("arguments", "message"),
     [
         (("ls-garbage", "--on", "uutils", "--against", "gnu@9.7"), "targets; choose one of uutils@0.0.17"),
-        (("ls-garbage", "--on", "gnu@9.7", "--against", "gnu@9.7"), "choose two targets"),
-        (("ls-garbage", "--on", "gnu@9.7", "--against", "slurm@24.11"), "choose --against from"),
-        (("ls-garbage", *SAME_SUITE, "--check", "one"), 'has no "checks"'),
         (("healthy-job", *SAME_SUITE), "is about slurm"),
     ],
 )

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
-from crossver.app.targets.images import Offer
+from crossver.app.targets.images import Offer, needed_for_one
 from crossver.domain.blame.calls import CallPair, Trace, differing_calls, suspects
 from crossver.domain.blame.findings import Change, Conclusion, Finding, Side, Trial, find
+from crossver.domain.checks.comparing import varying
+from crossver.domain.checks.model import MISSING, results_of
 from crossver.domain.errors import BuildError, InputError, SandboxError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import normalise
@@ -19,9 +22,6 @@ from crossver.domain.targets.selectors import Selector, select, sparing
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import quoted
-
-MISSING = "missing"
-"""This stands for the result of a check that a suite did not report."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +97,10 @@ def only_row(request: Request, check: str | None) -> Params:
 def worth_building(
     request: Request, named: Mapping[Side, Selector], offered: Collection[Target], unbuilt: Collection[Target]
 ) -> list[Target]:
-    """If sources do not declare their versions, they must all be built to find the version that is asked for."""
     wanted = []
     for side, selector in named.items():
-        undeclared = [each for each in select([selector], offered, unbuilt=unbuilt) if each.undeclared]
-        wanted += undeclared or [_only_target(request, side, selector, offered, unbuilt)]
+        only = partial(_only_target, request, side, selector, offered, unbuilt)
+        wanted += needed_for_one([selector], select([selector], offered, unbuilt=unbuilt), only)
     return wanted
 
 
@@ -139,7 +138,7 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
             report(len(found.behaviours) + 1, trial)
             observation, trace = swapper.measure(trial)
             found.behaviours[trial] = normalise(observation, reproducer.masks, unordered=reproducer.unordered).behaviour
-            results[trial] = results_of(found.behaviours[trial])
+            results[trial] = results_of(found.behaviours[trial].checks)
             if trial.change is Change.TRACED:
                 found.traces[trial.side] = trace
         return found.behaviours[trial]
@@ -152,7 +151,7 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
         return find(see, likely, swapper.tools, lambda: len(found.behaviours))
 
     try:
-        checks = _checks_to_blame(question, *(results_of(behaviour(Trial(side))) for side in Side))
+        checks = _checks_to_blame(question, [behaviour(Trial(side)) for side in Side])
         for side in Side:
             behaviour(Trial(side, Change.TRACED))
         traces = found.traces[Side.ON], found.traces[Side.AGAINST]
@@ -168,14 +167,10 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
     return found
 
 
-def results_of(behaviour: Behaviour) -> dict[str, str]:
-    return {check.name: check.result for check in getattr(behaviour, "checks", None) or ()}
-
-
-def _checks_to_blame(question: BlameQuestion, on: Mapping[str, str], against: Mapping[str, str]) -> list[str]:
-    names = list({**on, **against})
+def _checks_to_blame(question: BlameQuestion, sides: Sequence[Behaviour]) -> list[str]:
     if question.check is None:
-        return [name for name in names if on.get(name) != against.get(name)]
+        return varying(sides)
+    names = [check.name for side in sides for check in side.checks or ()]
     if question.check not in names:
         hint = did_you_mean(question.check[:200], names) or '; "crossver run" shows what they report'
         raise UnknownNameError(f"neither target reports a check {quoted(question.check)}{hint}")

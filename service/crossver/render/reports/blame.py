@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from crossver.app.targets.blaming import MISSING, Blame, BlameQuestion, results_of
+from crossver.app.targets.blaming import Blame, BlameQuestion
 from crossver.domain.blame.calls import Call, CallPair
 from crossver.domain.blame.findings import Change, Conclusion, Finding, Side, Trial
+from crossver.domain.checks.model import MISSING, results_of
 from crossver.domain.outcomes.differences import contrast
 from crossver.domain.targets.model import COREUTILS
 from crossver.domain.text.excerpts import first_difference
@@ -106,7 +107,7 @@ def _subject(found: Blame, finding: Finding, checks: Sequence[str]) -> Iterator[
         return
     on, against = (found.behaviours[Trial(side)] for side in Side)
     targets = [found.question.target(side) for side in Side]
-    results = results_of(on), results_of(against)
+    results = results_of(on.checks), results_of(against.checks)
     for check in checks[:_MOST_CHECKS]:
         each = ", ".join(f"{of.get(check, MISSING)} on {target}" for of, target in zip(results, targets, strict=True))
         yield Line([Styled(check, code=True), "" if finding.conclusion is Conclusion.FLAKY else f": {each}"], 1)
@@ -147,8 +148,8 @@ def _pair(question: BlameQuestion, pair: CallPair) -> Iterator[Block]:
             continue
         ending = "did not end" if call.exit_code is None else f"exit {call.exit_code}"
         yield Item(target, Styled(ending), "only the start of its output was kept" if call.checksum else "")
-        yield from _output("stdout", call.stdout, other and other.stdout)
-        yield from _output("stderr", call.stderr, other and other.stderr)
+        yield from _output("stdout", call.stdout, other.stdout if other else None)
+        yield from _output("stderr", call.stderr, other.stderr if other else None)
 
 
 def _output(name: str, own: str | None, other: str | None) -> Iterator[Block]:
@@ -165,7 +166,7 @@ def _notes(found: Blame) -> Iterator[str]:
         yield "A swapped tool keeps the libraries of its own image, so a difference in those counts as the tool's."
     for side in found.changed_by_tracing:
         target = question.target(side)
-        yield f"Tracing changed the behaviour on {target}, so its calls may be off. The swapped cells were not traced."
+        yield f"On {target} the traced cell behaved differently, so its calls may be off. No swapped cell was traced."
     if any(trace.cut for trace in found.traces.values()):
         yield "The script made more calls than the trace holds, so the later ones were not compared."
     if question.reproducer.script.checks and found.calls:
