@@ -41,6 +41,13 @@ def lab():
     return site_of(request.reproducers[0].script)
 
 
+def test_with_vm_every_cell_of_the_site_has_cgroups_and_the_control_needs_no_virtual_machine():
+    files = SiteFiles([Include("slurm.conf", CONF.encode())], [Include("job.sh", b"srun true\n")], vm=True)
+    request = request_of(files, parse_selector("slurm@22.05"), parse_selector("slurm@24.11"))
+    assert [each.id for each in request.reproducers if not each.script.slurm.cgroups] == [request.rehearsal.control]
+    assert b"ProctrackType=proctrack/cgroup" in site_of(request.reproducers[0].script).files["slurm.conf"]
+
+
 def judged(site, head, *words, lacking=()):
     found = judgement_of(site, "\n".join([head, *(f"| {line}" for line in words), "done"]), lacking)
     return [(each.severity, each.setting, each.lines) for each in found.findings], [what for what, _ in found.unjudged]

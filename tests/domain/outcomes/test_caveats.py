@@ -7,7 +7,7 @@ import pytest
 from crossver.domain.outcomes.caveats.model import Logs, Measurement
 from crossver.domain.outcomes.caveats.rules import caveats_of
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.observations import Status
+from crossver.domain.outcomes.observations import Limit, Status
 from tests.support.samples import cluster, prints, reproducer, target
 
 DEBIAN = {"base-files": "12", "gcc": "4:12.2.0-3", "slurm-wlm-basic-plugins": "1"}
@@ -42,6 +42,8 @@ def kinds(cell, row=()):
 NO_PARTITION = "sbatch: error: invalid partition specified: gpu"
 NO_JWT = "error: cannot create auth context for auth/jwt"
 ACCOUNTING, REST = "[slurm]\naccounting = true", "[slurm]\nrest = true"
+VM, CGROUPS = "vm = true", "[slurm]\ncgroups = true"
+NO_FREEZER = "slurmd: error: cgroup namespace 'freezer' not mounted. aborting"
 NO_TOKEN = "srun: fatal: auth/jwt is not supported for use with srun."
 APPLIES = [
     ("late-record", job("sbatch --wait a; sacct", header=ACCOUNTING)),
@@ -52,7 +54,10 @@ APPLIES = [
     ("mount", job("srun true", header=MOUNT, drained=True, errors="error: prolog failed status=32:0")),
     ("mount", tool("mount -t tmpfs x m", "mount: /case/m: permission denied.")),
     ("privilege", tool("mknod z b 7 0", "mknod: z: Operation not permitted", header='user = "root"')),
-    ("cgroups", failed("slurmd: error: cgroup namespace 'freezer' not mounted. aborting")),
+    ("cgroups", failed(NO_FREEZER)),
+    ("cgroups", failed(NO_FREEZER, VM)),
+    ("cgroups", replace(job("srun --mem=9G a", header=CGROUPS), limits_hit=(Limit.MEMORY,))),
+    ("cpu-binding", job("srun nproc", header=f"{CGROUPS}\ncpus = 64")),
     ("network", job("srun curl https://example.invalid", "curl: (6) Could not resolve host: example.invalid")),
     ("terminal", job("srun --pty true", "srun: error: Not using a pseudo-terminal, disregarding --pty option")),
     ("program", job("module load gcc", "script: line 1: module: command not found")),
@@ -83,6 +88,13 @@ APPLIES = [
 REAL_FINDINGS = {
     "a plugin's own cause": job("srun true", header=MOUNT, drained=True, errors="error: image is missing: /a"),
     "a mount that works": job("srun true", header="setup = 'mount -t tmpfs a b'", drained=True),
+    "a mount in a virtual machine": job("srun true", header=f"{MOUNT}\n{VM}", drained=True),
+    "a mount in a virtual machine that the header did not ask for": replace(
+        job("srun true", header=MOUNT, drained=True), ran_in_vm=True
+    ),
+    "the real root is refused": tool("mknod z c 1 1", "mknod: z: Permission denied", header=f'user = "root"\n{VM}'),
+    "real cgroups": job("srun cat /proc/self/cgroup; srun nproc", header=CGROUPS),
+    "cgroups that the script mounts": tool("mount -t cgroup2 x /sys/fs/cgroup", header=VM),
     "a file called mount": tool("ls mount", "ls: cannot open directory 'mount': Permission denied"),
     "a user is refused": tool("mknod z b 7 0", "mknod: z: Operation not permitted"),
     "a removed key": failed("error: unrecognized key: TaskAffinity\nfatal: Could not open/read/parse cgroup.conf file"),
@@ -124,6 +136,13 @@ def test_what_the_test_machine_lacks_gets_its_caveat_and_no_other(kind, cell):
 @pytest.mark.parametrize("name", REAL_FINDINGS)
 def test_a_real_finding_gets_no_caveat(name):
     assert kinds(REAL_FINDINGS[name]) == []
+
+
+def test_what_a_virtual_machine_has_is_named_as_the_remedy():
+    remedies = {kind: caveats_of(cell)[0].remedy for kind, cell in reversed(APPLIES)}
+    assert ["vm = true" in remedies[kind] for kind in ("mount", "privilege")] == [True, True]
+    assert "cgroups = true" in remedies["cgroups"]
+    assert "vm = true" in caveats_of(tool("cat /proc/self/cgroup"))[0].remedy
 
 
 def test_the_compiler_is_named_only_if_another_takes_the_code_and_slurms_header_is_not_the_cause():

@@ -215,3 +215,12 @@ def test_a_huge_script_is_read_only_in_part_and_says_so(start, piece):
 
 def test_the_last_request_within_the_limit_is_fitted():
     assert fitted("srun true\n" * (MAX_REQUESTS - 1) + "srun -N2 true") == "nodes = 2"
+
+
+def test_fitting_takes_neither_memory_nor_a_plugin_from_a_cluster_with_cgroups():
+    def cluster(options):
+        header = "# /// crossver\n# fit = true\n# [slurm]\n# cgroups = true\n# ///\n"
+        return read(f"{header}srun {options} true", "slurm").script.slurm
+
+    small = cluster("--mem=40M --cpu-bind=cores")
+    assert (small.memory, small.conf, cluster("--mem=1G").memory) == (None, {}, 1024)

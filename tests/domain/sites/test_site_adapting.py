@@ -96,3 +96,15 @@ def test_a_refusal_gets_a_caveat_only_if_the_cell_may_be_its_cause():
     assert kinds("NodeName=a", "Requested node configuration is not available") == []
     assert kinds(NODES, "invalid partition specified: gpu") == []
     assert kinds(ACCOUNTING + NODES, "Invalid qos specification") == ["site"]
+
+
+@pytest.mark.parametrize(
+    ("cpus", "replaced"), [(2, {}), (4, {"TaskPlugin": "task/cgroup", "ConstrainCores": "no"})], ids=["few", "many"]
+)
+def test_with_cgroups_a_site_keeps_its_own_settings_but_for_cpus_that_the_cell_lacks(cpus, replaced):
+    plugins = "ProctrackType=proctrack/cgroup\nTaskPlugin=task/cgroup,task/affinity\nJobAcctGatherType=cgroup\n"
+    files = {"cgroup.conf": "CgroupPlugin=cgroup/v1\nConstrainCores=yes\nConstrainRAMSpace=yes\n"}
+    found = site(f"{HEAD}{plugins}NodeName=cn1 CPUs={cpus}\n", files, slurm="cgroups = true")
+    changed = (each for each in found.replacements if "cgroup" in f"{each.file}{each.was}{each.why}")
+    assert {each.key: each.now for each in changed} == replaced
+    assert found.names_cgroup_v1

@@ -10,7 +10,7 @@ from crossver.domain.reproducers.cluster_layout import MUNGE_SOCKET
 from crossver.domain.reproducers.model import ClusterSpec, Registration, Script
 from crossver_workers.sandbox.interface import Capture
 from crossver_workers.subjects.slurm import logs
-from crossver_workers.subjects.slurm.configuration import for_row, plugstack_conf, slurm_conf
+from crossver_workers.subjects.slurm.configuration import cgroup_conf, for_row, plugstack_conf, slurm_conf
 from crossver_workers.subjects.slurm.listings import parse_jobs, parse_nodes
 from crossver_workers.subjects.slurm.reports import observe
 from crossver_workers.subjects.slurm.sandbox_spec import is_submitted
@@ -43,6 +43,14 @@ def test_lines_are_appended_as_written_and_may_redefine_the_partition():
 def test_a_count_of_cpus_replaces_the_default_shape():
     assert lines_of("NodeName", nodes=3, node_options="cpus=8") == ["NodeName=n[1-3] cpus=8"]
     assert "CPUs=2" in lines_of("NodeName", node_options="RealMemory=9")[0]
+
+
+def test_cgroups_make_memory_a_limit_and_confine_only_to_cpus_that_are_there():
+    plain, large = (for_row(ClusterSpec(cgroups=True, cpus=cpus), {}) for cpus in (2, 8))
+    assert {"SelectTypeParameters=CR_CPU_Memory", "DefMemPerCPU=256"} <= set(slurm_conf(plain).splitlines())
+    assert ["ConstrainCores" in cgroup_conf(spec) for spec in (plain, large)] == [True, False]
+    assert ["task/affinity" in slurm_conf(spec) for spec in (plain, large)] == [True, False]
+    assert slurm_conf(for_row(ClusterSpec(cgroups=True, node_options="RealMemory=9"), {})).count("RealMemory") == 1
 
 
 def test_dynamic_nodes_are_not_declared():

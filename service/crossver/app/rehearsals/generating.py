@@ -28,6 +28,7 @@ from crossver.domain.toml.rendering import array, inline_value
 
 _SITE, _JOBS = "site", "jobs"
 _SCRIPT_SECONDS = 600
+_MOUNT_V1 = "echo CgroupPlugin=cgroup/v1 >>/etc/slurm/cgroup.conf"
 _UNUSED_USER = "colleague"
 """`cluster as tester` is there only for a script whose header names some user."""
 
@@ -40,9 +41,11 @@ class SiteFiles:
     """Their paths start at the site's folder."""
     jobs: Sequence[Include]
     """Each has only a file name for its path."""
+    vm: bool = False
+    """Whether the site's cells run in virtual machines, where its cgroup settings are kept."""
 
 
-def read_site(folder: Path, jobs: Sequence[Path]) -> SiteFiles:
+def read_site(folder: Path, jobs: Sequence[Path], *, vm: bool = False) -> SiteFiles:
     """Reads the files to which the folder's slurm.conf leads. A message names a file as the user did."""
     shown = printable(str(folder))
     if not os.path.isdir(folder):
@@ -64,7 +67,8 @@ def read_site(folder: Path, jobs: Sequence[Path]) -> SiteFiles:
     if not (names := configuration.inventory.choose([])):
         raise InputError(f"{shown}: its slurm.conf has no node that could boot; add a NodeName line for one")
     configuration.adapt(ClusterSpec(len(names), names=tuple(names), accounting=configuration.has_accounting))
-    return SiteFiles([replace(file, path=name) for name, file in site.taken.items()], list(map(_read_job, jobs)))
+    taken = [replace(file, path=name) for name, file in site.taken.items()]
+    return SiteFiles(taken, list(map(_read_job, jobs)), vm)
 
 
 def _read_job(path: Path) -> Include:
@@ -84,7 +88,9 @@ def request_of(site: SiteFiles, old: Selector, new: Selector) -> Request:
     jobs = [without_secrets(replace(job, path=f"{_JOBS}/{job.path}"), is_program=True) for job in site.jobs]
     both, only_new = {"targets": [old.text, new.text]}, {"targets": [new.text]}
     as_root = {"user": "root", "timeout": _SCRIPT_SECONDS}
-    probe = _reproducer("upgrade", b"#!/bin/sh\n:\n", {}, {"site": _SITE}, own)
+    cgroups = {"cgroups": True} if site.vm else {}
+    at_site = {"site": _SITE, **cgroups}
+    probe = _reproducer("upgrade", b"#!/bin/sh\n:\n", {}, at_site, own)
     adapted, accounting = site_of(probe.script), probe.script.slurm.accounting
     assert adapted
     name = adapted.cluster_name or "the site"
@@ -94,7 +100,7 @@ def request_of(site: SiteFiles, old: Selector, new: Selector) -> Request:
         "upgrade",
         _shipped("upgrade.sh"),
         {"title": f"{name}: the upgrade from {old}", **only_new, **as_root, "include": [_JOBS] if jobs else []},
-        {"site": _SITE, **upgrading},
+        {**at_site, **upgrading},
         [*own, *jobs],
     )
     control = _reproducer(
@@ -105,18 +111,26 @@ def request_of(site: SiteFiles, old: Selector, new: Selector) -> Request:
     )
     judged = site_of(upgrade.script)
     assert judged
+    # The settings are judged beside a plain cluster, whose cgroup.conf decides which kind of cgroups is mounted.
+    v1 = {"setup": _MOUNT_V1} if site.vm and judged.names_cgroup_v1 else {}
+    judging = {**both, **as_root, "include": [judged_files.FOLDER], **v1}
     settings = _reproducer(
         "settings",
         _shipped("settings.sh"),
-        {"title": f"{name}: what the daemons say of its settings", **both, **as_root, "include": [judged_files.FOLDER]},
-        {"accounting": accounting, "started": 0, "conf": {"ClusterName": adapted.cluster_name or "crossver"}},
+        {"title": f"{name}: what the daemons say of its settings", **judging},
+        {
+            "accounting": accounting,
+            "started": 0,
+            "conf": {"ClusterName": adapted.cluster_name or "crossver"},
+            **cgroups,
+        },
         judged_files.judged_files(judged),
     )
     reproducers, rehearsed = [upgrade, control, settings], []
-    mixed = {"site": _SITE, "versions": {"nodes": old.text, "clients": old.text}}
+    mixed = {**at_site, "versions": {"nodes": old.text, "clients": old.text}}
     for job in jobs:
         file = posixpath.basename(job.path)
-        alone = _reproducer("job", job.content, {"title": f"{name}: {file}", **both}, {"site": _SITE}, own)
+        alone = _reproducer("job", job.content, {"title": f"{name}: {file}", **both}, at_site, own)
         midway = _reproducer("job", job.content, {"title": f"{name}: {file}, midway", **only_new}, mixed, own)
         reproducers += (alone, midway)
         rehearsed.append(RehearsedJob(file, alone.id, midway.id))

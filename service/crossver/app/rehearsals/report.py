@@ -200,8 +200,13 @@ def _judgement(site: Site | None, result: Result | None, before: Judgement | Non
 def _limits(site: Site, evidence: Evidence) -> Iterator[str]:
     yield (
         f"The test cluster has {len(site.nodes):,} of your {counted(site.declared_nodes, 'node')}. Its CPUs, memory "
-        "and GPUs are stand-ins, with no cgroups, MPI or network fabric."
+        f"and GPUs are stand-ins, with no {'cgroups, ' * (not site.has_cgroups)}MPI or network fabric."
     )
+    if site.has_cgroups:
+        kind = "v1, as cgroup.conf says" if site.names_cgroup_v1 else "v2, or v1 where a node's Slurm has no other"
+        yield f"Its cgroups were {kind}, on a virtual machine's kernel and without systemd."
+    elif any("/cgroup" in each.was for each in site.replacements):
+        yield "Your cgroup plugins were replaced. Rehearse with --vm to keep them."
     yield (
         f"It has {counted(len(site.replacements), 'replacement')}. The daemons read slurm.conf as you "
         "wrote it, but a value that was replaced was not put to work."

@@ -27,6 +27,7 @@ from crossver.wiring import Wiring
     type=click.Path(path_type=Path),
     help="Run this batch script before, midway and after. Repeat it for more.",
 )
+@click.option("--vm", is_flag=True, help="Keep the site's cgroup settings, by running its cluster in virtual machines.")
 @click.option("--report", "run", metavar="RUN", help="Print the report of an earlier rehearsal, and measure nothing.")
 @options.jobs
 @options.format
@@ -38,6 +39,7 @@ def rehearse(
     old: str | None,
     new: str | None,
     job_files: tuple[Path, ...],
+    vm: bool,
     run: str | None,
     jobs: int | None,
     format: str,
@@ -50,16 +52,16 @@ def rehearse(
     \b
       crossver rehearse /etc/slurm --from slurm@24.11 --to slurm@latest --job train.sbatch
     """
-    if run and (folder or old or new or job_files):
+    if run and (folder or old or new or job_files or vm):
         raise InputError(
-            "--report prints a rehearsal that was recorded; leave out the folder, the versions and the jobs"
+            "--report prints a rehearsal that was recorded; leave out the folder, the versions, the jobs and --vm"
         )
     if not run:
         if not (folder and old and new):
             raise InputError("give a folder and two versions, as in: /etc/slurm --from slurm@24.11 --to slurm@latest")
         versions = read_selector(old), read_selector(new)
         check_versions(*versions)
-        run = wiring.backend.rehearse(read_site(folder, job_files), *versions, jobs)
+        run = wiring.backend.rehearse(read_site(folder, job_files, vm=vm), *versions, jobs)
     code = print_rendered(wiring.backend.answer(ShowRehearsal(run=run), format, full))
     if format == "text":
         where = f"{page}; " if (page := wiring.backend.page_of(run, "rehearsals")) else ""

@@ -87,6 +87,8 @@ def _variables(site: Site, confs: list[str]) -> Iterator[str]:
     }
     yield from (f"{name}=({shlex.join(items)})" for name, items in arrays.items())
     yield f"QOS={shlex.quote(','.join(name for name in site.records.qos if name != 'normal'))}"
+    if site.has_cgroups:
+        yield "HAS_CGROUPS=yes"
     kinds = {(node.shape, node.options.get("gres")): node for node in reversed(site.nodes)}
     yield "declare -A HARDWARE_OF"
     for node in list(kinds.values())[:_MOST_KINDS]:

@@ -9,6 +9,11 @@ MUNGE_SOCKET = "/run/munge/munge.socket.2"
 FIRST_JOB = 730001
 """A script is unlikely to print such a number for another reason, so job ids are safe to mask."""
 
+CGROUP_MEGABYTES = 512
+"""A node with cgroups has this much memory unless its header says otherwise, so that `--mem` is a limit."""
+CGROUP_CPUS = 2
+"""A virtual machine has this many CPUs. The jobs of a node with more cannot be confined to theirs."""
+
 AUTH_INFO = f"socket={MUNGE_SOCKET}"
 PATHS = {
     "StateSaveLocation": f"{SPOOL}/ctl",

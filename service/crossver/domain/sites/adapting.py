@@ -49,12 +49,15 @@ class Configuration:
         if unknown := [name for name in spec.names if name not in inventory.nodes or not can_boot(name)]:
             raise InputError(f"the site has no node {quoted(unknown[0])} that could boot; name others")
         nodes = [inventory.nodes[name] for name in spec.names]
-        self._adapt_slurm_conf(spec)
+        slurm_rules, cgroup_rules = rules.SLURM_CONF, rules.CGROUP_CONF
+        if spec.cgroups:
+            slurm_rules, cgroup_rules = rules.with_cgroups(has_real_cpus=all(node.has_real_cpus for node in nodes))
+        self._adapt_slurm_conf(spec, slurm_rules)
         make_absent(edits, inventory, spec.names, self._adapt_topology())
         scripts = adapt_programs(folder, edits, self._settings)
         self._adapt_plugstack(spec)
         devices = adapt_gres(edits, self._read(GRES_CONF), inventory, nodes)
-        self._apply(rules.CGROUP_CONF, _plain_settings(self._read("cgroup.conf")), "cgroup.conf")
+        self._apply(cgroup_rules, _plain_settings(self._read("cgroup.conf")), "cgroup.conf")
         if spec.accounting:
             self._adapt_slurmdbd_conf(spec)
         self._apply_header(spec)
@@ -82,6 +85,7 @@ class Configuration:
             declared_nodes=len(inventory.nodes),
             groups=groups,
             devices=devices,
+            has_cgroups=spec.cgroups,
         )
 
     def _note_additions(self, spec: ClusterSpec, records: Records, groups: Sequence[str]) -> None:
@@ -95,8 +99,9 @@ class Configuration:
         ):
             if names:
                 self._edits.note(Replacement(key, SLURM_CONF, None, "", ",".join(dict.fromkeys(names)), why))
-        plugin = "disabled, or the nearest that the version has,"
-        self._edits.note(Replacement("CgroupPlugin", "cgroup.conf", None, "", plugin, "a cell has no cgroups"))
+        if not spec.cgroups:
+            plugin = "disabled, or the nearest that the version has,"
+            self._edits.note(Replacement("CgroupPlugin", "cgroup.conf", None, "", plugin, rules.NO_CGROUPS))
 
     def _find(self, name: str) -> bool:
         try:
@@ -129,8 +134,8 @@ class Configuration:
         if not own:
             self._edits.add(SLURM_CONF, key, value, why)
 
-    def _adapt_slurm_conf(self, spec: ClusterSpec) -> None:
-        self._apply(rules.SLURM_CONF, self._settings, SLURM_CONF)
+    def _adapt_slurm_conf(self, spec: ClusterSpec, table: Mapping[str, rules.Rule]) -> None:
+        self._apply(table, self._settings, SLURM_CONF)
         for line in self._lines[SLURM_CONF]:
             if line.kind == "partitionname":
                 self._apply(rules.PARTITION, line.settings, SLURM_CONF)

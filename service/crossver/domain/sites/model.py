@@ -1,9 +1,11 @@
 """A site's configuration as it was written, and as a cell runs it. None of this is stored, only the site's files."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from crossver.domain.reproducers.cluster_layout import CGROUP_CPUS
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable, shortened
 
@@ -99,6 +101,11 @@ class Node:
         sockets = sockets or count("cpus", "procs") // (cores * threads) or 1
         return (sockets, cores, threads) if sockets * cores * threads <= _MOST_CPUS else (1, 1, 1)
 
+    @property
+    def has_real_cpus(self) -> bool:
+        """Tells whether a virtual machine has a CPU for each of this node's."""
+        return math.prod(self.shape) <= CGROUP_CPUS
+
 
 @dataclass(frozen=True, slots=True)
 class Records:
@@ -134,6 +141,12 @@ class Site:
     devices: Sequence[str]
     """The device files that gres.conf gives to the nodes that boot."""
     records: Records
+    has_cgroups: bool
+
+    @property
+    def names_cgroup_v1(self) -> bool:
+        own = (line.values.get("cgroupplugin", "") for line in self.lines.get("cgroup.conf", ()))
+        return "cgroup/v1" in map(str.lower, own)
 
     @property
     def settings(self) -> list[Setting]:

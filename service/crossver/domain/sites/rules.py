@@ -53,7 +53,7 @@ def _each(keys: str, rule: Rule) -> dict[str, Rule]:
 _PATH = "a cell has its own folders"
 _HOST = f"a cell has one host for its controller and its database, {layout.CONTROLLER}"
 _ROOT = "a cell's daemons run as root"
-_CGROUPS = "a cell has no cgroups"
+NO_CGROUPS = "a cell has no cgroups"
 _HARDWARE = "a cell has no such hardware"
 _SERVER = "a cell cannot reach the site's servers"
 _KEYS = "the site's keys stay at home, and a cell has its own munge"
@@ -90,12 +90,12 @@ SLURM_CONF: Mapping[str, Rule] = {
     "JobCompType": _swap("jobcomp/(elasticsearch|kafka|mysql|script|lua|redis)", "jobcomp/none", _SERVER),
     "TmpFS": _always("/tmp", _PATH),
     "MailProg": _always("/bin/true", "a cell sends no mail", is_required=True),
-    "ProctrackType": _swap("(proctrack/)?(cgroup|cray_aries)|", "proctrack/linuxproc", _CGROUPS, is_required=True),
+    "ProctrackType": _swap("(proctrack/)?(cgroup|cray_aries)|", "proctrack/linuxproc", NO_CGROUPS, is_required=True),
     "TaskPlugin": _without(
-        "(task/)?(cgroup|affinity|cray_aries)", f"{_CGROUPS}, and its CPUs are stand-ins, so no task is confined"
+        "(task/)?(cgroup|affinity|cray_aries)", f"{NO_CGROUPS}, and its CPUs are stand-ins, so no task is confined"
     ),
-    "JobAcctGatherType": _swap("(jobacct_gather/)?cgroup", "jobacct_gather/linux", _CGROUPS),
-    "PrologFlags": _without("x11", f"{_CGROUPS}, which X11 forwarding needs"),
+    "JobAcctGatherType": _swap("(jobacct_gather/)?cgroup", "jobacct_gather/linux", NO_CGROUPS),
+    "PrologFlags": _without("x11", f"{NO_CGROUPS}, which X11 forwarding needs"),
     **_each("JobContainerType NamespaceType", _without(r"\w+/(tmpfs|linux|cncu)", "a cell's jobs get no mounts")),
     "UsePAM": _swap("1|yes|true", "0", "a cell does not have the site's PAM modules"),
     "MpiDefault": _swap(r"(mpi/)?(pmix\w*|cray_shasta)", "none", "a cell has no MPI library"),
@@ -137,6 +137,20 @@ SLURMDBD_CONF: Mapping[str, Rule] = {
 }
 
 CGROUP_CONF: Mapping[str, Rule] = {
-    "CgroupPlugin": _always("", _CGROUPS),
-    "CgroupAutomount": _swap("yes|true|1", "no", _CGROUPS),
+    "CgroupPlugin": _always("", NO_CGROUPS),
+    "CgroupAutomount": _swap("yes|true|1", "no", NO_CGROUPS),
 }
+
+_FEW_CPUS = f"a cell has {layout.CGROUP_CPUS} CPUs and a node has more, so no task is confined to its own"
+
+
+def with_cgroups(*, has_real_cpus: bool) -> tuple[Mapping[str, Rule], Mapping[str, Rule]]:
+    """Returns the rules for slurm.conf and for cgroup.conf in a cell that has real cgroups."""
+    slurm_conf = {key: rule for key, rule in SLURM_CONF.items() if NO_CGROUPS not in rule.why}
+    slurm_conf["ProctrackType"] = _swap("(proctrack/)?cray_aries", "proctrack/cgroup", _HARDWARE)
+    slurm_conf["TaskPlugin"] = _without("(task/)?cray_aries", _HARDWARE)
+    cgroup_conf = {"CgroupMountpoint": _always("/sys/fs/cgroup", _PATH), "CgroupSlice": _always("system.slice", _PATH)}
+    if not has_real_cpus:
+        slurm_conf["TaskPlugin"] = _without("(task/)?(affinity|cray_aries)", _FEW_CPUS)
+        cgroup_conf |= _each("ConstrainCores TaskAffinity", _swap("yes|true|1", "no", _FEW_CPUS))
+    return slurm_conf, cgroup_conf

@@ -143,6 +143,8 @@ def _slurmd(host: Host, spec: ClusterSpec, shape: tuple[int, int, int]) -> Daemo
 def _configuration_files(spec: ClusterSpec) -> Iterator[File]:
     yield File(f"{FOLDER}/slurm.conf", configuration.slurm_conf(spec).encode())
     yield File(f"{FOLDER}/plugstack.conf", configuration.plugstack_conf(spec).encode())
+    if spec.cgroups:
+        yield File(f"{FOLDER}/cgroup.conf", configuration.cgroup_conf(spec).encode())
     if spec.gpus:
         yield File(f"{FOLDER}/gres.conf", configuration.gres_conf(spec).encode())
     if spec.accounting:
@@ -168,8 +170,8 @@ def _other_files(spec: ClusterSpec) -> Iterator[File]:
 def _preparation(spec: ClusterSpec, users: Mapping[str, int]) -> Iterator[Command]:
     for name, id in users.items():
         yield ["add_user", name, str(id)]
-    for device, _ in configuration.gpu_devices(spec):
-        yield ["ln", "-s", "/dev/null", device]
+    if spec.gpus:
+        yield ["add_devices", *(device for device, _ in configuration.gpu_devices(spec))]
     if spec.job_submit:
         yield ["ln", "-s", os.path.join(WORK, spec.job_submit), f"{FOLDER}/job_submit.lua"]
     if spec.accounting:

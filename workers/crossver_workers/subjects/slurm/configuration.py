@@ -29,6 +29,7 @@ _ACCOUNTING = {
     "AccountingStorageHost": layout.CONTROLLER,
     "JobAcctGatherType": "jobacct_gather/linux",
 }
+_CGROUPS = {"ProctrackType": "proctrack/cgroup", "SelectTypeParameters": "CR_CPU_Memory"}
 _MERGED = (
     "slurmdparameters",
     "authaltparameters",
@@ -46,9 +47,12 @@ _PARTITION = "PartitionName=all Nodes=ALL Default=YES State=UP"
 
 
 def for_row(spec: ClusterSpec, params: Params) -> ClusterSpec:
+    node_options = substitute(spec.node_options, params)
+    needs_memory = spec.cgroups and not spec.site and "realmemory=" not in node_options.lower()
     return replace(
         spec,
-        node_options=substitute(spec.node_options, params),
+        memory=spec.memory or (layout.CGROUP_MEGABYTES if needs_memory else None),
+        node_options=node_options,
         conf={substitute(key, params): substitute(value, params) for key, value in spec.conf.items()},
         conf_lines=tuple(substitute(line, params) for line in spec.conf_lines),
         plugstack=tuple(substitute(line, params) for line in spec.plugstack),
@@ -69,6 +73,11 @@ def slurm_conf(spec: ClusterSpec) -> str:
 
 def plugstack_conf(spec: ClusterSpec) -> str:
     return "".join(f"{line}\n" for line in spec.plugstack)
+
+
+def cgroup_conf(spec: ClusterSpec) -> str:
+    """Every version takes these keys. The file names no plugin, so Slurm takes the one for what cgroups.sh mounts."""
+    return "ConstrainCores=yes\n" * _has_real_cpus(spec) + "ConstrainRAMSpace=yes\nConstrainDevices=yes\n"
 
 
 def gres_conf(spec: ClusterSpec) -> str:
@@ -126,6 +135,9 @@ def _settings(spec: ClusterSpec) -> dict[str, str]:
         defaults["GresTypes"] = "gpu"
     if spec.accounting:
         defaults |= _ACCOUNTING
+    if spec.cgroups:
+        defaults |= _CGROUPS | ({"JobAcctGatherType": "jobacct_gather/cgroup"} if spec.accounting else {})
+        defaults["TaskPlugin"] = "task/cgroup" + ",task/affinity" * _has_real_cpus(spec)
     if spec.accounting and spec.gpus:
         names = dict.fromkeys(["gpu", *map(_gres_name, spec.gpus)])
         defaults["AccountingStorageTRES"] = ",".join(f"gres/{name}" for name in names)
@@ -134,6 +146,10 @@ def _settings(spec: ClusterSpec) -> dict[str, str]:
     if spec.job_submit:
         defaults["JobSubmitPlugins"] = "lua"
     return _with_overrides(defaults, spec.conf)
+
+
+def _has_real_cpus(spec: ClusterSpec) -> bool:
+    return spec.cpus <= layout.CGROUP_CPUS
 
 
 def _gres_name(gpus: Gpus) -> str:

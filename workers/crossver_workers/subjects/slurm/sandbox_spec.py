@@ -15,6 +15,7 @@ from crossver_workers.subjects.slurm.settings import assignments, cluster_variab
 from crossver_workers.subjects.slurm.versions import Placement, RoleRoots, place
 
 _SHELL = (
+    "cgroups",
     "clock",
     "daemons",
     "enter",
@@ -38,6 +39,8 @@ BOOTED, EXITED = "booted", "exit"
 # The supervisor enforces its own, shorter limits. These apply only if a script has frozen the supervisor.
 _BOOT_SECONDS = 180
 _READ_SECONDS = 75
+
+_MOST_JOB_MEGABYTES = 2048
 
 _OPENS_WITH_SBATCH = re.compile(rb"(?:[ \t\r]*(?:#[^\n]*)?\n)*?#SBATCH\b")
 
@@ -80,8 +83,10 @@ def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, r
 def _caps(spec: ClusterSpec) -> Caps:
     """Raises the default caps, to make room for each additional node's daemons and for the database."""
     one, more = Caps(), spec.nodes - 1
+    # A job must meet its cgroup's limit before the cell meets its cap. The default cap has room for one default node.
+    for_jobs = min(spec.nodes * (spec.memory or 0), _MOST_JOB_MEGABYTES) - layout.CGROUP_MEGABYTES
     return Caps(
-        memory=one.memory + more * 32 * MIB + spec.accounting * 512 * MIB,
+        memory=one.memory + (more * 32 + spec.accounting * 512 + spec.cgroups * max(for_jobs, 0)) * MIB,
         processes=one.processes + more * 48 + (spec.accounting + spec.rest) * 128,
     )
 
@@ -102,6 +107,8 @@ def _settings(script: Script, spec: ClusterSpec, cluster: Cluster, placement: Pl
         "TIMEOUT": script.timeout,
         "CLUSTER_NAME": cluster.name,
         "HAS_SITE": int(bool(spec.site)),
+        "HAS_CGROUPS": int(spec.cgroups),
+        "NEEDS_VM": int(script.needs_vm),
     }
     lines = [
         *assignments(values),

@@ -8,7 +8,9 @@ set -m
 # shellcheck source=/dev/null
 . judged/site.sh
 
-START_SECONDS=30 SEARCH_SECONDS=100
+# A virtual machine says how many times slower it computes, if its CPUs are emulated.
+[[ -e /run/crossver/slowdown ]] && SLOWDOWN=$(</run/crossver/slowdown) || SLOWDOWN=1
+START_SECONDS=$((SLOWDOWN > 1 ? 120 : 30)) SEARCH_SECONDS=$((100 * SLOWDOWN))
 # A daemon opens its log once it has read its settings. It cannot open this one, and says so.
 NO_LOG=/nonexistent/settings-are-read
 # Every first start says these things, or says them by chance.
@@ -57,7 +59,7 @@ install_files() {
         chmod 600 "/etc/slurm/$name"
     done
     # These are what this version needs in any cell.
-    [[ ! -e own/cgroup.conf ]] || cat own/cgroup.conf >>/etc/slurm/cgroup.conf
+    [[ ! -e own/cgroup.conf || $HAS_CGROUPS ]] || cat own/cgroup.conf >>/etc/slurm/cgroup.conf
     grep -E '^(Auth|Cred)Type=' own/slurm.conf >>/etc/slurm/slurm.conf
     echo "$RESTORED" >>/etc/slurm/slurm.conf
 }
@@ -195,6 +197,8 @@ prepare() {
     PLUGIN_FOLDER=$(scontrol show config | sed -n 's/^PluginDir *= //p')
     for name in "${UNIX_GROUPS[@]}"; do echo "$name:x:$((id++)):tester" >>/etc/group; done
     for name in "${HOSTS[@]}"; do echo "192.0.2.1 $name" >>/etc/hosts; done
+    # With a scope of its own, a node's slurmd does not ask systemd for one.
+    (cd /sys/fs/cgroup/system.slice && mkdir -p "${HOSTS[@]/%/_slurmstepd.scope}") 2>/dev/null
     for name in "${FOLDERS[@]}"; do mkdir -p "$name"; done
     for name in "${DEVICES[@]}"; do [[ -e $name ]] || { mkdir -p "${name%/*}" && ln -s /dev/null "$name"; }; done
     [[ -z $QOS ]] || sacctmgr --immediate add qos "Name=$QOS" >/dev/null

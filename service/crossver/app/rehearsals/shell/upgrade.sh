@@ -3,7 +3,8 @@
 # It reports each check as ok or failed. The checks are also made before the first step, since one that fails there says
 # nothing about an upgrade. It exits 1 if anything failed.
 set -m
-WAIT_SECONDS=30
+# This file is there if the CPUs are emulated.
+[[ -e /run/crossver/slowdown ]] && WAIT_SECONDS=120 PAUSE=1.5 || WAIT_SECONDS=30 PAUSE=0.3
 STEPS=(controller nodes clients)
 
 is_left_out() {
@@ -22,7 +23,7 @@ check() {
             [[ $STEP == start ]] && LEFT_OUT+=("$1") || FAILED=1
             return 1
         fi
-        sleep 0.3
+        sleep "$PAUSE"
     done
     echo "ok $STEP $1"
 }

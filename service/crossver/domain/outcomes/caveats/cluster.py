@@ -9,7 +9,9 @@ from crossver.domain.outcomes.caveats.model import Measurement, Pattern, Row
 from crossver.domain.outcomes.cluster_text import unusable_nodes
 from crossver.domain.outcomes.normalise import with_sorted_lines
 from crossver.domain.outcomes.observations import Status
+from crossver.domain.reproducers.cluster_layout import CGROUP_CPUS
 from crossver.domain.reproducers.model import DEFAULT_CPUS, Registration
+from crossver.domain.sites import site_of
 from crossver.domain.text.plurals import counted
 
 _SUBMITS = r"(?:^#SBATCH|\b(?:sbatch|srun|salloc)\b)(?: +(?:-\S{1,200}(?: +[^\s;|&-]\S{0,200})?|\\\n)){0,40}? +"
@@ -135,7 +137,14 @@ def cpu_binding(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if not (cell.behaviour.jobs and binds):
         return
     cpus = cell.script.slurm.cpus
-    if not re.search(r"TaskPlugin=.*affinity", cell.settings, re.IGNORECASE):
+    if cell.script.slurm.cgroups:
+        site = site_of(cell.script)
+        if not (all(node.has_real_cpus for node in site.nodes) if site else cpus <= CGROUP_CPUS):
+            yield (
+                f"a node has more CPUs than the virtual machine's {CGROUP_CPUS}, so no task is confined to its own",
+                f"Ask on a cluster whose nodes have at most {CGROUP_CPUS} CPUs",
+            )
+    elif not re.search(r"TaskPlugin=.*affinity", cell.settings, re.IGNORECASE):
         if not cell.expects(_NO_BINDING):
             yield (
                 "the test cluster has TaskPlugin=task/none, so no task is bound to CPUs",

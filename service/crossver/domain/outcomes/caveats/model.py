@@ -84,10 +84,16 @@ class Measurement:
     logs: Logs = Logs()
     limits_hit: tuple[Limit, ...] = ()
     host_limits: Mapping[str, int] = field(default_factory=dict)
+    ran_in_vm: bool = False
+    """A cell may have run in a virtual machine although its header does not ask for one."""
 
     @property
     def script(self) -> Script:
         return self.reproducer.script
+
+    @property
+    def has_own_kernel(self) -> bool:
+        return self.ran_in_vm or self.script.needs_vm
 
     @property
     def cut(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The rules about what no sandbox has, whatever its image holds."""
+"""The rules about what a sandbox lacks, whatever its image holds."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import SLURM
 
 _REAL_MACHINE = "Try it on a real machine before you blame the version"
+_VM = "Put vm = true in the header"
 _DENIED = r"(?:operation not permitted|permission denied|must be (?:superuser|root)|only root)"
 
 _MOUNT_FAILED = Pattern(
@@ -44,6 +45,7 @@ _NO_CGROUPS = Pattern(
 )
 _USES_CGROUPS = Pattern(r"\b(?:task|proctrack|jobacct_gather)/cgroup\b|\bConstrain\w+=yes", ignore_case=True)
 _READS_CGROUPS = Pattern(r"/sys/fs/cgroup|/proc/[\w$]{1,20}/cgroup")
+_MOUNTS_CGROUPS = Pattern(r"\bmount\b.{0,80}\bcgroup2?\b")
 _LIMITS_MEMORY = Pattern(r"--mem(?:-per-cpu)?[= ]")
 
 _NO_NETWORK = Pattern(
@@ -67,9 +69,12 @@ _OWN_TERMINAL = Pattern(r"\bscript +-|\b(?:forkpty|openpty|pty\.spawn|unbuffer)\
 
 
 def mounts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    if cell.has_own_kernel:
+        return
     lacks = "a sandbox has no loop device, no FUSE and little privilege to mount"
+    remedy = f"{_VM}, and mount as root"
     if _MOUNT_FAILED.first_in(cell.messages):
-        yield f"a mount failed, and {lacks}", _REAL_MACHINE
+        yield f"a mount failed, and {lacks}", remedy
     # Some versions do not log what a prolog printed, and a plugin may fail without a word.
     elif (
         cell.went_wrong
@@ -79,24 +84,42 @@ def mounts(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
         and _NEEDS_A_DEVICE.first_in(cell.all_code)
         and not _OTHER_CAUSE.first_in(cell.messages)
     ):
-        yield f"the reproducer mounts a file system, and {lacks}", _REAL_MACHINE
+        yield f"the reproducer mounts a file system, and {lacks}", remedy
 
 
 def privileges(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
-    if cell.script.user is User.ROOT and (program := _NEEDS_REAL_ROOT.first_in(cell.output)):
-        yield f"{program} was refused, and a sandbox's root has no power over devices or the kernel", _REAL_MACHINE
+    if (
+        cell.script.user is User.ROOT
+        and not cell.has_own_kernel
+        and (program := _NEEDS_REAL_ROOT.first_in(cell.output))
+    ):
+        yield f"{program} was refused, and a sandbox's root has no power over devices or the kernel", _VM
 
 
 def cgroups(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
+    if cell.script.slurm.cgroups:
+        if Limit.MEMORY in cell.limits_hit:
+            yield (
+                "the cell's own cap on memory ended it, and not Slurm's memory limit",
+                "Use less memory, or raise the cap where the cell is measured, as in CROSSVER_CAPS=memory=4G",
+            )
+    elif not (cell.has_own_kernel and _MOUNTS_CGROUPS.first_in(cell.all_code)) and (text := _lack_of_cgroups(cell)):
+        mount = 'cgroup2 on /sys/fs/cgroup in "setup"'
+        otherwise = f"Mount {mount}" if cell.has_own_kernel else f"{_VM}, and mount {mount}"
+        yield text, "Put cgroups = true under [slurm] in the header" if cell.script.subject == SLURM else otherwise
+
+
+def _lack_of_cgroups(cell: Measurement) -> str:
     # A daemon that refuses a key of cgroup.conf says none of these things, and would refuse it on any machine.
     if _NO_CGROUPS.first_in(cell.messages):
-        yield "a sandbox has no cgroups, so whatever needs them fails", _REAL_MACHINE
-    elif cell.behaviour.jobs and _USES_CGROUPS.first_in(cell.settings):
-        yield "the configuration asks for cgroups, and a sandbox has none to confine a job with", _REAL_MACHINE
-    elif _READS_CGROUPS.first_in(cell.code) and cell.behaviour.status is Status.COMPLETED:
-        yield "the script reads cgroups, and a sandbox has none of its own", _REAL_MACHINE
-    elif cell.script.subject == SLURM and Limit.MEMORY in cell.limits_hit and _LIMITS_MEMORY.first_in(cell.code):
-        yield "a sandbox has no cgroups, so its own cap stopped the job, and not Slurm's memory limit", _REAL_MACHINE
+        return "a sandbox has no cgroups, so whatever needs them fails"
+    if cell.behaviour.jobs and _USES_CGROUPS.first_in(cell.settings):
+        return "the configuration asks for cgroups, and a sandbox has none to confine a job with"
+    if _READS_CGROUPS.first_in(cell.code) and cell.behaviour.status is Status.COMPLETED:
+        return "the script reads cgroups, and a sandbox has none of its own"
+    if cell.script.subject == SLURM and Limit.MEMORY in cell.limits_hit and _LIMITS_MEMORY.first_in(cell.code):
+        return "a sandbox has no cgroups, so its own cap stopped the job, and not Slurm's memory limit"
+    return ""
 
 
 def network(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:

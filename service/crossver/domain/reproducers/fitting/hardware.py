@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from crossver.domain.reproducers.cluster_layout import CGROUP_MEGABYTES
 from crossver.domain.reproducers.cluster_limits import (
     GPU_TYPE,
     MAX_CPUS,
@@ -35,9 +36,10 @@ def fit_hardware(draft: Draft, usage: Usage, own: ClusterSpec) -> None:
         return
     cpus = _fit_cpus(draft, every) if draft.is_open("cpus") else own.cpus
     if any("$" not in value for value in usage.values_of("cpu-bind")):
-        _fit_binding(draft, cpus)
+        _fit_binding(draft, cpus, has_cgroups=own.cgroups)
     if draft.is_open("memory"):
-        _fit_memory(draft, every, cpus, jobs=sum(not request.is_step for request in usage.requests))
+        jobs = sum(not request.is_step for request in usage.requests)
+        _fit_memory(draft, every, cpus, jobs, at_hand=CGROUP_MEGABYTES * own.cgroups)
     if draft.is_open("gpus"):
         _fit_gpus(draft, largest(size.gpus for size in every))
     _fit_other_resources(draft, largest(size.resources for size in every))
@@ -94,22 +96,25 @@ def _fit_cpus(draft: Draft, sizes: Sequence[Size]) -> int:
     return cpus
 
 
-def _fit_binding(draft: Draft, cpus: int) -> None:
+def _fit_binding(draft: Draft, cpus: int, *, has_cgroups: bool) -> None:
     """A task that is bound to a CPU which the host lacks does not start. Without the plugin, srun only warns."""
     if cpus <= DEFAULT_CPUS:
-        draft.set_conf("TaskPlugin", "task/affinity", "task/affinity")
+        # A cluster with cgroups has the plugin already, beside another that must stay.
+        if not has_cgroups:
+            draft.set_conf("TaskPlugin", "task/affinity", "task/affinity")
     elif not draft.has_conf("TaskPlugin"):
         draft.note_unmet(f"binding to {cpus} CPUs, which the host may lack")
 
 
-def _fit_memory(draft: Draft, sizes: Sequence[Size], cpus: int, jobs: int) -> None:
+def _fit_memory(draft: Draft, sizes: Sequence[Size], cpus: int, jobs: int, at_hand: int) -> None:
     if not (needed := _capped(draft, max(size.megabytes for size in sizes), MAX_MEGABYTES, "MB on a node")):
         return
     # Jobs that have room side by side on a node's CPUs must not wait for each other's memory.
     roomy = max(size.megabytes * max(1, min(jobs, cpus // size.cpus)) for size in sizes)
     # A job that names no memory gets a share for each CPU, which must be at least 1 MB.
     megabytes = min(max(needed, roomy, cpus), MAX_MEGABYTES)
-    draft.set_key("memory", _amount(megabytes), f"{_amount(megabytes)} of memory per node")
+    if megabytes > at_hand:
+        draft.set_key("memory", _amount(megabytes), f"{_amount(megabytes)} of memory per node")
 
 
 def _fit_gpus(draft: Draft, wanted: Mapping[str, int]) -> None:

@@ -81,10 +81,11 @@ case $1:$# in
         check_roles "${@:2}"
         ask_root "$@"
         ;;
-    stop:* | start:* | recreate:*)
+    stop:* | start:* | recreate:* | reboot:*)
         (($# > 1)) || refuse "$1 needs a node, as in: cluster $1 n1"
         check_nodes "${@:2}"
+        [[ $1 != reboot ]] || ((NEEDS_VM)) || refuse 'reboot needs a kernel of its own; put vm = true in the header'
         ask_root "$@"
         ;;
-    *) refuse 'usage: cluster settle | stop|start|recreate NODE... | upgrade ROLE... | wait NODE STATE [SECONDS] | as USER COMMAND...' ;;
+    *) refuse 'usage: cluster settle | stop|start|recreate|reboot NODE... | upgrade ROLE... | wait NODE STATE [SECONDS] | as USER COMMAND...' ;;
 esac

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# These functions start and stop the daemons that settings.sh describes. They need network.sh, probes.sh, quirks.sh
-# and roots.sh.
+# These functions start and stop the daemons that settings.sh describes. They need cgroups.sh, network.sh, probes.sh,
+# quirks.sh and roots.sh.
 # $STATE/pids/DAEMON holds a daemon's pid. A node's is empty while the node is stopped.
 : "${STATE:?}" "${STARTED:?}"
 
@@ -67,14 +67,17 @@ start_service() {
 }
 
 start_nodes() {
-    local name waiting=()
+    local name waiting=() uptime
     for name; do
         is_up "$name" && continue
         # A slurmd that ended by itself leaves its jobs and its link behind.
         [[ -s $STATE/pids/${DAEMON_ON[$name]} ]] && stop_nodes "$name"
         [[ ${RESOLVES[$name]} ]] || { RESOLVES[$name]=yes && write_hosts; }
         poll 2 can_register_anew "$name"
-        launch "${DAEMON_ON[$name]}" unshare --net --uts "$BASH" "$STATE/node.sh" "$name" "${ADDRESS_OF[$name]}" $$
+        uptime=()
+        [[ ! -e $STATE/uptime-$name ]] || uptime=(nsenter "--time=$STATE/uptime-$name")
+        launch "${DAEMON_ON[$name]}" "${uptime[@]}" \
+            unshare --net --uts "$BASH" "$STATE/node.sh" "$name" "${ADDRESS_OF[$name]}" $$
         waiting+=("$name")
         if ((NODES_TAKE_TURNS)); then
             await_nodes "$name" || return
@@ -101,6 +104,7 @@ stop_nodes() {
         read -r holder <"$STATE/keeper-$name"
         poll 10 is_emptied "$holder" || return
         kill -KILL "$holder"
+        ((HAS_CGROUPS)) && empty_cgroups "$name"
         : >"$STATE/pids/${DAEMON_ON[$name]}"
     done
     write_hosts
@@ -120,6 +124,20 @@ is_emptied() {
         found=1
     done
     return "$found"
+}
+
+# slurmd reports its host's uptime, from which the controller tells a reboot. A time namespace starts that again.
+reboot_nodes() {
+    local name
+    stop_nodes "$@" || return
+    # The controller compares whole seconds, so the boot must come clearly after the node's last answer.
+    pause 3000
+    tick
+    for name; do
+        : >>"$STATE/uptime-$name"
+        unshare "--time=$STATE/uptime-$name" --boottime=$((-NOW / 1000)) --fork true || return
+    done
+    start_nodes "$@"
 }
 
 recreate_nodes() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Some versions and builds need workarounds to boot. Each is detected from Slurm's own files, not from its version.
 
-# cgroup.conf comes from the first row whose text is in Slurm's library. A sandbox has no cgroup to give to slurmd.
+# Where a cluster has no cgroups, cgroup.conf comes from the first row whose text is in Slurm's library.
 CGROUP_CONF=(
     # This text is in 24.11 and 26.05, which can run without cgroups if told to.
     'CgroupPlugin=disabled' 'CgroupPlugin=disabled'
@@ -17,7 +17,7 @@ declare -A QUIRK_ENVIRONMENT QUIRK_OPTIONS
 apply_early_quirks() {
     local conf=${SLURM_CONF%/*}/cgroup.conf
     find_libraries
-    choose_cgroup_plugin
+    ((HAS_CGROUPS)) || choose_cgroup_plugin
     # The image may have its own. A site's no longer names a plugin.
     [[ (-e $conf && $HAS_SITE == 0) || -z $CGROUP_LINE ]] || echo "$CGROUP_LINE" >>"$conf"
 }
@@ -60,6 +60,26 @@ cgroup_line() {
     find_libraries
     choose_cgroup_plugin
     echo "$CGROUP_LINE"
+}
+
+# Prints `v2` if this build has that plugin, and `by-node` if it puts a node's name into the paths of its cgroups.
+cgroup_support() {
+    local plugin
+    find_libraries
+    plugin=${SLURM_LIBRARIES[0]%/*}/cgroup_v2.so
+    [[ ! -e $plugin ]] || echo v2
+    ! grep -qsaF -e 'slurm_%n' -e '%s_%s.scope' "${SLURM_LIBRARIES[@]}" "$plugin" || echo by-node
+}
+
+# Emulated nodes that all start a step at once may take longer than Slurm waits. What the reproducer sets is kept.
+# A small cluster that could also run in a container keeps its settings, so that it behaves as it does there.
+allow_for_emulation() {
+    local seconds=$((20 + 5 * ${#NODES[@]})) set
+    ((SLOWDOWN > 1 && (NEEDS_VM || ${#NODES[@]} > 2))) || return 0
+    set=$(grep -rhaoiE '^[[:space:]]*[a-z]+Timeout' "${SLURM_CONF%/*}")
+    [[ ${set,,} == *batchstart* ]] || printf '\nBatchStartTimeout=%d\n' "$seconds" >>"$SLURM_CONF"
+    # Newer versions complain unless UnkillableStepTimeout is five times as long.
+    [[ ${set,,} == *@(message|unkillablestep)* ]] || printf '\nMessageTimeout=%d\n' "$seconds" >>"$SLURM_CONF"
 }
 
 # do_without_munge PLUGIN_FOLDER turns munge off if its plugins are missing, as they are in conda-forge's Slurm.

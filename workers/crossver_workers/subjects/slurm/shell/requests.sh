@@ -11,7 +11,7 @@ serve_requests() {
         read -r -a names <<<"$words"
         answer=ok
         case $verb in
-            stop | start | recreate)
+            stop | start | recreate | reboot)
                 are_among "${NODES[*]}" "${names[@]}" || continue
                 "${verb}_nodes" "${names[@]}" </dev/null || answer=$(why_not $?)
                 ;;

@@ -15,6 +15,7 @@ fault() {
     mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{pids,answers} || fault 'cannot make its folders'
     [[ ! -e $STATE/batch ]] || mkdir -m 1777 "$STATE/job" || fault 'cannot make its folders'
     mkfifo -m 666 "$STATE/never" "$STATE/requests" || fault 'cannot make its pipes'
+    ln -s /bin/sleep "$STATE/pause"
     . "$STATE/clock.sh"
     . "$STATE/quirks.sh"
     . "$STATE/settling.sh"
@@ -22,6 +23,7 @@ fault() {
     . "$STATE/probes.sh"
     . "$STATE/daemons.sh"
     . "$STATE/roots.sh"
+    . "$STATE/cgroups.sh"
     . "$STATE/upgrades.sh"
     . "$STATE/users.sh"
     . "$STATE/requests.sh"
@@ -57,7 +59,7 @@ run_script() {
     fi
     script=$!
     {
-        read -r -t "$TIMEOUT" -u "$NEVER"
+        wait_out "$TIMEOUT"
         : >"$REPORTS/timed-out"
         kill -KILL -- "-$script"
     } &
@@ -67,7 +69,7 @@ run_script() {
         pause 100
     done
     echo "$status" >"$REPORTS/exit"
-    kill -KILL "$watchdog"
+    kill -KILL -- "-$watchdog"
     wait "$watchdog" 2>/dev/null
     # An interactive shell has no recorded outcome, so its user need not wait for the cluster to settle.
     [[ ! -e /run/crossver/console ]] || exit 0
@@ -97,7 +99,7 @@ apply_early_quirks
 eval "$PREPARATION" || fault 'cannot make the users or the devices'
 ((IS_MIXED)) && make_roots
 (exec 3>&- 4>&- {NEVER}>&- && if ((IS_MIXED)); then run_shared_setup; else run_setup; fi) || exit
-((IS_MIXED)) && adapt_cgroup_conf
+if ((HAS_CGROUPS)); then mount_cgroups; elif ((IS_MIXED)); then adapt_cgroup_conf; fi
 # Job control gives each daemon and the script a process group, and keeps them from ignoring SIGINT.
 set -m
 while read -r key value _; do
@@ -105,6 +107,7 @@ while read -r key value _; do
 done </proc/meminfo
 
 apply_quirks
+allow_for_emulation
 boot
 result=$?
 if ((result)); then

@@ -62,7 +62,7 @@ answers() {
 
 # Only slurmd restarts, so the node keeps its address and its jobs. Those jobs stay in the root where they started.
 upgrade_nodes() {
-    local name holder waiting=()
+    local name holder waiting=() uptime
     poll 2 none_is_completing "$@"
     for name; do
         rm -f "$STATE/roots/${DAEMON_ON[$name]}"
@@ -71,7 +71,9 @@ upgrade_nodes() {
         end_daemon "${DAEMON_ON[$name]}" || return
         poll 2 can_register_anew "$name"
         read -r holder <"$STATE/keeper-$name"
-        launch "${DAEMON_ON[$name]}" nsenter --target "$holder" --net --uts
+        uptime=()
+        [[ ! -e $STATE/uptime-$name ]] || uptime=(--time)
+        launch "${DAEMON_ON[$name]}" nsenter --target "$holder" --net --uts "${uptime[@]}"
         waiting+=("$name")
         if ((NODES_TAKE_TURNS)); then
             await_nodes "$name" || return

@@ -34,7 +34,14 @@ add_group() {
 add_devices() {
     local path
     for path; do
-        [[ -e $path ]] || { mkdir -p "${path%/*}" && ln -s /dev/null "$path"; } || return
+        [[ -e $path ]] && continue
+        mkdir -p "${path%/*}" || return
+        if ((HAS_CGROUPS)); then
+            # A cgroup denies a device by its number, so each needs its own. An unused loop device reads as empty too.
+            mknod -m 666 "$path" b 7 $((1000 + STAND_INS++))
+        else
+            ln -s /dev/null "$path"
+        fi || return
     done
 }
 

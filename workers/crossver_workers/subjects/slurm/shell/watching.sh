@@ -32,6 +32,6 @@ watch_nodes() {
             [[ $states == capped ]] && return
             last=$states
         fi
-        pause "$WATCH_MILLISECONDS"
+        pause $((WATCH_MILLISECONDS * PATIENCE))
     done
 }
