@@ -23,7 +23,7 @@ def build(crossver: Crossver, name: str, *options: object) -> float:
 def compare(crossver: Crossver, implementation: str) -> int:
     """Prints each row on which the builds differ, and returns the number of cells that fail or are not measured."""
     on = f"{implementation}+built, {implementation}+{_SUITE}"
-    command = [crossver.program, "run", "catalogue", "--on", on, "--format", "json"]
+    command = [crossver.program, "run", "catalogue", "--skip-tag", "vm", "--on", on, "--format", "json"]
     done = subprocess.run(command, env=crossver.env, stdout=subprocess.PIPE, check=False)
     rows = defaultdict(list)
     for cell in (cells := json.loads(done.stdout)["cells"]):

@@ -98,7 +98,8 @@ def night(turns: int) -> Iterator[Row]:
     with contenders.home() as crossver:
         store, sizes = crossver.folder / "home" / "store.db", []
         for _ in range(2):
-            count = len(crossver.json("run", "catalogue", *(f"--on={each}" for each in _A_QUARTER))["cells"])
+            on = (f"--on={each}" for each in _A_QUARTER)
+            count = len(crossver.json("run", "catalogue", "--skip-tag=vm", *on)["cells"])
             sizes.append(store.stat().st_size)
         if crossver.json("changes")["changes"]:
             sys.exit("something changed between the two nights")

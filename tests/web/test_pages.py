@@ -108,7 +108,7 @@ def test_a_diff_leads_with_new_drains_and_is_no_all_clear(site, page):
     expect(page.get_by_role("heading", level=2).first).to_have_text("Now fails")
     expect(page.locator("article").first).to_contain_text(NEW_DRAIN)
     expect(page.locator("article").first).to_contain_text("new drain")
-    expect(page.get_by_text("no cgroups or real GPUs")).to_be_visible()
+    expect(page.get_by_text("has no real GPUs")).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ class ScheduledRehearsal:
     old: Selector
     new: Selector
     jobs: tuple[Path, ...] = ()
+    vm: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -136,7 +136,7 @@ def test_a_diff_puts_the_worst_first_and_counts_what_it_could_not_compare(store)
         Kind.WORDING,
     ]
     assert (diff.compared, stems(diff.only_before), stems(diff.only_after)) == (5, ["f-erred"], ["g-new"])
-    assert all(word in diff.limits for word in ("accounting", "cgroups", "GPUs", "mixes versions"))
+    assert all(word in diff.limits for word in ("accounting", "cgroups", "GPUs", "mix versions"))
 
 
 def test_a_diff_does_not_compare_a_stale_outcome(mixed):

@@ -23,7 +23,7 @@ from crossver.store.database import Database
 from crossver.store.reads import records
 
 _UNTESTED = {
-    SLURM: "A test cluster has no cgroups or real GPUs, never mixes versions, and has accounting only on request.",
+    SLURM: "A test cluster has no real GPUs. Only on request does it have cgroups or accounting, or mix versions.",
     COREUTILS: "A test runs on a tmpfs and, unless it asks otherwise, in UTC and the C.UTF-8 locale with no terminal.",
 }
 

@@ -63,7 +63,9 @@ class MeasurementReader:
         image = next((each.image for each in event.roles if each.role == "clients"), event.image)
         cell, packages = event.cell, self._packages(image)
         limits = event.host.limits if event.host else {}
-        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit, limits)
+        in_vm = bool(event.host and event.host.sandbox.startswith("QEMU"))
+        hit = event.limits_hit
+        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, hit, limits, in_vm)
 
     def suite(self, current: Reproducer, event: OutcomeRecorded, behaviour: Behaviour | None) -> SuiteEvidence | None:
         if not (behaviour and behaviour.checks is not None and event.observation):

@@ -18,6 +18,7 @@ TITLES = {
     "nodes": "Nodes and their states",
     "memory": "Memory",
     "gpus": "GPUs",
+    "cgroups": "What cgroups enforce",
     "accounting": "Accounting",
     "json": "JSON output",
     "rest": "The REST API",

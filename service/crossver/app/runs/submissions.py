@@ -38,13 +38,17 @@ class ReproducerFile(Struct, forbid_unknown_fields=True):
     includes: list[IncludedFile] = []
 
 
-class SiteUpgrade(Struct, forbid_unknown_fields=True):
-    """An upgrade to rehearse. The paths of `files` start at the folder of slurm.conf, and a job's is its name."""
+class SiteUpgrade(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """An upgrade to rehearse. The paths of `files` start at the folder of slurm.conf, and a job's is its name.
+
+    With `vm`, the site's cluster runs in virtual machines, and keeps its cgroup settings.
+    """
 
     old: str = field(name="from")
     new: str = field(name="to")
     files: list[IncludedFile]
     jobs: list[IncludedFile] = []
+    vm: bool = False
 
 
 class Submission(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -68,7 +72,7 @@ def request_of(store: Database, submission: Submission, check: NameCheck) -> Req
     if upgrade := submission.rehearsal:
         if submission != Submission(rehearsal=upgrade):
             raise InputError('"rehearsal" goes with no other key; remove the others')
-        site = generating.SiteFiles(_unpacked(upgrade.files), _unpacked(upgrade.jobs))
+        site = generating.SiteFiles(_unpacked(upgrade.files), _unpacked(upgrade.jobs), upgrade.vm)
         return generating.request_of(site, read_selector(upgrade.old), read_selector(upgrade.new))
     on = [selector for text in submission.on for selector in read_selectors(text)]
     for selector in on:
@@ -103,7 +107,7 @@ def packed(reproducer: Reproducer, on: Sequence[Selector]) -> ReproducerFile:
 
 
 def packed_site(site: generating.SiteFiles, old: Selector, new: Selector) -> SiteUpgrade:
-    return SiteUpgrade(old.text, new.text, _packed(site.files), _packed(site.jobs))
+    return SiteUpgrade(old.text, new.text, _packed(site.files), _packed(site.jobs), site.vm)
 
 
 def _packed(files: Sequence[Include]) -> list[IncludedFile]:

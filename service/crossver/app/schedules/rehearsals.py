@@ -21,7 +21,8 @@ _RUNS_SEARCHED = 30
 
 def request_of(wanted: ScheduledRehearsal) -> Request:
     """Reads the folder and the jobs as they are now."""
-    return generating.request_of(generating.read_site(wanted.site, wanted.jobs), wanted.old, wanted.new)
+    site = generating.read_site(wanted.site, wanted.jobs, vm=wanted.vm)
+    return generating.request_of(site, wanted.old, wanted.new)
 
 
 def message_of(store: Database, news: News, site: str) -> Message | None:

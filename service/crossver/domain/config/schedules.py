@@ -59,7 +59,7 @@ def _schedule(entry: Value, folder: Path, subjects: Collection[str]) -> Schedule
 
 def _rehearsal(entry: Value, folder: Path) -> ScheduledRehearsal:
     table = entry["rehearse"]
-    table.allow(("site", "from", "to", "jobs"))
+    table.allow(("site", "from", "to", "jobs", "vm"))
     for key in filter(entry.__getitem__, _NOT_WITH_A_REHEARSAL):
         entry[key].refuse(f'"{key}" cannot go with "rehearse"; give it a schedule of its own')
     for key in ("site", "from", "to"):
@@ -72,7 +72,7 @@ def _rehearsal(entry: Value, folder: Path) -> ScheduledRehearsal:
     except InputError as error:
         table.refuse(str(error))
     jobs = tuple(folder / item.line() for item in _nonempty_list(table["jobs"], "none"))
-    return ScheduledRehearsal(folder / table["site"].line(), old, new, jobs)
+    return ScheduledRehearsal(folder / table["site"].line(), old, new, jobs, table["vm"].boolean())
 
 
 def _name(value: Value) -> str:
