@@ -72,7 +72,7 @@ fail_on = click.option(
     "--fail-on",
     type=click.Choice([condition.value for condition in FailOn]),
     multiple=True,
-    help="Exit 1 if a node drains, if versions differ, or if a cell has changed.",
+    help="Exit 1 if a node drains, if versions differ, if a cell has changed, or if a check fails.",
 )
 fit = click.option(
     "--no-fit", "fit", flag_value=False, default=True, help="Use the plain Slurm cluster, not one fitted to the script."

@@ -145,7 +145,7 @@ class Side:
     outcome: UUID
     target: Target
     behaviour: Digest
-    """The digest of the behaviour. The same masks were applied to both sides."""
+    """The digest of the behaviour. The same masks were applied to both sides, and flaky checks are left out."""
     revision: Digest
     image: Digest | None
     host: Host | None

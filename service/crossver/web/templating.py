@@ -72,6 +72,9 @@ def install(app: Flask) -> None:
     )
     app.jinja_env.globals.update(
         CONTENT_POLICY=CONTENT_POLICY,
+        MAX_CHECK_CHANGES=50,
+        MAX_CHECK_LINES=500,
+        MAX_CHECK_MESSAGES=100,
         MAX_REPEATED_SCRIPTS=MAX_REPEATED_SCRIPTS,
         READ_ONLY=READ_ONLY,
         TONES=tiles.TONES,

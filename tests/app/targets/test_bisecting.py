@@ -10,7 +10,7 @@ from crossver.app.runs.request import RunOptions, request_run
 from crossver.app.targets import bisecting
 from crossver.app.targets.images import Offer
 from crossver.domain.digests import digest_of
-from crossver.domain.errors import RegistryError
+from crossver.domain.errors import InputError, RegistryError
 from crossver.domain.events import Trigger
 from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
@@ -18,7 +18,7 @@ from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Image, Source
 from crossver.render.reports.bisect import layout
 from crossver.render.text import markdown
-from tests.support import samples
+from tests.support import samples, suites
 from tests.support.stores import new_store
 
 UNBUILDABLE, ERRS, FLAKY = "#", "!", "~"
@@ -48,6 +48,9 @@ class World:
     def does(self, target, row=0):
         return self.words[int(row)][int(str(target.version)) - 1]
 
+    def behaviour_for(self, does):
+        return samples.prints(str(next(self._turns)) if does == FLAKY else does)
+
     def measure(self, request, sources, trigger=Trigger.BISECT):
         failures = {}
         for source in (source for source in sources if source.name not in self.images):
@@ -61,15 +64,15 @@ class World:
         while ticket := samples.claim(self.store, run):
             target = ticket.cell.target
             does = self.does(target, ticket.cell.params["ROW"])
-            behaviour = samples.prints(str(next(self._turns)) if does == FLAKY else does)
+            behaviour = self.behaviour_for(does)
             image = self.images[target.source].digest
             samples.record(self.store, ticket, None if does == ERRS else behaviour, rules=rules_digest(), image=image)
         return run
 
-    def bisect(self, on="gnu", every=False, **params):
+    def bisect(self, on="gnu", every=False, check=None, **params):
         request = Request([self.reproducer], [parse_selector(on)], params, repeat=2)
         return bisecting.bisect(
-            self.store, request, self.sources, self.offer_of, self.labels, self.measure, every=every
+            self.store, request, self.sources, self.offer_of, self.labels, self.measure, every=every, check=check
         )
 
     def declare(self, *versions, name="own"):
@@ -184,3 +187,38 @@ def test_a_selector_that_names_no_version_is_a_gap(store):
     found = World(store, "AB").bisect("gnu@7..")
     assert (found.bisected, found.runs) == ([], [])
     assert [(gap.selector, numbers(gap.neighbours)) for gap in found.gaps] == [("gnu@7..", [2])]
+
+
+class Suites(World):
+    """One check passes, fails, is missing, or is never reached. Another is flaky on every version."""
+
+    def __init__(self, store, word):
+        super().__init__(store, word)
+        self.reproducer = suites.reproducer("[params]", 'ROW = ["0"]')
+        self._coins = {}
+
+    def measure(self, request, sources):
+        self._coins.clear()
+        return super().measure(request, sources)
+
+    def does(self, target, row=0):
+        self._coin = self._coins[target] = "pass" if self._coins.get(target) == "fail" else "fail"
+        return super().does(target, row)
+
+    def behaviour_for(self, does):
+        followed = {"p": {"followed": "pass"}, "f": {"followed": "fail"}}.get(does, {})
+        return suites.suite(9 if does == "d" else None, coin=self._coin, **followed)
+
+
+def test_a_search_for_one_check_is_not_held_up_by_a_flaky_one(tmp_path):
+    world = Suites(new_store(tmp_path / "store.db"), "mpppdfff")
+    [bisected] = world.bisect(check="followed").bisected
+    assert [(each.summary, list(map(str, each.between))) for each in bisected.boundaries] == [
+        ("followed: missing → pass", []),
+        ("followed: pass → fail", ["gnu@5"]),
+    ]
+    assert list(bisected.stepped_over.values()) == ["the suite did not get as far as this check"]
+    [whole] = world.bisect().bisected
+    assert all('in the check "coin"; --check NAME' in why for why in whole.stepped_over.values())
+    with pytest.raises(InputError, match='has the check "follow"; did you mean "followed"'):
+        world.bisect(check="follow")

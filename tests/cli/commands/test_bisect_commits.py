@@ -53,9 +53,22 @@ def test_a_flaky_commit_is_not_trusted(tmp_path):
     assert "flaky: it did not do the same each time" in printed
 
 
+@pytest.mark.real
+@pytest.mark.usefixtures("default_images")
+def test_a_search_for_one_check_passes_over_the_changes_of_another(tmp_path):
+    crossver = site(tmp_path, line(numbered("m", 0, 2)), lambda name: f'"{name}"')
+    script = "echo 1..2; for name in m1 m2; do [ $(greet) != $name ] || printf 'not '; echo ok not $name; done"
+    crossver.write("greeting.sh", script, 'subject = "greet"\nchecks = "tap"')
+
+    found = crossver.json(*SEARCH, "m0..", "--check", "not m2")
+
+    assert (found["conclusion"], found["subject"], found["summary"]) == ("found", "m2", "not m2: pass → fail")
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [
+        (("--source", "mine", "--range", "m0..m1", "--check", "a"), '--check needs a script with "checks"'),
         (("--source", "mine"), "needs both --source SOURCE and --range"),
         (("--source", "trixie", "--range", "m0..m1"), "trixie has no commits, since it is not a git source; name mine"),
         (("--source", "mine", "--range", "m1..m0"), 'write "m0..m1"'),

@@ -16,6 +16,7 @@ from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.measurements import packages_of
 from crossver.app.queries.results import Result, notices_of, qualifier_of
 from crossver.app.queries.show import answer_of_run
+from crossver.domain.checks.comparing import CheckChange, changed_checks
 from crossver.domain.digests import Digest
 from crossver.domain.events import Cause, ChangeConfirmed, Host, Recorded, RunState, Side, Trigger
 from crossver.domain.outcomes.caveats.host_limits import describe_limits
@@ -102,6 +103,10 @@ class Change:
     @property
     def kind(self) -> Kind:
         return kinds_between(self.before, self.after)[0]
+
+    @property
+    def checks(self) -> list[CheckChange]:
+        return changed_checks(self.before, self.after)
 
     @property
     def effect(self) -> Effect:

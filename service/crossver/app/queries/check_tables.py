@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 from crossver.app.queries.results import Result
@@ -71,6 +72,12 @@ class CheckTable:
         where = " on every target" + " on which the suite ran" * (not everywhere) if self.results[1:] else ""
         return f"{count} {'pass' if self.passing[1:] else 'passes'}{where}"
 
+    def left_out(self, shown: int) -> str:
+        """Counts the lines that follow the first few."""
+        rest = self.lines[shown:]
+        failing, differing = sum(line.fails for line in rest), sum(line.differs for line in rest)
+        return f"{counted(len(rest), 'more check')}: {failing:,} failing, {differing:,} differing"
+
     def messages_of(self, name: str) -> list[Message]:
         """Returns what the latest outcomes said of a check. Targets that said the same share an item."""
         said: dict[str, list[Target]] = {}
@@ -83,14 +90,18 @@ class CheckTable:
 def check_table_of(results: Sequence[Result]) -> CheckTable | None:
     """Returns None if none of the results has a check."""
     columns = [[results_of(seen.checks) for seen in result.all_seen if seen.checks is not None] for result in results]
-    if not (names := sorted({name for column in columns for seen in column for name in seen})):
+    suites = [seen for column in columns for seen in column]
+    if not (names := set[str]().union(*suites)):
         return None
-    lines, passing = [], []
-    for name in names:
-        cells = [{seen.get(name, MISSING) for seen in column} or {NOT_RUN} for column in columns]
-        if set().union(*cells) <= {CheckResult.PASS, NOT_RUN}:
-            passing.append(name)
-        else:
-            lines.append(CheckLine(name, tuple(tuple(sorted(cell, key=_ORDER.index)) for cell in cells)))
-    lines.sort(key=lambda line: (not line.fails, not line.differs, line.flaky))
-    return CheckTable(results, lines, passing)
+    passing = names.intersection(*([name for name in seen if seen[name] == CheckResult.PASS] for seen in suites))
+    lines = [
+        CheckLine(name, tuple(_cell(frozenset(seen.get(name, MISSING) for seen in column)) for column in columns))
+        for name in names - passing
+    ]
+    lines.sort(key=lambda line: (not line.fails, not line.differs, line.flaky, line.name))
+    return CheckTable(results, lines, sorted(passing))
+
+
+@cache
+def _cell(words: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(words, key=_ORDER.index)) or (NOT_RUN,)

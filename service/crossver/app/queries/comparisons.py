@@ -6,6 +6,7 @@ from functools import cached_property
 
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Answer, Group, Row
+from crossver.domain.checks.comparing import CheckChange, changed_checks
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.differences import differing_in, differing_parts, kinds_between, texts_of_part
 from crossver.domain.outcomes.model import Behaviour
@@ -26,6 +27,10 @@ class Contrast:
     @property
     def differing_in(self) -> str:
         return differing_in(self.before, self.after)
+
+    @cached_property
+    def checks(self) -> list[CheckChange]:
+        return changed_checks(self.before, self.after)
 
     @cached_property
     def texts(self) -> Mapping[str, Sequence[Piece]]:

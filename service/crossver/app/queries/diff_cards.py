@@ -11,13 +11,14 @@ from cachetools import LRUCache, cached
 from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.results import Result, notices_of, qualifier_of
 from crossver.app.queries.views import Row
+from crossver.domain.checks.steadiness import steady_differences
 from crossver.domain.outcomes.differences import contrast
 from crossver.domain.outcomes.effects import Effect, effect_of, new_error
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.text.plurals import counted
-from crossver.domain.text.quoting import shortened
+from crossver.domain.text.quoting import one_line, shortened
 from crossver.store.reads.notes import Note
 
 _ERROR_WIDTH = 240
@@ -67,6 +68,8 @@ class Difference:
     def error_line(self) -> str | None:
         """Returns the new error, unless the summary quotes its message already."""
         error, (_, side) = self.assessment.error, self.assessment.sides
+        if not error and (broken := next((each.name for each in self.contrast.checks if each.breaks), None)):
+            return shortened(one_line(self.after.check_messages.get(broken, "")), _ERROR_WIDTH) or None
         return error if error and error.rpartition(": ")[2] not in side else None
 
     @property
@@ -76,7 +79,9 @@ class Difference:
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Names what, other than the version, may have caused the difference."""
-        found = {"race": self.row.reproducer.race, "flaky": self.flaky, "caveat": self.qualifier}
+        sides, suite = [self.before.all_seen, self.after.all_seen], self.row.reproducer.script.checks
+        flaky = self.flaky and not (suite and steady_differences(sides))
+        found = {"race": self.row.reproducer.race, "flaky": flaky, "caveat": self.qualifier}
         return tuple(name for name, applies in found.items() if applies)
 
     @cached_property

@@ -11,6 +11,7 @@ from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.results import Result, differ_only_in_the_cut, qualifier_of
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Row
+from crossver.domain.checks.steadiness import differing_only_in, steady_differences
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.caveats.builds import INCOMPLETE, describe_build, is_incomplete
 from crossver.domain.outcomes.cells import Gap
@@ -145,6 +146,8 @@ def _contrast(one: Result, other: Result) -> Contrast | None:
     if (one.digest == other.digest and not one.flaky and not other.flaky) or differ_only_in_the_cut((one, other)):
         return None
     old, new = one.all_seen, other.all_seen
+    if one.reproducer.script.checks and (facts := steady_differences([old, new])):
+        return Contrast(*differing_only_in(facts, old, new))
     return next((Contrast(a, b) for a in old for b in new if a != b and (a not in new or b not in old)), None)
 
 

@@ -3,22 +3,24 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from crossver.app.queries.check_tables import CheckTable, check_table_of
 from crossver.app.queries.latest import ResultReader
 from crossver.app.queries.results import Result
 from crossver.app.queries.show import reproducer_named
 from crossver.app.queries.summaries import summaries_of
 from crossver.app.queries.timelines import Bar, bars_of
 from crossver.app.queries.views import Answer, letter_of
+from crossver.domain.checks.reports import both_ends
 from crossver.domain.errors import InputError, UnknownNameError
 from crossver.domain.events import OutcomeRenormalised, Recorded
 from crossver.domain.outcomes.caveats.host_limits import describe_limits
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.normalise import Replacement, as_text, replacements_in, rules_digest
-from crossver.domain.outcomes.observations import WORKAROUNDS, Observation, Timeline
+from crossver.domain.outcomes.observations import STDOUT_REPORT, WORKAROUNDS, Observation, Timeline
 from crossver.domain.outcomes.summary import Summary
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.sources import Image
@@ -30,6 +32,7 @@ from crossver.store.reads import records, renormalisations
 from crossver.store.reads.records import Record
 
 HISTORY = 90
+_REPORTS, _REPORT_LENGTH = 20, 50_000
 _DRAIN = re.compile(r"\bdrain", re.IGNORECASE)
 
 
@@ -76,14 +79,20 @@ class Evidence:
         return {"stdout": as_text(raw.stdout), "stderr": as_text(raw.stderr)} if raw else {}
 
     @property
+    def checks(self) -> CheckTable | None:
+        return check_table_of([replace(self.result, others=())])
+
+    @property
     def logs(self) -> list[DaemonLog]:
-        """Returns the daemons' logs, starting with those that mention a drain."""
+        """Returns the daemons' logs, starting with those that mention a drain, and a suite's first few reports."""
         if not self.observation:
             return []
         nodes = self.observation.cluster.nodes if self.observation.cluster else ()
         reasons = [node.reason or "" for node in nodes if node.drained]
         evidence = self.observation.evidence
         logs = [_daemon_log(name, as_text(evidence[name]), reasons) for name in evidence if name != WORKAROUNDS]
+        files = [each for each in (self.observation.check_reports or {}).items() if each[0] != STDOUT_REPORT]
+        logs += (_daemon_log(path, both_ends(as_text(raw), _REPORT_LENGTH), ()) for path, raw in files[:_REPORTS])
         return sorted(logs, key=lambda log: not log.drain_lines)
 
     @property
@@ -97,11 +106,12 @@ class Evidence:
     @property
     def provenance(self) -> dict[str, str]:
         event, host = self.result.record.event, self.result.record.event.host
-        renormalised = self.renormalised
+        renormalised, suite = self.renormalised, self.result.suite
         facts = {
             "outcome": self.result.record.id,
             "cell": event.cell.key,
             "run": event.run,
+            "exit code": suite and suite.exit_code is not None and f"{suite.exit_code}, not compared",
             "revision": event.revision,
             "source": event.cell.target.source,
             "image": event.image,

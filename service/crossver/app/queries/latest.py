@@ -11,8 +11,10 @@ from cachetools import LRUCache
 
 from crossver.app.queries.measurements import MeasurementReader
 from crossver.app.queries.results import Result
+from crossver.app.queries.suite_evidence import SuiteEvidence
 from crossver.app.queries.views import Section, section_of
 from crossver.domain import caches
+from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.caveats.model import Measurement, needs_logs
 from crossver.domain.outcomes.cells import RowKey
 from crossver.domain.outcomes.model import Behaviour
@@ -194,6 +196,7 @@ class ResultReader:
         digests = [record.event.behaviour for record in measured]
         digests += self._flaky_behaviours.get((row, event.cell.target, event.revision, event.rules), ())
         behaviour = self._behaviour(event.behaviour) if event.behaviour else None
+        repeats = {each.event.behaviour: each.event for each in (*measured, shown) if each.event.behaviour}
         departure = self._departures.get(reproducer.id)
         images = event.image, *(role.image for role in event.roles)
         was_edited = event.revision != reproducer.script.revision or any(each in self._stale_images for each in images)
@@ -210,9 +213,21 @@ class ResultReader:
             known=self.known,
             measurement=self.measurements.read(reproducer, event, behaviour) if behaviour else None,
             peers=peers,
-            suite=self.measurements.suite(reproducer, event, behaviour),
+            suite=self._suite(reproducer, event, repeats) if behaviour and behaviour.checks is not None else None,
+            repeats=tuple(map(self._behaviour, repeats)),
             departure=departure if departure and departure.noticed_at > shown.occurred_at else None,
         )
+
+    def _suite(
+        self, reproducer: Reproducer, shown: OutcomeRecorded, repeats: Mapping[str, OutcomeRecorded]
+    ) -> SuiteEvidence | None:
+        """Returns the newest repeat's evidence. A flaky check's message may come from an earlier one."""
+        found = {d: self.measurements.suite(reproducer, event, self._behaviour(d)) for d, event in repeats.items()}
+        newest, others = found.pop(shown.behaviour or ""), found.values()
+        if not (newest and others):
+            return newest
+        said = {name: text for each in (*others, newest) if each for name, text in each.messages.items()}
+        return replace(newest, messages=said)
 
     def _behaviour(self, digest: str) -> Behaviour:
         return self._behaviours.get(digest) or blobs.get(self._tx, digest, Behaviour)

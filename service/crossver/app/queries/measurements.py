@@ -14,7 +14,6 @@ from crossver.domain.events import OutcomeRecorded
 from crossver.domain.outcomes.caveats.builds import is_incomplete
 from crossver.domain.outcomes.caveats.model import Logs, Measurement, logs_of, needs_logs
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.outcomes.observations import Limit, Observation
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import Target
@@ -71,9 +70,10 @@ class MeasurementReader:
         if not (behaviour and behaviour.checks is not None and event.observation):
             return None
         # A message is found by its check's name, so the names must be masked as the behaviour's were.
-        masked_alike = event.rules == rules_digest(current.masks, current.unordered)
-        masks = (current if masked_alike else self.as_run(event.run, current.id)).masks
-        return suite_evidence(self._tx, event.observation, masks)
+        found = suite_evidence(self._tx, event.observation, current.masks)
+        if found.checks_hash == hash(behaviour.checks):
+            return found
+        return suite_evidence(self._tx, event.observation, self.as_run(event.run, current.id).masks)
 
     def _read_packages(self, image: Digest | None) -> Mapping[str, str]:
         return packages_of(self._tx, image)

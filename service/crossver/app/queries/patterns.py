@@ -97,8 +97,8 @@ def match(store: Database, answer: Answer, pattern: str, stream: Stream | None =
 
 
 def _longest_shared_text(row: Row, streams: Sequence[Stream]) -> Excerpt | None:
-    found = (
-        Excerpt(name, longest_common_substring([getattr(g.behaviour, name) for g in row.groups])) for name in streams
-    )
+    seen = [result.suite for result in row.answered if result.suite]
+    seen_in = [*seen, *(group.behaviour for group in row.groups if group.behaviour.checks is None)]
+    found = (Excerpt(name, longest_common_substring([getattr(each, name) for each in seen_in])) for name in streams)
     longest = max(found, key=lambda excerpt: len(excerpt.text))
     return longest if longest.text else None

@@ -10,7 +10,8 @@ from cachetools import LRUCache, cached
 
 from crossver.app.queries.suite_evidence import SuiteEvidence
 from crossver.app.queries.summaries import summaries_of
-from crossver.domain.checks.comparing import compared
+from crossver.domain.checks.comparing import compared, varying
+from crossver.domain.checks.model import some_of
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement
 from crossver.domain.outcomes.caveats.rules import caveats_of
@@ -24,6 +25,7 @@ from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.roles import describe_roles
 from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.excerpts import last_lines
 from crossver.domain.text.times import format_readable
 from crossver.store.reads.notes import Note
 from crossver.store.reads.records import Record
@@ -33,6 +35,7 @@ from crossver.store.work.scheduled_files import Departure
 WITH_A_CAVEAT = ", with a caveat"
 """This follows every headline that a caveat applies to."""
 FILE_GONE = "file gone"
+_LAST_LINES = 6
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Result:
     departure: Departure | None = None
     """This is set if the reproducer's file left a schedule after this was measured."""
     suite: SuiteEvidence | None = field(default=None, repr=False, compare=False)
+    repeats: tuple[Behaviour, ...] = field(default=(), repr=False, compare=False)
+    """These are the behaviours of the records that this was picked from. In a run's answer, they are that run's."""
 
     @cached_property
     def target(self) -> Target:
@@ -80,6 +85,17 @@ class Result:
     @property
     def check_messages(self) -> Mapping[str, str]:
         return self.suite.messages if self.suite else {}
+
+    @property
+    def last_words(self) -> dict[str, str]:
+        """Returns the end of a suite's streams, where something went wrong and no check's message says what."""
+        if not (self.suite and (seen := self.behaviour)):
+            return {}
+        streams = {"stdout": self.suite.stdout, "stderr": self.suite.stderr}
+        if seen.suite_ended:
+            unexplained = any(name not in self.check_messages for name in seen.failing_checks)
+            streams = {"stderr": self.suite.stderr} if unexplained else {}
+        return {name: last_lines(text, _LAST_LINES) for name, text in streams.items() if text}
 
     @property
     def suite_errors(self) -> list[str]:
@@ -204,6 +220,8 @@ class Result:
         """Says why another run might not give this result."""
         event, race = self.record.event, self.reproducer.race
         flaky = "only the order of its lines varies" if self.order_varies else "it did not do the same each time"
+        if self.flaky and (names := varying(self.all_seen)):
+            flaky = f"{some_of(names)} did not do the same each time"
         return [
             *([f"a race: {race}"] if race else [f"flaky: {flaky}"] if self.flaky else []),
             *([str(self.worst_summary)] if self.others and self.worst_summary != self.summary else []),

@@ -205,13 +205,13 @@ def _places(cells: Iterable[_Cell], is_silent: Callable[[Result], bool] = lambda
 
 
 def _was_cut(result: Result) -> bool:
-    return Limit.OUTPUT in result.record.event.limits_hit
+    return Limit.OUTPUT in result.record.event.limits_hit or bool(result.suite and result.suite.cut)
 
 
 def _digests(result: Result) -> Iterator[Digest]:
-    """Yields the digests of the blobs to search. The observation is included only for Slurm, as it holds the logs."""
+    """Yields the digests of the blobs to search. Only Slurm's logs and a suite's output need the observation."""
     event = result.record.event
     if event.behaviour:
         yield event.behaviour
-    if event.observation and result.reproducer.script.subject == SLURM:
+    if event.observation and (result.reproducer.script.subject == SLURM or result.suite):
         yield event.observation

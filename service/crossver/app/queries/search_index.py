@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from crossver.app.queries.results import Result
 from crossver.domain import caches
+from crossver.domain.checks.suites import suite_of
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.masks import LOG_STAMP
 from crossver.domain.outcomes.model import Behaviour
@@ -93,7 +94,11 @@ def _texts(tx: Transaction, wanted: Mapping[Digest, Result]) -> Iterable[tuple[D
             observations.append(digest)
     for start in range(0, len(observations), _BATCH_SIZE):
         for digest, observation in blobs.get_all(tx, observations[start : start + _BATCH_SIZE], Observation).items():
-            yield digest, {name: as_text(log) for name, log in observation.evidence.items()}
+            texts = {name: as_text(log) for name, log in observation.evidence.items()}
+            if observation.check_reports is not None:
+                texts |= {"stdout": as_text(observation.stdout), "stderr": as_text(observation.stderr)}
+                texts["a check's message"] = "\n".join(suite_of(observation).messages.values())
+            yield digest, texts
 
 
 def _texts_of(behaviour: Behaviour) -> dict[str, str]:

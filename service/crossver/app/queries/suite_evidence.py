@@ -8,11 +8,11 @@ from cachetools import LRUCache
 
 from crossver.domain import caches
 from crossver.domain.checks.reports import both_ends
-from crossver.domain.checks.suites import suite_of
+from crossver.domain.checks.suites import Suite, suite_of
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.normalise import as_text
-from crossver.domain.outcomes.observations import Cluster, Observation
+from crossver.domain.outcomes.observations import OUTPUT_CAP, Cluster, Observation
 from crossver.domain.reproducers.model import Mask
 from crossver.store import blobs
 from crossver.store.database import Transaction
@@ -28,6 +28,10 @@ class SuiteEvidence:
     """The streams are not masked, and a long one has lost its middle."""
     cluster: Cluster | None = None
     messages: Mapping[str, str] = field(default_factory=dict)
+    cut: bool = False
+    """This is true if a stream hit the cap on output."""
+    checks_hash: int = 0
+    """This is the hash of the checks as the masks named them, which takes less room than they do."""
 
     @property
     def size(self) -> int:
@@ -45,11 +49,14 @@ def suite_evidence(tx: Transaction, digest: Digest, masks: Sequence[Mask]) -> Su
         if found := _read.get(key):
             return found
     observation = blobs.get(tx, digest, Observation)
-    messages: Mapping[str, str] = {}
+    suite = Suite((), (), {})
     with suppress(InputError):  # The header's own patterns ran out of time, and the answer must still be given.
-        messages = suite_of(observation, masks).messages
+        suite = suite_of(observation, masks)
     stdout, stderr = (both_ends(as_text(raw), _LONGEST_STREAM) for raw in (observation.stdout, observation.stderr))
-    found = SuiteEvidence(observation.exit_code, stdout, stderr, observation.cluster, messages)
+    cut = max(len(observation.stdout), len(observation.stderr)) >= OUTPUT_CAP
+    found = SuiteEvidence(
+        observation.exit_code, stdout, stderr, observation.cluster, suite.messages, cut, hash(suite.checks)
+    )
     with _read_lock, suppress(ValueError):  # It is larger than the whole cache.
         _read[key] = found
     return found

@@ -9,6 +9,7 @@ from string import ascii_uppercase
 from crossver.app.queries.check_tables import CheckTable, check_table_of
 from crossver.app.queries.results import FILE_GONE, Result, anchor_of, differ_only_in_the_cut, notices_of, qualifier_of
 from crossver.app.queries.summaries import summaries_of
+from crossver.domain.checks.steadiness import steady_differences
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.caveats.rules import LINE_ORDER
 from crossver.domain.outcomes.cells import Gap, RowKey
@@ -146,9 +147,11 @@ class Row:
 
     @cached_property
     def diverges(self) -> bool:
-        """An order of lines that was seen to vary on one version is no difference, nor is the place of a cut."""
+        """An order of lines or a check that varies on one version is no difference, nor is the place of a cut."""
         if len(self.groups) < 2 or (self.order_varies and self.behaviours_in_any_order == 1):
             return False
+        if self.reproducer.script.checks and any(result.flaky for result in self.answered):
+            return bool(steady_differences([result.all_seen for result in self.answered]))
         return not differ_only_in_the_cut(self.answered)
 
     @property
@@ -220,12 +223,24 @@ class Section:
     def summary(self) -> str:
         """Says in one line what the rows show."""
         results = [result for row in self.rows for result in row.answered]
-        finding, targets = self._finding + qualifier_of(results), {result.target for result in results}
+        finding, targets = self._finding + self._trouble + qualifier_of(results), {result.target for result in results}
         differs = any(row.diverges and row.behaviours_in_any_order > 1 for row in self.rows)
         names_its_targets = len(self.rows) == 1 and self.rows[0].draining
         if differs or names_its_targets or not targets:
             return finding
         return f"{finding}; {only_on(targets, self.known)}" if len(targets) > 1 or self.rows[1:] else finding
+
+    @property
+    def _trouble(self) -> str:
+        """Versions that agree may still all fail."""
+        if not self.reproducer.script.checks:
+            return ""
+        seen = [[each for result in row.answered for each in result.all_seen] for row in self.rows]
+        failing = sum(len({name for each in row for name in each.failing_checks}) for row in seen)
+        broken = sum(not all(each.suite_ended for each in r.all_seen) for row in self.rows for r in row.answered)
+        found = [f"{counted(failing, 'failing check')}"] * bool(failing)
+        found += [f"the suite did not end properly in {counted(broken, 'cell')}"] * bool(broken)
+        return "".join(f", {words}" for words in found)
 
     @property
     def _finding(self) -> str:

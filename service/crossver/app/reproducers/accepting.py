@@ -15,6 +15,7 @@ from crossver.app.reproducers import loading
 from crossver.app.reproducers.atomic_write import atomic_write
 from crossver.app.reproducers.checkouts import names_beside
 from crossver.app.reproducers.includes import as_on_disk
+from crossver.domain.checks.steadiness import rest_of
 from crossver.domain.errors import InputError
 from crossver.domain.events import ReproducerRegistered
 from crossver.domain.outcomes.expectations import judge
@@ -145,11 +146,14 @@ def _acceptable(results: Sequence[Result]) -> tuple[list[Measured], Mapping[str,
     cells, skipped = [], defaultdict(list)
     for result in results:
         event = result.record.event
-        if why := result.why_unanswered or (result.flaky and "flaky: it did not do the same each time"):
+        # An entry can name a suite's flaky checks, so only a difference in anything else is in the way.
+        flaky = len(set(map(rest_of, result.all_seen))) > 1
+        if why := result.why_unanswered or (flaky and "flaky: it did not do the same each time"):
             skipped[why].append((event.cell.params, result.target))
         else:
             assert result.behaviour
-            cells.append(Measured(event.cell.params, result.target, Outcome(result.behaviour, event.settled)))
+            outcome = Outcome(result.behaviour, event.settled)
+            cells.append(Measured(event.cell.params, result.target, outcome, result.others))
     return cells, skipped
 
 

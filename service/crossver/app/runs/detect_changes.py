@@ -5,10 +5,12 @@ It also finds the cells that must be measured again before a difference is belie
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from crossver.app.queries.measurements import MeasurementReader
+from crossver.app.runs.suite_baselines import with_suite_baselines
+from crossver.domain.checks.steadiness import changed_facts, differing_only_in
 from crossver.domain.digests import Digest
 from crossver.domain.errors import InputError
 from crossver.domain.events import (
@@ -80,11 +82,17 @@ class _ChangeDetector:
             )
             self.found.reruns = [(cell, self._definitions_of(self._run)[cell.reproducer][0]) for cell in cells]
             return
-        self._earlier = _by_row(history.baselines(tx, {record.event.cell.reproducer for record, _ in steady}))
+        suites = {id for id, (_, reproducer) in self._definitions_of(self._run).items() if reproducer.script.checks}
         self._current = _by_row([record for record, _ in steady])
+        # A suite is compared check by check, so its cell need not have been steady as a whole.
+        flaky_suites = (each for each in tried.values() if each[0].event.cell.reproducer in suites)
+        steady += [(_measured(each)[-1], each) for each in flaky_suites if len(_behaviours(each)) > 1]
+        baselines = history.baselines(tx, {record.event.cell.reproducer for record, _ in steady})
+        self._earlier = _by_row(with_suite_baselines(tx, self._run, suites, baselines))
+        self._disagreements = [*history.disagreements(tx), *self.found.disagreements]
         self._flaky = {
             (found.cell.row, found.cell.target.line, found.revision, behaviour)
-            for found in (*history.disagreements(tx), *self.found.disagreements)
+            for found in self._disagreements
             for behaviour in found.behaviours
         }
         for record, attempts in steady:
@@ -92,7 +100,7 @@ class _ChangeDetector:
 
     def _consistent_outcome(self, attempts: Sequence[Record]) -> Record | None:
         """Returns the cell's last outcome, if the cell was measured and behaved the same each time."""
-        measured = [record for record in attempts if record.event.behaviour]
+        measured = _measured(attempts)
         if not measured:
             self.found.errors += any(record.event.status is Status.ERROR for record in attempts)
             return None
@@ -122,6 +130,11 @@ class _ChangeDetector:
         ):
             assert event.behaviour
             sides = _side(other, before), _side(record, event.behaviour)
+            if reproducer.script.checks:
+                if not (steady := self._without_flaky_checks(*sides, attempts)):
+                    self.found.unconfirmed.append(cell.key)
+                    return
+                sides = steady
             if reproducer.race and self._is_the_race(*sides):
                 both = before, event.behaviour
                 self.found.disagreements.append(DisagreementFound(self._run, cell, event.revision, event.rules, both))
@@ -129,13 +142,33 @@ class _ChangeDetector:
             old, new = (with_sorted_lines(blobs.get(self._tx, side.behaviour, Behaviour)) for side in sides)
             if len(attempts) < (MAX_ORDER_TRIES if old == new else 2):
                 self.found.reruns.append((cell, definition))
-            known_flaky = (cell.row, cell.target.line, event.revision, event.behaviour) in self._flaky
-            if known_flaky or sum(bool(attempt.event.behaviour) for attempt in attempts) == 1:
+            seen = cell.row, cell.target.line, event.revision, event.behaviour
+            known_flaky = seen in self._flaky and not reproducer.script.checks
+            if known_flaky or len(_measured(attempts)) == 1:
                 self.found.unconfirmed.append(cell.key)
                 return
             self.found.changes.append(ChangeConfirmed(self._run, cell, definition, _cause(*sides), *sides))
+        elif len(_behaviours(attempts)) > 1:
+            return
         if reproducer.expectations and self._failing(event) and not (baseline and self._failing(baseline.event)):
             self.found.newly_failed.append(event.ticket)
+
+    def _without_flaky_checks(self, before: Side, after: Side, attempts: Sequence[Record]) -> tuple[Side, Side] | None:
+        """Returns the sides of a suite's change, or None if chance explains all of their difference."""
+        row, lines = attempts[0].event.cell.row, (before.target.line, after.target.line)
+        flaky = [
+            list(blobs.get_all(self._tx, found.behaviours, Behaviour).values())
+            for found in self._disagreements
+            if found.cell.row == row and found.cell.target.line in lines
+            if found.revision in (before.revision, after.revision)
+        ]
+        old = blobs.get(self._tx, before.behaviour, Behaviour)
+        now = [blobs.get(self._tx, digest, Behaviour) for digest in sorted(_behaviours(attempts))]
+        if not (facts := changed_facts(old, now, flaky)):
+            return None
+        was, became = map(blobs.Blob, differing_only_in(facts, [old], now))
+        blobs.put(self._tx, was, became)
+        return replace(before, behaviour=was.digest), replace(after, behaviour=became.digest)
 
     def _baseline(self, cell: Cell) -> Record | None:
         """A commit takes over from the one that its source was last measured at, even if the branch was rewound."""
@@ -274,6 +307,10 @@ def _unconfirmed_failures(tx: Transaction, rehearsal: Rehearsal, cells: Sequence
         if len(seen) > 1 or (len(ids) == 1 and any(each.exit_code != 0 for each in seen)):
             doubted.update(ids)
     return (only.event.cell for only, *more in ran if not more and only.event.cell.reproducer in doubted)
+
+
+def _measured(attempts: Sequence[Record]) -> list[Record]:
+    return [record for record in attempts if record.event.behaviour]
 
 
 def _behaviours(attempts: Sequence[Record]) -> set[Digest]:

@@ -8,6 +8,9 @@ from enum import StrEnum
 from crossver.app.queries.changes import Change
 from crossver.app.queries.results import Result
 from crossver.app.queries.views import Answer
+from crossver.app.runs.check_verdicts import bad_endings, failing_checks
+from crossver.domain.checks.comparing import varying
+from crossver.domain.checks.model import some_of
 from crossver.domain.outcomes.cells import Cell
 from crossver.domain.outcomes.cut_output import CAP_IN_WORDS
 from crossver.domain.outcomes.expectations import expects_status
@@ -23,6 +26,7 @@ class FailOn(StrEnum):
     DRAIN = "drain"
     DIVERGENCE = "divergence"
     CHANGE = "change"
+    CHECK = "check"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,7 @@ def check_fail_on(conditions: Collection[str], answer: Answer, changes: Sequence
         FailOn.DRAIN: ("a node drains in", "cell", _drains(answer)),
         FailOn.DIVERGENCE: ("versions differ in", "row", _divergences(answer)),
         FailOn.CHANGE: ("a change is confirmed in", "cell", _changes(changes)),
+        FailOn.CHECK: ("a check fails, or the suite does not end properly, in", "cell", _checks(answer)),
     }
     failures, failed_cells = [], defaultdict(list)
     for condition, (words, noun, violations) in found.items():
@@ -49,10 +54,12 @@ def check_fail_on(conditions: Collection[str], answer: Answer, changes: Sequence
             for cells, why in each:
                 for cell in cells:
                     failed_cells[cell.key].append(f"--fail-on {condition}: {why}")
+    has_checks = any(section.reproducer.script.checks for section in answer.sections)
     unseen = {
         FailOn.DRAIN: ("no cluster was read", filter(_cluster_never_ran, answer.results)),
         FailOn.DIVERGENCE: (_CUT, (result for row in answer.rows if row.alike_in_part for result in row.answered)),
         FailOn.CHANGE: (_CUT, (result for result in answer.results if result.digest and result.cut)),
+        FailOn.CHECK: ('no header has "checks"', iter(() if has_checks else answer.results)),
     }
     unknowns = []
     unknown_cells: dict[str, str] = {}
@@ -72,7 +79,17 @@ def _divergences(answer: Answer) -> _Violations:
     for row in answer.rows:
         if row.diverges:
             sides = " / ".join("; ".join(group.ranges) for group in row.groups)
-            yield [_cell(result) for group in row.groups for result in group.results], f"these differ: {sides}"
+            names = varying([group.behaviour for group in row.groups])
+            why = f"these differ{f' in {some_of(names)}' if names else ''}: {sides}"
+            yield [_cell(result) for group in row.groups for result in group.results], why
+
+
+def _checks(answer: Answer) -> _Violations:
+    for result in answer.results:
+        if result.digest and result.reproducer.script.checks:
+            names = sorted(failing_checks(result))
+            if why := [*bad_endings(result), *[f"{some_of(names)} failed"] * bool(names)]:
+                yield [_cell(result)], "; ".join(why)
 
 
 def _changes(changes: Sequence[Change]) -> _Violations:

@@ -43,15 +43,19 @@ def cases_of(report: Report) -> Iterator[Case]:
             CaseState.UNFINISHED: [] if unknown else _unfinished(result),
         }
         state = next((state for state in reasons if reasons[state]), CaseState.PASSED)
-        # A CI server tracks a case by its name, so the name leaves out the row's label, which may be reworded.
-        name = " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(cell.params.items()))])
-        yield Case(cell.reproducer, name, state, [*chain(*reasons.values())], result)
+        yield Case(cell.reproducer, name_of(result), state, [*chain(*reasons.values())], result)
     gaps = defaultdict(list)
     for gap in report.answer.gaps:
         gaps[gap.selector].append(gap.reason + (f"; nearest: {gap.nearest}" if gap.neighbours else ""))
     if report.overview.running:
         gaps["the rest of the run"].append("the run has not ended")
     yield from (Case(GAPS, name, CaseState.NOT_MEASURED, reasons) for name, reasons in gaps.items())
+
+
+def name_of(result: Result) -> str:
+    """A CI server tracks a case by its name, so the name leaves out the row's label, which may be reworded."""
+    params = result.record.event.cell.params
+    return " ".join([result.name, *(f"{key}={quote(value)}" for key, value in sorted(params.items()))])
 
 
 def _unfinished(result: Result) -> list[str]:
@@ -61,4 +65,4 @@ def _unfinished(result: Result) -> list[str]:
         return []
     if event.status is not Status.COMPLETED:
         return [f"{event.status.replace('-', ' ')}, and no expectation says that it should"]
-    return ["killed at the cap on memory"] if Limit.MEMORY in event.limits_hit else []
+    return [*["killed at the cap on memory"] * (Limit.MEMORY in event.limits_hit), *result.suite_errors]

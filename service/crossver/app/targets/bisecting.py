@@ -13,9 +13,20 @@ from crossver.app.queries.views import Row
 from crossver.app.targets.advice import advised
 from crossver.app.targets.available import Labels, releases_for
 from crossver.app.targets.images import Offer
+from crossver.app.targets.one_check import (
+    FLAKY,
+    NOT_REACHED,
+    narrowed_to,
+    only_check,
+    require_checks,
+    require_known,
+    why_flaky,
+)
+from crossver.domain.checks.comparing import CheckChange, changed_checks
 from crossver.domain.digests import Digest
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap, RowKey
 from crossver.domain.outcomes.differences import contrast
+from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Reproducer
@@ -24,12 +35,12 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.spans import Span, spans
+from crossver.store import blobs
 from crossver.store.database import Database
 from crossver.store.reads import records
 
 REPEAT = 2
 """Each cell is measured twice, so that chance is less often taken for a boundary."""
-FLAKY = "flaky: it did not do the same each time"
 
 Measure: TypeAlias = Callable[[Request, Sequence[Source]], str]
 """Runs the request on these sources, and returns the run's id once it has ended."""
@@ -44,6 +55,12 @@ class Boundary:
     after: Result
     between: Sequence[Target]
     """These versions were stepped over, so the change may be at any of them."""
+
+    @property
+    def checks(self) -> list[CheckChange]:
+        assert self.before.behaviour
+        assert self.after.behaviour
+        return changed_checks(self.before.behaviour, self.after.behaviour)
 
     @property
     def summary(self) -> str:
@@ -93,10 +110,12 @@ class Bisection:
     bisected: Sequence[BisectedVersions]
     runs: Sequence[str]
     gaps: Sequence[Gap]
+    check: str | None = None
 
     @property
     def incomplete(self) -> bool:
-        return bool(self.gaps) or any(why != FLAKY for each in self.bisected for why in each.stepped_over.values())
+        reasons = (why for each in self.bisected for why in each.stepped_over.values())
+        return bool(self.gaps) or not all(why.startswith(FLAKY) for why in reasons)
 
 
 def bisect(
@@ -109,23 +128,33 @@ def bisect(
     *,
     every: bool = False,
     retired: Collection[str] = (),
+    check: str | None = None,
 ) -> Bisection:
     """Searches the versions for the request's one reproducer. `offer_of` must build nothing."""
     request.check()
+    require_checks(request.reproducers[0], check)
     request = request.among(sources)
     releases, gaps = releases_for(offer_of(sources), request.selectors, labels, retired)
-    search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of)
+    search = _Search(store, request, [*sources, *(release.source for release in releases)], offer_of, check)
     while wanted := search.wanted(every):
         search.measure_cells(wanted, measure)
+        require_known(check, search.whole if search.whole[1:] else ())
+    require_known(check, search.whole)
     with store.read() as tx:
         reproducer = ResultReader(tx, None).titled(search.reproducer)
-    return Bisection(reproducer, search.bisected, search.runs, [*gaps, *search.gaps()])
+    return Bisection(reproducer, search.bisected, search.runs, [*gaps, *search.gaps()], check)
 
 
 class _Search:
     def __init__(
-        self, store: Database, request: Request, sources: list[Source], offer_of: Callable[[Sequence[Source]], Offer]
+        self,
+        store: Database,
+        request: Request,
+        sources: list[Source],
+        offer_of: Callable[[Sequence[Source]], Offer],
+        check: str | None,
     ) -> None:
+        self._check = check
         self._store, self._request, self._sources, self._offer_of = store, request, sources, offer_of
         [self.reproducer] = request.reproducers
         self.runs: list[str] = []
@@ -184,12 +213,18 @@ class _Search:
             [section] = latest_sections(tx, [self.reproducer], None)
         recorded = {row.key: row for row in section.rows}
         self.bisected: list[BisectedVersions] = []
+        self.whole: list[Behaviour] = []
+        """These are the behaviours with all their checks."""
         for params in self._request.rows_of(self.reproducer):
             row = Row(self.reproducer, params, {})
-            results = recorded.get(row.key, row).results.values()
-            self.bisected += self._bisected_in(
-                replace(row, results={r.target: r for r in results if self._is_current(r)})
-            )
+            results = {}
+            for result in filter(self._is_current, recorded.get(row.key, row).results.values()):
+                self.whole += filter(None, [result.behaviour])
+                if narrowed := narrowed_to(result, self._check):
+                    results[result.target] = narrowed
+                else:
+                    self._tried[_try(row, result.target)] = NOT_REACHED
+            self.bisected += self._bisected_in(replace(row, results=results))
 
     def _is_current(self, result: Result) -> bool:
         """An outcome under other masks, or from an older image, could differ for a reason other than its version."""
@@ -207,7 +242,8 @@ class _Search:
 
     def _bisected_of(self, row: Row, targets: Sequence[Target]) -> BisectedVersions:
         failed = {t: self._tried[_try(row, t)] for t in targets if _try(row, t) in self._tried and t not in row.results}
-        stepped_over = failed | {t: FLAKY for t in targets if t in row.results and row.results[t].flaky}
+        flaky = (row.results[t] for t in targets if t in row.results and row.results[t].flaky)
+        stepped_over = failed | {each.target: why_flaky(each.all_seen, self._check) for each in flaky}
         built, ranks = set(self._offer.built), {source.name: rank for rank, source in enumerate(self._sources)}
 
         def cost(target: Target) -> tuple[bool, bool, bool, int]:
@@ -226,7 +262,8 @@ class _Search:
         with self._store.read() as tx:
             for side in (side for found in bisected.boundaries for side in (found.before, found.after)):
                 past = records.of_cell(tx, side.record.event.cell.key, 2)
-                if sum(record.event.behaviour == side.digest for record in past) < 2:
+                seen = (blobs.get(tx, each.event.behaviour, Behaviour) for each in past if each.event.behaviour)
+                if sum(only_check(each, self._check) == side.behaviour for each in seen) < 2:
                     yield side
 
 

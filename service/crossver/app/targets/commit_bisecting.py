@@ -12,11 +12,20 @@ from crossver.app.queries.show import answer_of_run
 from crossver.app.queries.views import Section
 from crossver.app.runner import Runner
 from crossver.app.runs.request import request_run
-from crossver.app.targets.bisecting import FLAKY, REPEAT
+from crossver.app.targets.bisecting import REPEAT
 from crossver.app.targets.images import Offer
+from crossver.app.targets.one_check import (
+    NOT_REACHED,
+    narrowed_to,
+    only_check,
+    require_checks,
+    require_known,
+    why_flaky,
+)
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.errors import BuildError, InputError, StoppedError, UnknownNameError, did_you_mean
 from crossver.domain.outcomes.cells import Cell
+from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Params, Reproducer
@@ -27,6 +36,7 @@ from crossver.domain.targets.sources import Source
 from crossver.domain.targets.versions import ANY
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import quoted, shortened
+from crossver.store import blobs
 from crossver.store.database import Database
 from crossver.store.reads import records
 
@@ -44,6 +54,8 @@ class CommitQuestion:
     source: Source
     other_sources: Sequence[Source]
     """A mixed cluster takes its other versions from these."""
+    check: str | None = None
+    """The search follows only this check. The outcomes do not depend on it, so another search can use them."""
 
     @property
     def key(self) -> Digest:
@@ -77,10 +89,11 @@ class CommitBisection:
     """This counts failed builds too, but not the images that were there when the command started."""
 
 
-def question_of(request: Request, sources: Sequence[Source], name: str) -> CommitQuestion:
+def question_of(request: Request, sources: Sequence[Source], name: str, check: str | None = None) -> CommitQuestion:
     """Refuses a request that does not come down to one cell for each commit."""
     request.check()
     [reproducer], source = request.reproducers, _git_source(sources, name)
+    require_checks(reproducer, check)
     params, *more = request.rows_of(reproducer)
     if more:
         varying = next(key for key in params if any(row[key] != params[key] for row in more))
@@ -92,7 +105,8 @@ def question_of(request: Request, sources: Sequence[Source], name: str) -> Commi
         raise InputError(f"--range chooses the versions, so {quoted(narrow.text)} cannot; write --on {narrow.name}")
     match [target.implementation for target in request.targets_of(reproducer, source.expected, source.expected)]:
         case [implementation]:
-            return CommitQuestion(reproducer, params, implementation, source, [s for s in sources if s.name != name])
+            others = [each for each in sources if each.name != name]
+            return CommitQuestion(reproducer, params, implementation, source, others, check)
         case []:
             holds, asked = ", ".join(map(str, source.expected)), ", ".join(map(str, request.selectors))
             raise InputError(f"{name} holds {holds}, but {reproducer.id} is to run on {asked}; choose another source")
@@ -149,6 +163,7 @@ class Trials:
             # A commit that turns out to be flaky is skipped from then on, so this loop ends.
             if not finding.sides or all(map(self._is_steady, dict.fromkeys([*finding.sides, ends.old, ends.new]))):
                 break
+        require_known(self.question.check, (seen for commit in self._outcomes for seen in self._whole(commit)))
         shown = [commit for commit in finding.sides or (ends.old, ends.new) if self._outcomes.get(commit)]
         section, results = self._read(shown)
         tried = len({*self._outcomes, *self._skipped})
@@ -159,7 +174,16 @@ class Trials:
             left = f"about {counted(steps_left, 'step')} after this" if steps_left else "probably the last step"
             self.say(f"trying {commit.short} {shortened(commit.subject, 60)} ({left})")
             self._measure(commit, REPEAT)
-        return None if commit in self._skipped else self._outcomes[commit][-1].event.behaviour
+        return None if commit in self._skipped else self._followed(commit)[0].digest
+
+    def _whole(self, commit: Commit) -> list[Behaviour]:
+        with self.store.read() as tx:
+            digests = filter(None, (each.event.behaviour for each in self._outcomes[commit]))
+            return list(blobs.get_all(tx, digests, Behaviour).values())
+
+    def _followed(self, commit: Commit) -> list[Behaviour]:
+        """Returns the commit's different behaviours, as far as the search looks at them."""
+        return list(set(filter(None, (only_check(seen, self.question.check) for seen in self._whole(commit)))))
 
     def _is_steady(self, commit: Commit) -> bool:
         if len(self._outcomes[commit]) < _REPEAT_IN_AN_ANSWER:
@@ -196,7 +220,9 @@ class Trials:
                 gaps = (f"{gap.selector}: {gap.reason}" for gap in answer.gaps)
                 return next(gaps, None) or f"error: {next(causes).event.cause or 'a repeat gave no outcome'}"
         self._outcomes[commit] = recorded()
-        return FLAKY if len({each.event.behaviour for each in self._outcomes[commit]}) > 1 else None
+        if not (seen := self._followed(commit)):
+            return NOT_REACHED
+        return why_flaky(seen, question.check) if seen[1:] else None
 
     def _built(self, source: Source) -> Offer:
         request = self.question.request()
@@ -220,5 +246,7 @@ class Trials:
         found = [record for commit in commits for record in self._outcomes[commit]]
         with self.store.read() as tx:
             [section] = ResultReader(tx, None).sections([self.question.reproducer], found)
-        by_target = {target: result for row in section.rows for target, result in row.results.items()}
+        check = self.question.check
+        by_target = {t: narrowed_to(each, check) or each for row in section.rows for t, each in row.results.items()}
+        section = replace(section, rows=[replace(row, results=by_target) for row in section.rows])
         return section, {commit: by_target[self._outcomes[commit][0].event.cell.target] for commit in commits}

@@ -34,6 +34,7 @@ from crossver.wiring import Wiring
 @click.option("--all", "every", is_flag=True, help="Try every version, not only those that the search needs.")
 @click.option("--source", metavar="SOURCE", help="Search the commits of this git source, not the releases.")
 @click.option("--range", "commits", metavar="OLD..NEW", help="The commits to search, as in v1.0..main.")
+@click.option("--check", metavar="NAME", help="Follow only this check of a script that reports checks.")
 @options.fit
 @options.jobs
 @options.format
@@ -46,6 +47,7 @@ def bisect(
     every: bool,
     source: str | None,
     commits: str | None,
+    check: str | None,
     fit: bool,
     jobs: int | None,
     format: str,
@@ -68,7 +70,7 @@ def bisect(
     request = Request(named.reproducers, on, params, named.kept, bisecting.REPEAT)
     backend = wiring.backend.on_this_machine()
     if source is not None and commits is not None:
-        return _bisect_commits(wiring, question_of(request, wiring.sources, source), commits, jobs, format)
+        return _bisect_commits(wiring, question_of(request, wiring.sources, source, check), commits, jobs, format)
 
     def measure(request: Request, sources: Sequence[Source]) -> str:
         return backend.measure(request, jobs, sources, Trigger.BISECT)
@@ -82,6 +84,7 @@ def bisect(
         measure,
         every=every,
         retired=retired_names(wiring.settings),
+        check=check,
     )
     print_rendered(laid_out(document, layout).printed(found, format))
     return ExitCode.NOT_MEASURED if found.incomplete else ExitCode.DONE

@@ -23,9 +23,6 @@ class CheckChange:
     def mends(self) -> bool:
         return self.before in FAILING and self.after == CheckResult.PASS
 
-    def __str__(self) -> str:
-        return f"{self.name}: {self.before} → {self.after}"
-
 
 def compared(seen: Behaviour) -> Behaviour:
     """Leaves out what is only evidence once a script has checks.

@@ -119,4 +119,4 @@ class _Reader:
         if (first := self._failed.pop(name, None)) and message.startswith("failed on teardown"):
             first.result, first.message = result, both_ends(f"{first.message}\n{message}")
         else:
-            self._failed[name] = self._report.add(name or "unnamed check", result, message)
+            self._failed[name] = self._report.add(name, result, message)

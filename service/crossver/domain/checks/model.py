@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crossver.domain.text.plurals import counted
+from crossver.domain.text.quoting import quoted
 
 MISSING = "missing"
 """This stands in for the result of a check that other versions report, and this one does not."""
+FLAKY = "flaky"
+"""An expectation says this of a check that may have any result."""
 
 
 class CheckResult(StrEnum):
@@ -42,6 +45,12 @@ def tally(checks: Sequence[Check]) -> str:
             verb = result if count > 1 else {CheckResult.FAIL: "fails", CheckResult.PASS: "passes"}[result]
         phrases.append(f"{count:,} {verb}" if phrases else f"{counted(count, 'check')} {verb}")
     return ", ".join(phrases) or "no checks"
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Names the first few checks, as in 'the checks "a", "b", "c" and 4 more'."""
+    more = f" and {len(names) - most:,} more" if names[most:] else ""
+    return f"the check{'s' if names[1:] else ''} {', '.join(map(quoted, names[:most]))}{more}"
 
 
 def describe_checks(checks: Sequence[Check] | None, suite_errors: Sequence[str]) -> str:

@@ -49,7 +49,7 @@ def suite_of(observation: Observation, masks: Sequence[Mask] = ()) -> Suite:
         errors[f"the script exited with {observation.exit_code}, although no check failed"] = ""
 
     def tidy(texts: Sequence[str]) -> list[str]:
-        masked = mask_lines([" ".join(text.split()) for text in texts], observation.volatile, masks)
+        masked = mask_lines(list(map(_one_line, texts)), observation.volatile, masks)
         return list(map(_short, masked))
 
     paths = dict(zip(reports, tidy(list(reports)), strict=True))
@@ -62,6 +62,16 @@ def suite_of(observation: Observation, masks: Sequence[Mask] = ()) -> Suite:
         (*listed[:_MAX_ERRORS], *[f"{len(listed) - _MAX_ERRORS:,} more errors"] * bool(listed[_MAX_ERRORS:])),
         {name: said for name, said in (*errors.items(), *((n, c.message) for n, c in named.items())) if said},
     )
+
+
+def reported_names(observation: Observation) -> list[str]:
+    """Returns the checks' names as they were before they were masked."""
+    return [_one_line(check.name) for _, report in _reports(observation.check_reports or {}) for check in report.checks]
+
+
+def _one_line(name: str) -> str:
+    """A header and a command line must be able to name every check, and neither can hold a NUL."""
+    return " ".join(name.split()).replace("\0", "\\x00") or "unnamed check"
 
 
 def _reports(contents: Mapping[str, bytes]) -> Iterator[tuple[str, Report]]:

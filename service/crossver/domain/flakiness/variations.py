@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile, zip_longest
 
+from crossver.domain.checks.comparing import varying as varying_checks
+from crossver.domain.checks.model import MISSING, results_of
+from crossver.domain.checks.steadiness import rest_of
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.text.quoting import quoted
 
 UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 VALUE = f"{UUID}|[A-Za-z0-9]+(?:(?:(?<=[0-9])[.:,-]|(?<=[0-9]e)[-+])(?=[0-9])[A-Za-z0-9]+)*"
@@ -25,10 +29,16 @@ class Variation:
 
 def beyond_masks(behaviours: Sequence[Behaviour]) -> list[Variation]:
     """Returns what varies and is not text, so that no mask could hide it."""
-    bare = list(map(_without_reasons, behaviours))
+    bare = [_without_reasons(rest_of(seen)) for seen in behaviours]
     parts = (part for part in bare[0].parts if not part.is_stream)
     varying = (part for part in parts if any(seen.values_of(part) != bare[0].values_of(part) for seen in bare))
-    return [Variation(part.name, tuple(dict.fromkeys(seen.describe(part) for seen in bare))) for part in varying]
+    described = list(map(_without_reasons, behaviours))
+    found = [Variation(part.name, tuple(dict.fromkeys(each.describe(part) for each in described))) for part in varying]
+    results = [results_of(seen.checks) for seen in behaviours if seen.checks is not None]
+    return found + [
+        Variation(f"check {quoted(name, 160)}", tuple(dict.fromkeys(str(each.get(name, MISSING)) for each in results)))
+        for name in varying_checks(behaviours)
+    ]
 
 
 def _without_reasons(seen: Behaviour) -> Behaviour:

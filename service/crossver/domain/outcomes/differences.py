@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
+from crossver.domain.checks.comparing import CheckChange, changed_checks
+from crossver.domain.outcomes.cluster_text import unusable_nodes
 from crossver.domain.outcomes.distinctions import distinguishing_summaries
 from crossver.domain.outcomes.model import Behaviour
+from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind, Part
 from crossver.domain.outcomes.summary import Summary
+from crossver.domain.text.plurals import counted
+
+_NAME_WIDTH = 60
 
 
 def differing_parts(before: Behaviour, after: Behaviour) -> list[Part]:
@@ -41,8 +47,25 @@ def contrast(
     """Puts each of two behaviours into a few words that set it apart. What is true of both is left out."""
     if kinds_between(before, after) == [Kind.OTHER]:
         return _unlisted_difference(before, after)
+    if changes := changed_checks(before, after):
+        return _first_of(changes, _troubles(before), _troubles(after))
     old, new = distinguishing_summaries([before, after], subject, cuts)
     return _beside(old, new), _beside(new, old)
+
+
+def _first_of(changes: Sequence[CheckChange], was: Sequence[str], now: Sequence[str]) -> tuple[str, str]:
+    """Names the worst of the checks that differ, after any trouble that only one side has."""
+    first = changes[0]
+    name = first.name if len(first.name) <= _NAME_WIDTH else f"…{first.name[1 - _NAME_WIDTH :]}"
+    old, new = [each for each in was if each not in now], [each for each in now if each not in was]
+    more = [f"and {counted(len(changes) - 1, 'more check')}"] if changes[1:] else []
+    after = f"{name}: {first.after}" if old or new else first.after
+    return ", ".join([*old, f"{name}: {first.before}"]), ", ".join([*new, after, *more])
+
+
+def _troubles(seen: Behaviour) -> list[str]:
+    ending = ["timed out"] if seen.status is Status.TIMED_OUT else ["suite error"] * bool(seen.suite_errors)
+    return [*(["DRAINS"] if seen.drained else unusable_nodes(seen.nodes or ())), *ending]
 
 
 def _beside(own: Summary, other: Summary) -> str:

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from crossver.domain.checks.comparing import changed_checks
+from crossver.domain.checks.model import MISSING
 from crossver.domain.outcomes.cluster_text import unusable_nodes
 from crossver.domain.outcomes.differences import kinds_between
 from crossver.domain.outcomes.model import Behaviour
@@ -60,7 +62,7 @@ class Effect(StrEnum):
 
 
 _MEANINGS = {
-    Effect.NOW_FAILS: "A node drains, or a command or job fails, where it did not before.",
+    Effect.NOW_FAILS: "A node drains, or a command, job or check fails, where it did not before.",
     Effect.CANNOT_RUN_NOW: "The setup fails or the cluster does not start, so the script never runs.",
     Effect.NOW_WORKS: "A drain, a failure or a refusal is gone. If the input was bad, that may be a fault.",
     Effect.DIFFERS: "Neither side is plainly worse, but a script that reads the output may break.",
@@ -109,6 +111,8 @@ def effect_of(before: Behaviour, after: Behaviour) -> Effect:
         return Effect.COULD_NOT_RUN_BEFORE  # The setup comes before the cluster, so the second side got further.
     if after.drained and before.drained is False:
         return Effect.NOW_FAILS
+    if before.checks is not None and after.checks is not None:
+        return _effect_on_a_suite(before, after)
     if after.status not in _NEVER_RAN:
         if _is_worse(after, before):
             return Effect.NOW_FAILS
@@ -124,9 +128,23 @@ def new_error(before: Behaviour, after: Behaviour) -> str | None:
         return None
     if failure := failure_of(after):
         return failure.detail
+    if errors := _added(before.suite_errors, after.suite_errors):
+        return errors[0]
     added = _added(_lines(before), _lines(after))
     # A script that is known to fail may say so in any words.
     return next((line.strip() for line in _errors(added) or (added if effect.hurts else ())), None)
+
+
+def _effect_on_a_suite(before: Behaviour, after: Behaviour) -> Effect:
+    """A check that breaks is not outweighed by one that is mended. One that was never reached cannot have broken."""
+    changes = [each for each in changed_checks(before, after) if before.suite_ended or each.before != MISSING]
+    lost_a_node = any(unusable_nodes(after.nodes or ())) > any(unusable_nodes(before.nodes or ()))
+    if any(each.breaks for each in changes) or before.suite_ended > after.suite_ended or lost_a_node:
+        return Effect.NOW_FAILS
+    if not after.suite_ended:
+        return Effect.DIFFERS
+    mended = any(each.mends for each in changes) or not (before.suite_ended or after.failing_checks)
+    return Effect.NOW_WORKS if mended or (before.drained and after.drained is False) else Effect.DIFFERS
 
 
 def _is_worse(one: Behaviour, other: Behaviour) -> bool:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import zip_longest
 
+from crossver.domain.checks.expecting import check_failures
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer, fits
@@ -75,7 +76,7 @@ def _exit_code_failures(entry: Expectation, behaviour: Behaviour) -> Iterator[st
 
 
 def _cluster_failures(entry: Expectation, behaviour: Behaviour) -> Iterator[str]:
-    if behaviour.nodes is None or behaviour.jobs is None:
+    if behaviour.nodes is None:
         if entry.drained is not None or entry.nodes or entry.jobs is not None:
             yield "expected to check nodes or jobs, but no cluster was read"
         return
@@ -88,12 +89,12 @@ def _cluster_failures(entry: Expectation, behaviour: Behaviour) -> Iterator[str]
     for name, state in entry.nodes.items():
         if states.get(name) != state:
             yield f"expected {name} to be {state}, but it is {printable(states.get(name, 'not in the cluster'))}"
-    jobs = tuple(job.state for job in behaviour.jobs)
+    jobs = tuple(job.state for job in behaviour.jobs or ())
     if entry.jobs is not None and entry.jobs != jobs:
         yield f"expected {_describe_jobs(entry.jobs)}, but found {_describe_jobs(jobs)}"
 
 
-_CHECKS = {"exit code": _exit_code_failures, "cluster": _cluster_failures}
+_CHECKS = {"exit code": _exit_code_failures, "cluster": _cluster_failures, "checks": check_failures}
 """This maps the name of each part that is not a stream to the function that checks it against an entry."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 
-from crossver.domain.checks.model import Check
+from crossver.domain.checks.model import FAILING, Check
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import always_encoded, encoded
 from crossver.domain.outcomes.observations import Job, Limit, Node, Status
@@ -62,6 +62,10 @@ class Behaviour:
     def suite_ended(self) -> bool:
         """This is true if the script has checks, and its reports can be taken to hold all of them."""
         return self.checks is not None and self.status is Status.COMPLETED and not self.suite_errors
+
+    @property
+    def failing_checks(self) -> list[str]:
+        return [check.name for check in self.checks or () if check.result in FAILING]
 
     @property
     def drained(self) -> bool | None:

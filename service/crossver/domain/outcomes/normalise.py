@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from crossver.domain.checks.comparing import compared
-from crossver.domain.checks.suites import suite_of
+from crossver.domain.checks.suites import reported_names, suite_of
 from crossver.domain.digests import Digest, canonical, digest_of
 from crossver.domain.encoding import encoded
 from crossver.domain.outcomes.masks import ALONE, CLOCK, EPOCH, EVERYWHERE, IN_A_CLUSTER, mask
@@ -23,7 +23,7 @@ class Replacement:
 
     name: str
     where: str
-    """This is `stdout`, `stderr`, or a node's reason, as in `n1 reason`."""
+    """This is `stdout`, `stderr`, the checks' names, or a node's reason, as in `n1 reason`."""
     text: str
 
 
@@ -71,8 +71,11 @@ def as_text(raw: bytes) -> str:
 
 
 def _texts(observation: Observation) -> Iterator[tuple[str, str]]:
-    yield "stdout", as_text(observation.stdout)
-    yield "stderr", as_text(observation.stderr)
+    if observation.check_reports is None:
+        yield "stdout", as_text(observation.stdout)
+        yield "stderr", as_text(observation.stderr)
+    else:
+        yield "the checks' names", "\n".join(reported_names(observation))
     for node in observation.cluster.nodes if observation.cluster else ():
         yield f"{node.name} reason", node.reason or ""
 

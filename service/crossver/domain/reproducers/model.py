@@ -205,6 +205,12 @@ class Expectation:
     stderr_has: tuple[str, ...] = ()
     stdout_matches: tuple[str, ...] = ()
     stderr_matches: tuple[str, ...] = ()
+    checks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """This maps a result, "missing" or "flaky" to the names of the checks that have it."""
+    other_checks: str = ""
+    """This is the result of every check that this entry does not name."""
+    checks_at_least: int = 0
+    suite_error: bool = False
 
 
 @always_encoded("says", "expectation", "job_fails", "silent")

@@ -15,6 +15,11 @@ def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
+def last_lines(text: str, count: int) -> str:
+    lines = lines_of(text)
+    return "\n".join(["…"] * bool(lines[count:]) + lines[-count:])
+
+
 def excerpt(
     text: str, first: int | None, width: int | None, also: Collection[int] = ()
 ) -> Iterator[tuple[int | None, str]]:

@@ -11,6 +11,7 @@ from crossver.app.queries.views import Answer, Row
 from crossver.app.runs.reports import RunOverview
 from crossver.app.runs.request import Progress
 from crossver.app.targets.images import Listing
+from crossver.domain.checks.comparing import CheckChange
 from crossver.domain.events import Side
 from crossver.domain.outcomes.cells import Gap
 from crossver.domain.outcomes.documented import Documented
@@ -131,6 +132,10 @@ def behaviour_document(seen: Behaviour | None) -> shapes.Behaviour:
     }
 
 
+def changed_check_documents(changes: Iterable[CheckChange]) -> list[shapes.ChangedCheck]:
+    return [{"name": each.name, "before": each.before, "after": each.after} for each in changes]
+
+
 def job_documents(jobs: Iterable[Job] | None) -> list[shapes.Job] | None:
     if jobs is None:
         return None
@@ -190,6 +195,7 @@ def _changed_cells(change: Change) -> Iterator[shapes.Change]:
             "why": change.why,
             "packages": [{"name": name, "before": old, "after": new} for name, (old, new) in change.packages.items()],
             "edits": dict(change.edits),
+            "changed_checks": changed_check_documents(change.checks),
             "before": _side(event.before, change.before, change.results.get(event.before.outcome)),
             "after": _side(event.after, change.after, change.results.get(event.after.outcome)),
         }

@@ -21,6 +21,7 @@ from crossver.render.json import shapes
 from crossver.render.json.documents import (
     SCHEMA,
     cell_document,
+    changed_check_documents,
     gap_documents,
     job_documents,
     names,
@@ -105,6 +106,7 @@ def _compared(compared: ComparedRow) -> shapes.ComparedRow:
             "behaviour": group.digest,
             "targets": names(group.targets, compared.row.known),
             "kinds": contrast.kinds,
+            "changed_checks": changed_check_documents(contrast.checks),
             "texts": {name: [{"edit": p.edit, "text": p.text} for p in each] for name, each in contrast.texts.items()},
         }
         for group, contrast in compared.contrasts
@@ -221,6 +223,7 @@ def diff_document(diff: Diff) -> shapes.Diff:
                 "error": each.assessment.error,
                 "kind": each.kind,
                 "kinds": each.contrast.kinds,
+                "changed_checks": changed_check_documents(each.contrast.checks),
                 "before": cell_document(each.before),
                 "after": cell_document(each.after),
             }

@@ -49,6 +49,14 @@ class Check(TypedDict):
     result: CheckResult
 
 
+class ChangedCheck(TypedDict):
+    """Each side is a check's result, or "missing"."""
+
+    name: str
+    before: str
+    after: str
+
+
 class Behaviour(TypedDict):
     """With `checks`, the streams and the jobs are not compared, and are null. `nodes` has only the unusable ones."""
 
@@ -230,6 +238,7 @@ class Contrast(TypedDict):
     targets: list[str]
     kinds: list[Kind]
     texts: dict[str, list[Piece]]
+    changed_checks: list[ChangedCheck]
 
 
 class ComparedRow(NoticedRow):
@@ -341,6 +350,7 @@ class Difference(RowName):
     error: str | None
     kind: Kind
     kinds: list[Kind]
+    changed_checks: list[ChangedCheck]
     before: Cell
     after: Cell
 
@@ -412,6 +422,7 @@ class Change(RowName):
     why: str
     packages: list[Package]
     edits: dict[str, str]
+    changed_checks: list[ChangedCheck]
     before: Side
     after: Side
 

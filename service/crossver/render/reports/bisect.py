@@ -8,16 +8,24 @@ from crossver.app.queries.results import qualifier_of
 from crossver.app.targets.bisecting import BisectedVersions, Bisection, Boundary
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
-from crossver.render.json.documents import SCHEMA, behaviour_document, gap_documents, noticed_row
+from crossver.render.json.documents import (
+    SCHEMA,
+    behaviour_document,
+    changed_check_documents,
+    gap_documents,
+    noticed_row,
+)
 from crossver.render.json.shapes import Document
 from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines
 from crossver.render.text.blocks import Block, Heading, Line, Styled
+from crossver.render.text.checks import changed_check_lines
 
 _Json = Mapping[str, object]
 
 
 class BisectionDocument(Document):
     bisections: list[_Json]
+    check: str | None
     runs: list[str]
     gaps: list[_Json]
 
@@ -25,6 +33,8 @@ class BisectionDocument(Document):
 def layout(found: Bisection) -> Iterator[Block]:
     yield Heading(found.reproducer.title or found.reproducer.id)
     yield from fitting_lines(found.reproducer)
+    if found.check is not None:
+        yield Line(["only the check ", Styled(found.check, code=True)], 1)
     for label, bisections in groupby(found.bisected, key=lambda bisected: bisected.row.label):
         for bisected in bisections:
             summary = _summary(bisected) + qualifier_of(bisected.row.answered)
@@ -56,6 +66,7 @@ def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
             unsure = f" (or at {listed(before.between, known)})" if before.between else ""
             step = f"{names[before.before.target]} → {names[before.after.target]}"
             yield Line([Styled(step, bold=True), f"{unsure}: ", Styled(before.summary, code=True)], 3)
+            yield from changed_check_lines(before.checks if before.checks[1:] else (), 4)
         group = bisected.row.group_of[span.behaviour]
         yield Line(
             [Styled(group.letter, bold=True), "  ", versions(span.targets), f": {group.summary}{group.qualifier}"], 1
@@ -64,7 +75,7 @@ def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
     for target, why in bisected.stepped_over.items():
         remarks[f"stepped over: {why}"].append(target)
     for target, result in bisected.row.results.items():
-        for remark in (*result.notices, *result.cautions):
+        for remark in (*result.suite_errors, *result.notices, *result.cautions):
             remarks[remark].append(target)
     yield from remark_lines(remarks, known, 1)
     if bisected.untried:
@@ -78,6 +89,7 @@ def document(found: Bisection) -> BisectionDocument:
     return {
         "schema": SCHEMA,
         "bisections": bisections,
+        "check": found.check,
         "runs": list(found.runs),
         "gaps": list(gap_documents(found.gaps)),
     }
@@ -110,6 +122,7 @@ def _boundary(found: Boundary) -> _Json:
         "after": _target(found.after.target),
         "between": list(map(_target, found.between)),
         "summary": found.summary,
+        "changed_checks": changed_check_documents(found.checks),
     }
 
 

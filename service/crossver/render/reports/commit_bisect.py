@@ -21,6 +21,7 @@ _MOST_CANDIDATES = 100
 class CommitBisectionDocument(Document):
     reproducer: str
     params: Mapping[str, str]
+    check: str | None
     source: str
     implementation: str
     old: _Json
@@ -41,6 +42,8 @@ class CommitBisectionDocument(Document):
 def layout(found: CommitBisection) -> Iterator[Block]:
     if found.results:
         yield from answer.layout(Answer([found.section]))
+    if found.question.check is not None:
+        yield Line(["The search follows only the check ", Styled(found.question.check, code=True), "."])
     yield from _conclusion(found)
     if found.skipped:
         yield Heading("Skipped:", 2)
@@ -117,6 +120,7 @@ def document(found: CommitBisection) -> CommitBisectionDocument:
         "schema": SCHEMA,
         "reproducer": question.reproducer.id,
         "params": dict(question.params),
+        "check": question.check,
         "source": question.source.name,
         "implementation": question.implementation,
         "old": _commit(found.ends.old),

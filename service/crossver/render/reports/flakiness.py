@@ -12,6 +12,9 @@ from crossver.render.text.blocks import Block, Heading, Line, Snippet, Styled
 _CELLS = 3
 _VALUES = 4
 _CONTEXT = 50
+_VARIATIONS = 8
+_NOT_TEXT = 'No mask can help: this is not text. If the subject itself races, say why in race = "…".'
+_FLAKY_CHECKS = "The other checks are still compared. If it is a check's name that varies, write a [[mask]] for it."
 
 
 def layout(found: Iterable[Flakiness]) -> Iterator[Block]:
@@ -25,7 +28,7 @@ def layout(found: Iterable[Flakiness]) -> Iterator[Block]:
             yield Line(["crossver finds no narrow mask for this. Have the script print less, or write a [[mask]]."])
         if not_text := [cell for cell in each.cells if not cell.only_text]:
             yield from _cells(not_text)
-            yield Line(['No mask can help: this is not text. If the subject itself races, say why in race = "…".'])
+            yield Line([_FLAKY_CHECKS if each.reproducer.script.checks else _NOT_TEXT])
         if each.unexamined:
             yield Line([f"Not examined: {counted(each.unexamined, 'more flaky cell')}. Narrow the run with --on."])
 
@@ -34,10 +37,12 @@ def _cells(cells: Sequence[FlakyCell]) -> Iterator[Block]:
     for cell in cells[:_CELLS]:
         result = cell.result
         name = " ".join(filter(None, [result.name, result.reproducer.label_of(result.record.event.cell.params)]))
-        for variation in cell.variations:
+        for variation in cell.variations[:_VARIATIONS]:
             yield Line(
                 [Styled(name, "cyan"), f" {variation.where}: ", Styled(_variation_text(variation), code=True)], 1
             )
+        if left := len(cell.variations[_VARIATIONS:]):
+            yield Line([Styled(name, "cyan"), f" … and {counted(left, 'more check')}"], 1)
     if more := cells[_CELLS:]:
         yield Line([f"… and {counted(len(more), 'more cell')}"], 1)
 

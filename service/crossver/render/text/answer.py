@@ -26,7 +26,7 @@ from crossver.render.text.blocks import (
     Styled,
     Title,
 )
-from crossver.render.text.checks import check_blocks, last_words
+from crossver.render.text.checks import check_blocks
 
 
 def layout(answer: Answer) -> Iterator[Block]:
@@ -89,7 +89,8 @@ def remarks(row: Row) -> Iterator[Block]:
 
 def summary_item(group: Group) -> Item:
     behaviour = group.behaviour
-    colour = "red" if behaviour.drained else None if behaviour.status is Status.COMPLETED else "yellow"
+    ended = behaviour.status is Status.COMPLETED and not behaviour.suite_errors
+    colour = "red" if behaviour.drained or behaviour.failing_checks else None if ended else "yellow"
     headline = Styled(group.summary.headline + group.qualifier, colour, bold=bool(behaviour.drained))
     return Item("; ".join(group.ranges), headline, group.detail)
 
@@ -106,7 +107,7 @@ def _sections(sections: Sequence[Section]) -> Iterator[Block]:
             for group in row.groups:
                 yield summary_item(group)
                 yield from _streams(group, [other for other in row.groups if other is not group])
-                yield from last_words(group.results[0])
+                yield from (ItemOutput(name, text) for name, text in group.results[0].last_words.items())
             yield from remarks(row)
             yield from check_blocks(row.checks)
 

@@ -9,6 +9,7 @@ from crossver.domain.targets.spans import listed
 from crossver.domain.text.times import format_time
 from crossver.render.text.answer import remark_lines
 from crossver.render.text.blocks import Block, Heading, Line, Output, Span, Styled
+from crossver.render.text.checks import changed_check_lines
 
 
 def layout(found: Changes) -> Iterator[Block]:
@@ -25,6 +26,7 @@ def each_change(found: Iterable[Change]) -> Iterator[Block]:
         drain: list[Span] = [Styled("NEW DRAIN", "red", bold=True), "  "] if change.kind is Kind.NEW_DRAIN else []
         yield Line([*drain, name, "  ", Styled(listed(change.targets, change.known), "cyan")], 1)
         yield Line([Styled(change.summary, code=True), change.qualifier], 2)
+        yield from changed_check_lines(change.checks if change.checks[1:] else (), 3)
         yield Line([f"cause: {change.why}"], 2)
         yield from remark_lines(change.notices, change.known, 2)
         yield from (Output(f"the edit of {name}", edit) for name, edit in edits.items())

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from crossver.app.queries.check_tables import CheckLine, CheckTable
-from crossver.app.queries.results import Result
+from crossver.domain.checks.comparing import CheckChange
 from crossver.domain.checks.model import FAILING, CheckResult
-from crossver.domain.text.excerpts import lines_of
 from crossver.domain.text.plurals import counted
 from crossver.render.text.blocks import Abridged, BlankLine, Block, ItemOutput, Line, Styled, Table
 
-_LINES, _EXPLAINED, _MESSAGES, _LAST_LINES = 30, 5, 2, 5
+_LINES, _EXPLAINED, _MESSAGES, _CHANGES = 30, 5, 2, 10
 
 
 def check_blocks(table: CheckTable | None) -> Iterator[Block]:
@@ -18,13 +17,18 @@ def check_blocks(table: CheckTable | None) -> Iterator[Block]:
         yield Abridged(list(_blocks(table, False)), lambda: _blocks(table, True))
 
 
-def last_words(result: Result) -> Iterator[Block]:
-    """Shows the end of what a suite printed if it did not end properly, since no check's message says why."""
-    if result.suite and result.behaviour and not result.behaviour.suite_ended:
-        for name, text in (("stdout", result.suite.stdout), ("stderr", result.suite.stderr)):
-            if text:
-                lines = lines_of(text)
-                yield ItemOutput(name, "\n".join(["…"] * bool(lines[_LAST_LINES:]) + lines[-_LAST_LINES:]))
+def changed_check_lines(changes: Sequence[CheckChange], indent: int) -> Iterator[Block]:
+    """Lists the checks that differ between two behaviours."""
+
+    def lines(shown: Sequence[CheckChange]) -> Iterator[Block]:
+        for each in shown:
+            after = Styled(each.after, "red" if each.breaks else None)
+            yield Line([Styled(each.name, code=True), f": {each.before} → ", after], indent)
+        if more := len(changes) - len(shown):
+            yield Line([f"… and {counted(more, 'more check')}; --format json lists them"], indent)
+
+    if changes:
+        yield Abridged(list(lines(changes[:_CHANGES])), lambda: lines(changes))
 
 
 def _blocks(table: CheckTable, full: bool) -> Iterator[Block]:
@@ -35,8 +39,7 @@ def _blocks(table: CheckTable, full: bool) -> Iterator[Block]:
         rows = [[*(_cell(line.cells[place]) for place in columns), Styled(line.name, code=True)] for line in lines]
         yield Table([*columns.values(), "check"], rows)
     if left_out := table.lines[len(lines) :]:
-        failing, differing = sum(line.fails for line in left_out), sum(line.differs for line in left_out)
-        yield Line([f"… {counted(len(left_out), 'more check')}: {failing:,} failing, {differing:,} differing"])
+        yield Line([f"… {table.left_out(len(lines))}"])
     if table.rest:
         yield Line([table.rest])
     explained = [line for line in table.lines if full or line.fails]

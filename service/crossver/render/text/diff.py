@@ -7,6 +7,7 @@ from crossver.app.queries.diffs import Diff
 from crossver.domain.text.plurals import counted
 from crossver.render.text.answer import gap_lines, remark_lines
 from crossver.render.text.blocks import Block, Heading, Line, Span, Styled
+from crossver.render.text.checks import changed_check_lines
 
 _BRIEF_CASES = 2
 
@@ -58,6 +59,7 @@ def _case(case: Sequence[Difference], brief: bool) -> Iterator[Block]:
     yield Line([f"{rows}: " if rows else "", summary, first.qualifier, Styled(doubts, "yellow")], 2)
     if first.error_line:
         yield Line([Styled(first.error_line, "red", code=True)], 3)
+    yield from changed_check_lines(first.contrast.checks if first.contrast.checks[1:] else (), 3)
     yield from remark_lines(first.remarks, first.row.known, 3)
     for note in first.notes:
         yield Line([f"note: {note.event.text} {note.event.link}".rstrip()], 3)

@@ -23,6 +23,7 @@ from crossver.domain.text.times import format_readable, format_time
 from crossver.domain.text.word_diff import Edit
 from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines, remarks, split_message, summary_item
 from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
+from crossver.render.text.checks import changed_check_lines, check_blocks
 
 _LEGEND = (
     "In a row, versions with the same letter behave alike. "
@@ -133,6 +134,7 @@ def comparison(found: Comparison) -> Iterator[Block]:
             sides = (listed(side.targets, compared.row.known) for side in (compared.base, group))
             yield Heading(f"{' → '.join(sides)}: {contrast.differing_in}", 2)
             yield Line([f"{compared.base.summary} → {group.summary}"], 1)
+            yield from changed_check_lines(contrast.checks, 2)
             yield from _word_diffs(contrast)
         yield from remarks(compared.row)
     yield from gap_lines(found.gaps)
@@ -179,7 +181,11 @@ def evidence(found: Evidence) -> Iterator[Block]:
     for remark in filter(None, [result.why_unanswered if result.behaviour else None, *result.remarks]):
         first, rest = split_message(remark)
         yield from (Line([Styled(first, "yellow")], 1), *rest)
+    yield from check_blocks(found.checks)
     for name, raw in found.raw.items():
+        if result.suite:
+            yield from [Output(f"{name}, not compared", raw)] * bool(raw)
+            continue
         normalised = result.behaviour.streams[name] if result.behaviour else raw
         if raw:
             yield Output(f"{name}, raw" if raw != normalised else f"{name}, raw and normalised alike", raw)

@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 import msgspec
 
+from crossver.domain.checks.reports import MAX_CHECKS
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.masks import DAYS
 from crossver.domain.outcomes.model import Behaviour
@@ -54,7 +55,11 @@ def check_content(content: bytes, kind: type) -> str:
         codec.unpack(content, _ReproducerOutline)
         return _check_reproducer(blobs.decode(content, Reproducer))
     if kind is Behaviour:
-        require(blobs.decode(content, Behaviour).content == content, "its behaviour is not in the canonical form")
+        behaviour = blobs.decode(content, Behaviour)
+        names = [check.name for check in behaviour.checks or ()]
+        canonical = behaviour.content == content and names == sorted(set(names))
+        require(canonical, "its behaviour is not in the canonical form")
+        require(len(names) <= MAX_CHECKS, f"its behaviour has more than {MAX_CHECKS:,} checks")
     elif kind is Observation:
         _check_observation(blobs.decode(content, Observation))
     elif kind is Image:

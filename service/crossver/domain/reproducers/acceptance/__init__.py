@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.expectations import applying, failures_of
-from crossver.domain.outcomes.model import Outcome
+from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.reproducers.acceptance.claims import Detail, checks_only_status, claim_of, not_covered, split_claim
 from crossver.domain.reproducers.acceptance.scopes import Rows, RowSets, named_in, names_of, without
 from crossver.domain.reproducers.header.expect_lines import entry_lines
@@ -29,6 +29,8 @@ class Measured:
     row: Params
     target: Target
     outcome: Outcome
+    others: Sequence[Behaviour] = ()
+    """These are a suite's other behaviours, which differ from this one only in some flaky checks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +98,10 @@ def _contradictions(reproducer: Reproducer, cells: Sequence[Measured]) -> list[C
     failing: dict[int, list[tuple[Measured, str]]] = defaultdict(list)
     for cell in cells:
         for entry in applying(reproducer, cell.row, cell.target):
-            if failure := next(failures_of(entry, cell.outcome.behaviour), None):
+            failures = (
+                failure for seen in (cell.outcome.behaviour, *cell.others) for failure in failures_of(entry, seen)
+            )
+            if failure := next(failures, None):
                 failing[numbers[id(entry)]].append((cell, failure))
     return [Contradiction(n, [cell for cell, _ in found], found[0][1]) for n, found in sorted(failing.items())]
 
@@ -126,7 +131,9 @@ def _additions(
         claims = [
             (cell, claim)
             for cell, entries in applicable
-            for claim in [not_covered(claim_of(cell.outcome, cell.row, reproducer.script, *details), entries)]
+            for claim in [
+                not_covered(claim_of(cell.outcome, cell.row, reproducer.script, *details, cell.others), entries)
+            ]
             if not (entries and checks_only_status(claim))
         ]
         together = _entries(claims, table, known)

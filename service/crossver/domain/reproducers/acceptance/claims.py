@@ -1,10 +1,11 @@
 """Decides what an `[[expect]]` entry should say about one behaviour."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
+from crossver.domain.checks.expecting import with_checks_of
 from crossver.domain.outcomes.model import Behaviour, Outcome
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.header.expect import JOB_STATES, is_node_state
@@ -29,9 +30,13 @@ class Detail(Enum):
     NONE = auto()
 
 
-def claim_of(outcome: Outcome, row: Params, script: Script, out: Detail, err: Detail) -> Expectation:
+def claim_of(
+    outcome: Outcome, row: Params, script: Script, out: Detail, err: Detail, others: Sequence[Behaviour] = ()
+) -> Expectation:
     """Describes an outcome as an entry with no `on` and no `params`. It omits what a header cannot express."""
     seen = outcome.behaviour
+    if seen.checks is not None:
+        return with_checks_of(Expectation(status=seen.status, drained=seen.drained), [seen, *others])
     stdout, stdout_has = _text(seen.stdout, seen.status, row, out)
     stderr, stderr_has = _text(seen.stderr, seen.status, row, err)
     jobs = None if seen.jobs is None else tuple(job.state for job in seen.jobs)
@@ -54,6 +59,8 @@ def not_covered(claim: Expectation, entries: Collection[Expectation]) -> Expecta
         claim = replace(claim, stdout=None, stdout_has=())
     if any(e.stderr is not None or e.stderr_has or e.stderr_matches for e in entries):
         claim = replace(claim, stderr=None, stderr_has=())
+    if any(e.other_checks for e in entries):
+        claim = replace(claim, checks={}, other_checks="", checks_at_least=0)
     return replace(
         claim,
         exit_code=None if any(e.exit_code is not None for e in entries) else claim.exit_code,
@@ -74,7 +81,7 @@ def split_claim(claim: Expectation) -> list[Expectation]:
 
 
 def checks_only_status(claim: Expectation) -> bool:
-    return claim == Expectation(status=claim.status)
+    return claim == Expectation(status=claim.status, suite_error=claim.suite_error)
 
 
 def _nodes(seen: Behaviour, script: Script) -> Mapping[str, str]:

@@ -3,6 +3,7 @@
 from crossver.domain.errors import InputError
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.header.cluster import require_slurm
+from crossver.domain.reproducers.header.expect_checks import with_expected_checks
 from crossver.domain.reproducers.header.keys import EXPECT_KEYS
 from crossver.domain.reproducers.header.patterns import read_pattern
 from crossver.domain.reproducers.header.rows import Choices, read_choices
@@ -52,7 +53,7 @@ def read_expectation(
     for key in ("drained", "nodes", "jobs"):
         require_slurm(entry[key], script.subject, f'"{key}"')
     jobs = entry["jobs"]
-    return Expectation(
+    expectation = Expectation(
         on=read_selectors(entry["on"], script.subject, check, may_drift=False),
         params=read_choices(entry["params"], params),
         status=_status(entry["status"], script.subject),
@@ -67,6 +68,7 @@ def read_expectation(
         stdout_matches=tuple(map(read_pattern, entry["stdout_matches"].items())),
         stderr_matches=tuple(map(read_pattern, entry["stderr_matches"].items())),
     )
+    return with_expected_checks(expectation, entry, script)
 
 
 def _status(value: Value, subject: str) -> Status:

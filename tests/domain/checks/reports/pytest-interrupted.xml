@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="0" skipped="0" tests="1" time="0.235" timestamp="2026-12-30T05:09:44.567612+00:00" hostname="vm"><testcase classname="test_c" name="test_a" time="0.000" /><testcase time="0.000" /></testsuite></testsuites>
