@@ -34,6 +34,11 @@ class BlameQuestion:
     def target(self, side: Side) -> Target:
         return self.sides[side][1]
 
+    def name(self, side: Side) -> str:
+        """Adds the source if both sides are builds of one version."""
+        target = self.target(side)
+        return target.selector if str(target) == str(self.target(side.other)) else str(target)
+
 
 class Swapper(Protocol):
     """Measures the trials of one question."""

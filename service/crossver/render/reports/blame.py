@@ -38,9 +38,9 @@ class BlameDocument(Document):
 
 
 def describe_trial(question: BlameQuestion, trial: Trial) -> str:
-    own, other = question.target(trial.side), question.target(trial.side.other)
+    own, other = question.name(trial.side), question.name(trial.side.other)
     return {
-        Change.NONE: str(own),
+        Change.NONE: own,
         Change.TRACED: f"{own}, traced",
         Change.SWAPPED: f"{own} with {counted(len(trial.tools), 'tool')} of {other}",
         Change.CONTROL: f"{own} with its own tools swapped in",
@@ -50,7 +50,7 @@ def describe_trial(question: BlameQuestion, trial: Trial) -> str:
 def layout(found: Blame) -> Iterator[Block]:
     question = found.question
     row = question.reproducer.label_of(question.params)
-    sides = f"{question.target(Side.ON)} against {question.target(Side.AGAINST)}"
+    sides = f"{question.name(Side.ON)} against {question.name(Side.AGAINST)}"
     yield Title(question.reproducer.id, question.reproducer.id, ", ".join(filter(None, [row, sides])))
     if found.reason:
         yield Heading("Nothing is blamed, because a cell could not be measured.")
@@ -69,7 +69,7 @@ def layout(found: Blame) -> Iterator[Block]:
 
 
 def _words(question: BlameQuestion, finding: Finding) -> tuple[str, str]:
-    own, other = question.target(finding.side), question.target(finding.side.other)
+    own, other = question.name(finding.side), question.name(finding.side.other)
     *first, last = sorted(finding.tools) or [""]
     tools = f"{', '.join(first)} and {last}" if first else last
     swapped = f"With {tools} of {other} swapped in, {own}"
@@ -106,7 +106,7 @@ def _subject(found: Blame, finding: Finding, checks: Sequence[str]) -> Iterator[
     if finding.conclusion is Conclusion.FLAKY and not checks:
         return
     on, against = (found.behaviours[Trial(side)] for side in Side)
-    targets = [found.question.target(side) for side in Side]
+    targets = [found.question.name(side) for side in Side]
     results = results_of(on.checks), results_of(against.checks)
     for check in checks[:_MOST_CHECKS]:
         each = ", ".join(f"{of.get(check, MISSING)} on {target}" for of, target in zip(results, targets, strict=True))
@@ -115,23 +115,28 @@ def _subject(found: Blame, finding: Finding, checks: Sequence[str]) -> Iterator[
         yield Line([f"and {more:,} more, which --format json lists"], 1)
     if not checks and on != against:
         for target, summary in zip(targets, contrast(on, against, COREUTILS), strict=True):
-            yield Item(str(target), Styled(summary, code=True))
+            yield Item(target, Styled(summary, code=True))
 
 
 def _calls(found: Blame, tool: str) -> Iterator[Block]:
     pairs, lacking = found.calls_of(tool), found.lacking(tool)
     if lacking:
-        yield Heading(f"{found.question.target(lacking)} has no {tool}.", 2)
+        yield Heading(f"{found.question.name(lacking)} has no {tool}.", 2)
     elif not pairs:
         unseen = "It may differ in the files that it leaves, or in output that was not read."
         yield Heading(f"No call of {tool} was seen to differ in exit code or output. {unseen}", 2)
     else:
         yield Heading(f"Calls of {tool} that differ:", 2)
-    for number, pair in enumerate(pairs[:_MOST_CALLS]):
+    # A call that is made again and again is shown once.
+    distinct: dict[object, CallPair] = {}
+    for pair in pairs:
+        distinct.setdefault(tuple(call and call.arguments for call in (pair.on, pair.against)), pair)
+    shown = list(distinct.values())[:_MOST_CALLS]
+    for number, pair in enumerate(shown):
         if number:
             yield BlankLine()
         yield from _pair(found.question, pair)
-    if more := len(pairs[_MOST_CALLS:]):
+    if more := len(pairs) - len(shown):
         yield Line([f"and {more:,} more; see --format json"], 1)
 
 
@@ -142,12 +147,14 @@ def _pair(question: BlameQuestion, pair: CallPair) -> Iterator[Block]:
         if command and command.arguments != shown:
             shown = command.arguments
             yield Line([Styled(f"$ {shlex.join([pair.tool, *shown])}", bold=True, code=True)], 1)
-        target = str(question.target(side))
+        target = question.name(side)
         if not call:
             yield Item(target, Styled("no such call"))
             continue
         ending = "did not end" if call.exit_code is None else f"exit {call.exit_code}"
-        yield Item(target, Styled(ending), "only the start of its output was kept" if call.checksum else "")
+        unread = call.stdout is None and call.exit_code is not None
+        detail = "only the start of its output was kept" if call.checksum else "stdout was not read" if unread else ""
+        yield Item(target, Styled(ending), detail)
         yield from _output("stdout", call.stdout, other.stdout if other else None)
         yield from _output("stderr", call.stderr, other.stderr if other else None)
 
@@ -165,7 +172,7 @@ def _notes(found: Blame) -> Iterator[str]:
     if question.target(Side.ON).source != question.target(Side.AGAINST).source:
         yield "A swapped tool keeps the libraries of its own image, so a difference in those counts as the tool's."
     for side in found.changed_by_tracing:
-        target = question.target(side)
+        target = question.name(side)
         yield f"On {target} the traced cell behaved differently, so its calls may be off. No swapped cell was traced."
     if any(trace.cut for trace in found.traces.values()):
         yield "The script made more calls than the trace holds, so the later ones were not compared."
