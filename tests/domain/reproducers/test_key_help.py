@@ -11,11 +11,13 @@ LINES = [key.lines for keys in key_help().values() for key in keys]
 
 def test_every_key_that_a_typed_script_can_use_has_an_example():
     shown = {lines.split()[1].strip("[]") for lines in LINES}
-    assert shown == {*KEYS, *CLUSTER_KEYS} - {"name", "include", "site"}
+    assert shown == {*KEYS, *CLUSTER_KEYS} - {"name", "include", "checkout", "site"}
 
 
 def test_the_examples_are_accepted_as_shown_and_in_their_order():
-    read = one_off("\n".join(["# /// crossver", *LINES, "# ///", "srun hostname"]), None)
+    # A script with checks cannot expect an exit code, as the example of [[expect]] does.
+    plain = [lines for lines in LINES if not lines.startswith("# checks")]
+    read = one_off("\n".join(["# /// crossver", *plain, "# ///", "srun hostname"]), None)
     assert (read.script.slurm.accounts, read.script.timeout, list(read.rows)) == (("physics",), 120, [{"MODE": "a"}])
 
 
