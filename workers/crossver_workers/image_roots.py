@@ -1,6 +1,6 @@
 """Defines the root file system that an image provides and a sandbox starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +14,8 @@ class EngineRoot:
 
     id: str
     """This is the engine's image id. Unlike a tag, it cannot be moved by a later build."""
+    generation: Path | None = field(default=None, compare=False)
+    """This is the folder that records the image, once it is published."""
 
 
 Root: TypeAlias = Path | EngineRoot

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -28,6 +29,7 @@ from crossver_workers.subjects.slurm.versions import RoleRoots
 
 if TYPE_CHECKING:
     from crossver_workers.build_cache import BuildCache
+    from crossver_workers.sandbox.vm.sandbox import VirtualMachines
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,10 @@ class _Components:
         self.sandbox, self.storage = runtime.sandbox, runtime.storage
         self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage, partial(prove, self.sandbox))
         self.generations = PinnedGenerations(self.cache)
+
+    @cached_property
+    def vm(self) -> "VirtualMachines":
+        return runtimes.virtual_machines(self.cache.path, self.storage)
 
 
 class LocalRunner:
@@ -84,18 +90,19 @@ class LocalRunner:
         return Host(system.nodename, system.release, system.machine, sandbox.name, limits, caps)
 
     def host_for(self, script: Script) -> Host:
-        return self.host
+        if not script.needs_vm:
+            return self.host
+        vm = self._components.vm
+        return replace(self.host, kernel=vm.kernel, sandbox=vm.name)
 
     def check(self) -> None:
         self._components.sandbox.check()
 
     def check_vm(self, stop: threading.Event) -> None:
-        raise SandboxError("this release has no virtual machine")
+        self._components.vm.set_up(stop)
 
     def sandbox_for(self, script: Script) -> Sandbox:
-        if script.needs_vm:
-            self.check_vm(threading.Event())
-        return self._caps.applied_to(self._components.sandbox)
+        return self._caps.applied_to(self._components.vm if script.needs_vm else self._components.sandbox)
 
     def find(self, source: Source, pin: Pin | None = None) -> Image | None:
         if self._chosen:

@@ -2,6 +2,9 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossver.domain.errors import InputError, SandboxError, did_you_mean
 from crossver.domain.text.quoting import quoted
@@ -9,6 +12,9 @@ from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.backends.storage import Storage
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import Sandbox
+
+if TYPE_CHECKING:
+    from crossver_workers.sandbox.vm.sandbox import VirtualMachines
 
 RUNTIMES = ("bwrap", "podman", "docker")
 """The fastest comes first."""
@@ -23,6 +29,13 @@ class Runtime:
 
 def bubblewrap() -> Runtime:
     return Runtime("bwrap", Bubblewrap(), FolderStorage())
+
+
+def virtual_machines(cache: Path, storage: Storage) -> "VirtualMachines":
+    from crossver_workers.root_disks import disk_of
+    from crossver_workers.sandbox.vm.sandbox import VirtualMachines
+
+    return VirtualMachines(cache, partial(disk_of, storage))
 
 
 def named(name: str) -> Runtime:

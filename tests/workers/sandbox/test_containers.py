@@ -19,8 +19,8 @@ from crossver.domain.reproducers.model import User
 from crossver_workers import runtimes
 from crossver_workers.container_engines import find_engine
 from crossver_workers.image_roots import EngineRoot
-from crossver_workers.sandbox.containers.streams import FramedStream
 from crossver_workers.sandbox.interface import REPORTS, File, SandboxSpec
+from crossver_workers.sandbox.streams import FramedStream
 from tests.workers.sandbox.processes import marked, new_mark, sleeping, until
 from tests.workers.sandbox.runtimes import on, podman_service
 

@@ -43,7 +43,7 @@ class Storage(Protocol):
     def build(self, context: BuildContext) -> Built:
         """Raises BuildError or StoppedError. The image that it returns has passed its smoke test and is on disk."""
 
-    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+    def pack(self, generation: Path, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
         """Writes one of a generation's roots to the pipe as a flat tar, with the owners that a sandbox sees.
 
         Raises StepError once it has passed the cause to `on_line`.

@@ -134,4 +134,4 @@ def _entry(root: Root, folder: Path) -> dict[str, str]:
 
 
 def _root(entry: Mapping[str, str], folder: Path) -> Root:
-    return folder / entry["folder"] if "folder" in entry else EngineRoot(entry["engine"])
+    return folder / entry["folder"] if "folder" in entry else EngineRoot(entry["engine"], folder)

@@ -1,6 +1,5 @@
 """Locks a recipe folder, provides its staging folder to build in, and clears what dead builds left."""
 
-import fcntl
 import os
 import re
 import threading
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from crossver.domain.errors import BuildError, StoppedError
 from crossver_workers.images.backends.storage import Storage
+from crossver_workers.made_once import try_lock
 
 STAGING = "staging"
 LOCK = "lock"
@@ -52,7 +52,7 @@ def locked_if_free(recipe_folder: Path) -> Iterator[int | None]:
         yield None
         return
     try:
-        yield lock if _take(lock) and os.fstat(lock).st_nlink else None
+        yield lock if try_lock(lock) and os.fstat(lock).st_nlink else None
     finally:
         os.close(lock)
 
@@ -108,11 +108,3 @@ def _sweep(storage_folder: Path, storage: Storage) -> None:
             with suppress(BuildError, OSError), locked_if_free(recipe_folder) as lock:
                 if lock is not None:
                     clear_remains(recipe_folder, storage, lock)
-
-
-def _take(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

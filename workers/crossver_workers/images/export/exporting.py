@@ -77,7 +77,7 @@ class Export:
 
         def pack() -> None:
             try:
-                self.storage.pack(self.built, root, writer, said.append, abandoned)
+                self.storage.pack(self.built.path, root, writer, said.append, abandoned)
             except (StepError, OSError) as error:
                 raise BuildError(f"the image cannot be read: {'; '.join(said[-3:]) or error}") from None
             finally:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from crossver_workers.container_engines import error_message
 from crossver_workers.sandbox.containers.container import Container
-from crossver_workers.sandbox.containers.streams import FramedStream
+from crossver_workers.sandbox.streams import FramedStream
 
 _GRACE_SECONDS = 3
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from crossver.domain.errors import SandboxError
 from crossver_workers.container_engines import Engine, error_message
+from crossver_workers.sandbox.archives import unpacked_reports
 from crossver_workers.sandbox.containers import archives
 from crossver_workers.sandbox.interface import REPORTS
 
@@ -47,7 +48,7 @@ class Container:
         with self.spawn("cp", f"{self.name}:{REPORTS}", "-") as copy:
             assert copy.stdout
             try:
-                reports, whole = archives.unpacked_reports(copy.stdout, most)
+                reports, whole = unpacked_reports(copy.stdout, most)
             except tarfile.TarError:
                 reports, whole = None, False
             if reports is not None and not whole:

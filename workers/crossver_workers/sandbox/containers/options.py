@@ -5,13 +5,11 @@ from pathlib import Path
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.id_mapping import COUNT, ID_OF
+from crossver_workers.sandbox.archives import SCRATCH
 from crossver_workers.sandbox.capabilities import capabilities_of
 from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
 from crossver_workers.sandbox.rlimits import SHARED_PROCESSES
-
-SCRATCH = {WORK: "755", "/tmp": "1777", "/var/tmp": "1777", "/dev/shm": "1777"}
-"""Each of these folders is a tmpfs with the given mode."""
 
 _MEMORY_OVERHEAD = 32 * MIB
 _LIMITS = (

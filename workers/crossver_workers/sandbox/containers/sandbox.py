@@ -1,13 +1,12 @@
 """Implements `Sandbox` with a container engine."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 
-from crossver.domain.errors import SandboxError, StoppedError
+from crossver.domain.errors import SandboxError
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.container_engines import ABSENT, PROBE_IMAGE, Engine, error_message, forget_variant
@@ -21,6 +20,7 @@ from crossver_workers.sandbox.containers.engine_info import EngineInfo, engine_i
 from crossver_workers.sandbox.containers.monitor import Monitor
 from crossver_workers.sandbox.containers.options import options_for
 from crossver_workers.sandbox.interface import Capture, SandboxSpec
+from crossver_workers.sandbox.running_cells import RunningCells
 
 _NEEDS = {
     "podman": "it needs podman 4 or later, and an ordinary user needs 65536 ids in /etc/subuid and /etc/subgid",
@@ -33,9 +33,7 @@ class EngineSandbox:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        # These are keyed by process id, because a fork inherits its parent's cells. Each cell has two events: one tells
-        # it to end, and the other says that it has.
-        self._cells: dict[int, dict[threading.Event, threading.Event]] = {}
+        self._cells = RunningCells()
         self._passed = False
         self.lowered_limits: Mapping[str, int] = {}
 
@@ -70,27 +68,11 @@ class EngineSandbox:
         self._passed = True
 
     def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
-        if stop.is_set():
-            raise StoppedError("stopped before the sandbox started")
-        roots = list(map(self._kept, (spec.root, *spec.other_roots)))
-        closed, cells = threading.Event(), self._cells.setdefault(os.getpid(), {})
-        cells[closed] = threading.Event()
-        try:
-            return self._run(spec, roots, stop, lambda: stop.is_set() or closed.is_set())
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise SandboxError(f"the sandbox cannot start: {error}") from error
-        finally:
-            cells.pop(closed).set()
+        with self._cells.one_more(stop) as stopped:
+            return self._run(spec, list(map(self._kept, (spec.root, *spec.other_roots))), stop, stopped)
 
     def close(self) -> None:
-        """Ends any cell that still runs."""
-        cells = self._cells.get(os.getpid(), {}).copy()
-        for closed in cells:
-            closed.set()
-        for ended in cells.values():
-            ended.wait()
+        self._cells.end_all()
 
     @cached_property
     def _engine_info(self) -> EngineInfo:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from crossver.domain.errors import SandboxError, StoppedError
 from crossver.domain.reproducers.model import User
 from crossver.domain.text.quoting import quoted
+from crossver_workers.sandbox.archives import SCRATCH, work_folder
 from crossver_workers.sandbox.containers import archives
 from crossver_workers.sandbox.containers.channel import Channel
 from crossver_workers.sandbox.containers.container import Container
 from crossver_workers.sandbox.containers.engine_info import EngineInfo
-from crossver_workers.sandbox.containers.options import SCRATCH, user_option
+from crossver_workers.sandbox.containers.options import user_option
 from crossver_workers.sandbox.interface import SandboxSpec
 
 SHELL_ARGUMENTS = ("-c", f"echo; read -r token && . {archives.HERE}/init.sh")
@@ -63,7 +64,7 @@ def after_start(
         container.put(archives.packed(spec, without=_MOUNTED_FILES))
     elif spec.user is User.ROOT:
         # podman gives a tmpfs to the container's user.
-        container.put(archives.work_folder())
+        container.put(work_folder())
     channel.send(channel.token)
     wait_for(lambda: frames and frames[-1][0] == "ready")
     mounts = {words[1] for words in frames if words[0] == "mount"}

@@ -60,12 +60,12 @@ class EngineStorage:
 
         return build.build(context, EngineBuilder(self._engine, context))
 
-    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+    def pack(self, generation: Path, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
         """Exports a container that never starts. If this process is killed, `clear` removes it with the generation."""
         from crossver_workers.images.building import programs
 
         assert isinstance(root, EngineRoot)
-        engine, container = self._engine, (noted_in(built.path) or Names("lost")).container(secrets.token_hex(4))
+        engine, container = self._engine, (noted_in(generation) or Names("lost")).container(secrets.token_hex(4))
         # If podman gave the container ids of its own, the tar would have those.
         options = (f"--name={container}", "--pull=never", "--network=none", "--userns=host", *engine.run_options)
         try:

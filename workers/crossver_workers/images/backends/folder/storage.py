@@ -31,7 +31,7 @@ class FolderStorage:
 
         return build.build(context, FolderBuilder(context))
 
-    def pack(self, built: Built, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
+    def pack(self, generation: Path, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
         """Reads from inside a user namespace, because an ordinary user cannot read all that the id range owns."""
         from crossver_workers.images.backends.folder.builder import FIRST_SPARE_DESCRIPTOR
         from crossver_workers.images.backends.folder.namespace import Namespace

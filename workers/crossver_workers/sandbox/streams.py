@@ -1,4 +1,4 @@
-"""Splits a container's stdout or stderr into the command's output and the frames that init.sh wrote."""
+"""Splits a stream from a container or a virtual machine into the command's output and the frames that init.sh wrote."""
 
 _LONGEST_FRAME = 4096
 """A pipe keeps a write of this length in one piece."""

@@ -1,0 +1,113 @@
+"""Implements `Sandbox` with QEMU."""
+
+import os
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from crossver.domain.errors import InputError, SandboxError
+from crossver.domain.text.quoting import quoted
+from crossver_workers.image_roots import Root
+from crossver_workers.made_once import made_once
+from crossver_workers.sandbox.interface import MIB, Caps, Capture, SandboxSpec
+from crossver_workers.sandbox.running_cells import RunningCells
+from crossver_workers.sandbox.vm import guest, handover, memory, qemu
+from crossver_workers.sandbox.vm.monitor import Monitor
+from crossver_workers.sandbox.vm.snapshots import snapshot_of
+
+ACCELERATOR = "CROSSVER_VM_ACCELERATOR"
+
+_SLOWDOWN = {"kvm": 1, "tcg": 20}
+"""Emulation makes a script at most about this many times slower."""
+_KERNEL_MEMORY = 256 * MIB
+_MEMORY_STEP = 512 * MIB
+"""Memory comes in steps, so that cells of similar sizes share a snapshot."""
+_QEMU_MEMORY = 256 * MIB
+
+
+class VirtualMachines:
+    """Starts nothing until it is used. Threads and forked processes may share one."""
+
+    def __init__(self, cache: Path, disk_of: Callable[[Root, threading.Event], Path]) -> None:
+        self._folder, self._disk_of = cache.absolute() / "vm", disk_of
+        self._cells = RunningCells()
+        self._machine: qemu.Machine | None = None
+        self.lowered_limits: Mapping[str, int] = {}
+
+    @property
+    def name(self) -> str:
+        machine = self.set_up(threading.Event())
+        return f"QEMU {machine.qemu.version} ({machine.accelerator})"
+
+    @property
+    def kernel(self) -> str:
+        return self.set_up(threading.Event()).guest.release
+
+    def check(self) -> None:
+        self.set_up(threading.Event())
+
+    def set_up(self, stop: threading.Event) -> qemu.Machine:
+        """Returns the machine of a usual cell. On first use, it fetches the kernel and boots it."""
+        if not self._machine:
+            program = qemu.find()
+            try:
+                machine = qemu.Machine(program, guest.set_up(self._folder, stop), "tcg", _memory_for(Caps()), 2)
+                machine = replace(machine, accelerator=self._accelerator(machine, stop))
+                snapshot_of(machine, stop)
+            except OSError as error:
+                raise SandboxError(f"the virtual machine cannot be set up: {error}; check {self._folder}") from error
+            self._machine = machine
+        return self._machine
+
+    def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
+        with self._cells.one_more(stop) as stopped:
+            disks = [self._disk_of(root, stop) for root in (spec.root, *spec.other_roots)]
+            machine = replace(self.set_up(stop), memory=_memory_for(spec.caps), disks=1 + len(disks))
+            with memory.reserved(self._folder, machine.memory + _QEMU_MEMORY, stop):
+                return _run(machine, disks, spec, stop, stopped)
+
+    def close(self) -> None:
+        self._cells.end_all()
+
+    def _accelerator(self, machine: qemu.Machine, stop: threading.Event) -> str:
+        if named := os.environ.get(ACCELERATOR):
+            if named not in _SLOWDOWN:
+                raise InputError(f"{ACCELERATOR} is {quoted(named)}; set it to kvm or tcg, or unset it")
+            return named
+        if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+            return "tcg"
+
+        def try_kvm(verdict: Path) -> None:
+            try:
+                snapshot_of(replace(machine, accelerator="kvm"), stop)
+                verdict.write_text("kvm", encoding="utf-8")
+            except SandboxError as error:
+                verdict.write_text(f"tcg\n{error}", encoding="utf-8")
+
+        # Inside another virtual machine, /dev/kvm may open and yet run no guest. That is tried once for each boot.
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii").strip()
+        verdict = made_once(machine.guest.folder / "kvm" / boot, try_kvm, stop)
+        return verdict.read_text(encoding="utf-8").partition("\n")[0]
+
+
+def _memory_for(caps: Caps) -> int:
+    """The cell's files are in the guest's memory too. Its kernel takes a share to keep track of the pages."""
+    needed = (caps.memory + caps.disk) * 33 // 32 + _KERNEL_MEMORY
+    return max(-(-needed // _MEMORY_STEP), 4) * _MEMORY_STEP
+
+
+def _run(
+    machine: qemu.Machine, disks: list[Path], spec: SandboxSpec, stop: threading.Event, stopped: Callable[[], bool]
+) -> Capture:
+    token, slowdown = secrets.token_hex(8), _SLOWDOWN[machine.accelerator]
+    with ExitStack() as undo:
+        snapshot = undo.enter_context(snapshot_of(machine, stop).open("rb"))
+        files = undo.enter_context(open(os.memfd_create("files"), "wb"))
+        files.write(handover.files(spec, slowdown))
+        files.flush()
+        opened = [files.fileno(), *(undo.enter_context(disk.open("rb")).fileno() for disk in disks)]
+        running = undo.enter_context(qemu.started(machine, opened, "-incoming", snapshot.fileno()))
+        return Monitor(running, spec, token, slowdown).until_the_end(stopped)
