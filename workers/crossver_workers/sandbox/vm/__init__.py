@@ -1,7 +1,8 @@
 """Runs each cell in a virtual machine of its own, which is restored from a snapshot of a booted kernel.
 
     crossver
-    └─ QEMU             qemu.sh kills it when crossver ends
+    ├─ sh               kills QEMU when crossver ends
+    └─ QEMU
        ┆
        init.sh          PID 1 of the guest, in a static BusyBox
        ├─ watcher.awk   reports the cell's resource use when it is polled

@@ -1,6 +1,5 @@
 """Finds QEMU, and starts it with a machine's disks and ports."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -15,7 +14,7 @@ from crossver.domain.errors import SandboxError
 from crossver_workers.id_mapping import FOR_ROOT
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.interface import MIB
-from crossver_workers.sandbox.vm.guest import SHELL, Guest
+from crossver_workers.sandbox.vm.guest import Guest
 
 CPUS = 2
 PORTS = ("terminal", "control", "stdout", "stderr", "reports", "keys", "shown", "errors")
@@ -32,7 +31,8 @@ _KERNEL_OPTIONS = (
     # The random pool must not be ready before the snapshot, or every cell would draw the same numbers.
     *("random.trust_cpu=off", "random.trust_bootloader=off"),
 )
-_FIRST_SPARE_DESCRIPTOR = 10
+_GUARD = ("/bin/sh", "-c", "read -r _; kill -9 0")
+"""QEMU joins this shell's process group. The shell's input closes when crossver ends, however that happens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ def started(machine: Machine, disks: Sequence[int], option: str, file: int, *mor
             given: list[int] = []
 
             def give(descriptor: int) -> int:
-                given.append(fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _FIRST_SPARE_DESCRIPTOR))
+                given.append(os.dup(descriptor))
                 theirs.callback(os.close, given[-1])
                 return given[-1]
 
@@ -119,13 +119,14 @@ def started(machine: Machine, disks: Sequence[int], option: str, file: int, *mor
                 place = f"file=/proc/self/fd/{give(disk)},file.locking=off"
                 argv += ["-drive", f"if=none,id=disk{number},format=raw,readonly=on,{place}"]
             argv += [option, f"{'fd:' if option == '-incoming' else '/proc/self/fd/'}{give(file)}", *more]
+            guard = undo.enter_context(subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0))
             process = subprocess.Popen(
-                ["/bin/sh", SHELL / "qemu.sh", *argv],
-                stdin=subprocess.PIPE,
+                argv,
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=other.fileno(),
                 pass_fds=given,
-                start_new_session=True,
+                process_group=guard.pid,
             )
         undo.enter_context(process)
         undo.callback(process.kill)

@@ -14,7 +14,7 @@ port() {
 }
 
 boot() {
-    /bin/busybox --install -s /bin
+    /bin/busybox --install /bin
     mkdir -p /proc /sys /dev /sbin /disk /root /lower
     ln -s /bin/busybox /sbin/modprobe
     mount -t proc proc /proc
