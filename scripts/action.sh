@@ -14,7 +14,7 @@ as_root() {
 
 # Prints a digest of which images the cache holds.
 contents() {
-    (cd "$CROSSVER_CACHE" && find . -maxdepth 4 -name image.json -exec sha256sum {} + 2>/dev/null || :) |
+    { find "$CROSSVER_CACHE/" -maxdepth 4 -name image.json -exec sha256sum {} + 2>/dev/null || :; } |
         sort | sha256sum | cut -c 1-16
 }
 

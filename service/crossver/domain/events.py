@@ -58,6 +58,11 @@ class Host:
     caps: str = ""
     """These are the caps that the machine's operator raised, as CROSSVER_CAPS writes them."""
 
+    @property
+    def is_vm(self) -> bool:
+        """Whether the cell ran in a virtual machine of its own. `kernel` is then the guest's."""
+        return self.sandbox.startswith("QEMU")
+
 
 @dataclass(frozen=True, slots=True)
 class ReproducerRegistered:

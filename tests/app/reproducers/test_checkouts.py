@@ -100,11 +100,11 @@ def test_a_repositorys_own_settings_run_nothing(top):
     assert not (top / "ran").exists()
 
 
-def test_a_folder_of_reproducers_leaves_out_the_scripts_that_a_checkout_brings(top):
+def test_a_folder_of_reproducers_loses_no_script_to_a_checkout(top):
     git(top, "init")
-    write(top, {"ci/helper.sh": "echo\n"})
+    write(top, {"ci/bug.sh": "echo\n"})
     reproducer(top, "ci/tests.sh")
-    assert [each.id for each in load([str(top / "ci")])] == ["ci/tests"]
+    assert [each.id for each in load([str(top / "ci")])] == ["ci/bug", "ci/tests"]
 
 
 def test_a_checkout_that_is_too_large_says_how_to_take_a_part_of_it(top):
@@ -130,3 +130,13 @@ def test_a_wrong_checkout_is_refused_with_its_cause(top, header, cause):
     write(top, {"ci/.gitignore": "another"})
     with pytest.raises(InputError, match=cause):
         paths(reproducer(top, "ci/tests.sh", header))
+
+
+def test_a_checkout_does_not_bring_the_secrets_of_the_headers_site(top):
+    git(top, "init")
+    conf = "ClusterName=a\nSlurmctldHost=c\nNodeName=n\nPartitionName=p Nodes=n\nAccountingStoragePass=hunter2\n"
+    write(top, {"ci/site/slurm.conf": conf, "ci/site/munge.key": "hunter2"})
+    read = load_file(reproducer(top, "ci/tests.sh", 'subject = "slurm"\ncheckout = true\n[slurm]\nsite = "site"'))
+    assert [each.path for each in read.script.includes] == sorted([*KEPT, "site/slurm.conf"])
+    assert not any(b"hunter2" in each.content for each in read.script.includes)
+    assert packed(read, []).includes

@@ -130,3 +130,26 @@ def test_it_does_not_go_through_a_service(tmp_path):
     remote = Crossver(tmp_path, CROSSVER_URL="http://127.0.0.1:1")
 
     assert "works on this machine" in remote("blame", "ls-garbage", *SAME_SUITE, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "header", "reason"),
+    [
+        ("ls --garbage", 'setup = "absent-program"', '"setup" failed'),
+        ("seq 200000; ls --garbage 2>&1; true", "", "cut at its cap"),
+        ("true", 'checks = "report.xml"', "did not end properly"),
+    ],
+)
+def test_targets_that_could_not_be_compared_are_not_called_alike(crossver, body, header, reason):
+    found = blame(crossver, body, *SAME_SUITE, header=header, code=3)
+
+    assert (found["conclusion"], found["measurements"]) == ("not-measured", 2)
+    assert reason in found["reason"]
+
+
+def test_a_difference_that_comes_from_packaging_has_its_caveat(crossver):
+    body = "touch f; setfacl -m u:0:r f; ls -l f | cut -c 1-11"
+
+    found = blame(crossver, body, "--on", "gnu@9.5", "--against", "gnu@9.7")
+
+    assert (found["tools"], [each["kind"] for each in found["on"]["caveats"]]) == (["ls"], ["acl"])

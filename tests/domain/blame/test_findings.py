@@ -14,7 +14,7 @@ def found_by(behave):
         swapped = trial.tools if trial.change is Change.SWAPPED else set()
         return seen.setdefault(trial, behave(trial, set(EVERY) - swapped if trial.side is Side.ON else swapped))
 
-    return find(see, CALLED, EVERY, lambda: len(seen)), len(seen)
+    return find(see, CALLED, EVERY), len(seen)
 
 
 @pytest.mark.parametrize("planted", CALLED)

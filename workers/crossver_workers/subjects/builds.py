@@ -41,7 +41,6 @@ class BuildResult:
 
 
 def run_build(sandbox: Sandbox, root: Root, script: Script, seconds: int, disk: int, stop: Event) -> BuildResult:
-    """`disk` is the cells' cap. They hold the archive beside its files for a moment, so it may take half of that."""
     as_script = replace(script, body=script.build.encode(), build="", setup="", checks="", terminal=False)
     files = (*scripts.files_of(as_script, {}), File(_RUNNER, scripts.shipped("build.sh")))
     files += (File(_ARCHIVE, _links_of(script)),) if _has_links(script) else ()
@@ -57,13 +56,18 @@ def run_build(sandbox: Sandbox, root: Root, script: Script, seconds: int, disk: 
     scripts.require_start(as_script, replace(capture, stderr=stderr + capture.stderr), after_steps=True)
     if exit_code != 0:
         return BuildResult(None, stdout, stderr, exit_code, capture.limits_hit)
-    if len(capture.stdout) >= caps.output:
-        remedy = "have it delete what the script does not need, or raise the cap on disk in CROSSVER_CAPS"
-        raise BuildError(f'"build" left over {caps.output // MIB} MiB in the work directory; {remedy}')
+    require_room(capture.stdout, disk)
     if capture.exit_code != 0:
         cause = capture.stderr[-300:].decode(errors="replace").strip() or "it was cut short"
         raise SandboxError(f'the image\'s tar could not pack what "build" left: {cause}')
     return BuildResult(capture.stdout, stdout, stderr)
+
+
+def require_room(archive: bytes, disk: int) -> None:
+    """`disk` is the cells' cap. They hold the archive beside its files for a moment, so it may take half of that."""
+    if len(archive) >= disk // 2:
+        remedy = "have it delete what the script does not need, or raise the cap on disk in CROSSVER_CAPS"
+        raise BuildError(f'"build" left over {disk // 2 // MIB} MiB in the work directory; {remedy}')
 
 
 def with_work_directory(sandbox: Sandbox, script: Script, built: BuildResult | None) -> tuple[Sandbox, Script]:

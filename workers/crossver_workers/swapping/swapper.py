@@ -10,6 +10,7 @@ from threading import Event
 from crossver.domain.blame.calls import Trace
 from crossver.domain.blame.findings import Change, Side, Trial
 from crossver.domain.errors import SandboxError
+from crossver.domain.events import Host
 from crossver.domain.outcomes.normalise import as_text
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.reproducers.model import Params, Reproducer, Script
@@ -46,6 +47,9 @@ class LocalSwapper:
     @cached_property
     def _prepared(self) -> dict[Side, tuple[Root, Image, BuildResult | None]]:
         return {side: self.runner.prepare(*pair, self.reproducer, self.stop) for side, pair in self.sides.items()}
+
+    def provenance(self, side: Side) -> tuple[Image, Host]:
+        return self._prepared[side][1], self.runner.host_for(self.reproducer.script)
 
     def measure(self, trial: Trial) -> tuple[Observation, Trace]:
         (root, _, built), (_, target) = self._prepared[trial.side], self.sides[trial.side]

@@ -62,7 +62,7 @@ class MeasurementReader:
         image = next((each.image for each in event.roles if each.role == "clients"), event.image)
         cell, packages = event.cell, self._packages(image)
         limits = event.host.limits if event.host else {}
-        in_vm = bool(event.host and event.host.sandbox.startswith("QEMU"))
+        in_vm = bool(event.host and event.host.is_vm)
         hit = event.limits_hit
         return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, hit, limits, in_vm)
 

@@ -19,14 +19,18 @@ _NO_HOOK = ("-c", "core.fsmonitor=")
 """A repository's own settings could otherwise name a program for git to run."""
 
 
-def read_checkout(script: Path, name: str) -> Iterator[Include]:
+def read_checkout(script: Path, name: str, site: str = "") -> Iterator[Include]:
     """Yields the files at or under a path from the checkout's top. It is lazy, so a limit can stop it early.
 
-    Reproducers are left out, or else editing a title, or accepting an outcome, would make every outcome stale.
+    Reproducers are left out, or else editing a title, or accepting an outcome, would make every outcome stale. So is
+    the folder of the header's `site`, whose files go into the record only without their secrets.
     """
     top = _top_of(script.parent)
     paths, wanted = _paths_in(top), as_on_disk(top, name)
     chosen = [path for path in paths if wanted in (".", path) or path.startswith(f"{wanted}/")]
+    if site:
+        folder = Path(os.path.realpath(script.parent / as_on_disk(script.parent, site)))
+        chosen = [path for path in chosen if not (top / path).is_relative_to(folder)]
     found = False
     for file in filter(None, (_read(top, path) for path in chosen)):
         if not (top / file.path == script or (file.path.lower().endswith(".sh") and opens_a_header(file.content))):

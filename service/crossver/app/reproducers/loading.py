@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crossver.app.reproducers import catalogue_files
 from crossver.app.reproducers.catalogue_files import CATALOGUE
-from crossver.app.reproducers.checkouts import names_beside, read_checkout
+from crossver.app.reproducers.checkouts import read_checkout
 from crossver.app.reproducers.includes import as_on_disk, read_includes
 from crossver.domain.digests import canonical, digest_of
 from crossver.domain.errors import InputError, UnknownNameError, did_you_mean
@@ -247,9 +247,9 @@ def _load_each(
             results[path] = fault
         else:
             size.add(reproducer)
-            includes[composed(str(path))] = {
-                composed(str(path.parent / name)) for name in names_beside(path, reproducer.script)
-            }
+            # A checkout brings every script of the folder, which does not make those its helpers.
+            helpers = () if reproducer.script.checkout else reproducer.script.includes
+            includes[composed(str(path))] = {composed(str(path.parent / each.path)) for each in helpers}
     # Two that include each other, as `include = ["."]` does, are both reproducers.
     included = {other for name in includes for other in includes[name] if name not in includes.get(other, ())}
     return {path: result for path, result in results.items() if composed(str(path)) not in included}

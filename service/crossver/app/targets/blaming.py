@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
@@ -12,14 +12,17 @@ from crossver.domain.blame.findings import Change, Conclusion, Finding, Side, Tr
 from crossver.domain.checks.comparing import varying
 from crossver.domain.checks.model import MISSING, results_of
 from crossver.domain.errors import BuildError, InputError, SandboxError, UnknownNameError, did_you_mean
+from crossver.domain.events import Host
+from crossver.domain.outcomes.caveats.model import Caveat, Measurement, logs_of
+from crossver.domain.outcomes.caveats.rules import caveats_of
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.normalise import normalise
-from crossver.domain.outcomes.observations import Observation
+from crossver.domain.outcomes.observations import Limit, Observation, Status
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import COREUTILS, Target
 from crossver.domain.targets.selectors import Selector, select, sparing
-from crossver.domain.targets.sources import Source
+from crossver.domain.targets.sources import Image, Source
 from crossver.domain.targets.spans import selectors_for
 from crossver.domain.text.quoting import quoted
 
@@ -47,6 +50,8 @@ class Swapper(Protocol):
     def tools(self) -> Sequence[str]:
         """Returns the names of all the tools that a target may have."""
 
+    def provenance(self, side: Side) -> tuple[Image, Host]: ...
+
     def measure(self, trial: Trial) -> tuple[Observation, Trace]:
         """The trace is empty unless the trial is traced. Raises SandboxError, BuildError or StoppedError."""
 
@@ -60,8 +65,9 @@ class Blame:
     """These are the calls that differ, of all tools. Each was made on a real target, with no tool swapped."""
     findings: Mapping[Finding, Sequence[str]] = field(default_factory=dict)
     """Each finding maps to the checks that it is about, and to none if it is about the whole script."""
+    caveats: dict[Side, Sequence[Caveat]] = field(default_factory=dict)
     reason: str | None = None
-    """This says why a trial could not be measured."""
+    """This says why a trial could not be measured, or why the two sides could not be compared."""
 
     @property
     def conclusion(self) -> Conclusion:
@@ -73,7 +79,9 @@ class Blame:
         return sorted({tool for finding in self.findings for tool in finding.tools})
 
     def calls_of(self, tool: str) -> list[CallPair]:
-        return [pair for pair in self.calls if pair.tool == tool]
+        """Those with different exit codes come first, since output may differ only by a temporary name."""
+        pairs = [pair for pair in self.calls if pair.tool == tool]
+        return sorted(pairs, key=lambda each: not (each.on and each.against) or each.on.exit_code == each.against.exit_code)
 
     def lacking(self, tool: str) -> Side | None:
         return next((side for side, trace in self.traces.items() if tool not in trace.tools), None)
@@ -137,6 +145,7 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
     """`report` is told the number of each measurement, as it starts."""
     found, reproducer = Blame(question), question.reproducer
     results: dict[Trial, dict[str, str]] = {}
+    unchanged: dict[Side, Observation] = {}
 
     def behaviour(trial: Trial) -> Behaviour:
         if trial not in found.behaviours:
@@ -146,6 +155,8 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
             results[trial] = results_of(found.behaviours[trial].checks)
             if trial.change is Change.TRACED:
                 found.traces[trial.side] = trace
+            if trial == Trial(trial.side):
+                unchanged[trial.side] = observation
         return found.behaviours[trial]
 
     def finding_for(check: str | None, likely: Sequence[str]) -> Finding:
@@ -153,10 +164,16 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
             whole = behaviour(trial)
             return whole if check is None else results[trial].get(check, MISSING)
 
-        return find(see, likely, swapper.tools, lambda: len(found.behaviours))
+        return find(see, likely, swapper.tools)
 
     try:
-        checks = _checks_to_blame(question, [behaviour(Trial(side)) for side in Side])
+        on, against = (behaviour(Trial(side)) for side in Side)
+        row = {side: _measurement(question, side, unchanged[side], *swapper.provenance(side)) for side in Side}
+        found.caveats = {side: caveats_of(row[side], list(row.values())) for side in Side}
+        if on == against and (unseen := _unseen(on, unchanged[Side.ON])):
+            found.reason = f"On both targets {unseen}, so a difference may have gone unseen."
+            return found
+        checks = _checks_to_blame(question, [on, against])
         for side in Side:
             behaviour(Trial(side, Change.TRACED))
         traces = found.traces[Side.ON], found.traces[Side.AGAINST]
@@ -170,6 +187,22 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
     except (SandboxError, BuildError) as error:
         found.reason = str(error)
     return found
+
+
+def _measurement(question: BlameQuestion, side: Side, seen: Observation, image: Image, host: Host) -> Measurement:
+    """The rules for caveats read a suite's output too, although it is no part of its behaviour."""
+    whole = normalise(replace(seen, check_reports=None), question.reproducer.masks).behaviour
+    provenance = image.packages, logs_of(seen), seen.limits_hit, host.limits, host.is_vm
+    return Measurement(question.reproducer, question.params, question.target(side), whole, *provenance)
+
+
+def _unseen(shared: Behaviour, observation: Observation) -> str:
+    """Says why two equal behaviours do not show that their targets are alike."""
+    if shared.status is not Status.COMPLETED:
+        return "the script timed out" if shared.status is Status.TIMED_OUT else '"build" or "setup" failed'
+    if Limit.OUTPUT in observation.limits_hit:
+        return "the output was cut at its cap"
+    return f"the suite did not end properly ({shared.suite})" if shared.suite else ""
 
 
 def _checks_to_blame(question: BlameQuestion, sides: Sequence[Behaviour]) -> list[str]:

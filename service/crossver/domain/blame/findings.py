@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from functools import cache
 
 from crossver.domain.blame.search import Tools, smallest_set
 
 BUDGET = 12
-"""A finding is measured again only while the search has made fewer measurements than this."""
+"""A finding is measured again only while its own search has made fewer measurements than this."""
 
 
 class Side(StrEnum):
@@ -64,10 +65,9 @@ class Finding:
     """The tools were swapped into this side's image, or this side was flaky or disturbed."""
 
 
-def find(
-    see: Callable[[Trial], Hashable], suspects: Sequence[str], every: Sequence[str], measured: Callable[[], int]
-) -> Finding:
-    """`see` gives what is compared of a trial, and must measure each only once. `measured` counts its measurements."""
+def find(compared: Callable[[Trial], Hashable], suspects: Sequence[str], every: Sequence[str]) -> Finding:
+    """`compared` gives what is compared of a trial. It is asked only once for each."""
+    see = cache(compared)
     own = {side: see(Trial(side)) for side in Side}
     for side in Side:
         # The traced cell serves as the second measurement, unless it differs.
@@ -93,7 +93,7 @@ def find(
             steady = see(Trial(side, again=True)) == own[side] and _repeats(see, control)
             return Finding(Conclusion.DISTURBED if steady else Conclusion.FLAKY, side=side)
         for trial in (swapped, Trial(side.other), Trial(side)):
-            if (measured() < BUDGET or conclusion is Conclusion.PARTLY) and not _repeats(see, trial):
+            if (see.cache_info().currsize < BUDGET or conclusion is Conclusion.PARTLY) and not _repeats(see, trial):
                 return Finding(Conclusion.FLAKY, side=trial.side)
         return Finding(conclusion, tools, side)
 

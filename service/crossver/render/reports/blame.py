@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 
 from crossver.app.targets.blaming import Blame, BlameQuestion
 from crossver.domain.blame.calls import Call, CallPair
@@ -53,8 +54,10 @@ def layout(found: Blame) -> Iterator[Block]:
     sides = f"{question.name(Side.ON)} against {question.name(Side.AGAINST)}"
     yield Title(question.reproducer.id, question.reproducer.id, ", ".join(filter(None, [row, sides])))
     if found.reason:
-        yield Heading("Nothing is blamed, because a cell could not be measured.")
+        yield Heading("Nothing is blamed, because the targets could not be compared.")
         yield from (Line([line], 1) for line in found.reason.splitlines())
+        if shared := found.behaviours.get(Trial(Side.ON)) if found.caveats and not found.traces else None:
+            yield from (ItemOutput(name, text) for name, text in shared.streams.items() if text)
     for finding, checks in found.findings.items():
         headline, explanation = _words(question, finding)
         yield Heading(headline)
@@ -64,6 +67,8 @@ def layout(found: Blame) -> Iterator[Block]:
     for tool in found.tools:
         yield from _calls(found, tool)
     yield BlankLine()
+    for side, caveats in found.caveats.items():
+        yield from (Line([Styled(f"{question.name(side)}: caveat: {each}", "yellow")]) for each in caveats)
     yield from (Line([Styled(note, "yellow")]) for note in _notes(found))
     yield Line([f"{counted(len(found.behaviours), 'measurement')}, of which none was recorded."])
 
@@ -213,6 +218,7 @@ def _side(found: Blame, side: Side) -> _Json:
         "source": target.source,
         "status": seen.status if seen else None,
         **behaviour_document(seen),
+        "caveats": [asdict(each) for each in found.caveats.get(side, ())],
         "lacks": [tool for tool in found.tools if found.lacking(tool) is side],
     }
 

@@ -1,5 +1,6 @@
 """Reads a reproducer from the bytes of its file. Every fault is an InputError: `file:line: cause; next step`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from crossver.domain.errors import InputError, did_you_mean
@@ -20,6 +21,7 @@ from crossver.domain.reproducers.model import (
     DEFAULT_SETUP_TIMEOUT,
     DEFAULT_TIMEOUT,
     Fitting,
+    Include,
     Reproducer,
     Script,
     User,
@@ -45,7 +47,7 @@ def read_reproducer(
     subject: str | None,
     read_includes: IncludeReader,
     read_site: SiteReader | None = None,
-    read_checkout: IncludeReader | None = None,
+    read_checkout: SiteReader | None = None,
     check: NameCheck = unchecked,
     fit: bool | Fitting = True,
 ) -> Reproducer:
@@ -59,8 +61,13 @@ def read_reproducer(
     header = _parse(file, where)
     params = read_params(header["params"])
     script = _script(header, file.body, _subject(header["subject"], subject, file.body, check), params, read_includes)
-    script = with_checkout(script, header["checkout"], read_checkout or read_includes)
-    script = with_site(script, header, params, read_site or (lambda name, site: read_includes(name)))
+
+    def as_included(name: str, site: str) -> Iterable[Include]:
+        return read_includes(name)
+
+    site = header["slurm"]["site"].line()
+    script = with_checkout(script, header["checkout"], lambda name: (read_checkout or as_included)(name, site))
+    script = with_site(script, header, params, read_site or as_included)
     fitting = _fitting(header, file, script, fit)
     if fitting:
         script = _fitted(script, fitting, header.document, params)
