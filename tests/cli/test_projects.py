@@ -108,16 +108,6 @@ def test_the_pytest_starter_runs_a_checkouts_tests_with_a_python_that_is_not_the
     assert [list(checks_of(cell).values()) for cell in cells] == [["pass", "pass"], ["pass", "fail"]]
 
 
-def test_the_bats_starter_runs_a_checkouts_tests(crossver):
-    (crossver.folder / ".gitignore").write_text("/home\n")
-    (crossver.folder / "ls.bats").write_text(
-        '@test "words" {\n  run ls --garbage\n  [[ $output == *"unrecognized option"* ]]\n}\n'
-    )
-    crossver("new", "tests.sh", "--for", "bats")
-    cells = crossver.json("run", "tests.sh", *GNU, "--on", "uutils@0.0.30")["cells"]
-    assert list(map(checks_of, cells)) == [{"words": "pass"}, {"words": "fail"}]
-
-
 def test_the_spank_starter_builds_its_plugin_and_meets_its_expectations(crossver):
     crossver("new", "plugin.sh", "--for", "spank")
     assert [cell["verdict"] for cell in crossver.json("run", "plugin.sh", "--on", "slurm@24.11")["cells"]] == [

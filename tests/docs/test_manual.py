@@ -149,6 +149,19 @@ def test_the_first_reproducer_prints_and_accepts_what_its_guide_shows(crossver):
     assert textwrap.indent(examples("write-a-reproducer", "toml")[0], "# ") in path.read_text()
 
 
+@pytest.mark.real
+def test_a_projects_suite_prints_and_blames_what_its_guide_shows(crossver):
+    new, header, *_ = examples("test-your-project", "sh")
+    (crossver.folder / ".gitignore").write_text("/home\n")
+    (crossver.folder / "words.bats").write_text(*examples("test-your-project", "bash"))
+    crossver(*shlex.split(new.removeprefix("crossver"), comments=True))
+    written = (crossver.folder / "versions.sh").read_text()
+    assert all(f"\n{line}" in written for line in header.splitlines())
+    for shown in examples("test-your-project", "console"):
+        command, _, answer = shown.partition("\n")
+        assert answer.replace("…\n", "") in crossver(*shlex.split(command.removeprefix("$ crossver"))).stdout
+
+
 def test_the_page_of_commands_has_every_command_with_all_its_options():
     rows = re.findall(
         r"(?m)^\| `crossver ([a-z]+)((?: [a-z\\|]+)?)[^`]*` \|(.*?)\|", (ROOT / "docs/commands.md").read_text()

@@ -23,7 +23,7 @@ from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.sandbox.interface import Console, Sandbox
 from crossver_workers.sandbox.raised_caps import read_caps
-from crossver_workers.subjects.builds import BuildResult, run_build
+from crossver_workers.subjects.builds import BuildResult, require_room, run_build
 from crossver_workers.subjects.slurm.proof import prove
 from crossver_workers.subjects.slurm.versions import RoleRoots
 
@@ -163,7 +163,10 @@ class LocalRunner:
         # A build needs no kernel of its own, and would be slow under emulation.
         sandbox = self._caps.applied_to(self._components.sandbox)
         build = partial(run_build, sandbox, root, script, reproducer.setup_timeout, self._caps.caps.disk, stop)
-        return root, image, self._builds.result(script, image, target, build, stop, pin.run if pin else None)
+        result = self._builds.result(script, image, target, build, stop, pin.run if pin else None)
+        # It may have been built under a higher cap.
+        require_room(result.archive or b"", self._caps.caps.disk)
+        return root, image, result
 
     def image_for(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None

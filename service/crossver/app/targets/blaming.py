@@ -81,7 +81,9 @@ class Blame:
     def calls_of(self, tool: str) -> list[CallPair]:
         """Those with different exit codes come first, since output may differ only by a temporary name."""
         pairs = [pair for pair in self.calls if pair.tool == tool]
-        return sorted(pairs, key=lambda each: not (each.on and each.against) or each.on.exit_code == each.against.exit_code)
+        return sorted(
+            pairs, key=lambda each: not (each.on and each.against) or each.on.exit_code == each.against.exit_code
+        )
 
     def lacking(self, tool: str) -> Side | None:
         return next((side for side, trace in self.traces.items() if tool not in trace.tools), None)
@@ -202,7 +204,7 @@ def _unseen(shared: Behaviour, observation: Observation) -> str:
         return "the script timed out" if shared.status is Status.TIMED_OUT else '"build" or "setup" failed'
     if Limit.OUTPUT in observation.limits_hit:
         return "the output was cut at its cap"
-    return f"the suite did not end properly ({shared.suite})" if shared.suite else ""
+    return f"the suite did not end properly ({shared.suite_errors[0]})" if shared.suite_errors else ""
 
 
 def _checks_to_blame(question: BlameQuestion, sides: Sequence[Behaviour]) -> list[str]:
