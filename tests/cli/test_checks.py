@@ -53,14 +53,15 @@ def test_a_search_finds_the_chatter_that_is_not_compared(measured):
 def test_the_pages_show_each_check_against_the_versions(measured, page):
     with measured.serving() as address:
         page.goto(f"{address.rstrip('/')}/reproducers/cases/suite")
-        rows = page.locator("table.checks tbody tr")
+        rows = page.locator("table.checks tbody tr:not(.messages)")
         assert [row.locator("td").all_inner_texts() for row in rows.all()] == [
             ["pass", "fail"],
             ["fail", "fail"],
             ["pass", "missing"],
         ]
+        assert not page.locator("tr.messages").is_visible()
         rows.nth(1).locator("summary").click()
-        assert "<script>alert(2)</script>" in rows.nth(1).inner_text()
+        assert "<script>alert(2)</script>" in page.locator("tr.messages:visible").inner_text()
         page.locator("table.checks thead a").first.click()
         assert "stderr, not compared" in page.locator("main").inner_text()
         assert page.locator("main img, main script").count() == 0

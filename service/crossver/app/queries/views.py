@@ -317,6 +317,9 @@ def _flaky_or_reordered(row: Row, where: str) -> str | None:
     if flaky := sum(result.flaky and not result.order_varies for result in results):
         if len(row.groups) == 1:
             return None
+        if row.reproducer.script.checks:
+            steady = "steady differences" if row.diverges else "no steady difference"
+            return f"{steady} between {where}, flaky on {flaky}"
         return f"flaky on {everywhere}" if flaky == len(results) else f"{behaviours}, flaky on {flaky}"
     count = row.behaviours_in_any_order
     if row.order_varies or any(caveat.kind == LINE_ORDER for result in results for caveat in result.caveats):

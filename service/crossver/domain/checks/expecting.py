@@ -55,7 +55,7 @@ def with_checks_of(claim: Expectation, repeats: Sequence[Behaviour]) -> Expectat
     seen = repeats[0]
     if seen.checks is None or seen.status is not Status.COMPLETED:
         return claim
-    flaky = varying(repeats)
+    flaky = varying(repeats) if repeats[1:] else []
     results = results_of(seen.checks) | dict.fromkeys(flaky, FLAKY)
     counts = Counter(results.values())
     usual = max(reversed(CheckResult), key=counts.__getitem__)
@@ -68,6 +68,6 @@ def with_checks_of(claim: Expectation, repeats: Sequence[Behaviour]) -> Expectat
         claim,
         checks={result: tuple(names) for result, names in sorted(named.items()) if result != usual},
         other_checks=str(usual),
-        checks_at_least=len(set.intersection(*(set(results_of(each.checks)) for each in repeats))),
+        checks_at_least=min(len(each.checks or ()) for each in repeats),
         suite_error=bool(seen.suite_errors),
     )

@@ -12,7 +12,7 @@ from crossver.domain.checks.model import FAILING, CheckResult
 from crossver.domain.checks.reports import MAX_CHECKS, Report, Reported, TooManyChecksError, both_ends
 
 UTF16 = (BOM_UTF16_BE, BOM_UTF16_LE)
-_MAX_ELEMENTS = 10 * MAX_CHECKS
+_MAX_ELEMENTS, _MAX_ATTRIBUTES = 10 * MAX_CHECKS, 20 * MAX_CHECKS
 _RESULTS = {"error": CheckResult.ERROR, "failure": CheckResult.FAIL, "skipped": CheckResult.SKIP}
 """The first of these that a test case holds decides its result."""
 _OUTPUTS = ("system-out", "system-err")
@@ -25,6 +25,9 @@ _CONTROLS = bytes.maketrans(bytes(controls := {*range(32)} - {9, 10, 13}), b"?" 
 
 
 def read_junit(content: bytes, report: Report) -> None:
+    # The parser holds all of an element's attributes before it tells of any.
+    if content.count(b'="') + content.count(b"='") > _MAX_ATTRIBUTES:
+        raise TooManyChecksError
     if not content.startswith(UTF16):
         # XML cannot hold a test's coloured output, but bats writes it all the same.
         content = content.translate(_CONTROLS).replace(b"&#27;", b"?")

@@ -87,7 +87,7 @@ def _reports(contents: Mapping[str, bytes]) -> Iterator[tuple[str, Report]]:
                 read_junit(content.lstrip(), report)
                 recognised = content.count(b"testsuite")
             else:
-                read_tap(content.decode(errors="backslashreplace"), report)
+                read_tap(content.decode(errors="replace"), report)
                 recognised = content.count(b"1..0")
         except TooManyChecksError:
             report.errors[f"reading stopped at the limit of {MAX_CHECKS:,} checks; split the suite with [params]"] = ""

@@ -25,7 +25,7 @@ from crossver.domain.text.plurals import counted
 _MAX_LINES = 6 * MAX_CHECKS
 _PROVE_VERDICT = r"(?:skipped: |Dubious, test returned |Failed \d+/\d+ subtests|No subtests run|All \d+ subtests )"
 _LINE = re.compile(
-    r"^(?P<indent>(?:    ){0,16})(?:"
+    r"^(?=.)(?P<indent>(?:    ){0,16})(?:"
     r"(?P<result>(?:not )?ok(?:[ \t].*)?)"
     r"|(?P<plan>1\.\.\d{1,18})[ \t]*(?:#[ \t]*(?P<why>.*))?"
     r"|# Subtest: (?P<subtest>.*)"
@@ -141,6 +141,8 @@ class _Reader:
             stream.numbers.append(number)
 
     def _parsed(self, text: str) -> Any:
+        if len(text) > 2 * LONGEST_RAW_NAME:
+            text = text[:LONGEST_RAW_NAME] + text[-LONGEST_RAW_NAME:]  # A directive is at the end.
         # A number that is glued to a word, or is too long to count anything, is the start of the name.
         text = re.sub(r"^((?:not )?ok)[ \t]+(?=\d{19}|\d{1,18}[^\d\s])", r"\1 - ", text)
         return self._parser.parse_line(_NOT_A_DIRECTIVE.sub(_HASH, text))

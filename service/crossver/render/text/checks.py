@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from crossver.app.queries.check_tables import CheckLine, CheckTable
+from crossver.app.queries.check_tables import CheckTable, Message
 from crossver.domain.checks.comparing import CheckChange
 from crossver.domain.checks.model import FAILING, CheckResult
 from crossver.domain.text.plurals import counted
 from crossver.render.text.blocks import Abridged, BlankLine, Block, ItemOutput, Line, Styled, Table
 
-_LINES, _EXPLAINED, _MESSAGES, _CHANGES = 30, 5, 2, 10
+_LINES, _MESSAGES, _CHANGES = 30, 6, 10
 
 
 def check_blocks(table: CheckTable | None) -> Iterator[Block]:
@@ -42,21 +42,25 @@ def _blocks(table: CheckTable, full: bool) -> Iterator[Block]:
         yield Line([f"… {table.left_out(len(lines))}"])
     if table.rest:
         yield Line([table.rest])
-    explained = [line for line in table.lines if full or line.fails]
-    for line in explained if full else explained[:_EXPLAINED]:
-        yield from _messages(table, line, full)
-    if not full and (left_out or explained[_EXPLAINED:]):
+    messages = [(line.name, each) for line in lines if full or line.fails for each in table.messages_of(line.name)]
+    for name, message in messages if full else _unlike(messages)[:_MESSAGES]:
+        yield BlankLine()
+        yield Line([Styled(name, bold=True, code=True), " on ", Styled(message.targets, "cyan")], 1)
+        yield ItemOutput("message", message.text)
+    if not full and (left_out or len(messages) > len(_unlike(messages)[:_MESSAGES])):
         yield BlankLine()
         yield Line([Styled("--full", code=True), " shows every such check, and every message, in a terminal."])
 
 
-def _messages(table: CheckTable, line: CheckLine, full: bool) -> Iterator[Block]:
-    messages = table.messages_of(line.name)
-    unlike = {message.text.partition("\n")[0]: message for message in messages}
-    for message in messages if full else list(unlike.values())[:_MESSAGES]:
-        yield BlankLine()
-        yield Line([Styled(line.name, bold=True, code=True), " on ", Styled(message.targets, "cyan")], 1)
-        yield ItemOutput("message", message.text)
+def _unlike(messages: Sequence[tuple[str, Message]]) -> list[tuple[str, Message]]:
+    """Leaves out a message that was shown already, or that begins like another of the same check."""
+    kept, said = [], set[object]()
+    for name, message in messages:
+        keys = {message.text, (name, message.text.partition("\n")[0])}
+        if said.isdisjoint(keys):
+            kept.append((name, message))
+        said |= keys
+    return kept
 
 
 def _cell(words: Sequence[str]) -> Styled:
