@@ -91,6 +91,8 @@ class Drains:
     gaps: Sequence[Gap] = ()
     doubtful: Sequence[Row] = ()
     """These rows drained no node, but have a caveat, so they might drain one on another machine."""
+    measured_on: Collection[Target] = ()
+    """The grid also has a column for each target that is built, but on which no row was measured."""
 
     @property
     def summary(self) -> str:
@@ -100,7 +102,7 @@ class Drains:
         measured, unanswered = counted(draining + self.not_draining, "row"), counted(len(self.unanswered), "row")
         unknown = f"; stale results or errors leave {unanswered} unanswered" if self.unanswered else ""
         qualifier = qualifier_of(result for row in (*self.grid.rows, *self.doubtful) for result in row.answered)
-        where = "" if draining else f"; {only_on(self.grid.targets)}"
+        where = "" if draining else f"; {only_on(self.measured_on or self.grid.targets)}"
         return f"A node drains in {draining:,} of {measured} measured on a cluster{qualifier}{unknown}{where}"
 
 
@@ -167,7 +169,8 @@ def drains_in(whole: Matrix) -> Drains:
     not_draining = sum(not row.may_drain and any(g.behaviour.drained is False for g in row.groups) for row in grid.rows)
     unanswered = [row for row in grid.rows if row.unanswered and not row.may_drain]
     doubtful = [row for row in grid.rows if not row.may_drain and qualifier_of(row.answered)]
-    return Drains(replace(grid, sections=draining), not_draining, unanswered, whole.gaps, doubtful)
+    measured = {result.target for row in grid.rows for result in row.answered}
+    return Drains(replace(grid, sections=draining), not_draining, unanswered, whole.gaps, doubtful, measured)
 
 
 def grids_of(
