@@ -5,7 +5,7 @@ SPREAD := --numprocesses 4 --dist loadgroup --no-loadscope-reorder
 # Else each process would compile the tests again on every run.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo stack test test-long check nightly lint bench bench-answers bench-builds findings constraints
+.PHONY: help demo stack test test-long check nightly lint bench bench-answers bench-checks bench-builds findings constraints
 .NOTPARALLEL:
 
 help:
@@ -18,6 +18,7 @@ help:
 	@echo 'make lint         ruff, mypy, import-linter and shellcheck'
 	@echo 'make bench        time crossver beside bare bubblewrap and ReFrame (ARGS=--help)'
 	@echo 'make bench-answers  time the answers on a synthetic year of nights (ARGS=--help)'
+	@echo 'make bench-checks   compare the cost of 500 checks in a cell with that of 5,000'
 	@echo 'make bench-builds   build Slurm and GNU coreutils from source, and run the catalogue on them (ARGS=--help)'
 	@echo 'make findings     measure, and rewrite the tables in docs/findings/ (ARGS=--help)'
 	@echo 'make constraints  pin the newest releases of the dependencies'
@@ -65,6 +66,10 @@ bench: test-packages
 bench-answers: test-packages
 	@scripts/venv.sh dev
 	$(BIN)/python -m benchmarks.answers $(ARGS)
+
+bench-checks:
+	@scripts/venv.sh dev
+	$(BIN)/python -m benchmarks.checks
 
 bench-builds: test-packages
 	@scripts/venv.sh dev

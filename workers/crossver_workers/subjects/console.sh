@@ -12,7 +12,8 @@ if [ -t 5 ]; then
 fi
 if [ -t 5 ] && [ ! -e "$run_on_console" ]; then
     # The terminal was opened outside the sandbox, so its path means nothing here and `tty` would not find it.
-    exec 5<>/dev/pts/0 6>&5 7>&5
+    # A virtual machine's terminal is its own.
+    [ -e /run/crossver/vm ] || exec 5<>/dev/pts/0 6>&5 7>&5
     # Ctrl-C and job control need a session whose terminal this is.
     if setsid=$(command -pv setsid); then set -- "$setsid" -c "$@"; fi
 fi
