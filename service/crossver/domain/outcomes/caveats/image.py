@@ -131,7 +131,10 @@ def _made_by_the_reproducer(cell: Measurement, name: str) -> bool:
 
 def libraries(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
     if missing := [name for name in _NO_LIBRARY.all_in(cell.messages) if not cell.expects(name)]:
-        yield f"the image has no {named(missing)}", f'{_ADD_PACKAGE}, or bring it with "include"'
+        # The distribution's packages are for its own Python, which a header with "pypi" does not use.
+        from_pypi = cell.script.pypi and "ModuleNotFoundError" in cell.messages
+        remedy = 'Name its package in the header\'s "pypi"' if from_pypi else _ADD_PACKAGE
+        yield f"the image has no {named(missing)}", f'{remedy}, or bring it with "include"'
 
 
 def locales(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
