@@ -12,8 +12,6 @@ if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 502)) && "$STATE/pause" 0 2>/de
 # A virtual machine says how many times slower it computes, if its CPUs are emulated.
 SLOWDOWN=1 EXCUSED=0 CPUS=(/sys/devices/system/cpu/cpu[0-9]*)
 [[ ! -e /run/crossver/slowdown ]] || read -r SLOWDOWN </run/crossver/slowdown
-# Each look at the cluster then costs more, so there are fewer.
-PATIENCE=$((SLOWDOWN > 4 ? 4 : SLOWDOWN))
 
 # Sets NOW, in milliseconds. Uptime does not jump when the host's clock is set.
 # Also sets CLOCK, by which limits are measured. It runs SLOWDOWN times slower than NOW while a CPU is busy.
@@ -67,6 +65,7 @@ poll() {
         tick
         waited=$((CLOCK - began))
         ((waited < limit)) || return 1
-        pause $(((waited > 1200 ? 250 : 10 + waited / 5) * PATIENCE))
+        # Under emulation a look at the cluster takes most of a second, which the daemons need more.
+        pause $((SLOWDOWN > 1 ? (waited > 5000 ? 3000 : 1000) : waited > 1200 ? 250 : 10 + waited / 5))
     done
 }

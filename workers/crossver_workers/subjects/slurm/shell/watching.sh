@@ -32,6 +32,6 @@ watch_nodes() {
             [[ $states == capped ]] && return
             last=$states
         fi
-        pause $((WATCH_MILLISECONDS * PATIENCE))
+        pause $((WATCH_MILLISECONDS * (SLOWDOWN + 1) / 2))
     done
 }
