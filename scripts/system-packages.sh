@@ -53,6 +53,7 @@ for_test() {
     need iproute2 has ip
     need iptables has iptables
     need slirp4netns has slirp4netns
+    need qemu-system-x86 has qemu-system-x86_64
     need bindfs has bindfs
     need gcc has gcc
     need libc6-dev test -e /usr/include/stdlib.h

@@ -15,6 +15,8 @@ from crossver_workers.made_once import made_once
 
 
 def disk_of(storage: Storage, root: Root, stop: Event) -> Path:
+    if isinstance(root, Path) and root.is_file():
+        return root
     generation = root.parent if isinstance(root, Path) else root.generation
     name = root.name if isinstance(root, Path) else root.id
     if not generation or not storage.holds(root):

@@ -4,7 +4,6 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,13 +35,20 @@ logger = logging.getLogger(__name__)
 
 class _Components:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
-        self.sandbox, self.storage = runtime.sandbox, runtime.storage
-        self.cache = ImageCache(cache, probe_in(self.sandbox), runtime.storage, partial(prove, self.sandbox))
+        self.runtime, self.sandbox, self.storage = runtime, runtime.sandbox, runtime.storage
+        prober = runtime.prober or runtime.sandbox
+        self.cache = ImageCache(cache, probe_in(prober), runtime.storage, partial(prove, prober))
         self.generations = PinnedGenerations(self.cache)
 
     @cached_property
     def vm(self) -> "VirtualMachines":
         return runtimes.virtual_machines(self.cache.path, self.storage)
+
+    def close(self) -> None:
+        self.runtime.close()
+        if "vm" in vars(self):
+            self.vm.close()
+        self.generations.close()
 
 
 class LocalRunner:
@@ -55,14 +61,14 @@ class LocalRunner:
         self._build_cache: BuildCache | None = None
         self._sandbox_error = ""
         try:
-            self._chosen = _Components(cache, runtimes.choose(runtime_name))
+            self._chosen = _Components(cache, runtimes.choose(runtime_name, cache))
         except SandboxError as error:
             self._sandbox_error = str(error)
 
     @property
     def _components(self) -> _Components:
         with self._lock:
-            self._chosen = self._chosen or _Components(self._path, runtimes.choose(self._runtime_name))
+            self._chosen = self._chosen or _Components(self._path, runtimes.choose(self._runtime_name, self._path))
             return self._chosen
 
     @property
@@ -85,15 +91,17 @@ class LocalRunner:
 
     @property
     def host(self) -> Host:
-        system, sandbox = os.uname(), self._components.sandbox
-        limits, caps = sandbox.lowered_limits, str(self._caps)
-        return Host(system.nodename, system.release, system.machine, sandbox.name, limits, caps)
+        return self._host(in_vm=False)
 
     def host_for(self, script: Script) -> Host:
-        if not script.needs_vm:
-            return self.host
-        vm = self._components.vm
-        return replace(self.host, kernel=vm.kernel, sandbox=vm.name)
+        return self._host(in_vm=script.needs_vm)
+
+    def _host(self, *, in_vm: bool) -> Host:
+        system, parts, caps = os.uname(), self._components, str(self._caps)
+        if in_vm or parts.runtime.name == "vm":
+            return Host(system.nodename, parts.vm.kernel, system.machine, parts.vm.name, caps=caps)
+        sandbox = parts.sandbox
+        return Host(system.nodename, system.release, system.machine, sandbox.name, sandbox.lowered_limits, caps)
 
     def check(self) -> None:
         self._components.sandbox.check()
@@ -194,8 +202,7 @@ class LocalRunner:
 
     def close(self) -> None:
         if self._chosen:
-            self._chosen.sandbox.close()
-            self._chosen.generations.close()
+            self._chosen.close()
 
     def _roots_of(self, roles: Roles, reproducer: Reproducer, stop: threading.Event, pin: Pin | None) -> RoleRoots:
         return {

@@ -1,6 +1,6 @@
 """A runtime pairs a sandbox with the storage for the images that it can start."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,13 +10,14 @@ from crossver.domain.errors import InputError, SandboxError, did_you_mean
 from crossver.domain.text.quoting import quoted
 from crossver_workers.images.backends.folder.storage import FolderStorage
 from crossver_workers.images.backends.storage import Storage
+from crossver_workers.images.cache.image_cache import default_path
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 from crossver_workers.sandbox.interface import Sandbox
 
 if TYPE_CHECKING:
     from crossver_workers.sandbox.vm.sandbox import VirtualMachines
 
-RUNTIMES = ("bwrap", "podman", "docker")
+RUNTIMES = ("bwrap", "podman", "docker", "vm")
 """The fastest comes first."""
 
 
@@ -25,6 +26,12 @@ class Runtime:
     name: str
     sandbox: Sandbox
     storage: Storage
+    prober: Sandbox | None = None
+    """If this is set, it tries the roots of a build in place of the sandbox."""
+
+    def close(self) -> None:
+        for sandbox in filter(None, (self.sandbox, self.prober)):
+            sandbox.close()
 
 
 def bubblewrap() -> Runtime:
@@ -38,13 +45,31 @@ def virtual_machines(cache: Path, storage: Storage) -> "VirtualMachines":
     return VirtualMachines(cache, partial(disk_of, storage))
 
 
-def named(name: str) -> Runtime:
+def _only_virtual_machines(cache: Path) -> Runtime:
+    """Shares bubblewrap's images where that works, and otherwise keeps disks, which take no privilege."""
+    from crossver_workers.image_steps import run_step
+    from crossver_workers.images.backends.disk.storage import DiskStorage
+
+    folders = bubblewrap()
+    machines = virtual_machines(cache, folders.storage)
+    try:
+        with closing(folders.sandbox):
+            folders.sandbox.check()
+    except SandboxError:
+        return Runtime("vm", machines, DiskStorage(partial(run_step, machines)))
+    # A folder changes during its build, so it would have to be made into a disk for every probe.
+    return Runtime("vm", machines, folders.storage, folders.sandbox)
+
+
+def named(name: str, cache: Path | None = None) -> Runtime:
     """Raises SandboxError if the runtime's engine is missing. The sandbox's `check` finds any other problem."""
     if name not in RUNTIMES:
         hint = did_you_mean(name, RUNTIMES)
         raise InputError(f"CROSSVER_RUNTIME is {quoted(name)}, which is none of {', '.join(RUNTIMES)}{hint}")
     if name == "bwrap":
         return bubblewrap()
+    if name == "vm":
+        return _only_virtual_machines(cache or default_path())
     from crossver_workers.container_engines import find_engine
     from crossver_workers.images.backends.engine.storage import EngineStorage
     from crossver_workers.sandbox.containers.sandbox import EngineSandbox
@@ -53,16 +78,16 @@ def named(name: str) -> Runtime:
     return Runtime(name, EngineSandbox(engine), EngineStorage(engine))
 
 
-def choose(name: str = "") -> Runtime:
+def choose(name: str = "", cache: Path | None = None) -> Runtime:
     """Returns the named runtime, or else the first whose check passes. Its sandbox remembers that it passed."""
     if name:
-        return named(name)
+        return named(name, cache)
     causes = []
     for candidate in RUNTIMES:
         try:
             with ExitStack() as unless_it_works:
-                runtime = named(candidate)
-                unless_it_works.callback(runtime.sandbox.close)
+                runtime = named(candidate, cache)
+                unless_it_works.callback(runtime.close)
                 runtime.sandbox.check()
                 unless_it_works.pop_all()
             return runtime

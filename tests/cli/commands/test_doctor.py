@@ -50,7 +50,7 @@ def named(checks, state):
 def test_a_sound_machine_passes_without_an_engine_and_is_left_as_it_was(doctor, tmp_path):
     checks = doctor(0)
     assert json.loads(doctor.printed)["runtime"] == "bwrap"
-    assert named(checks, "unused") == {"podman", "docker"}
+    assert named(checks, "unused") == {"podman", "docker", "vm"}
     assert named(checks, "unmeasured") == {"locks between hosts"}
     assert named(checks, "ok") >= {"user namespaces", "subuid range", "overlay", "atomic rename", "locking", "database"}
     assert os.listdir(tmp_path) == ["bin"]
@@ -58,7 +58,7 @@ def test_a_sound_machine_passes_without_an_engine_and_is_left_as_it_was(doctor, 
 
 def test_with_no_sandbox_each_says_how_to_get_it(doctor):
     checks = doctor(4, programs=("newuidmap", "newgidmap"))
-    assert named(checks, "failed") == {"bwrap", "podman", "docker", "runtime"}
+    assert named(checks, "failed") == {"bwrap", "podman", "docker", "vm", "runtime"}
     assert "apt-get install bubblewrap" in checks["bwrap"]["remedy"]
 
 
@@ -66,7 +66,15 @@ def test_without_bubblewrap_an_engine_will_do(doctor):
     programs = ("podman", "conmon", "runc", "crun", "newuidmap", "newgidmap")
     checks = doctor(0, programs)
     assert json.loads(doctor.printed)["runtime"] == "podman"
-    assert named(checks, "unused") == {"bwrap", "docker"}
+    assert named(checks, "unused") == {"bwrap", "docker", "vm"}
+
+
+def test_with_only_qemu_a_virtual_machine_will_do_and_nothing_is_fetched(doctor, tmp_path):
+    checks = doctor(0, ("qemu-system-x86_64",))
+    assert json.loads(doctor.printed)["runtime"] == "vm"
+    assert (checks["vm"]["state"], checks["image builder"]["state"]) == ("unmeasured", "warning")
+    assert "targets export" in checks["image builder"]["remedy"]
+    assert os.listdir(tmp_path) == ["bin"]
 
 
 def test_the_runtime_that_is_named_must_work(doctor):

@@ -13,7 +13,7 @@ runtime, place, user, code = sys.argv[1:]
 sandbox = runtimes.named(runtime).sandbox
 if runtime == "bwrap":
     sandbox.check()
-root = Path(place) if runtime == "bwrap" else EngineRoot(place)
+root = Path(place) if runtime in ("bwrap", "vm") else EngineRoot(place)
 plan = SandboxSpec(root, ("/bin/sh", "-c", code), User(user), 120, {"PATH": "/usr/bin"}, caps=Caps(memory=256 * MIB))
 capture = sandbox.run(plan, threading.Event())
 print((capture.stdout + capture.stderr).decode(), *capture.limits_hit, sep="", end="")

@@ -1,3 +1,4 @@
+import os
 import tempfile
 import threading
 from pathlib import Path
@@ -10,13 +11,14 @@ from crossver_workers import runtimes
 from crossver_workers.sandbox.interface import SandboxSpec
 from tests.support.docker_engine import DockerEngine
 from tests.support.images import CACHE
-from tests.workers.sandbox.runtimes import Bench, imported, imported_into, podman_service
+from tests.workers.sandbox.runtimes import VM, Bench, imported, imported_into, podman_service
 
 
 def pytest_generate_tests(metafunc):
     chosen = any("bench" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
     if "bench" in metafunc.fixturenames and not chosen:
-        metafunc.parametrize("bench", ["bwrap", "podman", "dockerd"], indirect=True)
+        on_vm = [VM] if getattr(metafunc.function, "on_vm", os.environ.get("CONTRACT_ON_VM")) else []
+        metafunc.parametrize("bench", ["bwrap", "podman", "dockerd", *on_vm], indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -72,8 +74,8 @@ def bench(request, sandboxes, monkeypatch, _no_other_docker) -> Bench:
     if name == "dockerd":
         monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("dockerd").address)
     if name not in sandboxes:
-        sandboxes[name] = runtimes.named(runtime).sandbox
-    root = {"bwrap": "root", "dockerd": "dockerd_root"}.get(name, "engine_root")
+        sandboxes[name] = runtimes.named(runtime, CACHE).sandbox
+    root = {"bwrap": "root", "vm": "root", "dockerd": "dockerd_root"}.get(name, "engine_root")
     return Bench(runtime, sandboxes[name], request.getfixturevalue(root))
 
 

@@ -22,7 +22,7 @@ from tests.workers.sandbox.processes import until
 CALLER = Path(__file__).with_name("caller.py")
 
 
-def on(*runtimes: str):
+def on(*runtimes):
     """A test without this runs on bubblewrap, podman and Docker's own engine.
 
     That engine is "dockerd" here, and "docker" is its client on podman's socket.
@@ -30,7 +30,23 @@ def on(*runtimes: str):
     return pytest.mark.parametrize("bench", runtimes, indirect=True)
 
 
+VM = pytest.param("vm", marks=pytest.mark.long)
+
+
+def also_on_vm(test):
+    """Emulation is too slow for every test in every run. With CONTRACT_ON_VM=1, the unmarked ones run there too."""
+    test.on_vm = True
+    return test
+
+
+def not_on_vm(test):
+    """For what a kernel of its own is meant to allow, and what takes a view of the cell's processes from the host."""
+    test.on_vm = False
+    return test
+
+
 everywhere = on("bwrap", "podman", "docker", "dockerd")
+and_on_vm = on("bwrap", "podman", "docker", "dockerd", VM)
 bubblewrap_only = on("bwrap")
 """For what docs/sandbox.md promises of bubblewrap alone, and for variants that would cost a container each."""
 

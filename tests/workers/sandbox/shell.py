@@ -13,7 +13,7 @@ from crossver_workers.sandbox.interface import Console
 from crossver_workers.subjects.shells import open_shell
 
 runtime, place, subject, console = sys.argv[1:]
-root = Path(place) if runtime == "bwrap" else EngineRoot(place)
+root = Path(place) if runtime in ("bwrap", "vm") else EngineRoot(place)
 target = Target("slurm" if subject == "slurm" else "gnu", Version("1"), "any")
 reproducer = Reproducer("tests/shell", "", Script(b"", subject, setup="echo by setup > made"))
 sandbox = runtimes.named(runtime).sandbox

@@ -5,7 +5,7 @@ import pytest
 from crossver.domain.outcomes.observations import Limit
 from crossver.domain.reproducers.model import User
 from crossver_workers.sandbox.interface import MIB, REPORTS, Caps, File
-from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere, on
+from tests.workers.sandbox.runtimes import also_on_vm, and_on_vm, bubblewrap_only, everywhere, on
 
 pytestmark = pytest.mark.real
 
@@ -31,6 +31,7 @@ def test_closing_its_output_does_not_end_a_script(run):
     assert run("exec >&- 2>&-; sleep 0.2; exit 7").exit_code == 7
 
 
+@also_on_vm
 def test_a_stage_replaces_the_time_left(run):
     begin = f": > {REPORTS}/begun; sleep"
     assert run(f"{begin} 2", User.ROOT, seconds=1.5, stages={"begun": 60}).exit_code == 0
@@ -55,6 +56,7 @@ def test_thousands_of_processes_are_refused_at_the_cap(run, user):
     assert (capture.exit_code, capture.limits_hit) == (2, (Limit.PROCESSES,))
 
 
+@also_on_vm
 def test_changing_user_gives_no_more_processes(run):
     start = "setpriv --reuid $id sh -c 'for n in $(seq 40); do sleep 600 & echo; done'"
     capture = run(f"for id in 1 2; do {start}; done", User.ROOT, caps=SMALL)
@@ -112,7 +114,7 @@ def test_not_even_a_clusters_root_can_enlarge_the_disk(run):
     assert (capture.stderr, capture.stdout.split()[-1]) == (b"mount: Operation not permitted\n", b"16")
 
 
-@everywhere
+@and_on_vm
 def test_reports_come_back_from_a_full_disk_and_a_cell_out_of_time(run):
     capture = run(f"head -c 20M /dev/zero > big; echo kept > {REPORTS}/note; sleep 600", User.ROOT, 2, caps=SMALL)
     assert (capture.reports, capture.limits_hit) == ({"note": b"kept\n"}, (Limit.TIME, Limit.DISK))
@@ -177,11 +179,13 @@ def test_output_of_exactly_the_cap_is_whole(run):
     assert (len(capture.stdout), capture.limits_hit) == (MIB, ())
 
 
+@also_on_vm
 def test_a_long_report_is_cut(run):
     capture = run(f"truncate -s 1T {REPORTS}/long", User.ROOT)
     assert (len(capture.reports["long"]), capture.limits_hit) == (MIB, (Limit.OUTPUT,))
 
 
+@also_on_vm
 def test_nul_and_invalid_utf8_come_back_as_they_are(run):
     capture = run(r"printf 'a\0b\377'; printf '\303(' >&2")
     assert (capture.stdout, capture.stderr) == (b"a\0b\xff", b"\xc3(")

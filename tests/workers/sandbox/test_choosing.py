@@ -24,7 +24,9 @@ def test_a_wrong_word_is_the_users_mistake():
 
 def test_where_none_works_each_cause_is_given(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SandboxError, match=r"bwrap: .*install bubblewrap.*\n  podman: .*install podman.*\n  docker: "):
+    with pytest.raises(
+        SandboxError, match=r"bwrap: .*install bubblewrap.*\n  podman: .*install podman.*\n  docker: .*\n  vm: .*qemu"
+    ):
         runtimes.choose()
 
 

@@ -13,7 +13,7 @@ from crossver_workers.sandbox.interface import REPORTS
 from crossver_workers.sandbox.lost_time import FIRST_STAGE
 from tests.support.hosts import limit_cpu_time, pause_tree
 from tests.workers.sandbox.processes import new_mark, sleeping, until
-from tests.workers.sandbox.runtimes import on
+from tests.workers.sandbox.runtimes import not_on_vm, on
 
 pytestmark = pytest.mark.real
 
@@ -31,6 +31,7 @@ def forked(work):
         child.join()
 
 
+@not_on_vm
 def test_a_pause_is_lost_time_in_its_stage(run):
     mark = new_mark()
     code = f": >{REPORTS}/begun; sleep 2; sleep {mark}"
@@ -41,6 +42,7 @@ def test_a_pause_is_lost_time_in_its_stage(run):
     assert lost["begun"] > 3 > lost[FIRST_STAGE]
 
 
+@not_on_vm
 def test_a_cell_loses_only_the_cpu_time_that_others_took(run):
     """Its own loops fill every core, so it loses nothing on a quiet machine, and most of its time on a busy one."""
     cores = len(os.sched_getaffinity(0))

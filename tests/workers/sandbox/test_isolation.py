@@ -16,7 +16,7 @@ from crossver_workers import runtimes
 from crossver_workers.id_mapping import ID_OF, id_range
 from crossver_workers.sandbox.interface import REPORTS, File
 from tests.workers.sandbox.processes import new_mark, sleeping, status_of, until
-from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere
+from tests.workers.sandbox.runtimes import also_on_vm, and_on_vm, bubblewrap_only, everywhere, not_on_vm
 
 pytestmark = [pytest.mark.real, pytest.mark.smoke]
 
@@ -61,12 +61,13 @@ def test_a_script_cannot_read_a_variable_of_the_host(bench, plan, monkeypatch, t
     assert b"of the host" not in capture.stdout
 
 
-@everywhere
+@and_on_vm
 def test_a_script_sees_none_of_the_hosts_names(run):
     capture = run("hostname; cat /etc/resolv.conf; grep -v localhost /etc/hosts", hostname="own")
     assert capture.stdout == b"own\n"
 
 
+@also_on_vm
 def test_a_report_cannot_point_at_the_host(run, host_file):
     capture = run(f"cd {REPORTS}; ln -s {host_file} link; mkfifo pipe; mkdir folder; echo 1 > plain", User.ROOT)
     assert capture.reports == {"plain": b"1\n"}
@@ -128,6 +129,7 @@ def test_a_script_cannot_make_a_user_namespace(run, power):
     assert b"unshare failed" in capture.stderr
 
 
+@not_on_vm
 def test_only_a_clusters_root_makes_networks(run):
     code = "unshare --net --uts ip link add cluster type bridge && echo made"
     assert run(code, User.ROOT, hosts_cluster=True).stdout == b"made\n"
@@ -140,11 +142,14 @@ def test_a_cluster_sees_neither_the_hosts_cgroups_nor_its_interfaces(run):
     assert capture.stderr == b""
 
 
-def test_tester_has_no_capability_and_can_gain_none(run):
+def test_tester_has_no_capability_and_can_gain_none(run, bench):
     capture = run("grep -E '^(CapPrm|CapBnd|NoNewPrivs)' /proc/self/status")
-    assert [int(value, 16) for value in capture.stdout.split()[1::2]] == [0, 0, 1]
+    permitted, bounding, no_new_privileges = (int(value, 16) for value in capture.stdout.split()[1::2])
+    assert (permitted, no_new_privileges) == (0, 1)
+    assert bounding == 0 or bench.runtime == "vm"
 
 
+@not_on_vm
 def test_calls_that_reach_past_namespaces_are_refused(run):
     source = b"""
         #include <stdio.h>

@@ -24,7 +24,7 @@ from tests.workers.sandbox.processes import (
     sleeping,
     until,
 )
-from tests.workers.sandbox.runtimes import bubblewrap_only, everywhere
+from tests.workers.sandbox.runtimes import also_on_vm, bubblewrap_only, everywhere
 
 pytestmark = pytest.mark.real
 
@@ -44,13 +44,15 @@ def test_any_end_of_a_script_is_its_exit_code(run, code, exit_code):
     assert run(code).exit_code == exit_code
 
 
+@also_on_vm
 def test_a_command_that_cannot_start_is_the_sandboxs_failure(bench, plan):
     with pytest.raises(SandboxError, match="/bin/absent"):
         bench.sandbox.run(replace(plan(""), argv=("/bin/absent",)), threading.Event())
 
 
+@also_on_vm
 def test_a_missing_root_is_the_sandboxs_failure(bench, plan, tmp_path):
-    root = tmp_path / "abcdef" if bench.runtime == "bwrap" else EngineRoot("abcdef" * 10)
+    root = tmp_path / "abcdef" if bench.runtime in ("bwrap", "vm") else EngineRoot("abcdef" * 10)
     with pytest.raises(SandboxError, match="abcdef"):
         bench.sandbox.run(replace(plan(""), root=root), threading.Event())
 

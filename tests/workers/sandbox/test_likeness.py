@@ -18,7 +18,7 @@ from tests.cli.commands.test_shell import Terminal
 from tests.support import sites
 from tests.support.images import CACHE
 from tests.workers.sandbox.processes import new_mark, sleeping, until
-from tests.workers.sandbox.runtimes import everywhere, imported, imported_into, on
+from tests.workers.sandbox.runtimes import and_on_vm, imported, imported_into, on
 
 pytestmark = pytest.mark.real
 
@@ -46,6 +46,7 @@ FILES = (
         ("docker", User.ROOT),
         ("dockerd", User.TESTER),
         ("dockerd", User.ROOT),
+        pytest.param("vm", User.ROOT, marks=pytest.mark.long),
     ],
     indirect=["bench"],
 )
@@ -56,7 +57,11 @@ def test_a_script_finds_what_it_would_in_bubblewrap(bench, plan, sandbox, root, 
     wanted = sandbox.run(replace(looking, root=root), threading.Event())
     assert (wanted.exit_code, wanted.stdout.count(b"ran\n")) == (143, 2)
     assert found.stdout.decode() == wanted.stdout.decode()
-    assert found == wanted
+    # The guest's tmpfs is too old for a user's extended attributes, where a host's may not be.
+    lacks = b"setfattr: deep: Operation not supported\n" * (bench.runtime == "vm")
+    assert replace(found, stderr=found.stderr.replace(lacks, b"")) == replace(
+        wanted, stderr=wanted.stderr.replace(lacks, b"")
+    )
 
 
 @on("docker", "dockerd")
@@ -129,7 +134,7 @@ def test_a_script_has_the_terminal_that_it_asks_for(bench, slurm, subject, start
     assert (seen.exit_code, seen.stdout, seen.stderr) == (3, b"24 80\nxterm\n", b"")
 
 
-@everywhere
+@and_on_vm
 def test_a_shell_on_pipes_has_the_cells_user_and_variables(bench):
     typed = b"id -un; echo $TZ; cat made; echo apart >&2; exit 9"
     done = subprocess.run(bench.shell("coreutils", "PIPES"), input=typed, capture_output=True, check=False)

@@ -19,13 +19,17 @@ def machine_probes(cache: Path, runtime: str) -> list[Probe]:
         *(
             Probe(name, partial(sandboxes.starts, name), f"check that {name} itself works", (name,))
             for name in RUNTIMES
+            if name != "vm"
         ),
-        Probe(RUNTIME, partial(sandboxes.chosen, runtime), "fix one of the sandboxes, or correct CROSSVER_RUNTIME"),
-        Probe("image builder", partial(sandboxes.builder, runtime), "fix one of the sandboxes"),
+        Probe("vm", partial(sandboxes.virtual_machine, cache), "check that QEMU itself works", ("vm",)),
+        Probe(
+            RUNTIME, partial(sandboxes.chosen, runtime, cache), "fix one of the sandboxes, or correct CROSSVER_RUNTIME"
+        ),
+        Probe("image builder", partial(sandboxes.builder, runtime, cache), "fix one of the sandboxes"),
         Probe("user namespaces", sandboxes.user_namespaces, kernel, _IN_FOLDERS),
         Probe("subuid range", sandboxes.subuid_range, "check /etc/subuid and /etc/subgid", _IN_FOLDERS),
         Probe("overlay", partial(sandboxes.overlay, cache), move, _IN_FOLDERS),
-        Probe(rlimits.NAME, partial(rlimits.inherited, runtime), "fix one of the sandboxes"),
+        Probe(rlimits.NAME, partial(rlimits.inherited, runtime, cache), "fix one of the sandboxes"),
         Probe("cache's disk", partial(disk.space, cache), move),
         Probe("atomic rename", partial(disk.rename, cache), move),
         Probe("hard links", partial(disk.links, cache), move, _IN_FOLDERS),

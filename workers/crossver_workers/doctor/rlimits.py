@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from crossver.domain.doctor import Check, CheckState
 from crossver.domain.errors import SandboxError
@@ -13,20 +14,20 @@ from crossver_workers.sandbox.rlimits import raise_hard_limits
 NAME = "resource limits"
 
 
-def inherited(named: str) -> Iterator[Check]:
-    if sys.platform != "linux" or _uses_docker(named):
+def inherited(named: str, cache: Path) -> Iterator[Check]:
+    runtime = _chosen(named, cache)
+    if sys.platform != "linux" or runtime == "docker":
         yield Check(NAME, CheckState.UNMEASURED, "cells inherit those of the engine, and each outcome records them")
-    elif lowered := raise_hard_limits():
+    elif runtime != "vm" and (lowered := raise_hard_limits()):
         detail = f"cells inherit lower limits than usual, which may change outcomes: {describe_limits(lowered)}"
         yield Check(NAME, CheckState.WARNING, detail, RAISE_LIMITS)
     else:
         yield Check(NAME, CheckState.OK, "cells get their usual limits")
 
 
-def _uses_docker(named: str) -> bool:
+def _chosen(named: str, cache: Path) -> str:
     try:
-        runtime = runtimes.choose(named)
+        with closing(runtimes.choose(named, cache)) as runtime:
+            return runtime.name
     except SandboxError:
-        return False
-    with closing(runtime.sandbox):
-        return runtime.name == "docker"
+        return ""

@@ -24,9 +24,19 @@ def starts(name: str) -> Iterator[Check]:
         yield Check(name, CheckState.OK, f"a sandbox starts, with {sandbox.name}")
 
 
-def chosen(named: str) -> Iterator[Check]:
+def virtual_machine(cache: Path) -> Iterator[Check]:
+    """Leaves the set-up to the first cell that needs it, since that takes a download."""
+    machines = runtimes.virtual_machines(cache, runtimes.bubblewrap().storage)
+    machines.check()
+    if machines.is_set_up:
+        yield Check("vm", CheckState.OK, f"a virtual machine boots Linux {machines.kernel}, with {machines.name}")
+    else:
+        yield Check("vm", CheckState.UNMEASURED, "QEMU is here; its kernel is fetched when a cell first needs it")
+
+
+def chosen(named: str, cache: Path) -> Iterator[Check]:
     try:
-        name = _working(named)
+        name = _working(named, cache).name
     except SandboxError:
         if named:
             remedy = f"fix {named}, or unset CROSSVER_RUNTIME to use the first that works"
@@ -38,12 +48,16 @@ def chosen(named: str) -> Iterator[Check]:
         yield Check(RUNTIME, CheckState.OK, f"{name} would be used, {why}", runtimes=(name,))
 
 
-def builder(named: str) -> Iterator[Check]:
+def builder(named: str, cache: Path) -> Iterator[Check]:
     """Checks that this machine has a way to build the default images."""
     try:
-        name = _working(named)
+        runtime = _working(named, cache)
     except CrossverError:
-        name = "bwrap"
+        runtime = runtimes.bubblewrap()
+    name = "bwrap" if runtime.prober else runtime.name
+    if name == "vm":
+        yield _builder_without_privileges()
+        return
     if name == "bwrap":
         host.require_tools()
     pullers = filter(shutil.which, ("skopeo", "podman", "docker")) if name == "bwrap" else iter([name])
@@ -62,11 +76,20 @@ def builder(named: str) -> Iterator[Check]:
         )
 
 
-def _working(named: str) -> str:
-    runtime = runtimes.choose(named)
-    with closing(runtime.sandbox) as sandbox:
-        sandbox.check()
-    return runtime.name
+def _builder_without_privileges() -> Check:
+    from crossver_workers.images.backends.disk.builder import BY_EXPORT, PULLER
+
+    if shutil.which(PULLER):
+        detail = f"{PULLER} will pull the official debian images, for a virtual machine; no registry was contacted"
+        return Check("image builder", CheckState.OK, detail)
+    detail = f"exported images work, but without {PULLER} the default ones cannot be built"
+    return Check("image builder", CheckState.WARNING, detail, f"install {PULLER}, or for each target {BY_EXPORT}")
+
+
+def _working(named: str, cache: Path) -> runtimes.Runtime:
+    with closing(runtimes.choose(named, cache)) as runtime:
+        runtime.sandbox.check()
+    return runtime
 
 
 def user_namespaces() -> Iterator[Check]:

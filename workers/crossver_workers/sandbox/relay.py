@@ -3,11 +3,14 @@
 import fcntl
 import os
 import select
+import socket
+import stat
 import termios
 import tty
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event
+from typing import BinaryIO
 
 from crossver_workers.sandbox.interface import Console
 
@@ -29,7 +32,7 @@ def relay(kind: Console, ends: Sequence[int], stop: Event) -> None:
         for end in outputs:
             undo.callback(os.close, end)
         terminal = kind is Console.TERMINAL
-        if terminal:
+        if terminal and os.isatty(ends[0]):
             _expect_utf8(ends[0])
         # A terminal stays as it is until the first prompt, so that Ctrl-C can stop `setup` or a cluster's boot.
         listening, typed = not terminal, b""
@@ -47,7 +50,7 @@ def relay(kind: Console, ends: Sequence[int], stop: Event) -> None:
                 if end == _STDIN:
                     typed = more
                     if not more:
-                        keys.close()
+                        _end_input(keys)
                         # A terminal's input ends only when it is hung up.
                         if terminal:
                             stop.set()
@@ -75,6 +78,14 @@ def _raw(stop: Event) -> Iterator[None]:
             # Unread input was meant for the cell, or is the terminal's reply to it, and is not for the user's shell.
             termios.tcflush(_STDIN, termios.TCIFLUSH)
             termios.tcsetattr(_STDIN, termios.TCSANOW, before)
+
+
+def _end_input(keys: BinaryIO) -> None:
+    """A virtual machine's socket is only shut, because QEMU would drop the unread input of one that is closed."""
+    if stat.S_ISSOCK(os.fstat(keys.fileno()).st_mode):
+        with suppress(OSError), socket.socket(fileno=os.dup(keys.fileno())) as port:
+            port.shutdown(socket.SHUT_WR)
+    keys.close()
 
 
 def _expect_utf8(master: int) -> None:

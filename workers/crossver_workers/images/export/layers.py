@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import IO, cast
 
+from crossver_workers.erofs import absolute
 from crossver_workers.image_roots import ENVIRONMENT
 from crossver_workers.images.origins.streams import Readable
 
@@ -28,13 +29,13 @@ def copy_changes(
 ) -> Contents:
     now, folders = Contents(), {"/"}
     for member, content in members:
-        path = _absolute(member.name)
+        path = absolute(member.name)
         if path == "/" or path.startswith(_MADE_BY_AN_ENGINE) or member.isdev():
             continue
         # An engine would prefer names to ids, and those come from this machine's accounts.
         member.name, member.uname, member.gname = path[1:], "", ""
         if member.islnk():
-            member.linkname = _absolute(member.linkname)[1:]
+            member.linkname = absolute(member.linkname)[1:]
         if member.isdir():
             folders.add(path)
         if content and path == ENVIRONMENT:
@@ -50,7 +51,3 @@ def copy_changes(
         if folder in folders:
             layer.addfile(tarfile.TarInfo(posixpath.join(folder[1:], f".wh.{name}")))
     return now
-
-
-def _absolute(name: str) -> str:
-    return posixpath.normpath(f"/{name.lstrip('/')}")

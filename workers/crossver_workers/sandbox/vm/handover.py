@@ -11,7 +11,8 @@ from crossver_workers.sandbox import archives
 from crossver_workers.sandbox.interface import MIB, PROCESS_MARGIN, WORK, Caps, File, SandboxSpec
 from crossver_workers.sandbox.rlimits import LIMITS, NONE
 
-_BUSYBOX = "/run/crossver/vm"
+BUSYBOX = "/run/crossver/vm"
+"""In the guest, this folder has BusyBox under each of its names."""
 _INODES = 65536
 _OWN_MEMORY = 8 * MIB
 """The guest's own processes and its initramfs take about this much."""
@@ -20,7 +21,7 @@ _ULIMITS = {3: ("s", 1024), 4: ("c", 512), 7: ("n", 1), 8: ("l", 1024), 11: ("i"
 
 
 def settings(spec: SandboxSpec, token: str) -> bytes:
-    caps, (rows, columns) = spec.caps, terminal_size()
+    caps = spec.caps
     watcher = {
         "max_tasks": caps.processes - PROCESS_MARGIN,
         "memory_kib": (caps.memory + _OWN_MEMORY) // 1024,
@@ -36,8 +37,7 @@ def settings(spec: SandboxSpec, token: str) -> bytes:
         "PROCESSES": caps.processes,
         "WATCHER": " ".join(f"-v {name}={value}" for name, value in watcher.items()),
         "CONSOLE": spec.console.name.lower() if spec.console else "",
-        "ROWS": rows,
-        "COLUMNS": columns,
+        "SIZE": "rows {} cols {}".format(*terminal_size()),
     }
     return " ".join(f"{name}={shlex.quote(str(value))}" for name, value in values.items()).encode() + b"\n"
 
@@ -62,8 +62,8 @@ def _command(spec: SandboxSpec) -> str:
         soft, hard = ("unlimited" if limit == NONE else limit // unit for limit in LIMITS[kind])
         lines.append(f"ulimit -{option} {hard}; ulimit -S -{option} {soft}")
     variables = [f"{name}={value}" for name, value in {**spec.env, **spec.unlisted_env, "PWD": WORK}.items()]
-    as_tester = (f"{_BUSYBOX}/setpriv", "--nnp", f"{_BUSYBOX}/nsenter", "-F", f"-S{TESTER}", f"-G{TESTER}")
-    start = (f"{_BUSYBOX}/setsid", *(as_tester if spec.user is User.TESTER else ()), f"{_BUSYBOX}/env", "-i", "--")
+    as_tester = (f"{BUSYBOX}/setpriv", "--nnp", f"{BUSYBOX}/nsenter", "-F", f"-S{TESTER}", f"-G{TESTER}")
+    start = (f"{BUSYBOX}/setsid", *(as_tester if spec.user is User.TESTER else ()), f"{BUSYBOX}/env", "-i", "--")
     lines.append(f'exec {shlex.join([*start, *variables])} "$program" {shlex.join(spec.argv[1:])}')
     finding = shlex.join(["find_program", spec.argv[0], spec.env.get("PATH", "/usr/bin:/bin")])
     return "\n".join(["start() {", *lines, "}", finding, ""])

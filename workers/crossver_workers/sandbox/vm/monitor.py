@@ -33,7 +33,10 @@ _SEEN_INSIDE = {limit.value: limit for limit in (Limit.MEMORY, Limit.PROCESSES, 
 
 
 class Monitor:
-    def __init__(self, running: Running, spec: SandboxSpec, token: str, slowdown: int) -> None:
+    def __init__(
+        self, running: Running, spec: SandboxSpec, token: str, slowdown: int, on_errors: Callable[[bytes], None] | None
+    ) -> None:
+        self._on_errors = on_errors
         self._running, self._spec, self._token, self._slowdown = running, spec, token, slowdown
         caps = {"control": 0, "stdout": spec.caps.output, "stderr": spec.caps.output, "reports": MAX_REPORTS_SIZE + MIB}
         self._streams = {name: FramedStream(token, cap) for name, cap in caps.items()}
@@ -88,7 +91,7 @@ class Monitor:
         now, late = time.monotonic(), self._clock.seconds >= self._deadline
         self._lost.tick(_POLL_SECONDS)
         if self._lost.wants_sample():
-            self._lost.add(_scheduling(self._running.pid))
+            self._lost.add(_scheduling(self._running.process.pid))
         if self._asked_at is None and (late or now >= self._next_look):
             self._asked_at = now
             if self._spec.console is Console.TERMINAL and (size := handover.terminal_size()) != self._size:
@@ -119,6 +122,9 @@ class Monitor:
         for words in self._streams[name].feed(more):
             if name == "control":
                 self._heed(words)
+        if name == "stderr" and self._on_errors:
+            self._on_errors(bytes(self._streams[name].kept))
+            self._streams[name].kept.clear()
 
     def _heed(self, words: list[str]) -> None:
         """The cell's root can forge a frame, but that only falsifies its own outcome."""

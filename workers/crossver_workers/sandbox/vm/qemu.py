@@ -27,9 +27,16 @@ _CPU_MODELS = {"kvm": "host", "tcg": "Nehalem"}
 _KERNEL_OPTIONS = (
     *("console=ttyS0", "loglevel=4", "panic=-1", "no_timer_check", "tsc=reliable", "cryptomgr.notests"),
     # The guest has one user, from whom it hides nothing.
-    *("mitigations=off", "init_on_alloc=0", "apparmor=0", "audit=0"),
+    *("mitigations=off", "init_on_alloc=0", "lsm=capability", "audit=0", "nokaslr", "hardened_usercopy=off"),
+    *("randomize_kstack_offset=off", "psi=0", "nowatchdog", "preempt=none"),
     # The random pool must not be ready before the snapshot, or every cell would draw the same numbers.
     *("random.trust_cpu=off", "random.trust_bootloader=off"),
+)
+_FOR_EMULATION = (
+    # QEMU translates a library again for each address that it is loaded at.
+    "norandmaps",
+    # Clearing a page is slow, and slowest with the string instructions.
+    *("transparent_hugepage=never", "clearcpuid=rep_good"),
 )
 _GUARD = ("/bin/sh", "-c", "read -r _; kill -9 0")
 """QEMU joins this shell's process group. The shell's input closes when crossver ends, however that happens."""
@@ -53,6 +60,8 @@ class Machine:
     memory: int
     disks: int
     """This counts the disks after that of the kernel's modules."""
+    network: bool = False
+    """Only the step of an image's build has one."""
 
     @property
     def options(self) -> list[str]:
@@ -62,18 +71,20 @@ class Machine:
         )
         disks = [f"virtio-blk-pci,drive=disk{number},num-queues=1" for number in range(1 + self.disks)]
         devices = (f"virtio-serial-pci,max_ports={len(PORTS)}", *ports, *disks, "virtio-rng-pci")
+        kernel_options = _KERNEL_OPTIONS + (_FOR_EMULATION if self.accelerator == "tcg" else ())
         return [
             *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "chardev:log"),
             *("-machine", "q35,sata=off,smbus=off,smm=off,vmport=off", "-accel", self.accelerator),
             *("-cpu", _CPU_MODELS[self.accelerator], "-smp", str(CPUS), "-m", str(self.memory // MIB)),
-            *("-kernel", str(self.guest.kernel), "-append", " ".join(_KERNEL_OPTIONS)),
+            *("-kernel", str(self.guest.kernel), "-append", " ".join(kernel_options)),
             *(word for device in devices for word in ("-device", device)),
+            *(("-netdev", "user,id=net,ipv6=off", "-device", "virtio-net-pci,netdev=net,romfile=") * self.network),
         ]
 
 
 @dataclass(frozen=True, slots=True)
 class Running:
-    pid: int
+    process: subprocess.Popen[bytes]
     sockets: Mapping[str, socket.socket]
     """Besides the ports, "log" has the messages of QEMU and the kernel, and "monitor" speaks QMP."""
 
@@ -97,7 +108,7 @@ def find() -> Qemu:
 
 
 @contextmanager
-def started(machine: Machine, disks: Sequence[int], option: str, file: int, *more: str) -> Iterator[Running]:
+def started(machine: Machine, disks: Sequence[int], option: str, file: int) -> Iterator[Running]:
     """The option is given the file: "-initrd" boots the machine, and "-incoming" restores it."""
     with ExitStack() as undo:
         with ExitStack() as theirs:
@@ -118,7 +129,7 @@ def started(machine: Machine, disks: Sequence[int], option: str, file: int, *mor
             for number, disk in enumerate((modules.fileno(), *disks)):
                 place = f"file=/proc/self/fd/{give(disk)},file.locking=off"
                 argv += ["-drive", f"if=none,id=disk{number},format=raw,readonly=on,{place}"]
-            argv += [option, f"{'fd:' if option == '-incoming' else '/proc/self/fd/'}{give(file)}", *more]
+            argv += [option, f"{'fd:' if option == '-incoming' else '/proc/self/fd/'}{give(file)}"]
             guard = undo.enter_context(subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0))
             process = subprocess.Popen(
                 argv,
@@ -130,4 +141,4 @@ def started(machine: Machine, disks: Sequence[int], option: str, file: int, *mor
             )
         undo.enter_context(process)
         undo.callback(process.kill)
-        yield Running(process.pid, sockets)
+        yield Running(process, sockets)

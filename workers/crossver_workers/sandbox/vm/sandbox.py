@@ -14,7 +14,8 @@ from crossver_workers.image_roots import Root
 from crossver_workers.made_once import made_once
 from crossver_workers.sandbox.interface import MIB, Caps, Capture, SandboxSpec
 from crossver_workers.sandbox.running_cells import RunningCells
-from crossver_workers.sandbox.vm import guest, handover, memory, qemu
+from crossver_workers.sandbox.vm import guest, handover, memory, packages, qemu
+from crossver_workers.sandbox.vm.console import relayed
 from crossver_workers.sandbox.vm.monitor import Monitor
 from crossver_workers.sandbox.vm.snapshots import snapshot_of
 
@@ -47,7 +48,14 @@ class VirtualMachines:
         return self.set_up(threading.Event()).guest.release
 
     def check(self) -> None:
-        self.set_up(threading.Event())
+        """Fetches and boots nothing, since merely choosing a runtime calls it."""
+        qemu.find()
+        if not self.is_set_up:
+            packages.require_source()
+
+    @property
+    def is_set_up(self) -> bool:
+        return guest.guest_in(self._folder).folder.exists()
 
     def set_up(self, stop: threading.Event) -> qemu.Machine:
         """Returns the machine of a usual cell. On first use, it fetches the kernel and boots it."""
@@ -62,12 +70,20 @@ class VirtualMachines:
             self._machine = machine
         return self._machine
 
-    def run(self, spec: SandboxSpec, stop: threading.Event) -> Capture:
+    def run(
+        self,
+        spec: SandboxSpec,
+        stop: threading.Event,
+        *,
+        network: bool = False,
+        on_errors: Callable[[bytes], None] | None = None,
+    ) -> Capture:
+        """The keywords serve an image's build. `on_errors` gets stderr as it comes, in place of the capture."""
         with self._cells.one_more(stop) as stopped:
             disks = [self._disk_of(root, stop) for root in (spec.root, *spec.other_roots)]
-            machine = replace(self.set_up(stop), memory=_memory_for(spec.caps), disks=1 + len(disks))
+            machine = replace(self.set_up(stop), memory=_memory_for(spec.caps), disks=1 + len(disks), network=network)
             with memory.reserved(self._folder, machine.memory + _QEMU_MEMORY, stop):
-                return _run(machine, disks, spec, stop, stopped)
+                return _run(machine, disks, spec, stop, stopped, on_errors)
 
     def close(self) -> None:
         self._cells.end_all()
@@ -100,7 +116,12 @@ def _memory_for(caps: Caps) -> int:
 
 
 def _run(
-    machine: qemu.Machine, disks: list[Path], spec: SandboxSpec, stop: threading.Event, stopped: Callable[[], bool]
+    machine: qemu.Machine,
+    disks: list[Path],
+    spec: SandboxSpec,
+    stop: threading.Event,
+    stopped: Callable[[], bool],
+    on_errors: Callable[[bytes], None] | None,
 ) -> Capture:
     token, slowdown = secrets.token_hex(8), _SLOWDOWN[machine.accelerator]
     with ExitStack() as undo:
@@ -110,4 +131,5 @@ def _run(
         files.flush()
         opened = [files.fileno(), *(undo.enter_context(disk.open("rb")).fileno() for disk in disks)]
         running = undo.enter_context(qemu.started(machine, opened, "-incoming", snapshot.fileno()))
-        return Monitor(running, spec, token, slowdown).until_the_end(stopped)
+        failed = undo.enter_context(relayed(running, spec.console, stop)) if spec.console else lambda: False
+        return Monitor(running, spec, token, slowdown, on_errors).until_the_end(lambda: stopped() or failed())

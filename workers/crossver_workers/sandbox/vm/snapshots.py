@@ -18,7 +18,7 @@ from crossver_workers.made_once import made_once
 from crossver_workers.sandbox.vm import guest, qemu
 from crossver_workers.sandbox.vm.qemu import Machine, Running
 
-_BOOT_SECONDS = {"kvm": 20, "tcg": 300}
+_BOOT_SECONDS = {"kvm": 10, "tcg": 300}
 _POLL_SECONDS = 0.05
 _UNUSED_SECONDS = 30 * 24 * 3600
 

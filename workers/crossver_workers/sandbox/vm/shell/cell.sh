@@ -13,6 +13,15 @@ if [ "$#" -eq 0 ]; then
     read -r pid _ </proc/self/stat
     echo "$pid" >/cell.pid
     exec 9<>/never
+    case ${CONSOLE:-} in
+    terminal)
+        chown 1000:1000 /dev/hvc0
+        exec 5<>/dev/hvc0 6>&5 7>&5
+        # shellcheck disable=SC2086
+        stty iutf8 ${SIZE:?} <&5
+        ;;
+    pipes) exec 5</dev/vport0p5 6>/shown 7>/errors ;;
+    esac
     cd /root
     mount -t proc -o nosuid,nodev,noexec proc proc
     # After a mere chroot, the kernel would refuse the user namespaces that container plugins make.

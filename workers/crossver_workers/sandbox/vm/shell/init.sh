@@ -26,7 +26,7 @@ boot() {
     while read -r module; do modprobe "$module"; done </boot-modules
     for device in 0 1; do echo "virtio$device" >/sys/bus/virtio/drivers_probe; done
     mount -t erofs -o ro /dev/vda /lib/modules
-    modprobe -a overlay squashfs loop fuse veth bridge
+    modprobe -a virtio_net overlay squashfs loop fuse veth bridge
     ip link set lo up
     mkdir /dev/pts /dev/shm
     mount -t devpts -o nosuid,noexec,ptmxmode=666,mode=620,gid=5 devpts /dev/pts
@@ -73,21 +73,6 @@ mount_cell() {
     chroot /root "$HERE/tar" -x --numeric-owner -f /dev/vdb
 }
 
-open_console() {
-    case $CONSOLE in
-    terminal)
-        chown 1000:1000 /dev/hvc0
-        exec 5<>/dev/hvc0 6>&5 7>&5
-        stty iutf8 rows "$ROWS" cols "$COLUMNS" <&5
-        ;;
-    pipes)
-        dd bs=64k if=/shown of="$(port 6)" &
-        dd bs=64k if=/errors of="$(port 7)" &
-        exec 5<"$(port 5)" 6>/shown 7>/errors
-        ;;
-    esac
-}
-
 # This does not wait for the cell's processes, because one that is stuck in the kernel would never end.
 finish() {
     set +e
@@ -95,10 +80,8 @@ finish() {
     read -r cell </cell.pid && kill -9 "$cell"
     say end >&4
     say end >&8
-    case $CONSOLE in
-    terminal) stty echo <&5 ;;
-    pipes) say end >&6 && say end >&7 ;;
-    esac
+    # These are the copiers of a console's output.
+    wait
     cd "/root$REPORTS" || exit
     {
         say begin
@@ -111,27 +94,31 @@ finish() {
 boot
 echo booted >&3
 # crossver sends one line, which sets the variables in capitals, and the token.
-token='' DISK='' INODES='' CONSOLE='' ROWS='' COLUMNS='' OUTPUT='' NOW='' NAME='' PROCESSES='' WATCHER=''
+token='' DISK='' INODES='' CONSOLE='' OUTPUT='' NOW='' NAME='' PROCESSES='' WATCHER=''
 until read -r settings <&3; do usleep 1000; done
 eval "$settings"
+export token CONSOLE SIZE
 for device in /sys/bus/virtio/devices/*; do
     [ -e "$device/driver" ] || echo "${device##*/}" >/sys/bus/virtio/drivers_probe
 done
 date -s "@$NOW" >/dev/null
 echo "$NAME" >/proc/sys/kernel/hostname
 mount_cell
-open_console
 read -r _ _ _ tasks _ </proc/loadavg
 # Only this cap holds for root without a cgroup, and the controllers are the cell's to mount. Two tasks are the watcher.
 tasks=$((${tasks#*/} + 2))
 {
     read -r pid _ </proc/self/stat
     renice -n -20 -p "$pid"
+    if [ "$CONSOLE" = pipes ]; then
+        dd bs=64k if=/shown of="$(port 6)" &
+        dd bs=64k if=/errors of="$(port 7)" &
+    fi
     # shellcheck disable=SC2086
     awk -v "token=$token" -v "own_tasks=$tasks" $WATCHER -f /watcher.awk <&3 >&3 || :
     finish
 } &
 echo $((tasks + PROCESSES)) >/proc/sys/kernel/threads-max
 # A reboot in the cell ends its first process, which then cannot tell the status itself.
-token=$token unshare --mount --pid --fork sh /bin/cell.sh || say exited "$?" >&3
+unshare --mount --pid --fork sh /bin/cell.sh || say exited "$?" >&3
 read -r _ <>/never

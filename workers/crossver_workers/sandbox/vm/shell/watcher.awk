@@ -42,7 +42,7 @@ $1 == "look" {
     fflush()
 }
 
-$1 == "resize" { system("stty rows " $2 " cols " $3 " <&5") }
+$1 == "resize" { system("stty -F /dev/hvc0 rows " $2 " cols " $3) }
 
 $1 == "end" {
     print 1000000 >"/proc/sys/kernel/threads-max"
