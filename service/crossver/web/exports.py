@@ -10,6 +10,7 @@ from crossver.app.queries.changes import changes_since
 from crossver.app.queries.parameters import read_value
 from crossver.app.queries.results import qualifier_of
 from crossver.app.queries.views import Answer
+from crossver.app.runs.check_verdicts import failing_checks
 from crossver.domain.targets.spans import listed
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
@@ -48,6 +49,10 @@ def _unqualified_badge(answer: Answer) -> Badge:
         return Badge(label, f"drains on {len(draining)} of {measured}", _RED)
     if any(result.failures for result in results):
         return Badge(label, "an expectation fails", _RED)
+    if failing := {result.target for result in results if failing_checks(result)}:
+        return Badge(label, f"checks fail on {len(failing)} of {measured}", _RED)
+    if broken := {result.target for result in results if result.suite_errors}:
+        return Badge(label, f"suite error on {len(broken)} of {measured}", _RED)
     if any(result.flaky for result in results):
         return Badge(label, "flaky", _AMBER)
     if any(row.diverges for row in section.rows):

@@ -6,7 +6,7 @@ from junitparser import JUnitXml
 
 from crossver.app.queries import diffs
 from crossver.app.queries.changes import changes_of, news_of
-from crossver.app.queries.questions import RunAnswer
+from crossver.app.queries.questions import Diff, RunAnswer
 from crossver.app.runs import junit_checks
 from crossver.app.runs.reports import report_of
 from crossver.app.schedules.message import message_of
@@ -16,6 +16,7 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.selectors import parse_selector
 from crossver.render.formats import FORMATS
 from crossver.store.events import integrity
+from crossver.web.exports import badge_of
 from tests.support import samples, suites
 from tests.support.stores import new_store
 from tests.support.suites import suite
@@ -49,7 +50,7 @@ def printed(store, run, format="text", *fail_on):
 def test_a_change_names_its_checks_with_those_that_break_first(record):
     night(record, suite(a="fail", b="pass", c="pass", d="pass"))
     run = night(record, suite(a="pass", b="fail", d="pass"))
-    assert changed(record, run) == [("b", "pass", "fail"), ("a", "fail", "pass"), ("c", "pass", "missing")]
+    assert changed(record, run) == [("b", "pass", "fail"), ("c", "pass", "missing"), ("a", "fail", "pass")]
     assert "b: pass → fail, and 2 more checks" in message_of(news_of(record, run)).body
 
 
@@ -88,6 +89,7 @@ def test_a_diff_sets_a_flaky_check_apart_from_a_steady_difference(record):
         (suite(a="fail", b="pass"), suite(a="skip", b="pass"), "differs"),
         (suite(a="fail", b="pass"), suite(b="pass"), "differs"),
         (suite(2, a="pass"), suite(a="pass", b="fail"), "differs"),
+        (suite(a="fail", b="pass"), suite(a="pass"), "differs"),
     ],
 )
 def test_a_failure_that_is_only_skipped_or_gone_is_not_called_mended(before, after, effect):
@@ -137,7 +139,7 @@ def test_the_table_starts_with_what_fails_and_counts_what_passes_everywhere(reco
         "fail     fail     not run  always\n"
         "pass     missing  not run  gone\n"
         "skip     skip     not run  skips\n"
-        "1 other check passes on every target on which the suite ran\n"
+        "1 other check passes wherever the suite ran\n"
     ) in unstyle(printed(record, night(record, DIFFERENT)).text)
 
 
@@ -158,3 +160,45 @@ def test_junit_has_a_case_for_each_check_of_each_cell(record, monkeypatch):
     assert cases() == [*listed, ("good",)]
     monkeypatch.setattr(junit_checks, "MAX_CASES", 5)
     assert cases() == [*listed, ("the checks that pass on every target",)]
+
+
+def test_a_name_that_varies_from_run_to_run_is_no_check_that_vanished(record):
+    night(record, suite(a="pass", port1="pass"))
+    assert changed(record, night(record, [suite(a="pass", port2="pass"), suite(a="pass", port3="pass")])) == []
+    assert ("a", "pass", "missing") in changed(record, night(record, [suite(port4="pass"), suite(port5="pass")]))
+
+
+@pytest.mark.parametrize(
+    ("does", "badge", "heading"),
+    [
+        (suite(a="pass"), "the same on 2 versions (gnu 9.1, 9.7)", "2 passed"),
+        (suite(a="fail"), "checks fail on 2 of 2 versions", "2 with failing checks"),
+        (suite(2, a="pass"), "suite error on 2 of 2 versions", "2 unfinished"),
+    ],
+)
+def test_versions_that_fail_alike_pass_neither_on_a_badge_nor_in_a_job_s_summary(record, does, badge, heading):
+    run = night(record, dict.fromkeys((OLD, NEW), does))
+    assert badge_of(report_of(record, run).answer).message == badge
+    assert printed(record, run, "markdown", "divergence").text.partition("\n")[0].endswith(f"crossver: {heading}")
+
+
+def test_junit_has_an_error_for_a_suite_that_died_in_an_earlier_repeat(record):
+    run = night(record, [suite(2, a="pass"), suite(a="pass", b="pass")], repeat=2)
+    assert JUnitXml.fromstring(printed(record, run, "junit").text.encode()).errors == 1
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+def test_a_diff_says_that_a_suite_died_alike_on_both_sides(record, format):
+    night(record, dict.fromkeys((OLD, NEW), suite(2, a="pass")))
+    found = diffs.diff(record, parse_selector(OLD), parse_selector(NEW))
+    assert found.summary.startswith("1 cell compared (1 only up to a suite error on both sides), 0 different")
+    assert "the suite died midway" in FORMATS[Diff].printed(found, format).text
+
+
+def test_checks_are_not_said_to_pass_on_a_target_that_could_not_be_measured(record):
+    run = night(record, {OLD: suite(a="pass"), NEW: suite(a="pass"), "gnu@9.9": None})
+    assert "1 check passes wherever the suite ran" in printed(record, run).text
+
+
+def test_adding_checks_to_a_header_is_not_called_a_failure():
+    assert effect_of(samples.prints("1..1\nok - a\n"), suite(a="pass")) == "differs"

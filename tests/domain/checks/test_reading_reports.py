@@ -63,11 +63,16 @@ def test_prove_gives_each_file_with_its_checks_and_subtests():
         ("prove-quiet.tap", {"t/a.t": "fail", "t/c.t": "skip", "t/e.t": "pass"}),
         ("prove-timer.tap", {"t/e.t": "pass", "t/e.t: first": "pass"}),
         ("ctest.xml", {"good": "pass", "bad": "fail", "absent": "error", "off": "skip", "skips": "skip"}),
-        ("pytest-collection.xml", {"test_b": "error"}),
     ],
 )
 def test_a_runner_s_own_verdicts_are_kept(file, expected):
     assert (results_of(written(file).checks), written(file).errors) == (expected, ())
+
+
+def test_a_suite_that_pytest_could_not_collect_did_not_end_properly():
+    found = written("pytest-collection.xml")
+    assert results_of(found.checks) == {"test_b": "error"}
+    assert found.errors[0].endswith("pytest could not collect every test")
 
 
 def test_a_pytest_test_is_one_check_whichever_of_its_phases_fail():

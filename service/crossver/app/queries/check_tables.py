@@ -48,6 +48,8 @@ class CheckTable:
     lines: Sequence[CheckLine]
     """These are the checks that do not pass everywhere. Those that fail come first, and then those that differ."""
     passing: Sequence[str]
+    unanswered: bool
+    """This is true if the row has targets without a column, because their results are stale or errors."""
 
     @property
     def columns(self) -> Mapping[int, str]:
@@ -68,8 +70,8 @@ class CheckTable:
         if not self.passing:
             return ""
         count = counted(len(self.passing), "other check" if self.lines else "check")
-        everywhere = all(result.behaviour and result.behaviour.checks is not None for result in self.results)
-        where = " on every target" + " on which the suite ran" * (not everywhere) if self.results[1:] else ""
+        everywhere = not self.unanswered and all(each.behaviour and each.behaviour.checks for each in self.results)
+        where = " on every target" * bool(self.results[1:]) if everywhere else " wherever the suite ran"
         return f"{count} {'pass' if self.passing[1:] else 'passes'}{where}"
 
     def left_out(self, shown: int) -> str:
@@ -87,7 +89,7 @@ class CheckTable:
         return [Message(listed(targets, self.results[0].known), text) for text, targets in said.items()]
 
 
-def check_table_of(results: Sequence[Result]) -> CheckTable | None:
+def check_table_of(results: Sequence[Result], *, unanswered: bool = False) -> CheckTable | None:
     """Returns None if none of the results has a check."""
     columns = [[results_of(seen.checks) for seen in result.all_seen if seen.checks is not None] for result in results]
     suites = [seen for column in columns for seen in column]
@@ -99,7 +101,7 @@ def check_table_of(results: Sequence[Result]) -> CheckTable | None:
         for name in names - passing
     ]
     lines.sort(key=lambda line: (not line.fails, not line.differs, line.flaky, line.name))
-    return CheckTable(results, lines, sorted(passing))
+    return CheckTable(results, lines, sorted(passing), unanswered)
 
 
 @cache

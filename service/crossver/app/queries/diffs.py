@@ -81,6 +81,8 @@ class Diff:
         caveats = f", {doubtful:,} with a caveat" if doubtful else ""
         cut = sum(row.alike_in_part for row in self.alike)
         partly = f" ({cut:,} only in the first {CAP_IN_WORDS} of output)" if cut else ""
+        dead = sum(any(result.suite_errors for result in row.answered) for row in self.alike)
+        partly += f" ({dead:,} only up to a suite error on both sides)" if dead else ""
         return (
             f"{counted(self.compared, 'cell')} compared{partly}, {len(self.differences):,} different{caveats}; "
             f"{len(self.only_before):,} measured only on {old}, {len(self.only_after):,} only on {new}{neither}."

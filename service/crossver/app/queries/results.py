@@ -164,11 +164,7 @@ class Result:
     def warnings(self) -> list[str]:
         manual = [self.documented.remark] if self.documented and self.documented.accord is not Accord.AGREES else []
         failures = (f"FAIL: {failure}" for failure in self.failures)
-        return (
-            [*failures, *self.suite_errors, *self.notices, *self.cautions, *manual]
-            if self.digest
-            else list(self.notices)
-        )
+        return [*failures, *self.notices, *self.cautions, *manual] if self.digest else list(self.notices)
 
     @cached_property
     def caveats(self) -> Sequence[Caveat]:
@@ -192,14 +188,14 @@ class Result:
 
     @cached_property
     def doubts(self) -> Sequence[str]:
-        """Returns the departure, the caveats and the obsolete settings as text."""
+        """Returns the departure, the suite errors, the caveats and the obsolete settings as text."""
         left = []
         if gone := self.departure:
             left.append(
                 f'{FILE_GONE}: it had left the schedule "{gone.schedule}" by {format_readable(gone.noticed_at)}'
             )
         caveats = (f"caveat: {caveat}" for caveat in self.caveats)
-        return (*left, *caveats, *(f"obsolete setting: {line}" for line in self.obsolete_settings))
+        return (*left, *self.suite_errors, *caveats, *(f"obsolete setting: {line}" for line in self.obsolete_settings))
 
     @cached_property
     def documented(self) -> Documented | None:

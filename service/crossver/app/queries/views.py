@@ -110,7 +110,9 @@ class Row:
 
     @cached_property
     def checks(self) -> CheckTable | None:
-        return check_table_of(self.answered) if self.reproducer.script.checks else None
+        if not self.reproducer.script.checks:
+            return None
+        return check_table_of(self.answered, unanswered=bool(self.unanswered))
 
     def caption_of(self, group: Group) -> str:
         """Returns what a matrix says of a behaviour. Where all versions agree, there is room for its detail."""

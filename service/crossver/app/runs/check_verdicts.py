@@ -1,4 +1,4 @@
-"""Decides which of a cell's checks count against it, for `--fail-on check` and for JUnit."""
+"""Decides which of a cell's checks count against it, for `--fail-on check`, JUnit and the badge."""
 
 from crossver.app.queries.results import Result
 from crossver.domain.checks.expecting import expected_results, unmet_checks
@@ -27,7 +27,7 @@ def unexpected_checks(result: Result) -> dict[str, str]:
 def bad_endings(result: Result) -> list[str]:
     """Says how the suite did not end properly in any repeat of the run, unless the header expects that."""
     found, entries = list[str](), _entries(result)
-    for seen in result.repeats:
+    for seen in result.repeats if result.reproducer.script.checks else ():
         if seen.status is not Status.COMPLETED:
             found += [seen.status.replace("-", " ")] * all(entry.status != seen.status for entry in entries)
         elif not any(entry.suite_error for entry in entries):

@@ -86,7 +86,7 @@ def _divergences(answer: Answer) -> _Violations:
 
 def _checks(answer: Answer) -> _Violations:
     for result in answer.results:
-        if result.digest and result.reproducer.script.checks:
+        if result.digest:
             names = sorted(failing_checks(result))
             if why := [*bad_endings(result), *[f"{some_of(names)} failed"] * bool(names)]:
                 yield [_cell(result)], "; ".join(why)

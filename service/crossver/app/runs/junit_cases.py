@@ -1,4 +1,4 @@
-"""A run as test cases. A failed one makes the exit code 1, one not measured 3, and an unfinished one neither."""
+"""A run as test cases. A failed one makes the exit code 1, one not measured 3, and the others neither."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,9 @@ from itertools import chain
 from shlex import quote
 
 from crossver.app.queries.results import Result
+from crossver.app.runs.check_verdicts import bad_endings, failing_checks
 from crossver.app.runs.reports import Report
+from crossver.domain.checks.model import some_of
 from crossver.domain.outcomes.observations import Limit, Status
 
 GAPS = "not measured"
@@ -19,6 +21,8 @@ class CaseState(StrEnum):
     FAILED = "failed"
     NOT_MEASURED = "not measured"
     UNFINISHED = "unfinished"
+    FAILING_CHECKS = "with failing checks"
+    """JUnit does not count this against the cell, because each check has a case of its own."""
     PASSED = "passed"
 
 
@@ -37,10 +41,12 @@ def cases_of(report: Report) -> Iterator[Case]:
         cell = result.record.event.cell
         failures = [*result.failures, *fail_on.failed_cells.get(cell.key, ())]
         unknown = result.why_unanswered or fail_on.unknown_cells.get(cell.key)
+        checks = [] if failures or unknown else sorted(failing_checks(result))
         reasons = {
             CaseState.FAILED: failures,
             CaseState.NOT_MEASURED: [unknown] if unknown else [],
-            CaseState.UNFINISHED: [] if unknown else _unfinished(result),
+            CaseState.UNFINISHED: [] if unknown else _unfinished(result) or ([] if failures else bad_endings(result)),
+            CaseState.FAILING_CHECKS: [f"{some_of(checks)} failed"] if checks else [],
         }
         state = next((state for state in reasons if reasons[state]), CaseState.PASSED)
         yield Case(cell.reproducer, name_of(result), state, [*chain(*reasons.values())], result)
@@ -65,4 +71,4 @@ def _unfinished(result: Result) -> list[str]:
         return []
     if event.status is not Status.COMPLETED:
         return [f"{event.status.replace('-', ' ')}, and no expectation says that it should"]
-    return [*["killed at the cap on memory"] * (Limit.MEMORY in event.limits_hit), *result.suite_errors]
+    return ["killed at the cap on memory"] if Limit.MEMORY in event.limits_hit else []

@@ -20,6 +20,10 @@ class CheckChange:
         return self.after in FAILING and self.before not in FAILING
 
     @property
+    def loses_a_pass(self) -> bool:
+        return self.before == CheckResult.PASS
+
+    @property
     def mends(self) -> bool:
         return self.before in FAILING and self.after == CheckResult.PASS
 
@@ -36,12 +40,12 @@ def compared(seen: Behaviour) -> Behaviour:
 
 
 def changed_checks(before: Behaviour, after: Behaviour) -> list[CheckChange]:
-    """Lists the checks whose results differ, starting with those that break. A suite that never ran has none."""
+    """Lists the checks whose results differ, starting with the worst news. A suite that never ran has none."""
     if before.checks is None or after.checks is None:
         return []
     old, new = results_of(before.checks), results_of(after.checks)
     changes = [CheckChange(name, old.get(name, MISSING), new.get(name, MISSING)) for name in varying([before, after])]
-    return sorted(changes, key=lambda change: (not change.breaks, not change.mends))
+    return sorted(changes, key=lambda change: (not change.breaks, not change.loses_a_pass, not change.mends))
 
 
 def varying(behaviours: Sequence[Behaviour]) -> list[str]:

@@ -118,6 +118,8 @@ class _Reader:
                 self._report.errors["the suite died midway: a test case has neither a name nor a result"] = ""
             return
         message = "\n".join(filter(None, map(case.said_in, (*_RESULTS, *_OUTPUTS))))
+        if message.startswith("collection failure"):
+            self._report.errors["pytest could not collect every test"] = ""
         # pytest writes a second test case for a test that failed and whose teardown failed too.
         if (first := self._failed.pop(name, None)) and message.startswith("failed on teardown"):
             first.result, first.message = result, both_ends(f"{first.message}\n{message}")

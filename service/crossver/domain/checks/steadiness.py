@@ -25,6 +25,10 @@ def changed_facts(before: Behaviour, now: Sequence[Behaviour], flaky: Iterable[S
     facts = steady_differences([[before], now])
     names = [fact for fact in facts if fact is not None]
     ours = _values(now, names)
+    ended = {frozenset(results_of(seen.checks)) for seen in now if seen.suite_ended}
+    if len(ended) > 1 and min(map(len, ended)) >= len(before.checks or ()):
+        # Names vary from run to run, as one that holds a port does, and there are no fewer. So none has vanished.
+        facts = {fact for fact in facts if ours[fact] != {MISSING}}
     for repeats in flaky:
         theirs = _values(repeats, names)
         facts = {fact for fact in facts if len(theirs[fact]) < 2 or theirs[fact].isdisjoint(ours[fact])}

@@ -111,7 +111,9 @@ def effect_of(before: Behaviour, after: Behaviour) -> Effect:
         return Effect.COULD_NOT_RUN_BEFORE  # The setup comes before the cluster, so the second side got further.
     if after.drained and before.drained is False:
         return Effect.NOW_FAILS
-    if before.checks is not None and after.checks is not None:
+    if (before.checks is None) != (after.checks is None):
+        return Effect.DIFFERS  # The header gained or lost `checks`, and an exit code cannot be held against them.
+    if after.checks is not None:
         return _effect_on_a_suite(before, after)
     if after.status not in _NEVER_RAN:
         if _is_worse(after, before):
@@ -136,12 +138,12 @@ def new_error(before: Behaviour, after: Behaviour) -> str | None:
 
 
 def _effect_on_a_suite(before: Behaviour, after: Behaviour) -> Effect:
-    """A check that breaks is not outweighed by one that is mended. One that was never reached cannot have broken."""
+    """A mended check does not outweigh one that no longer passes. One that was never reached cannot have broken."""
     changes = [each for each in changed_checks(before, after) if before.suite_ended or each.before != MISSING]
     lost_a_node = any(unusable_nodes(after.nodes or ())) > any(unusable_nodes(before.nodes or ()))
     if any(each.breaks for each in changes) or before.suite_ended > after.suite_ended or lost_a_node:
         return Effect.NOW_FAILS
-    if not after.suite_ended:
+    if not after.suite_ended or any(each.loses_a_pass for each in changes):
         return Effect.DIFFERS
     mended = any(each.mends for each in changes) or not (before.suite_ended or after.failing_checks)
     return Effect.NOW_WORKS if mended or (before.drained and after.drained is False) else Effect.DIFFERS

@@ -89,7 +89,15 @@ def notices_document(result: Result | None) -> shapes.Notices:
 def noticed_row(row: Row, results: Iterable[Result] | None = None) -> shapes.NoticedRow:
     """Names a row, with the notices of these results or else of all its own."""
     noticed = (result for result in (row.answered if results is None else results) if result.notices)
-    return {**row_name(row), "notices": [{"target": result.name, **notices_document(result)} for result in noticed]}
+    notices: list[shapes.TargetNotices] = [
+        {
+            "target": each.name,
+            **notices_document(each),
+            "suite_errors": list(each.behaviour.suite_errors if each.behaviour else ()),
+        }
+        for each in noticed
+    ]
+    return {**row_name(row), "notices": notices}
 
 
 def _fitting(fitting: Fitting | None) -> shapes.Fitting | None:

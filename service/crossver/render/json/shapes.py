@@ -126,6 +126,7 @@ class Notices(TypedDict):
 
 class TargetNotices(Notices):
     target: str
+    suite_errors: list[str]
 
 
 class Cell(Behaviour, Notices):
@@ -176,7 +177,7 @@ class RowName(TypedDict):
 
 
 class NoticedRow(RowName):
-    """`notices` has an item for each target that has a caveat, an obsolete setting, mixed versions or no file."""
+    """`notices` has an item for each target with a caveat, suite error, obsolete setting, mixed versions or no file."""
 
     notices: list[TargetNotices]
 

@@ -75,7 +75,7 @@ def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
     for target, why in bisected.stepped_over.items():
         remarks[f"stepped over: {why}"].append(target)
     for target, result in bisected.row.results.items():
-        for remark in (*result.suite_errors, *result.notices, *result.cautions):
+        for remark in (*result.notices, *result.cautions):
             remarks[remark].append(target)
     yield from remark_lines(remarks, known, 1)
     if bisected.untried:

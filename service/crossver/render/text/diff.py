@@ -25,7 +25,7 @@ def layout(found: Diff, *, brief: bool = False) -> Iterator[Block]:
         for card in category.cards:
             yield from _card(card, brief)
     if found.alike:
-        yield Heading(f"Alike, with a caveat or an obsolete setting ({len(found.alike):,})")
+        yield Heading(f"Alike, with a caveat, a suite error or an obsolete setting ({len(found.alike):,})")
     for row in found.alike:
         yield Line([row.reproducer.title or row.reproducer.id, f" {row.label}".rstrip()], 1)
         yield from remark_lines(row.notices, row.known, 2)
