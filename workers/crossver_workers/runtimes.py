@@ -88,9 +88,19 @@ def choose(name: str = "", cache: Path | None = None) -> Runtime:
             with ExitStack() as unless_it_works:
                 runtime = named(candidate, cache)
                 unless_it_works.callback(runtime.close)
+                if candidate == "vm":
+                    _require_qemu(cache or default_path())
                 runtime.sandbox.check()
                 unless_it_works.pop_all()
             return runtime
         except SandboxError as error:
             causes.append(f"\n  {candidate}: {error}")
     raise SandboxError(f"no sandbox works here; fix any one of these:{''.join(causes)}")
+
+
+def _require_qemu(cache: Path) -> None:
+    """QEMU is fetched only if it was asked for. Otherwise the user is better served by the remedies of the others."""
+    from crossver_workers.sandbox.vm import qemu
+
+    if "QEMU" in virtual_machines(cache, FolderStorage()).unfetched:
+        raise SandboxError(f"{qemu.missing()}, or set CROSSVER_RUNTIME=vm to have one fetched")

@@ -50,15 +50,15 @@ def named(checks, state):
 def test_a_sound_machine_passes_without_an_engine_and_is_left_as_it_was(doctor, tmp_path):
     checks = doctor(0)
     assert json.loads(doctor.printed)["runtime"] == "bwrap"
-    assert named(checks, "unused") == {"podman", "docker", "vm"}
-    assert named(checks, "unmeasured") == {"locks between hosts"}
+    assert named(checks, "unused") == {"podman", "docker"}
+    assert named(checks, "unmeasured") == {"vm", "locks between hosts"}
     assert named(checks, "ok") >= {"user namespaces", "subuid range", "overlay", "atomic rename", "locking", "database"}
     assert os.listdir(tmp_path) == ["bin"]
 
 
 def test_with_no_sandbox_each_says_how_to_get_it(doctor):
     checks = doctor(4, programs=("newuidmap", "newgidmap"))
-    assert named(checks, "failed") == {"bwrap", "podman", "docker", "vm", "runtime"}
+    assert named(checks, "failed") == {"bwrap", "podman", "docker", "runtime"}
     assert "apt-get install bubblewrap" in checks["bwrap"]["remedy"]
 
 
@@ -66,7 +66,7 @@ def test_without_bubblewrap_an_engine_will_do(doctor):
     programs = ("podman", "conmon", "runc", "crun", "newuidmap", "newgidmap")
     checks = doctor(0, programs)
     assert json.loads(doctor.printed)["runtime"] == "podman"
-    assert named(checks, "unused") == {"bwrap", "docker", "vm"}
+    assert named(checks, "unused") == {"bwrap", "docker"}
 
 
 def test_with_only_qemu_a_virtual_machine_will_do_and_nothing_is_fetched(doctor, tmp_path):

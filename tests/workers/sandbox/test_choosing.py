@@ -27,7 +27,7 @@ def test_where_none_works_each_cause_is_given(monkeypatch, tmp_path):
     with pytest.raises(
         SandboxError, match=r"bwrap: .*install bubblewrap.*\n  podman: .*install podman.*\n  docker: .*\n  vm: .*qemu"
     ):
-        runtimes.choose()
+        runtimes.choose("", tmp_path)
 
 
 @pytest.mark.real

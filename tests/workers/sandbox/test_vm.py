@@ -47,7 +47,7 @@ def test_root_has_a_kernel_of_its_own_and_nothing_of_the_host(run, bench):
         code = f"""
             uname -r; echo $EPOCHSECONDS; echo /sys/class/net/*; ls -A /sys/fs/cgroup
             while read -r _ hierarchy _; do echo $hierarchy; done </proc/cgroups | sort -u
-            truncate -s 1M image && /run/crossver/vm/mke2fs image >/dev/null && mount -o loop image /mnt && ls /mnt
+            truncate -s 1M image && /run/crossver/vm/mke2fs -F image >/dev/null && mount -o loop image /mnt && ls /mnt
             mount -t binfmt_misc none /mnt && unshare --user echo a module and a namespace
             cat {__file__}; echo >/dev/tcp/127.0.0.1/{server.getsockname()[1]}
         """

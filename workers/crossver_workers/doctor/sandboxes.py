@@ -28,10 +28,10 @@ def virtual_machine(cache: Path) -> Iterator[Check]:
     """Leaves the set-up to the first cell that needs it, since that takes a download."""
     machines = runtimes.virtual_machines(cache, runtimes.bubblewrap().storage)
     machines.check()
-    if machines.is_set_up:
-        yield Check("vm", CheckState.OK, f"a virtual machine boots Linux {machines.kernel}, with {machines.name}")
+    if unfetched := machines.unfetched:
+        yield Check("vm", CheckState.UNMEASURED, f"the first cell that needs one will fetch {' and '.join(unfetched)}")
     else:
-        yield Check("vm", CheckState.UNMEASURED, "QEMU is here; its kernel is fetched when a cell first needs it")
+        yield Check("vm", CheckState.OK, f"a virtual machine boots Linux {machines.kernel}, with {machines.name}")
 
 
 def chosen(named: str, cache: Path) -> Iterator[Check]:

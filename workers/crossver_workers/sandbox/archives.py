@@ -45,8 +45,8 @@ def unpacked_reports(stream: IO[bytes], most: int) -> tuple[dict[str, bytes], bo
             if "/" not in name and entry.islnk():
                 reports[name] = reports.get(entry.linkname.partition("/")[2], b"")
             elif "/" not in name and entry.isfile() and (content := archive.extractfile(entry)):
-                reports[name] = content.read(most)
-            room -= max(entry.size, tarfile.BLOCKSIZE)
+                reports[name] = content.read(min(most, MAX_REPORTS_SIZE))
+            room -= max(entry.size, len(reports.get(name, b"")), tarfile.BLOCKSIZE)
             if room < 0:
                 return reports, False
     return reports, True

@@ -64,7 +64,7 @@ def _assemble(folder: Path) -> None:
     folder.mkdir()
     guest, kernels, busybox, modules = Guest(folder), {}, b"", dict[str, bytes]()
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for package in packages.fetch(Path(scratch).absolute()):
+        for package in packages.fetch_kernel(Path(scratch).absolute()):
             for path, content in packages.files_in(package):
                 if found := _MODULE.fullmatch(path):
                     modules[found[2].replace("-", "_")] = packages.unpacked(path, content)
@@ -94,8 +94,8 @@ def _assemble(folder: Path) -> None:
         for name, content in _module_files(modules, needs).items():
             writer.add(f"/{release}/{name}", erofs.Inode(_FILE), content)
         writer.finish()
-    for path in folder.iterdir():
-        with path.open("rb") as written:
+    for made in folder.iterdir():
+        with made.open("rb") as written:
             os.fsync(written.fileno())
 
 

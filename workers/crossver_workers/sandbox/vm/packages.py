@@ -1,4 +1,4 @@
-"""Fetches the distribution's kernel and a static BusyBox with this machine's apt, without installing them."""
+"""Fetches the distribution's kernel, a static BusyBox and QEMU with this machine's apt, without installing them."""
 
 import io
 import os
@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import tarfile
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
@@ -22,27 +24,29 @@ _SECONDS = 900
 _AR_START, _AR_HEADER = 8, 60
 
 
-def require_source() -> None:
+def has_apt() -> bool:
+    return bool(shutil.which("apt-get", path=_PATH))
+
+
+def require_kernel_source() -> None:
     if given := os.environ.get(GIVEN):
         if not any(Path(given).glob("*.deb")):
             raise SandboxError(f"{GIVEN} is {given}, which holds no .deb file; unset it, {_BY_HAND}")
-    elif not shutil.which("apt-get", path=_PATH):
+    elif not has_apt():
         raise SandboxError(f"a virtual machine needs a kernel, which apt-get fetches; use a host with it, {_BY_HAND}")
 
 
-def fetch(scratch: Path) -> list[Path]:
-    require_source()
+def fetch_kernel(scratch: Path) -> list[Path]:
+    require_kernel_source()
     if given := os.environ.get(GIVEN):
         return sorted(Path(given).glob("*.deb"))
-    try:
-        _download(scratch)
-    except SandboxError:
-        # The machine's lists of packages may be old or missing, and only root may renew those.
-        (scratch / "lists/partial").mkdir(parents=True)
-        own = (f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}", "-oDebug::NoLocking=1")
-        _apt(scratch, "apt-get", *own, "update", check=False)
-        _download(scratch, *own)
-    return sorted(scratch.glob("*.deb"))
+    return _fetch(scratch, _download_kernel, "kernel", _BY_HAND)
+
+
+def unpack_qemu(folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        for package in _fetch(Path(scratch), _download_qemu, "QEMU", "or put QEMU on PATH"):
+            _run(folder, "dpkg-deb", "--extract", str(package), ".")
 
 
 def files_in(package: Path) -> Iterator[tuple[str, bytes]]:
@@ -78,23 +82,48 @@ def unpacked(name: str, data: bytes) -> bytes:
         raise ValueError(error) from None
 
 
-def _download(scratch: Path, *options: str) -> None:
+def _fetch(scratch: Path, download: Callable[[Path, Sequence[str]], None], what: str, otherwise: str) -> list[Path]:
+    options = [f"-oDir::Cache={scratch}", f"-oDir::Cache::Archives={scratch}", "-oDebug::NoLocking=1"]
+    (scratch / "lists/partial").mkdir(parents=True)
+    try:
+        try:
+            download(scratch, options)
+        except SandboxError:
+            # The machine's lists of packages may be old or missing, and only root may renew those.
+            options.append(f"-oDir::State::Lists={scratch}/lists")
+            # One unreachable repository fails the update, though another may have what is wanted.
+            with suppress(SandboxError):
+                _run(scratch, "apt-get", *options, "update")
+            download(scratch, options)
+    except SandboxError as error:
+        raise SandboxError(
+            f"the virtual machine's {what} cannot be fetched: {error}; check apt's settings, {otherwise}"
+        ) from None
+    return sorted(scratch.glob("*.deb"))
+
+
+def _download_kernel(scratch: Path, options: Sequence[str]) -> None:
     names, parts = [_BUSYBOX], list(_KERNELS)
     while parts:
-        found = _PART_OF_KERNEL.findall(_apt(scratch, "apt-cache", *options, "depends", *parts))
+        found = _PART_OF_KERNEL.findall(_run(scratch, "apt-cache", *options, "depends", *parts))
         names += (parts := [name for name in dict.fromkeys(found) if name not in names])
-    _apt(scratch, "apt-get", *options, "download", *names)
+    _run(scratch, "apt-get", *options, "download", *names)
 
 
-def _apt(scratch: Path, *argv: str, check: bool = True) -> str:
+def _download_qemu(scratch: Path, options: Sequence[str]) -> None:
+    """Takes nothing as installed, since hosts that share the cache may have different libraries."""
+    install = ("install", "--download-only", "--yes", "--no-install-recommends", "qemu-system-x86")
+    _run(scratch, "apt-get", *options, "-oDir::State::Status=/dev/null", *install)
+
+
+def _run(folder: Path, *argv: str) -> str:
     environment = {**os.environ, "PATH": _PATH, "LC_ALL": "C"}
     try:
         done = subprocess.run(
-            argv, cwd=scratch, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+            argv, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
         )
     except subprocess.TimeoutExpired:
-        raise SandboxError(f"{argv[0]} did not fetch a kernel in {_SECONDS} s; check the network, {_BY_HAND}") from None
-    if check and done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise SandboxError(f"the virtual machine's kernel cannot be fetched: {cause}; check apt's settings, {_BY_HAND}")
+        raise SandboxError(f"{argv[0]} did not end in {_SECONDS} s") from None
+    if done.returncode:
+        raise SandboxError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     return done.stdout.decode(errors="replace")

@@ -9,12 +9,16 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
 
 from crossver.domain.errors import SandboxError
 from crossver_workers.id_mapping import FOR_ROOT
+from crossver_workers.made_once import made_once
 from crossver_workers.sandbox import remedies
 from crossver_workers.sandbox.interface import MIB
-from crossver_workers.sandbox.vm.guest import Guest
+from crossver_workers.sandbox.vm import packages
+from crossver_workers.sandbox.vm.guest import SHELL, Guest
 
 CPUS = 2
 PORTS = ("terminal", "control", "stdout", "stderr", "reports", "keys", "shown", "errors")
@@ -22,6 +26,7 @@ PORTS = ("terminal", "control", "stdout", "stderr", "reports", "keys", "shown", 
 
 _PROGRAM = "qemu-system-x86_64"
 _IN_RED_HAT = "/usr/libexec/qemu-kvm"
+_FETCHED = "qemu"
 _CPU_MODELS = {"kvm": "host", "tcg": "Nehalem"}
 """Nehalem has what every distribution needs, and no AVX, which is slow to emulate."""
 _KERNEL_OPTIONS = (
@@ -89,12 +94,23 @@ class Running:
     """Besides the ports, "log" has the messages of QEMU and the kernel, and "monitor" speaks QMP."""
 
 
-def find() -> Qemu:
+def installed(folder: Path) -> str | None:
+    """Returns the program on PATH, or else one that was fetched earlier. Raises SandboxError if none can be had."""
     if sys.platform != "linux" or os.uname().machine != "x86_64":
         raise SandboxError("crossver's virtual machines run only on x86-64 Linux; use a worker that is one")
-    if not (program := shutil.which(_PROGRAM) or shutil.which(_IN_RED_HAT)):
-        missing = remedies.missing(_PROGRAM, debian="qemu-system-x86", fedora="qemu-kvm")
-        raise SandboxError(f"{missing}; without root, put any build of QEMU 7.2 or later on PATH")
+    program = next(filter(None, map(shutil.which, (_PROGRAM, _IN_RED_HAT, str(folder / _FETCHED / _PROGRAM)))), None)
+    if not program and not packages.has_apt():
+        raise missing()
+    return program
+
+
+def missing() -> SandboxError:
+    remedy = remedies.missing(_PROGRAM, debian="qemu-system-x86", fedora="qemu-kvm")
+    return SandboxError(f"{remedy}; without root, put any build of QEMU 7.2 or later on PATH")
+
+
+def set_up(folder: Path, stop: Event) -> Qemu:
+    program = installed(folder) or str(made_once(folder / _FETCHED, _fetch, stop) / _PROGRAM)
     # A QEMU that was built without seccomp refuses the option.
     for confinement in (["-sandbox", "on,obsolete=deny,spawn=deny"], []):
         done = subprocess.run([program, *confinement, "-version"], capture_output=True, text=True, errors="replace")
@@ -105,6 +121,12 @@ def find() -> Qemu:
                 confinement += ["-run-with", f"user={user}"] if newer else ["-runas", user]
             return Qemu(program, found[1], tuple(confinement))
     raise SandboxError(f"{program} does not tell its version: {done.stderr.strip()[-300:]}; install QEMU again")
+
+
+def _fetch(folder: Path) -> None:
+    folder.mkdir()
+    packages.unpack_qemu(folder)
+    shutil.copyfile(SHELL / "qemu.sh", folder / _PROGRAM).chmod(0o755)
 
 
 @contextmanager

@@ -49,19 +49,21 @@ class VirtualMachines:
 
     def check(self) -> None:
         """Fetches and boots nothing, since merely choosing a runtime calls it."""
-        qemu.find()
-        if not self.is_set_up:
-            packages.require_source()
+        qemu.installed(self._folder)
+        if not guest.guest_in(self._folder).folder.exists():
+            packages.require_kernel_source()
 
     @property
-    def is_set_up(self) -> bool:
-        return guest.guest_in(self._folder).folder.exists()
+    def unfetched(self) -> list[str]:
+        """Names what the first cell will have to download."""
+        present = {"QEMU": qemu.installed(self._folder), "a kernel": guest.guest_in(self._folder).folder.exists()}
+        return [name for name, there in present.items() if not there]
 
     def set_up(self, stop: threading.Event) -> qemu.Machine:
         """Returns the machine of a usual cell. On first use, it fetches the kernel and boots it."""
         if not self._machine:
-            program = qemu.find()
             try:
+                program = qemu.set_up(self._folder, stop)
                 machine = qemu.Machine(program, guest.set_up(self._folder, stop), "tcg", _memory_for(Caps()), 2)
                 machine = replace(machine, accelerator=self._accelerator(machine, stop))
                 snapshot_of(machine, stop)
@@ -83,7 +85,13 @@ class VirtualMachines:
             disks = [self._disk_of(root, stop) for root in (spec.root, *spec.other_roots)]
             machine = replace(self.set_up(stop), memory=_memory_for(spec.caps), disks=1 + len(disks), network=network)
             with memory.reserved(self._folder, machine.memory + _QEMU_MEMORY, stop):
-                return _run(machine, disks, spec, stop, stopped, on_errors)
+                try:
+                    return _run(machine, disks, spec, stop, stopped, on_errors)
+                except SandboxError as error:
+                    # The snapshot is damaged, or QEMU's firmware has changed. The cell's next attempt takes a new one.
+                    if "load of migration failed" in str(error):
+                        snapshot_of(machine, stop).unlink(missing_ok=True)
+                    raise
 
     def close(self) -> None:
         self._cells.end_all()

@@ -29,7 +29,7 @@ def snapshot_of(machine: Machine, stop: Event) -> Path:
     built = os.stat(machine.qemu.program).st_mtime_ns
     key = sha256(repr((machine.qemu.version, built, machine.options, host, guest.scripts())).encode()).hexdigest()
     path = made_once(machine.guest.folder / "snapshots" / key[:16], partial(_take, machine, stop), stop)
-    path.touch()
+    os.utime(path)
     return path
 
 

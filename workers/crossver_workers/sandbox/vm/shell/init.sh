@@ -37,8 +37,6 @@ boot() {
     ln -s /proc/self/fd/2 /dev/stderr
     chmod 666 /dev/fuse
     mkfifo -m 666 /stdout /stderr /shown /errors /never
-    # The watcher enforces the cap, so an allocation must not fail merely because the guest is small.
-    echo 1 >/proc/sys/vm/overcommit_memory
     echo -1000 >/proc/self/oom_score_adj
     until [ -e "$(port 7)" ] && [ -e /dev/hvc0 ]; do usleep 10000; done
     exec 3<>"$(port 1)" 4<>/stdout 8<>/stderr
