@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote of real measurements. Every later release must pass this, with those files as they are."""
+"""What releases wrote of real measurements. Every later release must pass this, with those files as they are."""
 
 import json
 import shutil
@@ -97,3 +97,35 @@ def test_from_sqlite_to_postgresql_and_back_the_answers_and_their_history_are_th
         for moment in (None, THEN, endings[0], endings[-1]):
             assert answers(kept, moment) == answers(middle, moment) == answers(end, moment)
         assert integrity.verify(kept) == integrity.verify(middle) == integrity.verify(end)
+
+
+SECOND = KEPT.with_name("0.2.0")
+"""It adds checks, a checkout, a build, raised caps, a virtual machine, roles, a fitted one-off and a redaction."""
+
+
+def check_second(store):
+    assert integrity.verify(store) == integrity.Verification(events=39, blobs=34)
+    recorded, answered = json.loads((SECOND / "answers.json").read_text()), answers(store)
+    assert keys_of(recorded, answered) == recorded
+
+    gnu, uutils = answered["reproducers/project/suite"]["cells"]
+    assert [check["result"] for check in gnu["checks"]] == ["skip", "pass", "fail"]
+    assert (gnu["verdict"], uutils["stale"]) == ("fail", True)
+    [confined] = answered["evidence/site/memory"]["cells"]
+    assert (confined["jobs"][0]["state"], confined["host"]["sandbox"]) == ("OUT_OF_MEMORY", "QEMU 7.2.22 (tcg)")
+    assert "hunter2" not in json.dumps(answered)
+
+
+def test_the_second_store_gives_its_answers_and_can_be_rebuilt_and_masked_again(tmp_path):
+    with closing(open_store(Path(shutil.copy(SECOND / "store.db", tmp_path)))) as store:
+        check_second(store)
+        integrity.rebuild(store)
+        check_second(store)
+        assert importing.import_bundle(store, SECOND / "record.bundle") == importing.Merged(new=0, known=39)
+        assert sum(renormalising.renormalise(store, each).outcomes for each in renormalising.chosen(store, [])) > 0
+        assert integrity.verify(store).faults == []
+
+
+def test_the_second_bundle_gives_the_same_answers(store):
+    importing.import_bundle(store, SECOND / "record.bundle")
+    check_second(store)
