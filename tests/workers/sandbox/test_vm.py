@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,17 +21,20 @@ from crossver_workers import erofs, image_steps
 from crossver_workers.images.backends.builder import MOUNT_POINT, Step, StepError
 from crossver_workers.sandbox.interface import MIB, Caps
 from tests.cli.commands.test_shell import Terminal
-from tests.workers.images.archives import file, folder, hardlink, tar_of
+from tests.support.commands import Crossver
+from tests.support.images import CACHE
+from tests.workers.images.archives import file, folder, hardlink, symlink, tar_of
 from tests.workers.sandbox.processes import alive, children, status_of, until
 from tests.workers.sandbox.runtimes import on
 
 pytestmark = [pytest.mark.real, pytest.mark.long, on("vm")]
 
-LIBRARIES = (
-    "lib/x86_64-linux-gnu/libc.so.6",
-    "lib/x86_64-linux-gnu/libresolv.so.2",
-    "lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
-)
+
+def only_busybox(root: Path) -> list:
+    """Returns the entries of a very small image."""
+    libraries = [f"lib/x86_64-linux-gnu/{name}" for name in ("libc.so.6", "libresolv.so.2", "ld-linux-x86-64.so.2")]
+    files = [file(path, (root / path).read_bytes(), 0o755) for path in ("bin/busybox", *libraries)]
+    return [*files, hardlink("lib64/ld-linux-x86-64.so.2", libraries[-1]), symlink("bin/sh", "busybox")]
 
 
 def qemu_of(parent: int) -> int:
@@ -130,17 +134,7 @@ def test_a_shell_has_a_terminal_with_job_control(bench):
 
 
 def test_a_builds_step_changes_its_disk_and_keeps_nothing_that_was_lent(bench, tmp_path):
-    shell = file("bin/sh", (bench.root / "bin/busybox").read_bytes(), 0o755)
-    libraries = [file(path, (bench.root / path).read_bytes(), 0o755) for path in LIBRARIES]
-    before = [
-        shell,
-        hardlink("bin/busybox", "bin/sh"),
-        *libraries,
-        hardlink("lib64/ld-linux-x86-64.so.2", LIBRARIES[-1]),
-        folder("again"),
-        file("again/old"),
-        file("gone/a"),
-    ]
+    before = [*only_busybox(bench.root), folder("again"), file("again/old"), file("gone/a")]
     with (disk := tmp_path / "disk").open("wb") as opened:
         writer = erofs.Writer(opened)
         writer.add_tar(io.BytesIO(tar_of(before)))
@@ -171,3 +165,20 @@ def test_a_builds_step_changes_its_disk_and_keeps_nothing_that_was_lent(bench, t
         "/again/new",
     }
     assert (inodes["/again/new"].uid, inodes["/again/new"].gid, inodes["/again/new"].size) == (7, 8, 4)
+
+
+def test_a_host_with_only_qemu_builds_an_image_and_gets_an_answer(bench, tmp_path):
+    machine = bench.sandbox.set_up(threading.Event())
+    (tmp_path / "qemu-system-x86_64").symlink_to(shutil.which("qemu-system-x86_64"))
+    (tmp_path / "vm").symlink_to(CACHE / "vm")
+    (tmp_path / "small.tar").write_bytes(tar_of([*only_busybox(bench.root), symlink("bin/ls", "busybox")]))
+    crossver = Crossver(tmp_path, PATH=str(tmp_path), CROSSVER_CACHE=str(tmp_path))
+
+    crossver("targets", "add", "small", "--rootfs", "small.tar", "--no-backfill")
+    script = crossver.write("garbage.sh", "ls --garbage", 'subject = "coreutils"')
+    [cell] = crossver.json("run", script, "--on", "busybox@1.35+small")["cells"]
+
+    assert "unrecognized option '--garbage'" in cell["stderr"]
+    evidence = crossver("show", script, "--raw").stdout
+    assert machine.guest.release in evidence
+    assert f"QEMU {machine.qemu.version} ({machine.accelerator})" in evidence
