@@ -36,18 +36,21 @@ logger = logging.getLogger(__name__)
 class _Components:
     def __init__(self, cache: Path, runtime: runtimes.Runtime) -> None:
         self.runtime, self.sandbox, self.storage = runtime, runtime.sandbox, runtime.storage
-        prober = runtime.prober or runtime.sandbox
+        prober = (runtime.base or runtime).sandbox
         self.cache = ImageCache(cache, probe_in(prober), runtime.storage, partial(prove, prober))
         self.generations = PinnedGenerations(self.cache)
+        self._vm, self._lock = runtime.vm, threading.Lock()
 
-    @cached_property
+    @property
     def vm(self) -> "VirtualMachines":
-        return runtimes.virtual_machines(self.cache.path, self.storage)
+        with self._lock:
+            self._vm = self._vm or runtimes.virtual_machines(self.cache.path, self.storage)
+            return self._vm
 
     def close(self) -> None:
         self.runtime.close()
-        if "vm" in vars(self):
-            self.vm.close()
+        if self._vm:
+            self._vm.close()
         self.generations.close()
 
 
@@ -98,7 +101,7 @@ class LocalRunner:
 
     def _host(self, *, in_vm: bool) -> Host:
         system, parts, caps = os.uname(), self._components, str(self._caps)
-        if in_vm or parts.runtime.name == "vm":
+        if in_vm or parts.runtime.vm:
             return Host(system.nodename, parts.vm.kernel, system.machine, parts.vm.name, caps=caps)
         sandbox = parts.sandbox
         return Host(system.nodename, system.release, system.machine, sandbox.name, sandbox.lowered_limits, caps)

@@ -1,6 +1,7 @@
 """A runtime pairs a sandbox with the storage for the images that it can start."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,12 +27,15 @@ class Runtime:
     name: str
     sandbox: Sandbox
     storage: Storage
-    prober: Sandbox | None = None
-    """If this is set, it tries the roots of a build in place of the sandbox."""
+    base: "Runtime | None" = None
+    """If this is set, it builds the images, and tries their roots in place of the sandbox."""
+    vm: "VirtualMachines | None" = None
+    """This is the sandbox again, if that is the virtual machine."""
 
     def close(self) -> None:
-        for sandbox in filter(None, (self.sandbox, self.prober)):
-            sandbox.close()
+        self.sandbox.close()
+        if self.base:
+            self.base.close()
 
 
 def bubblewrap() -> Runtime:
@@ -45,20 +49,19 @@ def virtual_machines(cache: Path, storage: Storage) -> "VirtualMachines":
     return VirtualMachines(cache, partial(disk_of, storage))
 
 
-def _only_virtual_machines(cache: Path) -> Runtime:
-    """Shares bubblewrap's images where that works, and otherwise keeps disks, which take no privilege."""
+def _only_virtual_machines(cache: Path, others: Sequence[str]) -> Runtime:
+    """Shares the images of the first other runtime that works, and otherwise keeps disks, which take no privilege."""
     from crossver_workers.image_steps import run_step
     from crossver_workers.images.backends.disk.storage import DiskStorage
 
-    folders = bubblewrap()
-    machines = virtual_machines(cache, folders.storage)
     try:
-        with closing(folders.sandbox):
-            folders.sandbox.check()
+        other = _first_that_works(others, cache)
     except SandboxError:
-        return Runtime("vm", machines, DiskStorage(partial(run_step, machines)))
-    # A folder changes during its build, so it would have to be made into a disk for every probe.
-    return Runtime("vm", machines, folders.storage, folders.sandbox)
+        machines = virtual_machines(cache, FolderStorage())
+        return Runtime("vm", machines, DiskStorage(partial(run_step, machines)), vm=machines)
+    machines = virtual_machines(cache, other.storage)
+    # A root changes during its build, so it would have to be made into a disk for every probe.
+    return Runtime("vm", machines, other.storage, other, machines)
 
 
 def named(name: str, cache: Path | None = None) -> Runtime:
@@ -69,7 +72,7 @@ def named(name: str, cache: Path | None = None) -> Runtime:
     if name == "bwrap":
         return bubblewrap()
     if name == "vm":
-        return _only_virtual_machines(cache or default_path())
+        return _only_virtual_machines(cache or default_path(), RUNTIMES[:-1])
     from crossver_workers.container_engines import find_engine
     from crossver_workers.images.backends.engine.storage import EngineStorage
     from crossver_workers.sandbox.containers.sandbox import EngineSandbox
@@ -80,16 +83,19 @@ def named(name: str, cache: Path | None = None) -> Runtime:
 
 def choose(name: str = "", cache: Path | None = None) -> Runtime:
     """Returns the named runtime, or else the first whose check passes. Its sandbox remembers that it passed."""
-    if name:
-        return named(name, cache)
+    return named(name, cache) if name else _first_that_works(RUNTIMES, cache or default_path())
+
+
+def _first_that_works(names: Sequence[str], cache: Path) -> Runtime:
     causes = []
-    for candidate in RUNTIMES:
+    for candidate in names:
         try:
             with ExitStack() as unless_it_works:
-                runtime = named(candidate, cache)
+                # By the turn of the virtual machine, the others are known not to work.
+                runtime = _only_virtual_machines(cache, ()) if candidate == "vm" else named(candidate, cache)
                 unless_it_works.callback(runtime.close)
                 if candidate == "vm":
-                    _require_qemu(cache or default_path())
+                    _require_qemu(cache)
                 runtime.sandbox.check()
                 unless_it_works.pop_all()
             return runtime

@@ -63,6 +63,10 @@ class Host:
         """Whether the cell ran in a virtual machine of its own. `kernel` is then the guest's."""
         return self.sandbox.startswith("QEMU")
 
+    @property
+    def is_emulated(self) -> bool:
+        return self.is_vm and self.sandbox.endswith("(tcg)")
+
 
 @dataclass(frozen=True, slots=True)
 class ReproducerRegistered:

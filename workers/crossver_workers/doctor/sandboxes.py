@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -31,6 +32,7 @@ def virtual_machine(cache: Path) -> Iterator[Check]:
     if unfetched := machines.unfetched:
         yield Check("vm", CheckState.UNMEASURED, f"the first cell that needs one will fetch {' and '.join(unfetched)}")
     else:
+        machines.set_up(threading.Event())
         yield Check("vm", CheckState.OK, f"a virtual machine boots Linux {machines.kernel}, with {machines.name}")
 
 
@@ -54,7 +56,7 @@ def builder(named: str, cache: Path) -> Iterator[Check]:
         runtime = _working(named, cache)
     except CrossverError:
         runtime = runtimes.bubblewrap()
-    name = "bwrap" if runtime.prober else runtime.name
+    name = (runtime.base or runtime).name
     if name == "vm":
         yield _builder_without_privileges()
         return

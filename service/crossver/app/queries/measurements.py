@@ -61,10 +61,8 @@ class MeasurementReader:
         # `setup` and the script have the programs of the clients' image.
         image = next((each.image for each in event.roles if each.role == "clients"), event.image)
         cell, packages = event.cell, self._packages(image)
-        limits = event.host.limits if event.host else {}
-        in_vm = bool(event.host and event.host.is_vm)
-        hit = event.limits_hit
-        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, hit, limits, in_vm)
+        host = (event.host.limits, event.host.is_vm, event.host.is_emulated) if event.host else ({}, False, False)
+        return Measurement(reproducer, cell.params, cell.target, behaviour, packages, logs, event.limits_hit, *host)
 
     def suite(self, current: Reproducer, event: OutcomeRecorded, behaviour: Behaviour | None) -> SuiteEvidence | None:
         if not (behaviour and behaviour.checks is not None and event.observation):

@@ -194,7 +194,7 @@ def blame(question: BlameQuestion, swapper: Swapper, report: Callable[[int, Tria
 def _measurement(question: BlameQuestion, side: Side, seen: Observation, image: Image, host: Host) -> Measurement:
     """The rules for caveats read a suite's output too, although it is no part of its behaviour."""
     whole = normalise(replace(seen, check_reports=None), question.reproducer.masks).behaviour
-    provenance = image.packages, logs_of(seen), seen.limits_hit, host.limits, host.is_vm
+    provenance = image.packages, logs_of(seen), seen.limits_hit, host.limits, host.is_vm, host.is_emulated
     return Measurement(question.reproducer, question.params, question.target(side), whole, *provenance)
 
 

@@ -27,7 +27,9 @@ def reserved(folder: Path, size: int, stop: Event) -> Iterator[None]:
             with locked(folder / "lock", stop):
                 taken = sum(map(_held, folder.glob("*-*")))
                 if not taken or taken + size <= available():
-                    file = undo.enter_context(tempfile.NamedTemporaryFile(prefix=f"{size}-", dir=folder))
+                    file = undo.enter_context(tempfile.NamedTemporaryFile(prefix=f"{size}-", dir=folder, delete=False))
+                    # This comes before the file is closed, after which anyone may remove it.
+                    undo.callback(Path(file.name).unlink, missing_ok=True)
                     try_lock(file.fileno())
                     break
             if stop.wait(_POLL_SECONDS):

@@ -115,6 +115,8 @@ def set_up(folder: Path, stop: Event) -> Qemu:
     for confinement in (["-sandbox", "on,obsolete=deny,spawn=deny"], []):
         done = subprocess.run([program, *confinement, "-version"], capture_output=True, text=True, errors="replace")
         if found := re.search(r"version ((\d+)\.(\d+)[.\d]*)", done.stdout):
+            if (int(found[2]), int(found[3])) < (7, 2):
+                raise SandboxError(f"{program} is QEMU {found[1]}; put 7.2 or later before it on PATH")
             user = f"{FOR_ROOT}:{FOR_ROOT}"
             if os.geteuid() == 0:
                 newer = (int(found[2]), int(found[3])) >= (9, 1)

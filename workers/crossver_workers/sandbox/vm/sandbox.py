@@ -40,12 +40,12 @@ class VirtualMachines:
 
     @property
     def name(self) -> str:
-        machine = self.set_up(threading.Event())
-        return f"QEMU {machine.qemu.version} ({machine.accelerator})"
+        """This sets nothing up, because it is also asked for when the set-up has failed."""
+        return f"QEMU {self._machine.qemu.version} ({self._machine.accelerator})" if self._machine else "QEMU"
 
     @property
     def kernel(self) -> str:
-        return self.set_up(threading.Event()).guest.release
+        return self._machine.guest.release if self._machine else "not started"
 
     def check(self) -> None:
         """Fetches and boots nothing, since merely choosing a runtime calls it."""

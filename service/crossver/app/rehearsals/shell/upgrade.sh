@@ -3,8 +3,8 @@
 # It reports each check as ok or failed. The checks are also made before the first step, since one that fails there says
 # nothing about an upgrade. It exits 1 if anything failed.
 set -m
-# This file is there if the CPUs are emulated.
-[[ -e /run/crossver/slowdown ]] && WAIT_SECONDS=120 PAUSE=1.5 || WAIT_SECONDS=30 PAUSE=0.3
+# This file holds more than 1 if the CPUs are emulated.
+[[ -e /run/crossver/slowdown && $(</run/crossver/slowdown) -gt 1 ]] && WAIT_SECONDS=120 PAUSE=1.5 || WAIT_SECONDS=30 PAUSE=0.3
 STEPS=(controller nodes clients)
 
 is_left_out() {

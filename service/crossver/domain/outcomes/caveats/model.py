@@ -86,6 +86,7 @@ class Measurement:
     host_limits: Mapping[str, int] = field(default_factory=dict)
     ran_in_vm: bool = False
     """A cell may have run in a virtual machine although its header does not ask for one."""
+    was_emulated: bool = False
 
     @property
     def script(self) -> Script:

@@ -6,7 +6,7 @@ A rule must stay silent about a real finding, so most have a condition that rule
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from crossver.domain.outcomes.caveats import builds, caps, cluster, host_limits, image, sandbox, site
+from crossver.domain.outcomes.caveats import builds, caps, cluster, host_limits, image, sandbox, site, virtual_machine
 from crossver.domain.outcomes.caveats.model import Caveat, Measurement, Row
 from crossver.domain.targets.model import COREUTILS, SLURM
 
@@ -19,6 +19,7 @@ RULES: Mapping[str, tuple[str | None, _Rule]] = {
     "mount": (None, sandbox.mounts),
     "privilege": (None, sandbox.privileges),
     "cgroups": (None, sandbox.cgroups),
+    "vm": (None, virtual_machine.differences),
     "network": (None, sandbox.network),
     "terminal": (None, sandbox.terminal),
     "host-limit": (None, host_limits.inherited),
