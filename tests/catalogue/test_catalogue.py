@@ -83,6 +83,11 @@ def test_what_holds_only_of_condas_builds_is_not_expected_of_debians_next_versio
             assert not covers(each, "gnu@9.11+forky"), each.on
 
 
+@every_entry
+def test_an_entry_has_the_tag_vm_if_and_only_if_it_needs_one(entry):
+    assert ("vm" in entry.tags) == entry.script.needs_vm
+
+
 def test_no_two_entries_ask_the_same_question():
     titles = [entry.title for entry in catalogue()]
     assert [title for title in titles if titles.count(title) > 1] == []
@@ -96,8 +101,18 @@ def test_a_representative_part_behaves_as_it_expects(crossver, names, params):
     assert [(cell["reproducer"], cell["params"], cell["target"]) for cell in cells if cell["verdict"] != "pass"] == []
 
 
+@pytest.mark.real
+@pytest.mark.parametrize(
+    "entry", [["job-over-memory"], ["spank-mounts-image", "--param=IMAGE=sound"]], ids=["v1", "loop"]
+)
+def test_an_entry_that_needs_a_virtual_machine_behaves_as_it_expects(crossver, entry):
+    """This version has only cgroup v1. Emulation is slow, so test_slurm_cgroups.py is all that tries v2."""
+    [cell] = crossver.json("run", *entry, "--on", "slurm@20.11")["cells"]
+    assert (cell["verdict"], cell["caveats"]) == ("pass", [])
+
+
 @pytest.mark.parametrize(("rest", "table", "code"), [(0, 0, 0), (1, 0, 1), (0, 3, 3)])
-def test_nightly_runs_both_parts_and_fails_if_either_does(tmp_path, rest, table, code):
+def test_nightly_runs_each_part_and_fails_if_any_does(tmp_path, rest, table, code):
     (tmp_path / "scripts").mkdir()
     nightly = shutil.copy(PROJECT / "scripts/nightly.sh", tmp_path / "scripts")
     command = tmp_path / ".venv/bin/crossver"
@@ -107,6 +122,7 @@ def test_nightly_runs_both_parts_and_fails_if_either_does(tmp_path, rest, table,
     done = subprocess.run([nightly, "--jobs", "2"], capture_output=True, text=True)
     assert done.returncode == code
     assert done.stdout.splitlines() == [
-        f"run catalogue {part} spank-table --jobs 2" for part in ("--skip-tag", "--tag")
+        f"run catalogue {part} --jobs 2"
+        for part in ("--skip-tag spank-table --skip-tag vm", "--tag spank-table", "--tag vm")
     ]
-    assert len(re.findall(r"after \d+ s", done.stderr)) == 2
+    assert len(re.findall(r"after \d+ s", done.stderr)) == 3

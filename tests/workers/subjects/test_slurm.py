@@ -245,6 +245,9 @@ def test_a_recreated_node_has_its_name_a_new_address_and_an_empty_spool(outcome,
 
 
 def test_a_wrong_cluster_call_is_refused(outcome):
-    seen = outcome("for call in 'stop n2' stop 'wait n1 idle soon' reboot; do cluster $call; echo $?; done").behaviour
-    assert seen.stdout.split() == ["2"] * 4
+    seen = outcome(
+        "for call in 'stop n2' stop 'wait n1 idle soon' halt 'reboot n1'; do cluster $call; echo $?; done"
+    ).behaviour
+    assert seen.stdout.split() == ["2"] * 5
     assert 'there is no node "n2"' in seen.stderr
+    assert "put vm = true in the header" in seen.stderr
