@@ -15,6 +15,8 @@ ROUTINE = re.compile(
             r"mpi/pmix|No memory enforcing|backup_controller not specified|mcs plugin|MCSParameters|power save mode",
             r"CPU frequency setting not configured|Core limit is only",
             r"autodetect nvml functionality|System GPU detection failed|Configured with \w+, but that lib",
+            # An emulated machine's clock is slow to read.
+            r"High latency for .* gettimeofday",
             # A cell's database is small on purpose.
             r"Database settings not recommended values",
             r"part_data_create_array|select_p_reconfigure|SchedulerParameters=|Running as primary|slurmd started on",

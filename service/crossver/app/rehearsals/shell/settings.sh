@@ -14,7 +14,7 @@ START_SECONDS=$((SLOWDOWN > 1 ? 120 : 30)) SEARCH_SECONDS=$((100 * SLOWDOWN))
 # A daemon opens its log once it has read its settings. It cannot open this one, and says so.
 NO_LOG=/nonexistent/settings-are-read
 # Every first start says these things, or says them by chance.
-ROUTINE='state (save )?file|Unexpected missing socket|mpi/pmix'
+ROUTINE='state (save )?file|Unexpected missing socket|mpi/pmix|High latency for .* gettimeofday'
 # shellcheck disable=SC2016
 AS_THE_NODE='hostname "${0//_/-}" && exec slurmd -D -N "$0" -d "$(type -P slurmstepd)"'
 

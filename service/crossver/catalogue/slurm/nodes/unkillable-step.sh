@@ -18,6 +18,7 @@
 # drained = true
 # jobs = ["CANCELLED"]
 # stdout = '''
+# the job ends while its process hangs
 # slurmstepd-n1: error: *** JOB <job> STEPD TERMINATED ON n1 AT <time> DUE TO JOB NOT ENDING WITH SIGNALS ***
 # '''
 # stderr = ""
@@ -28,7 +29,8 @@ until [ -e mounted ]; do sleep 1; done
 job=$(sbatch --parsable --output=job.out --wrap 'exec cat /mnt/file')
 until [ -e asked ]; do sleep 1; done
 scancel "$job"
-cluster wait n1 drained 90
+until [ "$(sinfo -h -o %E)" != none ]; do sleep 5; done
+if cluster wait n1 drained 10; then echo 'the job ends while its process hangs'; else echo 'the job waits for its process'; fi
 kill "$server"
 cluster settle
 grep -h TERMINATED job.out
