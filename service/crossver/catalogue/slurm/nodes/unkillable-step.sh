@@ -6,7 +6,7 @@
 # user = "root"
 # include = ["hung-mount.c"]
 # build = "gcc -o hung-mount hung-mount.c"
-# timeout = 120
+# timeout = 240
 #
 # [slurm]
 # cgroups = true
@@ -18,9 +18,17 @@
 # drained = true
 # jobs = ["CANCELLED"]
 # stdout = '''
-# the job ends while its process hangs
+# while the process hangs: drained, Kill task failed
 # slurmstepd-n1: error: *** JOB <job> STEPD TERMINATED ON n1 AT <time> DUE TO JOB NOT ENDING WITH SIGNALS ***
 # '''
+# stderr = ""
+#
+# [[expect]]  # The node is not drained in that time, and stays completing until the file system lets go.
+# on = "slurm@26.05"
+# exit_code = 0
+# drained = false
+# jobs = ["CANCELLED"]
+# stdout = "while the process hangs: completing, none\n"
 # stderr = ""
 # ///
 ./hung-mount &
@@ -29,8 +37,9 @@ until [ -e mounted ]; do sleep 1; done
 job=$(sbatch --parsable --output=job.out --wrap 'exec cat /mnt/file')
 until [ -e asked ]; do sleep 1; done
 scancel "$job"
-until [ "$(sinfo -h -o %E)" != none ]; do sleep 5; done
-if cluster wait n1 drained 10; then echo 'the job ends while its process hangs'; else echo 'the job waits for its process'; fi
+# This is well past KillWait and UnkillableStepTimeout together.
+cluster wait n1 drained 45
+sinfo -h -o 'while the process hangs: %T, %E'
 kill "$server"
 cluster settle
-grep -h TERMINATED job.out
+sed -n /TERMINATED/p job.out
