@@ -92,16 +92,9 @@ class LocalRunner:
         logger.warning('no sandbox works here, so nothing can be built or run; "crossver doctor" says why')
         return _Components(self._path, runtimes.bubblewrap()).cache
 
-    @property
-    def host(self) -> Host:
-        return self._host(in_vm=False)
-
     def host_for(self, script: Script) -> Host:
-        return self._host(in_vm=script.needs_vm)
-
-    def _host(self, *, in_vm: bool) -> Host:
         system, parts, caps = os.uname(), self._components, str(self._caps)
-        if in_vm or parts.runtime.vm:
+        if script.needs_vm or parts.runtime.vm:
             return Host(system.nodename, parts.vm.kernel, system.machine, parts.vm.name, caps=caps)
         sandbox = parts.sandbox
         return Host(system.nodename, system.release, system.machine, sandbox.name, sandbox.lowered_limits, caps)

@@ -19,11 +19,8 @@ class Runner(Protocol):
     life if there is no pin.
     """
 
-    @property
-    def host(self) -> Host: ...
-
     def host_for(self, script: Script) -> Host:
-        """Works like `host`, but has the guest's kernel and the accelerator if the script runs in a virtual machine."""
+        """Describes this machine, with the guest's kernel and the accelerator if the script runs in a virtual one."""
 
     def check(self) -> None:
         """Raises SandboxError, with the remedy, where no sandbox can start."""

@@ -209,7 +209,7 @@ class Worker:
             cause = f"crossver failed: {failure!r}"
         self._raise_if_stopped_soon()
         if ticket.attempt == ATTEMPTS:
-            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
+            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host_for(reproducer.script)))
         logger.info("%s: attempt %d failed: %s", _log_prefix(ticket), ticket.attempt, cause)
         with self._store.write() as tx:
             queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
@@ -286,7 +286,7 @@ class Worker:
                 return self._measure(ticket, reproducer, lost)
         except StarvedError as error:
             cause = f"{error}, even with no other cell running; run it again on a quieter host"
-            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host))
+            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host_for(reproducer.script)))
 
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
         cell, started = ticket.cell, time.monotonic()
