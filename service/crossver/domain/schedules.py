@@ -46,6 +46,7 @@ class Schedule:
     """If this is set, an image that is older than this when the run is requested is rebuilt first."""
     rehearsal: ScheduledRehearsal | None = None
     """If this is set, the schedule repeats it, and has no reproducers."""
+    skip_tags: tuple[str, ...] = ()
 
     @property
     def timing(self) -> str:

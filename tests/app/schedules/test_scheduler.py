@@ -157,6 +157,11 @@ def test_tags_targets_and_repeat_shape_the_run(store, nightly):
     assert (cells(store, run), gaps(store, run)) == (["site/one gnu@9.7"] * 2, {})
 
 
+def test_a_schedule_can_skip_a_tag(nightly):
+    request, missing = scheduler.request_of(replace(nightly, skip_tags=("quick",)))
+    assert ([each.id for each in request.reproducers], missing) == (["site/two"], [])
+
+
 def test_names_are_found_beside_the_file_or_in_the_catalogue_wherever_beat_runs(nightly, tmp_path, monkeypatch):
     (tmp_path / "site/ls-garbage").write_text("true\n")
     monkeypatch.chdir(tmp_path / "site")

@@ -83,6 +83,7 @@ def _request_of(schedule: Schedule, files: _Files) -> tuple[Request, list[Gap]]:
         if tag not in tags
     ]
     chosen = [reproducer for reproducer in loaded if not schedule.tags or set(schedule.tags) & set(reproducer.tags)]
+    chosen = [reproducer for reproducer in chosen if not set(schedule.skip_tags) & set(reproducer.tags)]
     subjects = {reproducer.script.subject for reproducer in chosen}
     gaps += [
         _gap(str(selector), f"none of the schedule's reproducers tests {selector.subject}")

@@ -209,11 +209,14 @@ class Worker:
             cause = f"crossver failed: {failure!r}"
         self._raise_if_stopped_soon()
         if ticket.attempt == ATTEMPTS:
-            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host_for(reproducer.script)))
+            return self._failed_here(ticket, reproducer, cause)
         logger.info("%s: attempt %d failed: %s", _log_prefix(ticket), ticket.attempt, cause)
         with self._store.write() as tx:
             queue.release(tx, ticket, after=_RETRY_SECONDS * ticket.attempt)
         return None
+
+    def _failed_here(self, ticket: Ticket, reproducer: Reproducer, cause: str) -> _Entry:
+        return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host_for(reproducer.script)))
 
     def _raise_if_stopped_soon(self) -> None:
         if self._leases.closes_within(stopping.AFTER_A_FAILURE):
@@ -286,7 +289,7 @@ class Worker:
                 return self._measure(ticket, reproducer, lost)
         except StarvedError as error:
             cause = f"{error}, even with no other cell running; run it again on a quieter host"
-            return _Entry(replace(_error(ticket, reproducer), cause=cause, host=self._runner.host_for(reproducer.script)))
+            return self._failed_here(ticket, reproducer, cause)
 
     def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
         cell, started = ticket.cell, time.monotonic()

@@ -19,8 +19,8 @@ from crossver.domain.text.quoting import quoted
 from crossver.domain.text.times import parse_duration
 from crossver.domain.toml.values import Value
 
-_KEYS = ("name", "cron", "timezone", "reproducers", "tags", "targets", "repeat", "deadline", "refresh", "rehearse")
-_NOT_WITH_A_REHEARSAL = ("reproducers", "tags", "targets", "repeat")
+_NOT_WITH_A_REHEARSAL = ("reproducers", "tags", "skip_tags", "targets", "repeat")
+_KEYS = ("name", "cron", "timezone", *_NOT_WITH_A_REHEARSAL, "deadline", "refresh", "rehearse")
 _SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _CRON_FORM = 'write minute, hour, day of month, month and day of week, as in "0 2 * * *"'
 _LONGEST_DEADLINE = timedelta(days=30)
@@ -49,6 +49,7 @@ def _schedule(entry: Value, folder: Path, subjects: Collection[str]) -> Schedule
         or (() if entry["rehearse"] else ("catalogue",)),
         folder=folder,
         tags=tuple(item.line() for item in _nonempty_list(entry["tags"], "any")),
+        skip_tags=tuple(item.line() for item in entry["skip_tags"].distinct()),
         targets=tuple(_selector(item, subjects) for item in _nonempty_list(entry["targets"], "all")),
         repeat=entry["repeat"].integer(1, MAX_CELL_REPEATS, 1),
         deadline=_deadline(entry["deadline"]),
