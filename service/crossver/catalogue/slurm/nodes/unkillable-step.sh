@@ -23,7 +23,7 @@
 # '''
 # stderr = ""
 #
-# [[expect]]  # The node is not drained in that time, and stays completing until the file system lets go.
+# [[expect]]  # The node stays completing until the file system lets go. It was not drained after 229 s either.
 # on = "slurm@26.05"
 # exit_code = 0
 # drained = false
