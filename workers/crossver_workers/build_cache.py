@@ -4,19 +4,19 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
 from cachetools import LRUCache
-from filelock import FileLock, Timeout
 
 from crossver.domain.digests import Digest, canonical, digest_of
-from crossver.domain.errors import BuildError, StoppedError
+from crossver.domain.errors import BuildError
 from crossver.domain.reproducers.model import Script
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import CleanupResult, Image, Leftover
+from crossver_workers.made_once import locked
 from crossver_workers.subjects import scripts
 from crossver_workers.subjects.builds import BuildResult
 
@@ -24,7 +24,6 @@ logger = logging.getLogger(__name__)
 
 MAX_CACHE_BYTES = 2 << 30
 """Every edit of a project makes new entries, so beyond this the least recently used are removed."""
-_POLL_SECONDS = 0.1
 
 
 class BuildCache:
@@ -49,7 +48,9 @@ class BuildCache:
         if kept := _read(path):
             return kept
         try:
-            with self._locked(path, stop):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Keys share a few lock files, which then never need to be removed.
+            with locked(self._folder / f"{key[:2]}.lock", stop):
                 return _read(path) or self._build(path, (run, key), build, target)
         except OSError as error:
             remedy = f"check {self._folder}, or set CROSSVER_CACHE to another folder"
@@ -101,23 +102,6 @@ class BuildCache:
             with suppress(FileNotFoundError):
                 found.append((path, path.stat()))
         return sorted(found, key=lambda entry: -entry[1].st_mtime)
-
-    @contextmanager
-    def _locked(self, path: Path, stop: threading.Event) -> Iterator[None]:
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Keys share a few lock files, which then never need to be removed.
-        lock = FileLock(self._folder / f"{path.name[:2]}.lock")
-        while not stop.is_set():
-            try:
-                lock.acquire(timeout=_POLL_SECONDS)
-            except Timeout:
-                continue
-            try:
-                yield
-            finally:
-                lock.release()
-            return
-        raise StoppedError("stopped while it waited for a build")
 
 
 def _key(script: Script, image: Image, target: Target) -> Digest:

@@ -51,6 +51,11 @@ class Caps:
     output: int = OUTPUT_CAP
     """This cap applies separately to stdout, to stderr and to each report."""
 
+    @property
+    def files(self) -> int:
+        """The cap on the number of files grows with a raised cap on the disk."""
+        return 65536 * max(self.disk, Caps.disk) // Caps.disk
+
 
 @dataclass(frozen=True)
 class File:

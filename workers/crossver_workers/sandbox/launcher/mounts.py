@@ -5,7 +5,7 @@ import stat
 
 from crossver.domain.reproducers.model import User
 from crossver_workers.id_mapping import ID_OF, TESTER
-from crossver_workers.sandbox.interface import MIB, OTHER_ROOTS, REPORTS, WORK, Caps, File, SandboxSpec
+from crossver_workers.sandbox.interface import MIB, OTHER_ROOTS, REPORTS, WORK, File, SandboxSpec
 from crossver_workers.sandbox.launcher import kernel
 
 DISK = "/tmp"
@@ -13,7 +13,6 @@ DISK = "/tmp"
 ROOT = f"{DISK}/root"
 REPORTS_SIZE = 64 * MIB
 
-_INODES = 65536
 _PLAIN = kernel.NO_SETUID | kernel.NO_DEVICES
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
@@ -30,8 +29,7 @@ def build(spec: SandboxSpec, others: list[int]) -> int:
     os.umask(0)
     kernel.mount("none", "/", kernel.RECURSIVE | kernel.PRIVATE)
     kernel.mount("proc", "/proc", _PLAIN | kernel.NO_EXEC)
-    inodes = _INODES * max(spec.caps.disk, Caps().disk) // Caps().disk
-    kernel.mount("tmpfs", DISK, _PLAIN, f"mode=755,size={spec.caps.disk},nr_inodes={inodes}")
+    kernel.mount("tmpfs", DISK, _PLAIN, f"mode=755,size={spec.caps.disk},nr_inodes={spec.caps.files}")
     for name in ("root", "upper", "work", "case", "dev", "cgroup"):
         os.mkdir(f"{DISK}/{name}", 0o755)
     os.mkdir(f"{DISK}/tmp", 0o1777)

@@ -8,12 +8,11 @@ from contextlib import suppress
 from crossver.domain.reproducers.model import User
 from crossver_workers.id_mapping import TESTER
 from crossver_workers.sandbox import archives
-from crossver_workers.sandbox.interface import MIB, PROCESS_MARGIN, WORK, Caps, File, SandboxSpec
+from crossver_workers.sandbox.interface import MIB, PROCESS_MARGIN, WORK, File, SandboxSpec
 from crossver_workers.sandbox.rlimits import LIMITS, NONE
 
 BUSYBOX = "/run/crossver/vm"
 """In the guest, this folder has BusyBox under each of its names."""
-_INODES = 65536
 _OWN_MEMORY = 8 * MIB
 """The guest's own processes and its initramfs take about this much."""
 _ULIMITS = {3: ("s", 1024), 4: ("c", 512), 7: ("n", 1), 8: ("l", 1024), 11: ("i", 1)}
@@ -32,7 +31,7 @@ def settings(spec: SandboxSpec, token: str) -> bytes:
         "NOW": round(time.time()),
         "NAME": spec.hostname,
         "DISK": caps.disk,
-        "INODES": _INODES * max(caps.disk, Caps().disk) // Caps().disk,
+        "INODES": caps.files,
         "OUTPUT": caps.output,
         "PROCESSES": caps.processes,
         "WATCHER": " ".join(f"-v {name}={value}" for name, value in watcher.items()),
