@@ -9,6 +9,7 @@ from crossver.app.queries.comparisons import Contrast
 from crossver.app.queries.diff_cards import Category, Difference, categories_of
 from crossver.app.queries.latest import kept_reproducers, latest_sections
 from crossver.app.queries.results import Result, differ_only_in_the_cut, qualifier_of
+from crossver.app.queries.scope import scope_of
 from crossver.app.queries.show import answered, gaps_among
 from crossver.app.queries.views import Row
 from crossver.domain.checks.steadiness import differing_only_in, steady_differences
@@ -21,7 +22,6 @@ from crossver.domain.targets.selectors import Selector, sparing
 from crossver.domain.targets.spans import selector_among, selectors_for
 from crossver.domain.text.plurals import counted
 from crossver.store.database import Database
-from crossver.store.reads import records
 
 _UNTESTED = {
     SLURM: "A test cluster has no real GPUs. Only on request does it have cgroups or accounting, or mix versions.",
@@ -102,19 +102,16 @@ def diff(store: Database, old: Selector, new: Selector, as_of: datetime | None =
     if old.subject != new.subject:
         raise InputError(f"{old} is {old.subject} and {new} is {new.subject}; no reproducer runs on both")
     with store.read() as tx:
-        sections = latest_sections(
-            tx, [r for r in kept_reproducers(tx, as_of) if r.script.subject == old.subject], as_of
-        )
-        known = records.known_targets(tx, as_of)
-        old, new = sparing((old, new), records.on_demand_sources(tx, as_of))
-        earlier = records.earlier_commits(tx, as_of)
-    measured = answered(sections)
+        kept = [each for each in kept_reproducers(tx, as_of) if each.script.subject == old.subject]
+        sections, scope = latest_sections(tx, kept, as_of), scope_of(tx, (), as_of)
+    old, new = sparing((old, new), scope.on_demand)
+    measured, known = answered(sections), scope.known
     results = sorted((r for s in sections for row in s.rows for r in row.answered), key=lambda r: r.record.occurred_at)
     # A mixed cell has its clients' packages, so any other cell overrides it.
     results.sort(key=lambda result: not result.record.event.roles)
     packages = {result.target: result.measurement.packages for result in results if result.measurement}
     incomplete = {target for target in measured if is_incomplete(target, packages[target])}
-    present = [target for target in measured if target not in earlier]
+    present = [target for target in measured if target not in scope.hidden]
     candidates = [(each, measured if each.names_versions else present) for each in (old, new)]
     before, after = (_highest_target(selector, among, incomplete) for selector, among in candidates)
     if not before or not after:

@@ -148,7 +148,7 @@ def command_for(cell: Cell) -> str:
 
 def of_answer(store: Database, answer: Answer, as_of: datetime | None = None) -> AnswerEvidence:
     with store.read() as tx:
-        reader = _reader(tx, as_of)
+        reader = ResultReader(tx, as_of, current_code=True)
         return AnswerEvidence(answer, [_evidence(tx, reader, result.record, as_of) for result in answer.results])
 
 
@@ -157,7 +157,7 @@ def of_outcome(store: Database, id: UUID, as_of: datetime | None = None) -> Evid
         record = records.outcome(tx, id, as_of)
         if as_of and record.occurred_at > as_of:
             raise UnknownNameError(f"outcome {id} had not yet been measured at that time")
-        return _evidence(tx, _reader(tx, as_of), record, as_of)
+        return _evidence(tx, ResultReader(tx, as_of, current_code=True), record, as_of)
 
 
 def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidence:
@@ -168,11 +168,7 @@ def of_cell(store: Database, key: str, as_of: datetime | None = None) -> Evidenc
         latest = [
             record for record in records.latest_outcomes(tx, [cell.reproducer], as_of) if record.event.cell == cell
         ]
-        return _evidence(tx, _reader(tx, as_of), (latest or newest)[0], as_of)
-
-
-def _reader(tx: Transaction, as_of: datetime | None) -> ResultReader:
-    return ResultReader(tx, as_of, stale_images=records.images_of_edited_code(tx, as_of))
+        return _evidence(tx, ResultReader(tx, as_of, current_code=True), (latest or newest)[0], as_of)
 
 
 def _evidence(tx: Transaction, reader: ResultReader, record: Record, as_of: datetime | None) -> Evidence:

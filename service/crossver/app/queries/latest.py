@@ -61,8 +61,7 @@ def kept_reproducers(tx: Transaction, as_of: datetime | None) -> list[Reproducer
 
 
 def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: datetime | None) -> list[Section]:
-    edited = records.images_of_edited_code(tx, as_of)
-    reader = ResultReader(tx, as_of, stale_images=edited)
+    reader = ResultReader(tx, as_of, current_code=True)
     positions = records.latest_positions(tx, [reproducer.id for reproducer in reproducers], as_of)
     # Positions mean the same in any copy of a store that has the same event at the last of them.
     store = store_id(tx)
@@ -73,7 +72,7 @@ def latest_sections(tx: Transaction, reproducers: Sequence[Reproducer], as_of: d
         own = positions.get(reproducer.id, ())
         remarks_key = reader.remarks_key(reproducer.id)
         definition = reproducer.id, reproducer.text, reproducer.script.revision, reproducer.fitting
-        return definition, store, own, own and ids[own[-1]], targets, edited, reader.masking, remarks_key
+        return definition, store, own, own and ids[own[-1]], targets, reader.stale_images, reader.masking, remarks_key
 
     keys = {reproducer.id: key_of(reproducer) for reproducer in reproducers}
     sections = _cached(keys)
@@ -101,13 +100,11 @@ class ResultReader:
     """Turns records into results, adding the retractions, disagreements and notes that apply to their cells."""
 
     def __init__(
-        self,
-        tx: Transaction,
-        as_of: datetime | None,
-        flaky_at: datetime | None = None,
-        stale_images: Collection[str] = (),
+        self, tx: Transaction, as_of: datetime | None, flaky_at: datetime | None = None, *, current_code: bool = False
     ) -> None:
-        self._tx, self._as_of, self._stale_images = tx, as_of, stale_images
+        """With `current_code`, a result is stale if its target has since been built from other source code."""
+        self._tx, self._as_of = tx, as_of
+        self.stale_images = records.images_of_edited_code(tx, as_of) if current_code else frozenset()
         self.measurements = MeasurementReader(tx)
         self._latest_rows: dict[Hashable, dict[RowKey, Sequence[Measurement]]] = {}
         self.known = frozenset(records.known_targets(tx, as_of))
@@ -199,7 +196,7 @@ class ResultReader:
         repeats = {each.event.behaviour: each.event for each in (*measured, shown) if each.event.behaviour}
         departure = self._departures.get(reproducer.id)
         images = event.image, *(role.image for role in event.roles)
-        was_edited = event.revision != reproducer.script.revision or any(each in self._stale_images for each in images)
+        was_edited = event.revision != reproducer.script.revision or any(each in self.stale_images for each in images)
         return Result(
             self.titled(reproducer),
             shown,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from cachetools import LRUCache
 
@@ -34,7 +34,7 @@ _logs_lock = caches.lock_for(_logs)
 class MeasurementReader:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        self._packages = cache(self._read_packages)
+        self._packages = cache(partial(packages_of, tx))
         self.as_run = cache(self._read_definition)
 
     def preload(self, observations: Iterable[Digest | None]) -> dict[Digest, Logs]:
@@ -72,9 +72,6 @@ class MeasurementReader:
         if found.checks_hash == hash(behaviour.checks):
             return found
         return suite_evidence(self._tx, event.observation, self.as_run(event.run, current.id).masks)
-
-    def _read_packages(self, image: Digest | None) -> Mapping[str, str]:
-        return packages_of(self._tx, image)
 
     def _read_definition(self, run: str, id: str) -> Reproducer:
         definitions = blobs.get_all(self._tx, records.run(self._tx, run).request.definitions, Reproducer)

@@ -16,6 +16,7 @@ class Scope:
     on: Sequence[Selector]
     """These are the question's selectors. No source that is on demand moves their `@latest`."""
     known: Collection[Target]
+    on_demand: frozenset[str]
     optional: frozenset[Target]
     """No outcome is expected on these. They are earlier commits, or are on demand and were not asked for by name."""
     hidden: frozenset[Target]
@@ -38,4 +39,4 @@ def scope_of(tx: Transaction, on: Sequence[Selector], as_of: datetime | None) ->
     earlier = records.earlier_commits(tx, as_of)
     not_named = {target for target in known if target.source in on_demand} - set(select(sparing(on, on_demand), known))
     hidden = earlier.difference(select([each for each in on if each.names_versions], earlier))
-    return Scope(with_fixed_latest(on, on_demand), known, earlier | not_named, hidden)
+    return Scope(with_fixed_latest(on, on_demand), known, on_demand, earlier | not_named, hidden)

@@ -90,13 +90,11 @@ def listing_of(offer: Offer, chosen: Iterable[Target]) -> Listing:
 def recorded_listing(store: Database, on: Sequence[Selector] = (), as_of: datetime | None = None) -> Listing:
     """Lists every recorded target with its newest image, preferring this site's images to imported ones."""
     with store.read() as tx:
-        own_last = sorted(records.last_images(tx, as_of), key=lambda each: not each.imported)
-        images = {target: each.event.image for each in own_last for target in each.event.targets}
-        retired, on_demand = records.retired_targets(tx, as_of), records.on_demand_sources(tx, as_of)
-        scope = scope_of(tx, on, as_of)
+        images = {target: each.event.image for each in records.last_images(tx, as_of) for target in each.event.targets}
+        retired, scope = records.retired_targets(tx, as_of), scope_of(tx, on, as_of)
     chosen = select(scope.on, images) if on else sorted(images)
     shown = {target: images[target] for target in chosen if target not in scope.hidden}
-    return Listing(shown, retired, on_demand, len(chosen) - len(shown))
+    return Listing(shown, retired, scope.on_demand, len(chosen) - len(shown))
 
 
 def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listing:

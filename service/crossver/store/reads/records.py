@@ -134,7 +134,10 @@ def newest_images(tx: Transaction) -> dict[str, ImageRecorded]:
 
 
 def last_images(tx: Transaction, as_of: datetime | None = None) -> Sequence[Recorded[ImageRecorded]]:
-    """Returns each site's last image of each set of targets, oldest first. A reproducer's layers are left out."""
+    """Returns each site's last image of each set of targets, without the layers of reproducers.
+
+    They are oldest first, but this site's come after all the imported ones, so that they overrule those.
+    """
     return _images_at(tx, as_of).last
 
 
@@ -157,11 +160,12 @@ def _images_at(tx: Transaction, as_of: datetime | None) -> _Images:
     """A nightly refresh adds images without end, and reading them all would slow every answer."""
     query = at(select(images.c.position).where(until(images.c.occurred_at, as_of)))
     found = [recorded(row, ImageRecorded) for row in tx.execute(query.order_by(*OLDEST_FIRST))]
+    found.sort(key=lambda each: not each.imported)
     last: dict[Hashable, Recorded[ImageRecorded]] = {}
     for each in reversed(found):
         if not each.event.layer:
             last.setdefault((each.imported and each.origin, each.event.targets), each)
-    own_last = [each.event for each in sorted(found, key=lambda each: not each.imported)]
+    own_last = [each.event for each in found]
     newest = {target: event.code for event in own_last if not event.layer for target in event.targets}
     edited = frozenset(e.image for e in own_last for target in e.targets if newest.get(target, e.code) != e.code)
     return _Images(tuple(reversed(last.values())), edited)
@@ -193,9 +197,8 @@ def earlier_commits(tx: Transaction, as_of: datetime | None = None) -> frozenset
 
 
 def on_demand_sources(tx: Transaction, as_of: datetime | None = None) -> frozenset[str]:
-    """Returns the sources whose newest image was recorded as on demand. This site's images overrule imported ones."""
-    own_last = sorted(last_images(tx, as_of), key=lambda each: not each.imported)
-    newest = {target.source: each.event for each in own_last for target in each.event.targets}
+    """Returns the sources whose newest image was recorded as on demand."""
+    newest = {target.source: each.event for each in last_images(tx, as_of) for target in each.event.targets}
     return frozenset(source for source, event in newest.items() if event.on_demand)
 
 
