@@ -11,7 +11,7 @@ from crossver.domain.plans import Plan, Request, own_selectors
 from crossver.domain.reproducers.header import default_subject, was_left_unfitted
 from crossver.domain.reproducers.model import Reproducer
 from crossver.domain.targets.model import COREUTILS, SLURM, Target
-from crossver.domain.targets.selectors import Selector, parse_selector, select, sparing
+from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.spans import listed
 from crossver.domain.targets.typed_selectors import read_selectors
 from crossver.store import blobs
@@ -34,8 +34,8 @@ class Draft:
             except InputError:
                 yield text
                 continue
-            for selector in sparing(selectors, offer.on_demand):
-                yield from (named := selector.select(offer.targets, unbuilt=offer.unbuilt))
+            for selector in selectors:
+                yield from (named := offer.run_on(selector))
                 if not named:
                     yield str(selector)
 
@@ -71,18 +71,18 @@ def _draft(reproducer: Reproducer, on: Sequence[str]) -> Draft:
 def check_versions(request: Request, offer: Offer) -> None:
     """Refuses a question that would leave out a ticked version, or that would measure nothing."""
     [reproducer] = request.reproducers
-    if unknown := [each for each in request.on if not each.select(offer.targets, unbuilt=offer.unbuilt)]:
+    if unknown := [each for each in request.on if not offer.named_by(each)]:
         raise InputError(f"{_not_on_offer(unknown, offer)}; tick another version in its place")
 
     def named(selectors: Collection[Selector]) -> str:
-        return listed(select(selectors, offer.targets, unbuilt=offer.unbuilt), offer.targets)
+        return listed(offer.named_by(*selectors), offer.targets)
 
     subject, implied = reproducer.script.subject, default_subject(content_of(reproducer.text))
     if (subject, implied) == (COREUTILS, SLURM):
         subject = SLURM
     if foreign := [each for each in request.on if each.subject != subject]:
         raise InputError(f"this script's subject is {subject}, and a question has only one; untick {named(foreign)}")
-    if not select(own := own_selectors(reproducer), offer.targets, unbuilt=offer.unbuilt):
+    if not offer.named_by(*(own := own_selectors(reproducer))):
         step = 'change or remove "targets" in the header' if reproducer.targets else "tick some of those below"
         raise InputError(f"{_not_on_offer(own, offer)}; {step}")
     wanted = request.among(offer.sources).targets_of(reproducer, offer.targets, offer.unbuilt)

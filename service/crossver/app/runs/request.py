@@ -18,8 +18,6 @@ from crossver.domain.plans import Plan, PlanEntry, Request
 from crossver.domain.rehearsals.model import Rehearsal
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.roles import resolve
-from crossver.domain.targets.selectors import sparing
 from crossver.domain.targets.spans import selector_among
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction, allow_long_idle
@@ -88,7 +86,7 @@ def request_run(store: Database, request: Request, offer: Offer, options: RunOpt
     definitions = {reproducer.id: blobs.Blob(reproducer) for reproducer in request.reproducers}
     wanted = {target for targets in chosen.values() for target in targets}
     asked = request.role_selectors(chosen)
-    roles = resolve(asked, offer.targets, offer.unbuilt, offer.on_demand)
+    roles = offer.resolve(asked)
     role_sources = {
         selector: target.source for selector, target in roles.items() if target.source not in offer.failures
     }
@@ -199,10 +197,10 @@ def _register(log: Log, entries: Collection[PlanEntry], kept: bool) -> None:
 
 
 def _gaps(request: Request, offer: Offer, wanted: Collection[Target], known: Collection[Target]) -> Iterator[Gap]:
-    for selector, in_a_run in zip(request.selectors, sparing(request.selectors, offer.on_demand), strict=True):
+    for selector in request.selectors:
         if selector.select(wanted, unbuilt=offer.unbuilt):
             continue
-        if in_a_run.select(offer.targets, unbuilt=offer.unbuilt):
+        if offer.run_on(selector):
             yield Gap(str(selector), 'not measured: the header\'s "targets" leaves it out')
         else:
             yield advised(Gap(str(selector), neighbours=tuple(selector.neighbours(known))), offer)

@@ -10,7 +10,7 @@ from crossver.domain.errors import InputError
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.targets.model import SLURM
 from crossver.domain.targets.releases import free_name
-from crossver.domain.targets.selectors import Selector, parse_selector, sparing
+from crossver.domain.targets.selectors import Selector, parse_selector
 from crossver.domain.targets.sources import Source
 from crossver.store.database import Database
 
@@ -22,12 +22,9 @@ FROM_A_TREE = "with an archive or folder of its source code as PATH"
 def advised(gap: Gap, offer: Offer) -> Gap:
     """Adds the next step to a gap whose selector no source offers, or none that a plain run would use."""
     selector = parse_selector(gap.selector)
-    named = selector.select(offer.targets, unbuilt=offer.unbuilt)
-    [ordinary] = sparing([selector], offer.on_demand)
-    usable = ordinary.select(offer.targets, unbuilt=offer.unbuilt)
+    named, usable = offer.named_by(selector), offer.run_on(selector)
     if not named:
-        elsewhere = replace(selector, source=None).select(offer.targets, unbuilt=offer.unbuilt)
-        return gap if elsewhere else _with_add_command(gap, selector, offer)
+        return gap if offer.named_by(replace(selector, source=None)) else _with_add_command(gap, selector, offer)
     if all(target.source in offer.on_demand for target in usable):
         last = (usable or named)[-1]
         step = f"to measure it, run on {last.implementation}+{last.source}"

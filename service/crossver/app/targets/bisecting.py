@@ -200,8 +200,7 @@ class _Search:
         for selector in self._request.selectors:
             if selector.select(found, unbuilt=self._offer.unbuilt):
                 continue
-            in_a_run = replace(selector, on_demand=self._offer.on_demand)
-            if in_a_run.select(self._offer.targets, unbuilt=self._offer.unbuilt):
+            if self._offer.run_on(selector):
                 yield Gap(str(selector), f'{NOT_MEASURED}: the header\'s "targets" leaves it out')
             else:
                 near = tuple(selector.neighbours(self._offer.targets))

@@ -13,9 +13,10 @@ from crossver.app.runner import Runner
 from crossver.domain.digests import Digest
 from crossver.domain.errors import BuildError
 from crossver.domain.events import ImageRecorded
+from crossver.domain.targets import roles
 from crossver.domain.targets.compiled import CODE
 from crossver.domain.targets.model import Target
-from crossver.domain.targets.selectors import Selector, select, with_fixed_latest
+from crossver.domain.targets.selectors import Selector, select, sparing, with_fixed_latest
 from crossver.domain.targets.sources import Image, Leftover, Source, on_demand_among
 from crossver.domain.text.plurals import counted
 from crossver.store import blobs
@@ -59,6 +60,16 @@ class Offer:
     @property
     def targets(self) -> list[Target]:
         return sorted([*self.built, *self.unbuilt])
+
+    def named_by(self, *selectors: Selector) -> list[Target]:
+        return select(selectors, self.targets, unbuilt=self.unbuilt)
+
+    def run_on(self, selector: Selector) -> list[Target]:
+        """Works like `named_by`, but leaves out the sources that are on demand unless it asks for them by name."""
+        return self.named_by(*sparing([selector], self.on_demand))
+
+    def resolve(self, selectors: Iterable[str]) -> dict[str, Target]:
+        return roles.resolve(selectors, self.targets, self.unbuilt, self.on_demand)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +120,7 @@ def full_listing(store: Database, offer: Offer, on: Sequence[Selector]) -> Listi
         and (target in recorded.retired or (target in own and (target.source, target.implementation) not in unbuilt))
     }
     on = with_fixed_latest(on, offer.on_demand)
-    offered = listing_of(offer, select(on, offer.targets, unbuilt=offer.unbuilt) if on else offer.targets)
+    offered = listing_of(offer, offer.named_by(*on) if on else offer.targets)
     images = dict(sorted({**offered.images, **retired}.items()))
     return Listing(images, retired.keys(), offer.on_demand, recorded.earlier_commits)
 

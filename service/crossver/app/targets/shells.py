@@ -53,7 +53,7 @@ def only_roles(request: Request, offer: Offer) -> Roles:
     """Returns the versions that `[slurm] versions` names in the one row."""
     sources, roles = {source.name: source for source in offer.sources}, {}
     for role, selector in _versions(request).items():
-        if not (target := resolve([selector], offer.targets, offer.unbuilt, offer.on_demand).get(selector)):
+        if not (target := offer.resolve([selector]).get(selector)):
             raise UnknownNameError(f"no source offers {selector}, the version of {role}; declare it in crossver.toml")
         if target.source in offer.failures:
             raise BuildError(offer.failures[target.source])
