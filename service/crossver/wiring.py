@@ -17,7 +17,6 @@ from crossver.domain.targets.sources import Source
 from crossver.settings import Settings
 
 if TYPE_CHECKING:
-    from crossver.app.runner import Runner
     from crossver.app.targets.blaming import BlameQuestion, Swapper
     from crossver.cli.backends.interface import Backend
     from crossver.config import LastSoundConfig
@@ -66,12 +65,8 @@ class Wiring:
         self._refuse_if_remote()
         return self.settings.database_url or self.settings.home / "store.db"
 
-    @property
-    def runner(self) -> "Runner":
-        return self._local_runner
-
     @cached_property
-    def _local_runner(self) -> "LocalRunner":
+    def runner(self) -> "LocalRunner":
         from crossver_workers.runner import LocalRunner
 
         self._refuse_if_remote()
@@ -80,11 +75,9 @@ class Wiring:
         return runner
 
     def swapper_for(self, question: "BlameQuestion", stop: threading.Event) -> "Swapper":
-        from crossver_workers.sandbox.raised_caps import read_caps
         from crossver_workers.swapping.swapper import LocalSwapper
 
-        disk = read_caps(self.settings.caps).caps.disk
-        return LocalSwapper(self._local_runner, disk, question.reproducer, question.params, question.sides, stop)
+        return LocalSwapper(self.runner, question.reproducer, question.params, question.sides, stop)
 
     def prepare_to_measure(self) -> None:
         """Starts bubblewrap's launcher ahead of `runner`, if this process is likely to measure cells with it."""

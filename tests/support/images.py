@@ -10,7 +10,8 @@ from crossver.domain.targets.model import Target
 from crossver.domain.targets.sources import DEFAULT_SOURCES, Source
 from crossver_workers.image_probe import probe_in
 from crossver_workers.images.backends.folder.storage import FolderStorage
-from crossver_workers.images.cache.image_cache import Built, ImageCache, default_path
+from crossver_workers.images.cache.generations import Built
+from crossver_workers.images.cache.image_cache import ImageCache, default_path
 from crossver_workers.sandbox.bubblewrap import Bubblewrap
 
 # Read before any test can point the variable at a folder of its own.

@@ -18,7 +18,8 @@ from crossver.domain.targets.sources import Image, Leftover, Pin, Roles, Source
 from crossver_workers import runtimes, subjects
 from crossver_workers.image_probe import probe_in
 from crossver_workers.image_roots import Root
-from crossver_workers.images.cache.image_cache import Built, ImageCache, Report
+from crossver_workers.images.cache.generations import Built
+from crossver_workers.images.cache.image_cache import ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
 from crossver_workers.sandbox.interface import Console, Sandbox
 from crossver_workers.sandbox.raised_caps import read_caps
@@ -59,6 +60,7 @@ class LocalRunner:
 
     def __init__(self, cache: Path, runtime_name: str = "", caps: str = "") -> None:
         self._path, self._runtime_name, self._caps = cache, runtime_name, read_caps(caps)
+        self.disk_cap = self._caps.caps.disk
         self._lock = threading.Lock()
         self._chosen: _Components | None = None
         self._build_cache: BuildCache | None = None
@@ -166,10 +168,10 @@ class LocalRunner:
             return root, image, None
         # A build needs no kernel of its own, and would be slow under emulation.
         sandbox = self._caps.applied_to(self._components.sandbox)
-        build = partial(run_build, sandbox, root, script, reproducer.setup_timeout, self._caps.caps.disk, stop)
+        build = partial(run_build, sandbox, root, script, reproducer.setup_timeout, self.disk_cap, stop)
         result = self._builds.result(script, image, target, build, stop, pin.run if pin else None)
         # It may have been built under a higher cap.
-        require_room(result.archive or b"", self._caps.caps.disk)
+        require_room(result.archive or b"", self.disk_cap)
         return root, image, result
 
     def image_for(

@@ -14,7 +14,6 @@ from crossver.domain.outcomes.observations import (
     STDOUT_REPORT,
     Limit,
     Observation,
-    Status,
 )
 from crossver.domain.reproducers.model import TAP_ON_STDOUT, Script
 from crossver_workers.sandbox.adjusted import AdjustedSandbox
@@ -46,7 +45,7 @@ def with_reports(observation: Observation, script: Script, capture: Capture) -> 
         stderr=observation.stderr[:OUTPUT_CAP],
         evidence={name: text[:OUTPUT_CAP] for name, text in observation.evidence.items()},
     )
-    if observation.status not in (Status.COMPLETED, Status.TIMED_OUT):
+    if not observation.status.script_ran:
         return observation
     packed = capture.reports.get("checks.tar", b"") if writes_files(script) else capture.stdout
     if writes_files(script) and not packed and (errors := capture.reports.get("checks.stderr", b"")):

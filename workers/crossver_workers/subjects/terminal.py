@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from crossver.domain.errors import SandboxError
-from crossver.domain.outcomes.observations import Observation, Status
+from crossver.domain.outcomes.observations import Observation
 
 _UNSEEN = re.compile(r"\x1b\[\?[\d;]+[hl]|[\0\x04]")
 """A terminal shows nothing for these: switches of its modes, such as bash makes at each prompt, NUL and Ctrl-D."""
@@ -15,7 +15,7 @@ _PIECE = re.compile(r"\r|\x1b\[0?K|(?:\x1b\[[\d;]*m)+[^\r\x1b]?|.")
 
 def as_shown(observation: Observation) -> Observation:
     """Raises SandboxError if the script got no terminal."""
-    if observation.status not in (Status.COMPLETED, Status.TIMED_OUT):
+    if not observation.status.script_ran:
         return observation
     # The script's own errors go to its terminal, so these are crossver's.
     if observation.stderr:

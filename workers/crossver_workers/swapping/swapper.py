@@ -32,8 +32,6 @@ _SLOWER_WHEN_TRACED = 4
 @dataclass
 class LocalSwapper:
     runner: LocalRunner
-    disk: int
-    """This is the cells' cap."""
     reproducer: Reproducer
     params: Params
     sides: Mapping[Side, tuple[Source, Target]]
@@ -62,7 +60,7 @@ class LocalSwapper:
             if script.build:
                 # The cache holds only what the target's own tools built.
                 for_build = self._changed(self.runner.sandbox_for(replace(script, vm=False)), trial, logs)
-                built = run_build(for_build, root, script, seconds, self.disk, self.stop)
+                built = run_build(for_build, root, script, seconds, self.runner.disk_cap, self.stop)
             # Only a cell with a `setup` starts as root.
             sandbox, script = self._changed(sandbox, trial, logs), replace(script, setup=script.setup or ":")
         observation = subjects.measure(

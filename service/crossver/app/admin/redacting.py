@@ -22,7 +22,7 @@ from crossver.domain.events import (
 )
 from crossver.domain.outcomes.observations import Status
 from crossver.domain.targets.spans import listed
-from crossver.domain.text.plurals import counted
+from crossver.domain.text.plurals import counted, first_few
 from crossver.store.database import Database, Transaction
 from crossver.store.erasing import purge
 from crossver.store.events import redacting
@@ -49,8 +49,7 @@ class Removal:
     @property
     def stays(self) -> list[str]:
         """Returns a sentence for each place where the same text may be left."""
-        more = f" and {len(self.shared_with) - _MAX_NAMED:,} more" if self.shared_with[_MAX_NAMED:] else ""
-        others = f"{', '.join(self.shared_with[:_MAX_NAMED])}{more}"
+        others = first_few(self.shared_with, _MAX_NAMED)
         shared = (
             f"Some of the same output stays, because it also belongs to {others}. If it is secret, redact it there."
         )

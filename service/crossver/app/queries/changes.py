@@ -28,6 +28,7 @@ from crossver.domain.outcomes.parts import Kind
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import selector_among
+from crossver.domain.text.plurals import first_few
 from crossver.store import blobs
 from crossver.store.database import Database, Transaction
 from crossver.store.reads import history, records
@@ -263,8 +264,7 @@ def _describe_cause(
 
 def _describe_packages(packages: Mapping[str, Versions]) -> str:
     named = [_describe_update(name, versions) for name, versions in packages.items()]
-    more = f" and {len(named) - _MAX_PACKAGES_NAMED} more" if named[_MAX_PACKAGES_NAMED:] else ""
-    return f"{', '.join(named[:_MAX_PACKAGES_NAMED]) or 'same packages, another recipe'}{more}"
+    return first_few(named, _MAX_PACKAGES_NAMED) or "same packages, another recipe"
 
 
 def _role_updates(tx: Transaction, before: Side, after: Side) -> Iterator[str]:

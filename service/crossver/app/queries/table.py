@@ -8,7 +8,7 @@ from crossver.app.queries.views import Answer, Row, Section
 from crossver.domain.outcomes.cells import NOT_MEASURED, Gap
 from crossver.domain.outcomes.documented import Accord
 from crossver.domain.outcomes.model import Behaviour
-from crossver.domain.outcomes.table_summary import TableSummary, output_of, ran, table_summary_of
+from crossver.domain.outcomes.table_summary import TableSummary, output_of, table_summary_of
 from crossver.domain.reproducers.row_folding import columns, fold
 from crossver.domain.sites import site_of
 from crossver.domain.targets.model import Target
@@ -111,7 +111,7 @@ def _numbered_notices(answer: Answer) -> dict[str, str]:
 
 def _common_lines(answer: Answer) -> list[str]:
     behaviours = [_behaviour_to_show(result) for result in answer.results if result.digest]
-    outputs = [output_of(behaviour) for behaviour in behaviours if behaviour and ran(behaviour)]
+    outputs = [output_of(behaviour) for behaviour in behaviours if behaviour and behaviour.status.script_ran]
     if len(outputs) < 2:
         return []
     shared = set(outputs[0]).intersection(*outputs)
@@ -123,7 +123,7 @@ def _folding_key(row: Row, target: Target) -> Hashable:
     result = row.results.get(target)
     if not (result and result.digest and (behaviour := _behaviour_to_show(result))):
         return result and result.state
-    texts = tuple(behaviour.streams.values()) if ran(behaviour) else None
+    texts = tuple(behaviour.streams.values()) if behaviour.status.script_ran else None
     accord = result.documented and result.documented.accord
     return _summary(result, behaviour), _label(row, result), texts, _cautions(result), accord, result.notices
 

@@ -24,7 +24,7 @@ from crossver.domain.sites.adapting import Configuration
 from crossver.domain.sites.folder import Folder, SiteError, without_secrets
 from crossver.domain.targets.selectors import Selector
 from crossver.domain.text.quoting import printable, quoted
-from crossver.domain.toml.rendering import array, inline_value
+from crossver.domain.toml.rendering import table_lines
 
 _SITE, _JOBS = "site", "jobs"
 _SCRIPT_SECONDS = 600
@@ -99,7 +99,7 @@ def request_of(site: SiteFiles, old: Selector, new: Selector) -> Request:
     upgrade = _reproducer(
         "upgrade",
         _shipped("upgrade.sh"),
-        {"title": f"{name}: the upgrade from {old}", **only_new, **as_root, "include": [_JOBS] if jobs else []},
+        {"title": f"{name}: the upgrade from {old}", **only_new, **as_root, **({"include": [_JOBS]} if jobs else {})},
         {**at_site, **upgrading},
         [*own, *jobs],
     )
@@ -159,7 +159,7 @@ def _reproducer(
     kind: str, script: bytes, keys: Mapping[str, object], slurm: Mapping[str, object], includes: Sequence[Include] = ()
 ) -> Reproducer:
     """The id is a hash of the content, as a one-off's is, so that no site can take the place of another."""
-    lines = ["/// crossver", *_toml({"subject": "slurm", **keys}), "[slurm]", *_toml(slurm), "///"]
+    lines = ["/// crossver", *table_lines({"subject": "slurm", **keys}), "[slurm]", *table_lines(slurm), "///"]
     header = "".join(f"# {line}\n" for line in lines).encode()
     # Without such a line a job would run on the controller's host, and work whatever became of the nodes.
     if kind == "job" and not read_directives(script.decode(errors="replace")):
@@ -171,9 +171,3 @@ def _reproducer(
         content, where=where, id="rehearsal/-", subject=None, read_includes=reader_of(includes, where)
     )
     return replace(read, id=f"rehearsal/{kind}-{digest_of(canonical([read.text, read.script.revision]))[:12]}")
-
-
-def _toml(keys: Mapping[str, object]) -> Iterator[str]:
-    for key, value in keys.items():
-        if value != []:
-            yield f"{key} = {array(value) if isinstance(value, list) else inline_value(value)}"

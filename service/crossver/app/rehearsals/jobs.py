@@ -29,7 +29,7 @@ class Reach(IntEnum):
 
 
 def reach_of(behaviour: Behaviour | None) -> Reach:
-    if not behaviour or behaviour.status not in (Status.COMPLETED, Status.TIMED_OUT):
+    if not behaviour or not behaviour.status.script_ran:
         return Reach.UNKNOWN
     if behaviour.exit_code == 0:
         return Reach.WORKED

@@ -18,7 +18,7 @@ from crossver.domain.sites import site_of
 from crossver.domain.sites.model import COMPILED, NOT_IN_FOLDER, Replacement, Site
 from crossver.domain.sites.secrets import REDACTED
 from crossver.domain.targets.model import Target
-from crossver.domain.text.plurals import counted
+from crossver.domain.text.plurals import counted, first_few
 from crossver.store.database import Database
 
 _MOST_NAMED = 20
@@ -226,13 +226,8 @@ def _limits(site: Site, evidence: Evidence) -> Iterator[str]:
             yield f"{job.name} ran with {REDACTED} in place of what looked like a secret."
     yield "Backup controllers, slurmrestd and the tools that read the output of Slurm's commands were not tried."
     read = sorted({line.file for lines in site.lines.values() for line in lines} | set(site.scripts))
-    yield f"Of your files, the daemons were given only {_listed(read)}."
+    yield f"Of your files, the daemons were given only {first_few(read, _MOST_NAMED)}."
 
 
 def _replaced_for(site: Site, why: str) -> str:
-    return _listed([f"{each.key} ({each.place})" for each in site.replacements if each.why == why])
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return first_few([f"{each.key} ({each.place})" for each in site.replacements if each.why == why], _MOST_NAMED)

@@ -37,7 +37,7 @@ def load(
 def locate(
     arguments: Sequence[str], subject: str | None = None, check: NameCheck = unchecked, *, fit: bool = True
 ) -> dict[Path, Reproducer]:
-    reproducers, named_faults = _locate_valid(arguments, "", subject, check, fit=fit)
+    reproducers, named_faults = load_valid(arguments, "", subject, check, fit=fit)
     if faults := [fault for _, fault in named_faults]:
         kind = UnknownNameError if all(isinstance(fault, UnknownNameError) for fault in faults) else InputError
         raise kind("\n".join(map(str, faults)))
@@ -45,18 +45,12 @@ def locate(
 
 
 def load_valid(
-    arguments: Sequence[str], base: Path | str = "", subject: str | None = None, check: NameCheck = unchecked
+    arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck, *, fit: bool = True
 ) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
     """Returns the reproducers that are valid by their paths, and the name and error of each that is not.
 
     Relative paths start at `base`.
     """
-    return _locate_valid(arguments, base, subject, check, fit=True)
-
-
-def _locate_valid(
-    arguments: Sequence[str], base: Path | str, subject: str | None, check: NameCheck, *, fit: bool
-) -> tuple[dict[Path, Reproducer], list[tuple[str, InputError]]]:
     faults: list[tuple[str, InputError]] = []
     by_id: dict[str, tuple[Path, Reproducer]] = {}
     size, load_one = RunSize(), partial(load_file, subject=subject, check=check, fit=fit)

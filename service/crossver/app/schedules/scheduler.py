@@ -66,7 +66,7 @@ def request_of(schedule: Schedule, sources: Sequence[Source] = ()) -> tuple[Requ
 
 def _load(schedule: Schedule, sources: Sequence[Source]) -> _Files:
     subjects = declared_in(sources)
-    return _Files(*load_valid(schedule.reproducers, schedule.folder, check=lambda name: check_name(name, subjects)))
+    return _Files(*load_valid(schedule.reproducers, schedule.folder, None, lambda name: check_name(name, subjects)))
 
 
 def _request_of(schedule: Schedule, files: _Files) -> tuple[Request, list[Gap]]:

@@ -12,6 +12,7 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Expectation, Params, Reproducer, fits
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.selectors import parse_selector
+from crossver.domain.text.plurals import first_few
 from crossver.domain.text.quoting import printable, quoted
 
 MATCH_SECONDS = 1.0
@@ -99,8 +100,7 @@ _CHECKS = {"exit code": _exit_code_failures, "cluster": _cluster_failures, "chec
 
 
 def _describe_jobs(states: tuple[str, ...]) -> str:
-    listed = ", ".join(states[:10]) + (f" and {len(states) - 10} more" if states[10:] else "")
-    return f"job{'s' if states[1:] else ''} {printable(listed)}" if states else "no job"
+    return f"job{'s' if states[1:] else ''} {printable(first_few(states, 10))}" if states else "no job"
 
 
 def _text_failures(stream: str, text: str, entry: Expectation) -> Iterator[str]:

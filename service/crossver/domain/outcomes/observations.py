@@ -31,6 +31,10 @@ class Status(StrEnum):
         """This is true if the status says something about the target. Only then does an outcome have a behaviour."""
         return self not in (Status.ERROR, Status.CANCELLED, Status.REDACTED)
 
+    @property
+    def script_ran(self) -> bool:
+        return self in (Status.COMPLETED, Status.TIMED_OUT)
+
 
 class Limit(StrEnum):
     TIME = "time"

@@ -56,10 +56,6 @@ def table_summary_of(behaviour: Behaviour, subject: str, shown_elsewhere: Collec
     return TableSummary(summary.headline, tuple(facts), output, timed_out or bool(unusable))
 
 
-def ran(behaviour: Behaviour) -> bool:
-    return behaviour.status in (Status.COMPLETED, Status.TIMED_OUT)
-
-
 def output_of(behaviour: Behaviour) -> list[str]:
     """Returns the lines of stdout that are not blank, or those of stderr if stdout is empty."""
     return [line.rstrip() for line in (behaviour.stdout.strip("\n") or behaviour.stderr).split("\n") if line.strip()]

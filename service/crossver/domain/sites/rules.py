@@ -38,12 +38,12 @@ def _without(pattern: str, why: str) -> Rule:
     return Rule(change, why)
 
 
-def _with(options: str, why: str, *, is_required: bool = True) -> Rule:
+def _with(options: str, why: str) -> Rule:
     """These options take the place of the site's own of the same names."""
     same = (f"{option.partition('=')[0]}(=.*)?" for option in items_of(options))
     # A bare path is the old way to name munge's socket.
     others = _without("|".join(("/.*", *same)), why)
-    return Rule(lambda was: layout.merge_options(others.change(was), options), why, is_required)
+    return Rule(lambda was: layout.merge_options(others.change(was), options), why, is_required=True)
 
 
 def _each(keys: str, rule: Rule) -> dict[str, Rule]:

@@ -7,8 +7,11 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 def table_text(name: str, keys: Mapping[str, str | bool | tuple[str, ...]]) -> str:
     """Writes one entry of an array of tables."""
-    values = (array(value) if isinstance(value, tuple) else inline_value(value) for value in keys.values())
-    return f"[[{name}]]\n" + "".join(f"{key} = {value}\n" for key, value in zip(keys, values, strict=True))
+    return f"[[{name}]]\n" + "".join(f"{line}\n" for line in table_lines(keys))
+
+
+def table_lines(keys: Mapping[str, object]) -> list[str]:
+    return [f"{key} = {array(v) if isinstance(v, list | tuple) else inline_value(v)}" for key, v in keys.items()]
 
 
 def inline_value(value: object) -> str:

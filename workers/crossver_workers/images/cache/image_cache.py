@@ -23,8 +23,6 @@ from crossver_workers.images.cache.fingerprint import fingerprint, inputs_match
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.inspection.versions import Probe
 
-__all__ = ["STARTING", "Built", "ImageCache", "Probe", "default_path"]
-
 Report: TypeAlias = Callable[[str], None]
 Prove: TypeAlias = Callable[[Root, Target, threading.Event], None]
 """It raises BuildError if a compiled target must not be published."""

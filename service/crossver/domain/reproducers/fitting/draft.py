@@ -8,7 +8,7 @@ from typing import Any
 from crossver.domain.reproducers.cluster_limits import MAX_NAMES
 from crossver.domain.reproducers.model import Fitting
 from crossver.domain.text.quoting import printable, shortened
-from crossver.domain.toml.rendering import array, inline_value
+from crossver.domain.toml.rendering import table_lines
 from crossver.domain.toml.values import Value
 
 FITTED_KEYS = ("user", "terminal", "slurm")
@@ -88,14 +88,9 @@ class Draft:
     def fitting(self) -> Fitting | None:
         if not (self._fitted or self._unmet):
             return None
-        lines = [*map(_line, self._keys.items()), *["[slurm]"] * bool(self._table), *map(_line, self._table.items())]
+        lines = [*table_lines(self._keys), *["[slurm]"] * bool(self._table), *table_lines(self._table)]
         unmet = [*list(self._unmet)[:_MAX_UNMET], *["more"] * (len(self._unmet) > _MAX_UNMET)]
         return Fitting("".join(f"{line}\n" for line in lines), tuple(self._fitted), tuple(unmet))
 
     def _has_option(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i)(?<!\S)(?:{pattern})=", self._own["node_options"].string()))
-
-
-def _line(pair: tuple[str, object]) -> str:
-    key, value = pair
-    return f"{key} = {array(value) if isinstance(value, list) else inline_value(value)}"

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from crossver.domain.checks.model import FLAKY, MISSING, CheckResult
 from crossver.domain.checks.reports import MAX_CHECKS
-from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import Expectation, Script
 from crossver.domain.text.quoting import quoted
 from crossver.domain.toml.values import Value
@@ -18,7 +17,7 @@ _NOT_COMPARED = (
 
 
 def with_expected_checks(expectation: Expectation, entry: Value, script: Script) -> Expectation:
-    runs = bool(script.checks) and expectation.status in (Status.COMPLETED, Status.TIMED_OUT)
+    runs = bool(script.checks) and expectation.status.script_ran
     for value in filter(None, map(entry.__getitem__, _NOT_COMPARED if runs else _OWN_KEYS)):
         if runs:
             value.refuse(f'with "checks", "{value.key}" is not compared; expect checks, as in other_checks = "pass"')
