@@ -7,7 +7,6 @@ import hashlib
 import io
 import re
 import struct
-import sys
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Annotated, BinaryIO, TypeAlias
@@ -15,13 +14,9 @@ from uuid import UUID
 
 import msgspec
 
+from crossver.domain.compression import zstd
 from crossver.domain.digests import Digest
 from crossver.domain.text.quoting import printable, shortened
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 FORMAT = 2
 """The newest format. It adds redactions, and a bundle that has none is written in format 1 for older releases."""

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import sys
 import tarfile
 import threading
 import zlib
@@ -11,12 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, Protocol, Self, cast
 
+from crossver.domain.compression import zstd
 from crossver.domain.errors import StoppedError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _CHUNK = 1 << 20
 _CODECS: dict[bytes, Callable[[Any], Any]] = {

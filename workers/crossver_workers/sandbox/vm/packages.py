@@ -67,12 +67,8 @@ def files_in(package: Path) -> Iterator[tuple[str, bytes]]:
 
 def unpacked(name: str, data: bytes) -> bytes:
     import lzma
-    import sys
 
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from crossver.domain.compression import zstd
 
     try:
         return (
