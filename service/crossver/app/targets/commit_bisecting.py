@@ -30,7 +30,6 @@ from crossver.domain.outcomes.normalise import rules_digest
 from crossver.domain.plans import Request
 from crossver.domain.reproducers.model import Params, Reproducer
 from crossver.domain.targets.commit_search import Commit, Finding, History, Range, search
-from crossver.domain.targets.roles import resolve
 from crossver.domain.targets.selectors import parse_selector
 from crossver.domain.targets.sources import Source
 from crossver.domain.targets.versions import ANY
@@ -72,7 +71,18 @@ class CommitQuestion:
     def request(self, repeat: int = 1) -> Request:
         on = parse_selector(f"{self.implementation}+{self.source.name}")
         params = {name: (value,) for name, value in self.params.items()}
-        return Request([self.reproducer], [on], params, kept=False, repeat=repeat)
+        sources = self.source, *self.other_sources
+        return Request([self.reproducer], [on], params, kept=False, repeat=repeat).among(sources)
+
+    def check_roles(self, offer: Offer) -> None:
+        request = self.request()
+        asked = request.role_selectors(request.chosen(offer.targets, offer.unbuilt))
+        for selector, target in offer.resolve(asked).items():
+            if target.source == self.source.name:
+                raise InputError(
+                    f'{quoted(selector)} in "versions" would mean the commit under test, and move with the search; '
+                    'add another source to it, as in "slurm@24.11+trixie"'
+                )
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,21 +235,14 @@ class Trials:
         return why_flaky(seen, question.check) if seen[1:] else None
 
     def _built(self, source: Source) -> Offer:
-        request = self.question.request()
         self._builds += not self.runner.find(source)
-        offer = self.build(request, [source, *self.question.other_sources])
+        offer = self.build(self.question.request(), [source, *self.question.other_sources])
         if self.stop.is_set():
             raise StoppedError("the signal may be why the build ended")
         self.failed_builds.note(source.ref, failed=source.name in offer.failures)
         if source.name in offer.failures:
             raise BuildError(offer.failures[source.name])
-        asked = request.role_selectors(request.chosen(offer.targets, offer.unbuilt))
-        for selector, target in resolve(asked, offer.targets, offer.unbuilt).items():
-            if target.source == source.name:
-                raise InputError(
-                    f'{quoted(selector)} in "versions" would mean the commit under test, and move with the search; '
-                    'add another source to it, as in "slurm@24.11+trixie"'
-                )
+        self.question.check_roles(offer)
         return offer
 
     def _read(self, commits: Sequence[Commit]) -> tuple[Section, dict[Commit, Result]]:
