@@ -1,6 +1,9 @@
 import os
+import subprocess
 import tempfile
+import termios
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from crossver.domain.reproducers.model import User
 from crossver.domain.targets.model import Target
 from crossver_workers import runtimes
 from crossver_workers.sandbox.interface import SandboxSpec
+from tests.cli.commands.test_shell import Terminal
 from tests.support.docker_engine import DockerEngine
 from tests.support.images import CACHE
 from tests.workers.sandbox.runtimes import VM, Bench, imported, imported_into, podman_service
@@ -90,3 +94,26 @@ def plan(bench):
 @pytest.fixture
 def run(bench, plan):
     return lambda *args, **more: bench.sandbox.run(plan(*args, **more), threading.Event())
+
+
+@pytest.fixture
+def terminal_shell(bench):
+    """Opens a shell of a subject on a terminal. After the block, it must follow a new size and restore the modes."""
+
+    @contextmanager
+    def opened(subject):
+        with subprocess.Popen(bench.shell(subject, "TERMINAL"), stdin=slave, stdout=slave, stderr=slave) as shell:
+            try:
+                yield terminal
+                termios.tcsetwinsize(slave, (40, 90))
+                terminal.type("until [[ $(stty size) == '40 90' ]]; do sleep .1; done; exit 9\r")
+                assert (shell.wait(60), terminal.restored) == (9, True)
+            finally:
+                shell.kill()
+
+    master, slave = os.openpty()
+    termios.tcsetwinsize(slave, (31, 101))
+    terminal = Terminal(master, slave)
+    yield opened
+    os.close(master)
+    os.close(slave)

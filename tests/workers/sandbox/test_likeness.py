@@ -1,8 +1,6 @@
 """What a script finds is the same in every sandbox."""
 
-import os
 import subprocess
-import termios
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,7 +12,6 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.reproducers.model import ClusterSpec, Script, User
 from crossver_workers import subjects
 from crossver_workers.sandbox.interface import File
-from tests.cli.commands.test_shell import Terminal
 from tests.support import sites
 from tests.support.images import CACHE
 from tests.workers.sandbox.processes import new_mark, sleeping, until
@@ -142,22 +139,12 @@ def test_a_shell_on_pipes_has_the_cells_user_and_variables(bench):
 
 
 @on("podman", "dockerd")
-def test_a_shell_on_a_cluster_has_a_terminal_with_job_control(bench):
-    master, slave = os.openpty()
-    termios.tcsetwinsize(slave, (31, 101))
-    terminal, mark = Terminal(master, slave), new_mark()
-    with subprocess.Popen(bench.shell("slurm", "TERMINAL"), stdin=slave, stdout=slave, stderr=slave) as shell:
-        try:
-            terminal.shows(r"ctl:~\$ ")
-            terminal.type(f"srun hostname; stty size; sleep {mark}\r")
-            terminal.shows(r"n1\r\n31 101\r\n")
-            until(lambda: sleeping(mark))
-            terminal.type("\x03")
-            terminal.shows(r"ctl:~\$ ")
-            termios.tcsetwinsize(slave, (40, 90))
-            terminal.type("until [[ $(stty size) == '40 90' ]]; do sleep .1; done; exit 9\r")
-            assert (shell.wait(60), terminal.restored) == (9, True)
-        finally:
-            shell.kill()
-            os.close(master)
-            os.close(slave)
+def test_a_shell_on_a_cluster_has_a_terminal_with_job_control(terminal_shell):
+    mark = new_mark()
+    with terminal_shell("slurm") as terminal:
+        terminal.shows(r"ctl:~\$ ")
+        terminal.type(f"srun hostname; stty size; sleep {mark}\r")
+        terminal.shows(r"n1\r\n31 101\r\n")
+        until(lambda: sleeping(mark))
+        terminal.type("\x03")
+        terminal.shows(r"ctl:~\$ ")

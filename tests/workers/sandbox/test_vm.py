@@ -6,7 +6,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import termios
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +19,6 @@ from crossver.domain.reproducers.model import User
 from crossver_workers import erofs, image_steps
 from crossver_workers.images.backends.builder import MOUNT_POINT, Step, StepError
 from crossver_workers.sandbox.interface import MIB, Caps
-from tests.cli.commands.test_shell import Terminal
 from tests.support.commands import Crossver
 from tests.support.images import CACHE
 from tests.workers.images.archives import file, folder, hardlink, symlink, tar_of
@@ -113,24 +111,13 @@ def test_killing_the_caller_leaves_no_qemu(bench):
     until(lambda: not any(map(alive, processes)))
 
 
-def test_a_shell_has_a_terminal_with_job_control(bench):
-    master, slave = os.openpty()
-    termios.tcsetwinsize(slave, (31, 101))
-    terminal = Terminal(master, slave)
-    with subprocess.Popen(bench.shell("coreutils", "TERMINAL"), stdin=slave, stdout=slave, stderr=slave) as shell:
-        try:
-            terminal.shows(r":~\$ ")
-            terminal.type("sh -c 'stty size; exec sleep 600'\r")
-            terminal.shows(r"31 101\r\n")
-            terminal.type("\x03")
-            terminal.shows(r":~\$ ")
-            termios.tcsetwinsize(slave, (40, 90))
-            terminal.type("until [[ $(stty size) == '40 90' ]]; do sleep .1; done; exit 9\r")
-            assert (shell.wait(60), terminal.restored) == (9, True)
-        finally:
-            shell.kill()
-            os.close(master)
-            os.close(slave)
+def test_a_shell_has_a_terminal_with_job_control(terminal_shell):
+    with terminal_shell("coreutils") as terminal:
+        terminal.shows(r":~\$ ")
+        terminal.type("sh -c 'stty size; exec sleep 600'\r")
+        terminal.shows(r"31 101\r\n")
+        terminal.type("\x03")
+        terminal.shows(r":~\$ ")
 
 
 def test_a_builds_step_changes_its_disk_and_keeps_nothing_that_was_lent(bench, tmp_path):
