@@ -31,6 +31,8 @@ _TABLE = (
 
 LIMITS: Mapping[int, tuple[int, int]] = {kind: (soft, hard) for _, kind, _, soft, hard in _TABLE}
 
+ULIMITS = [f"{name}={soft}:{-1 if hard == NONE else hard}" for name, _, _, soft, hard in _TABLE if soft != NONE]
+"""These are the finite limits, as a container engine takes them."""
 SHARED_PROCESSES = 4096
 """Where one limit counts the processes of all cells together, it should leave room for this many."""
 

@@ -1,12 +1,12 @@
 """Reads what a suite said beside its checks' results. None of it is compared, so only its observation has it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from threading import Lock
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
-from crossver.domain import caches
 from crossver.domain.checks.reports import both_ends
 from crossver.domain.checks.suites import Suite, suite_of
 from crossver.domain.digests import Digest
@@ -39,24 +39,14 @@ class SuiteEvidence:
 
 
 # The key is an observation's digest with the masks that named its checks, so this cache cannot go stale.
-_read: LRUCache[tuple[Digest, tuple[Mask, ...]], SuiteEvidence] = LRUCache(32 << 20, getsizeof=lambda each: each.size)
-_read_lock = caches.lock_for(_read)
-
-
-def suite_evidence(tx: Transaction, digest: Digest, masks: Sequence[Mask]) -> SuiteEvidence:
-    key = digest, tuple(masks)
-    with _read_lock:
-        if found := _read.get(key):
-            return found
+@cached(LRUCache(32 << 20, getsizeof=lambda each: each.size), key=lambda _, *rest: rest, lock=Lock())
+def suite_evidence(tx: Transaction, digest: Digest, masks: tuple[Mask, ...]) -> SuiteEvidence:
     observation = blobs.get(tx, digest, Observation)
     suite = Suite((), (), {})
     with suppress(InputError):  # The header's own patterns ran out of time, and the answer must still be given.
         suite = suite_of(observation, masks)
     stdout, stderr = (both_ends(as_text(raw), _LONGEST_STREAM) for raw in (observation.stdout, observation.stderr))
     cut = max(len(observation.stdout), len(observation.stderr)) >= OUTPUT_CAP
-    found = SuiteEvidence(
+    return SuiteEvidence(
         observation.exit_code, stdout, stderr, observation.cluster, suite.messages, cut, hash(suite.checks)
     )
-    with _read_lock, suppress(ValueError):  # It is larger than the whole cache.
-        _read[key] = found
-    return found

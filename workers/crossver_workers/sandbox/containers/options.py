@@ -9,14 +9,9 @@ from crossver_workers.sandbox.archives import SCRATCH
 from crossver_workers.sandbox.capabilities import capabilities_of
 from crossver_workers.sandbox.containers.engine_info import EngineInfo
 from crossver_workers.sandbox.interface import MIB, WORK, SandboxSpec
-from crossver_workers.sandbox.rlimits import SHARED_PROCESSES
+from crossver_workers.sandbox.rlimits import SHARED_PROCESSES, ULIMITS
 
 _MEMORY_OVERHEAD = 32 * MIB
-_LIMITS = (
-    # With a limit of 0 the kernel still passes a crash to the host's core handler. A limit of 1 tells it not to.
-    *("core=1:1", "nofile=1024:4096", f"stack={8 * MIB}:-1", "memlock=65536:65536"),
-    *("msgqueue=819200:819200", "sigpending=2048:2048", "nice=0:0", "rtprio=0:0"),
-)
 _PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "no_proxy", "all_proxy")
 _PODMAN_ONLY = (
     *("--pid=private", "--uts=private", "--unsetenv-all", "--http-proxy=false", "--no-hosts"),
@@ -70,7 +65,7 @@ def _isolation(engine_info: EngineInfo) -> Iterator[str]:
 
 def _caps(engine_info: EngineInfo, spec: SandboxSpec) -> Iterator[str]:
     caps = spec.caps
-    yield from (f"--ulimit={limit}" for limit in _LIMITS)
+    yield from (f"--ulimit={limit}" for limit in ULIMITS)
     # Unless the cell has its own user namespace, this limit counts other cells' processes too.
     processes = caps.processes if engine_info.ids else max(caps.processes, SHARED_PROCESSES)
     yield f"--ulimit=nproc={processes}:{processes}"
