@@ -54,18 +54,18 @@ only_watch() {
 # poll SECONDS COMMAND... repeats the command while it returns 1, and returns its last status, which is 1 on timeout.
 # The pause is a share of the time waited, so a short wait ends promptly and a long one is cheap.
 poll() {
-    local limit=$(($1 * 1000)) began result waited
+    local limit=$(($1 * 1000)) began result longest=250
     shift
+    # Under emulation a look at the cluster takes a large part of a second, which the daemons need more.
+    ((SLOWDOWN == 1)) || longest=3000
     tick
-    began=$CLOCK
+    began=$NOW limit=$((CLOCK + limit))
     while true; do
         "$@"
         result=$?
         ((result == 1)) || return "$result"
         tick
-        waited=$((CLOCK - began))
-        ((waited < limit)) || return 1
-        # Under emulation a look at the cluster takes most of a second, which the daemons need more.
-        pause $((SLOWDOWN > 1 ? (waited > 5000 ? 3000 : 1000) : waited > 1200 ? 250 : 10 + waited / 5))
+        ((CLOCK < limit)) || return 1
+        pause $(((NOW - began) / 5 + 10 > longest ? longest : (NOW - began) / 5 + 10))
     done
 }
