@@ -34,7 +34,7 @@ def backfill(
     offer = backend.offer(wiring.sources)
     request_for = request_for_targets if named else request_for_untried
     with wiring.store.read() as tx:
-        request = None if skip else request_for(tx, set(chosen), offer.built)
+        request = None if skip else request_for(tx, set(chosen), offer)
     if not request:
         return ExitCode.DONE
     on = listed({target for selector in request.on for target in selector.select(chosen)}, offer.targets)
