@@ -81,6 +81,20 @@ def slurm(turns: int) -> Iterator[Row]:
     yield Row(f"the {count} cells of `spank-missing-image`", f"{seconds:.1f} s", "under 45 s", seconds < 45)
 
 
+def vm(turns: int) -> Iterator[Row]:
+    """With --repeat, each cell boots a cluster of its own, as the first in an hour does."""
+    runs = {
+        "bwrap": partial(contenders.healthy_job, "bwrap"),
+        "first": partial(contenders.healthy_job, "vm", "--repeat=2"),
+        "later": partial(contenders.healthy_job, "vm"),
+    }
+    runs["later"]()
+    bwrap, first, later = medians(in_turns(turns, **runs))
+    for work, seconds in (("whose cluster has booted before", later), ("that boots its cluster", first)):
+        measured = f"{seconds:.1f} s: {seconds / bwrap:.1f}× bubblewrap's {bwrap:.2f} s"
+        yield Row(f"an emulated `healthy-job` cell {work}", measured, "at most 12×", seconds <= 12 * bwrap)
+
+
 def show(turns: int) -> Iterator[Row]:
     with contenders.home() as crossver:
         crossver("run", "ls-garbage")
@@ -108,7 +122,7 @@ def night(turns: int) -> Iterator[Row]:
     yield Row("a night in which nothing changed", measured, "under 2 KB", each < 2000)
 
 
-PARTS = {part.__name__: part for part in (few, many, most, slurm, show, night)}
+PARTS = {part.__name__: part for part in (few, many, most, slurm, vm, show, night)}
 
 
 def main() -> int:

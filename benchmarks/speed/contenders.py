@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.speed import cells
@@ -111,3 +111,12 @@ def reframe(count: int, roots: list[Path]) -> Took:
 def _check(contender: str, count: int, done: int) -> None:
     if done != count:
         sys.exit(f"{contender} ran {done} of {count} cells")
+
+
+def healthy_job(runtime: str, *options: str) -> Took:
+    """Returns the time of the cell alone, as its outcome records it."""
+    with scratch() as folder:
+        crossver = Crossver(folder, CROSSVER_RUNTIME=runtime, CROSSVER_VM_ACCELERATOR="tcg")
+        whole = command(crossver, "run", "healthy-job", "--on=slurm@24.11", "--jobs=1", *options)
+        [seconds, *_] = re.findall(r"took: ([\d.]+) s", crossver("show", "healthy-job", "--raw").stdout)
+    return replace(whole, seconds=float(seconds))
