@@ -21,10 +21,12 @@ from crossver_workers.image_roots import Root
 from crossver_workers.images.cache.generations import Built
 from crossver_workers.images.cache.image_cache import ImageCache, Report
 from crossver_workers.images.cache.pinning import PinnedGenerations
+from crossver_workers.sandbox.adjusted import AdjustedSandbox
 from crossver_workers.sandbox.interface import Console, Sandbox
 from crossver_workers.sandbox.raised_caps import read_caps
 from crossver_workers.subjects.builds import BuildResult, require_room, run_build
 from crossver_workers.subjects.slurm.proof import prove
+from crossver_workers.subjects.slurm.sandbox_spec import sharing_its_boot
 from crossver_workers.subjects.slurm.versions import RoleRoots
 
 if TYPE_CHECKING:
@@ -151,12 +153,16 @@ class LocalRunner:
         stop: threading.Event,
         pin: Pin | None = None,
         roles: Roles | None = None,
+        may_share_boot: bool = False,
     ) -> tuple[Observation, Image]:
         script = reproducer.script
         root, image, built = self.prepare(source, target, reproducer, stop, pin)
         others = self._roots_of(roles or {}, reproducer, stop, pin)
         measure = partial(subjects.measure, setup_timeout=reproducer.setup_timeout, stop=stop)
-        return measure(self.sandbox_for(script), root, target, script, params, roles=others, built=built), image
+        sandbox = self.sandbox_for(script)
+        if may_share_boot:
+            sandbox = AdjustedSandbox(sandbox, sharing_its_boot)
+        return measure(sandbox, root, target, script, params, roles=others, built=built), image
 
     def prepare(
         self, source: Source, target: Target, reproducer: Reproducer, stop: threading.Event, pin: Pin | None = None

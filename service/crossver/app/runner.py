@@ -57,10 +57,12 @@ class Runner(Protocol):
         stop: threading.Event,
         pin: Pin | None = None,
         roles: Roles | None = None,
+        may_share_boot: bool = False,
     ) -> tuple[Observation, Image]:
         """Makes one attempt, and also returns its image. Raises SandboxError, BuildError or StoppedError.
 
         The SandboxError is a StarvedError if a time limit ran out while the host kept the cell from running.
+        With `may_share_boot`, an emulated cluster may go on from the state in which it booted for an earlier cell.
         """
 
     def image_for(

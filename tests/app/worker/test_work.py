@@ -12,6 +12,7 @@ from crossver.app.targets.images import Offer, build_for
 from crossver.app.worker import batching
 from crossver.app.worker.batching import MAX_BATCH_SIZE, BatchSizer
 from crossver.app.worker.work import ATTEMPTS, Worker
+from crossver.domain.events import Trigger
 from crossver.domain.outcomes.observations import Observation
 from crossver.domain.plans import Request
 from crossver.domain.targets.model import Target
@@ -169,3 +170,14 @@ def test_a_night_that_refreshes_does_not_wait_for_a_version_that_its_source_has_
     assert Worker(store, runner).work()
     assert not is_open(store, run)
     assert list(show.answer_of_run(store, run).results) == []
+
+
+@pytest.mark.parametrize(("repeat", "expected"), [(1, [True, True, False, False]), (2, [False] * 4)])
+def test_only_a_cell_that_is_measured_once_may_share_a_boot(store, runner, monkeypatch, repeat, expected):
+    asked, measure = [], runner.measure
+    monkeypatch.setattr(runner, "measure", lambda *arguments: asked.append(arguments[-1]) or measure(*arguments))
+    on = [parse_selector("gnu"), parse_selector("busybox")]
+    request = Request([samples.reproducer("ls --garbage")], on, repeat=repeat)
+    offer = build_for(request.all_targets, runner, (BOOKWORM,), print, threading.Event())
+    worked(store, runner, request_run(store, request, offer, RunOptions(Trigger.ONE_OFF)))
+    assert asked == expected

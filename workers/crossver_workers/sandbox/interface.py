@@ -21,6 +21,9 @@ REPORTS = "/run/crossver/reports"
 OTHER_ROOTS = "/.crossver"
 """This folder holds a spec's other roots, in the folders 1, 2 and so on."""
 
+CHECKPOINT = "/run/crossver/checkpoint"
+"""If this program exists, a command with `late_files` must run it as root, before it reads those or prints anything."""
+
 CONSOLE_DESCRIPTORS = (5, 6, 7)
 """Where a command finds the input, output and errors of its console.
 
@@ -90,6 +93,8 @@ class SandboxSpec:
     """bubblewrap's own check sees these folders of the host, read-only, where they exist. No cell has any."""
     other_roots: tuple[Root, ...] = ()
     """The command gets a private, writable view of these too, under OTHER_ROOTS."""
+    late_files: frozenset[str] = frozenset()
+    """An emulated machine may start at the CHECKPOINT of an earlier spec that differed only in these of its `files`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,9 @@ class FramedStream:
         self._cap = cap
         self._held = b""
 
+    def begin(self) -> None:
+        self._begun = True
+
     def feed(self, more: bytes) -> list[list[str]]:
         """Returns the words of each frame that is now complete. An empty `more` marks the end of the stream."""
         frames: list[list[str]] = []

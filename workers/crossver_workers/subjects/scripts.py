@@ -20,6 +20,11 @@ HOME = "/run/crossver"
 SCRIPT = f"{HOME}/script"
 STEPS = f"{HOME}/steps.sh"
 START = f"{HOME}/start.sh"
+SETUP = f"{HOME}/setup"
+_PARAMS = f"{HOME}/params"
+_INTERPRETER = f"{HOME}/interpreter"
+READ_AT_START = (SCRIPT, START, _PARAMS, _INTERPRETER)
+"""Without a `setup`, nothing reads these files until the script starts."""
 
 SETUP_PASSED = "setup.passed"
 """`run_setup` writes this report on success. As one of a spec's stages, it ends the time limit of `setup`."""
@@ -41,10 +46,10 @@ def files_of(script: Script, params: Params) -> tuple[File, ...]:
     return (
         File(SCRIPT, script.body, 0o755),
         File(START, shipped("start.sh").replace(b"@MARK@", _mark(script))),
-        File(f"{HOME}/params", exports.encode()),
-        File(f"{HOME}/interpreter", f"set -- {interpreter}\n".encode(errors="surrogateescape")),
+        File(_PARAMS, exports.encode()),
+        File(_INTERPRETER, f"set -- {interpreter}\n".encode(errors="surrogateescape")),
         File(STEPS, shipped("steps.sh")),
-        *([File(f"{HOME}/setup", script.setup.encode())] if script.setup else []),
+        *([File(SETUP, script.setup.encode())] if script.setup else []),
         *([File(f"{HOME}/terminal.pl", shipped("terminal.pl"))] if script.terminal else []),
         *(
             File(f"{WORK}/{include.path}", include.content, 0o755 if include.executable else 0o644, User.TESTER)

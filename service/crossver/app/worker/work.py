@@ -297,7 +297,9 @@ class Worker:
         roles = roles_of(self._runner, plan, reproducer, cell, lost, pin)
         others = {role: self._runner.image_for(*held, reproducer, lost, pin) for role, held in roles.items()}
         source = plan.source(cell.target.source)
-        observation, image = self._runner.measure(source, cell.target, reproducer, cell.params, lost, pin, roles)
+        # Repeats and reruns are there to show what varies, so each boots a cluster of its own.
+        once = plan.repeat == 1 and ticket.number <= plan.size
+        observation, image = self._runner.measure(source, cell.target, reproducer, cell.params, lost, pin, roles, once)
         images = image, *others.values()
         raw, seconds = Blob(observation), round(time.monotonic() - started, 3)
         observed = replace(

@@ -17,6 +17,7 @@ from crossver_workers.sandbox.interface import MIB, Capture, Console, SandboxSpe
 from crossver_workers.sandbox.lost_time import LostTime, Sample
 from crossver_workers.sandbox.streams import FramedStream
 from crossver_workers.sandbox.vm import handover
+from crossver_workers.sandbox.vm.checkpoints import Checkpoint
 from crossver_workers.sandbox.vm.clock import Clock
 from crossver_workers.sandbox.vm.qemu import Running
 from crossver_workers.sandbox.vm.snapshots import last_words
@@ -53,8 +54,19 @@ class Monitor:
         self._next_look = 0.0
         self._size = handover.terminal_size()
 
-    def until_the_end(self, stopped: Callable[[], bool]) -> Capture:
+    def start(self, checkpoint: Checkpoint | None) -> None:
         self._send(handover.settings(self._spec, self._token))
+        if checkpoint:
+            self._open.register(self._running.sockets["shown"], selectors.EVENT_READ, checkpoint)
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        """The command began before the machine was saved."""
+        for name in ("control", "stdout", "stderr"):
+            self._streams[name].begin()
+        self._begun = True
+        checkpoint.hand_over(self._running)
+
+    def until_the_end(self, stopped: Callable[[], bool]) -> Capture:
         if not self._wait(lambda: self._begun, _START_SECONDS, stopped):
             raise SandboxError(f"the virtual machine did not start its command: {last_words(self._log)}")
         self._wait(self._is_over, float("inf"), stopped)
@@ -81,8 +93,21 @@ class Monitor:
             if not self._open.get_map() or time.monotonic() > deadline:
                 return False
             for key, _ in self._open.select(_POLL_SECONDS):
-                self._receive(key.data)
+                if isinstance(key.data, Checkpoint):
+                    self._reach(key.data)
+                else:
+                    self._receive(key.data)
         return True
+
+    def _reach(self, checkpoint: Checkpoint) -> None:
+        """The port is heard only once, so that no script can have itself saved."""
+        port = self._running.sockets["shown"]
+        self._open.unregister(port)
+        is_clean = not (self._hit or any(stream.kept for stream in self._streams.values()))
+        with suppress(ConnectionError):
+            if port.recv(100) == b"save\n" and is_clean:
+                checkpoint.save(self._running)
+        checkpoint.hand_over(self._running)
 
     def _is_over(self) -> bool:
         """Polls the guest, if that is due."""

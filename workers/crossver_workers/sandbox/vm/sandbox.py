@@ -15,9 +15,10 @@ from crossver_workers.made_once import made_once
 from crossver_workers.sandbox.interface import MIB, Caps, Capture, SandboxSpec
 from crossver_workers.sandbox.running_cells import RunningCells
 from crossver_workers.sandbox.vm import guest, handover, memory, packages, qemu
+from crossver_workers.sandbox.vm.checkpoints import checkpoint_of
 from crossver_workers.sandbox.vm.console import relayed
 from crossver_workers.sandbox.vm.monitor import Monitor
-from crossver_workers.sandbox.vm.snapshots import snapshot_of
+from crossver_workers.sandbox.vm.snapshots import boot_of_host, snapshot_of
 
 ACCELERATOR = "CROSSVER_VM_ACCELERATOR"
 
@@ -85,13 +86,7 @@ class VirtualMachines:
             disks = [self._disk_of(root, stop) for root in (spec.root, *spec.other_roots)]
             machine = replace(self.set_up(stop), memory=_memory_for(spec.caps), disks=1 + len(disks), network=network)
             with memory.reserved(self._folder, machine.memory + _QEMU_MEMORY, stop):
-                try:
-                    return _run(machine, disks, spec, stop, stopped, on_errors)
-                except SandboxError as error:
-                    # The snapshot is damaged, or QEMU's firmware has changed. The cell's next attempt takes a new one.
-                    if "load of migration failed" in str(error):
-                        snapshot_of(machine, stop).unlink(missing_ok=True)
-                    raise
+                return _run(machine, disks, spec, stop, stopped, on_errors)
 
     def close(self) -> None:
         self._cells.end_all()
@@ -112,8 +107,7 @@ class VirtualMachines:
                 verdict.write_text(f"tcg\n{error}", encoding="utf-8")
 
         # Inside another virtual machine, /dev/kvm may open and yet run no guest. That is tried once for each boot.
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii").strip()
-        verdict = made_once(machine.guest.folder / "kvm" / boot, try_kvm, stop)
+        verdict = made_once(machine.guest.folder / "kvm" / boot_of_host(), try_kvm, stop)
         return verdict.read_text(encoding="utf-8").partition("\n")[0]
 
 
@@ -131,13 +125,27 @@ def _run(
     stopped: Callable[[], bool],
     on_errors: Callable[[bytes], None] | None,
 ) -> Capture:
-    token, slowdown = secrets.token_hex(8), _SLOWDOWN[machine.accelerator]
+    snapshot, slowdown = snapshot_of(machine, stop), _SLOWDOWN[machine.accelerator]
+    checkpoint = checkpoint_of(snapshot, disks, spec) if spec.late_files and slowdown > 1 else None
+    token = checkpoint.token if checkpoint else secrets.token_hex(8)
     with ExitStack() as undo:
-        snapshot = undo.enter_context(snapshot_of(machine, stop).open("rb"))
+        saved = checkpoint.opened() if checkpoint else None
+        state = undo.enter_context(saved or snapshot.open("rb"))
         files = undo.enter_context(open(os.memfd_create("files"), "wb"))
-        files.write(handover.files(spec, slowdown))
+        files.write(handover.files(checkpoint.early if checkpoint else spec, slowdown))
         files.flush()
         opened = [files.fileno(), *(undo.enter_context(disk.open("rb")).fileno() for disk in disks)]
-        running = undo.enter_context(qemu.started(machine, opened, "-incoming", snapshot.fileno()))
+        running = undo.enter_context(qemu.started(machine, opened, "-incoming", state.fileno()))
         failed = undo.enter_context(relayed(running, spec.console, stop)) if spec.console else lambda: False
-        return Monitor(running, spec, token, slowdown, on_errors).until_the_end(lambda: stopped() or failed())
+        monitor = Monitor(running, spec, token, slowdown, on_errors)
+        if checkpoint and saved:
+            monitor.resume(checkpoint)
+        else:
+            monitor.start(checkpoint)
+        try:
+            return monitor.until_the_end(lambda: stopped() or failed())
+        except SandboxError as error:
+            # The file is damaged, or QEMU's firmware has changed. The cell's next attempt does without it.
+            if "load of migration failed" in str(error):
+                Path(state.name).unlink(missing_ok=True)
+            raise

@@ -33,6 +33,10 @@ def snapshot_of(machine: Machine, stop: Event) -> Path:
     return path
 
 
+def boot_of_host() -> str:
+    return Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii").strip()
+
+
 def last_words(log: bytes) -> str:
     lines = [line.strip() for line in log.decode(errors="replace").splitlines() if line.strip()]
     panic = next((at for at, line in enumerate(lines) if "Kernel panic" in line), len(lines))
@@ -50,7 +54,7 @@ def _take(machine: Machine, stop: Event, path: Path) -> None:
         # The guest does not look at these disks yet, so any file will do.
         with qemu.started(machine, [initramfs.fileno()] * machine.disks, "-initrd", initramfs.fileno()) as running:
             _await_boot(running, _BOOT_SECONDS[machine.accelerator], stop)
-            _save(running.sockets["monitor"], file.fileno())
+            save(running, file.fileno())
         os.fsync(file.fileno())
 
 
@@ -72,7 +76,9 @@ def _await_boot(running: Running, seconds: int, stop: Event) -> None:
     raise SandboxError(f"the virtual machine did not boot in {seconds} s: {last_words(said)}")
 
 
-def _save(monitor: socket.socket, file: int) -> None:
+def save(running: Running, file: int) -> None:
+    """Writes the machine's state to the file, and lets it run on."""
+    monitor = running.sockets["monitor"]
     with monitor.makefile("rb") as answers:
 
         def ask(command: str, *descriptors: int, **arguments: object) -> Any:
@@ -92,3 +98,4 @@ def _save(monitor: socket.socket, file: int) -> None:
             if state.get("status") == "failed":
                 raise SandboxError(f"QEMU cannot save the virtual machine: {state.get('error-desc')}")
             time.sleep(_POLL_SECONDS)
+        ask("cont")

@@ -1,5 +1,6 @@
 """Describes a cell's cluster as data: its hosts, its daemons and its files. The shell in the sandbox carries it out."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ _FIRST_NODE_ADDRESS = 11
 _DATABASE_SOCKET = "/run/mysqld/mysqld.sock"
 _REST_PORT = 6820
 _REST_USER = "slurmrestd"
+_KEY = hashlib.shake_256(b"crossver").digest(128)
+"""Nothing outside a cell can reach its daemons. With one key for all, cells can share a cluster's boot."""
 
 
 class Role(StrEnum):
@@ -159,12 +162,12 @@ def _site_files(site: Site) -> Iterator[File]:
 
 
 def _other_files(spec: ClusterSpec) -> Iterator[File]:
-    yield File(f"{STATE}/munge.key", os.urandom(128), 0o400)
+    yield File(f"{STATE}/munge.key", _KEY, 0o400)
     yield File("/etc/hosts", b"127.0.0.1 localhost\n")
     # With DNS off, looking up a stopped node fails at once and for good, not with a temporary error.
     yield File("/etc/nsswitch.conf", b"passwd: files\ngroup: files\nhosts: files\n")
     if spec.rest:
-        yield File(JWT_KEY, os.urandom(32), 0o600)
+        yield File(JWT_KEY, _KEY[:32], 0o600)
 
 
 def _preparation(spec: ClusterSpec, users: Mapping[str, int]) -> Iterator[Command]:

@@ -1,6 +1,7 @@
 """Builds the SandboxSpec that runs a cell's Slurm cluster."""
 
 import re
+from dataclasses import replace
 
 from crossver.domain.reproducers import cluster_layout as layout
 from crossver.domain.reproducers.model import ClusterSpec, Params, Script, User
@@ -32,6 +33,7 @@ _SHELL = (
     "watching",
 )
 _ENVIRONMENT = {**scripts.ENVIRONMENT, "SLURM_CONF": f"{layout.FOLDER}/slurm.conf"}
+_BATCH = f"{STATE}/batch"
 
 BOOTED, EXITED = "booted", "exit"
 """The supervisor writes these reports before and after the script."""
@@ -64,7 +66,7 @@ def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, r
     if is_submitted(script):
         # sbatch refuses a script that has no shebang.
         shebang = b"" if script.body.startswith(b"#!") else b"#!/bin/bash\n"
-        files.append(File(f"{STATE}/batch", shebang + script.body))
+        files.append(File(_BATCH, shebang + script.body))
     return SandboxSpec(
         root,
         ("bash", f"{STATE}/supervise.sh"),
@@ -78,6 +80,13 @@ def build_spec(root: Root, script: Script, params: Params, setup_timeout: int, r
         stages={scripts.SETUP_PASSED: _BOOT_SECONDS, **dict.fromkeys((BOOTED, EXITED), script.timeout + _READ_SECONDS)},
         other_roots=tuple(placement.images),
     )
+
+
+def sharing_its_boot(spec: SandboxSpec) -> SandboxSpec:
+    """Lets a cell go on from an earlier boot of its cluster, if that has one version and no `setup`."""
+    if not spec.hosts_cluster or spec.other_roots or any(file.path == scripts.SETUP for file in spec.files):
+        return spec
+    return replace(spec, late_files=frozenset((*scripts.READ_AT_START, _BATCH)))
 
 
 def _caps(spec: ClusterSpec) -> Caps:

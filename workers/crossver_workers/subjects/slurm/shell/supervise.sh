@@ -13,7 +13,6 @@ fault() {
     . "$STEPS"
     exec 3>&1 4>&2 >>"$REPORTS/supervisor" 2>&1
     mkdir -p "$LOGS" "$SPOOL/ctl" "${MUNGE_SOCKET%/*}" "$STATE"/{pids,answers} || fault 'cannot make its folders'
-    [[ ! -e $STATE/batch ]] || mkdir -m 1777 "$STATE/job" || fault 'cannot make its folders'
     mkfifo -m 666 "$STATE/never" "$STATE/requests" || fault 'cannot make its pipes'
     ln -s /bin/sleep "$STATE/pause"
     . "$STATE/clock.sh"
@@ -117,6 +116,8 @@ if ((result)); then
     keep_logs
     exit 0
 fi
+[[ ! -e /run/crossver/checkpoint ]] || /run/crossver/checkpoint || fault 'cannot get the script'
+[[ ! -e $STATE/batch ]] || mkdir -m 1777 "$STATE/job" || fault 'cannot make its folders'
 serve_requests &
 : >"$REPORTS/booted"
 
