@@ -129,11 +129,14 @@ def read(file: IO[bytes]) -> dict[str, Inode]:
     return inodes
 
 
-def write_tar(file: IO[bytes], stream: IO[bytes]) -> None:
+def write_tar(file: IO[bytes], stream: IO[bytes], top: str = "") -> None:
+    """Packs the whole image, or else what is in the folder `top`."""
     types, first_names = {kind: name for name, kind in _KINDS.items()}, dict[Inode, str]()
     with tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT) as archive:
         for path, inode in read(file).items():
-            entry = tarfile.TarInfo(f".{path}")
+            if not f"{path}/".startswith(f"{top}/"):
+                continue
+            entry = tarfile.TarInfo(f".{path.removeprefix(top)}")
             entry.type = types.get(stat.S_IFMT(inode.mode), tarfile.REGTYPE)
             entry.mode, entry.uid, entry.gid, entry.mtime = stat.S_IMODE(inode.mode), inode.uid, inode.gid, inode.mtime
             if entry.issym():

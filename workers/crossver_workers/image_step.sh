@@ -9,7 +9,8 @@ shift
 cd /tmp
 mkdir lower upper work view lent
 mount -t erofs -o ro /dev/vdc lower
-mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay view
+# With either feature, which a kernel may have by default, the upper folder would lack part of what has changed.
+mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=off,metacopy=off overlay view
 mkdir -p view/dev view/proc
 if [ -e lent.tar ]; then
     tar -x -o -f lent.tar -C lent

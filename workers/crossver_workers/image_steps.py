@@ -23,6 +23,7 @@ _LONGEST_LINE = 65536
 
 
 def run_step(machines: VirtualMachines, disk: Path, step: Step, on_line: OnLine, stop: threading.Event) -> None:
+    """The step gets a copy of its mounted folder. What it writes there is lost, which is only a compiler's cache."""
     rest = b""
 
     def listen(more: bytes) -> None:

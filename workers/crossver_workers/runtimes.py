@@ -53,12 +53,14 @@ def _only_virtual_machines(cache: Path, others: Sequence[str]) -> Runtime:
     """Shares the images of the first other runtime that works, and otherwise keeps disks, which take no privilege."""
     from crossver_workers.image_steps import run_step
     from crossver_workers.images.backends.disk.storage import DiskStorage
+    from crossver_workers.sandbox.vm import packages
 
     try:
         other = _first_that_works(others, cache)
     except SandboxError:
         machines = virtual_machines(cache, FolderStorage())
-        return Runtime("vm", machines, DiskStorage(partial(run_step, machines)), vm=machines)
+        storage = DiskStorage(partial(run_step, machines), packages.unpack if packages.has_apt() else None)
+        return Runtime("vm", machines, storage, vm=machines)
     machines = virtual_machines(cache, other.storage)
     # A root changes during its build, so it would have to be made into a disk for every probe.
     return Runtime("vm", machines, other.storage, other, machines)

@@ -79,12 +79,16 @@ def builder(named: str, cache: Path) -> Iterator[Check]:
 
 
 def _builder_without_privileges() -> Check:
-    from crossver_workers.images.backends.disk.builder import BY_EXPORT, PULLER
+    from crossver_workers.images.backends.disk.builder import BY_EXPORT, COST, PULLER
+    from crossver_workers.sandbox.vm import packages
 
+    if packages.has_apt():
+        detail = f"mmdebstrap will run in a virtual machine, where {COST}; no mirror was contacted"
+        return Check("image builder", CheckState.WARNING, detail, f"name few targets with --on, or {BY_EXPORT}")
     if shutil.which(PULLER):
         detail = f"{PULLER} will pull the official debian images, for a virtual machine; no registry was contacted"
         return Check("image builder", CheckState.OK, detail)
-    detail = f"exported images work, but without {PULLER} the default ones cannot be built"
+    detail = f"exported images work, but without apt or {PULLER} the default ones cannot be built"
     return Check("image builder", CheckState.WARNING, detail, f"install {PULLER}, or for each target {BY_EXPORT}")
 
 

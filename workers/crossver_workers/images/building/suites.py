@@ -20,13 +20,17 @@ def vendor_of(source: Source) -> str:
 
 def missing_packages(source: Source) -> str:
     """Returns the packages that this machine lacks for installing the suite itself, or "" if it lacks none."""
+    return " ".join(package for package, there in tools(source).items() if not there)
+
+
+def tools(source: Source) -> dict[str, object]:
+    """Maps each package that installs the suite to whether this machine has it, or can do without it."""
     ubuntu = vendor_of(source) == "ubuntu"
-    present = {
+    return {
         "mmdebstrap": shutil.which("mmdebstrap", path=host.PATH),
         "ubuntu-keyring" if ubuntu else "debian-archive-keyring": keyring_of(source).exists(),
         "distro-info-data": not ubuntu or source.mirror or source.suite in _listed(),
     }
-    return " ".join(package for package, there in present.items() if not there)
 
 
 def arguments(source: Source) -> tuple[str, ...]:

@@ -17,11 +17,11 @@ from crossver_workers.images.origins import fetching, oci, rootfs
 from crossver_workers.images.origins.streams import BadOriginError
 from crossver_workers.images.origins.tree import FileTree
 
-__all__ = ["Origin", "clear_remains", "flatten"]
+__all__ = ["NETWORK_FILES", "Origin", "clear_remains", "flatten"]
 
 _SCRATCH = "flattening-"
 # An origin's own copies come from the machine that made it, or link to a resolver that is not running.
-_NETWORK_FILES = {
+NETWORK_FILES = {
     "etc/hostname": b"sandbox\n",
     "etc/hosts": b"127.0.0.1 localhost\n::1 localhost\n",
     "etc/resolv.conf": b"",
@@ -47,7 +47,7 @@ def flatten(source: Source, archive: Path, on_line: Callable[[str], None], stop:
             env, exported = _fill(tree, source, fetching.FetchContext(Path(scratch), on_line, stop))
             if tree.is_empty:
                 raise BadOriginError("holds no files")
-            for name, text in _NETWORK_FILES.items():
+            for name, text in NETWORK_FILES.items():
                 tree.add(tarfile.TarInfo(name), io.BytesIO(text))
             with archive.open("wb") as file:
                 return Origin(digest_of(canonical([tree.write(file), env])), env, exported)

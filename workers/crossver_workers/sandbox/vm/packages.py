@@ -1,4 +1,4 @@
-"""Fetches the distribution's kernel, a static BusyBox and QEMU with this machine's apt, without installing them."""
+"""Fetches a kernel, a static BusyBox, QEMU or a build's tools with this machine's apt, without installing them."""
 
 import io
 import os
@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from crossver.domain.errors import SandboxError
@@ -21,6 +22,7 @@ _PART_OF_KERNEL = re.compile(r"^ *Depends: (linux-(?:image|modules|binary)-\S+)"
 _BY_HAND = f"or set {GIVEN} to a folder with the .deb files of Debian's linux-image-*-cloud-amd64 and {_BUSYBOX}"
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _SECONDS = 900
+_EXTRACT = 'umask 022; dpkg-deb --fsys-tarfile "$0" | tar --extract --file=- --keep-directory-symlink'
 _AR_START, _AR_HEADER = 8, 60
 
 
@@ -44,9 +46,14 @@ def fetch_kernel(scratch: Path) -> list[Path]:
 
 
 def unpack_qemu(folder: Path) -> None:
+    unpack(folder, ["qemu-system-x86"], "QEMU", "or put QEMU on PATH")
+
+
+def unpack(folder: Path, names: Sequence[str], what: str, otherwise: str) -> None:
+    """Unpacks the packages, and all that they depend on. A link to a folder, such as /bin, stays a link."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for package in _fetch(Path(scratch), _download_qemu, "QEMU", "or put QEMU on PATH"):
-            _run(folder, "dpkg-deb", "--extract", str(package), ".")
+        for package in _fetch(Path(scratch), partial(_download_whole, names), what, otherwise):
+            _run(folder, "sh", "-c", _EXTRACT, str(package))
 
 
 def files_in(package: Path) -> Iterator[tuple[str, bytes]]:
@@ -106,9 +113,9 @@ def _download_kernel(scratch: Path, options: Sequence[str]) -> None:
     _run(scratch, "apt-get", *options, "download", *names)
 
 
-def _download_qemu(scratch: Path, options: Sequence[str]) -> None:
+def _download_whole(names: Sequence[str], scratch: Path, options: Sequence[str]) -> None:
     """Takes nothing as installed, since hosts that share the cache may have different libraries."""
-    install = ("install", "--download-only", "--yes", "--no-install-recommends", "qemu-system-x86")
+    install = ("install", "--download-only", "--yes", "--no-install-recommends", *names)
     _run(scratch, "apt-get", *options, "-oDir::State::Status=/dev/null", *install)
 
 

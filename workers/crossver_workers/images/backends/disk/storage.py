@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -15,6 +15,8 @@ from crossver_workers.images.cache.generations import Built
 
 RunStep: TypeAlias = Callable[[Path, Step, OnLine, threading.Event], None]
 """It runs the step on a disk, and writes the changes into that disk. It raises what `Tree.run` does."""
+UnpackPackages: TypeAlias = Callable[[Path, Sequence[str], str, str], None]
+"""It unpacks packages of this machine's distribution into a folder. Its SandboxError has their purpose and a remedy."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class DiskStorage:
     """The build code is imported late, because most commands only look images up and must start quickly."""
 
     run_step: RunStep
+    unpack_packages: UnpackPackages | None
+    """This is None on a machine without apt."""
 
     @property
     def name(self) -> str:
@@ -34,7 +38,7 @@ class DiskStorage:
         from crossver_workers.images.backends.disk.builder import DiskBuilder
         from crossver_workers.images.building import build
 
-        return build.build(context, DiskBuilder(context, self.run_step))
+        return build.build(context, DiskBuilder(context, self))
 
     def pack(self, generation: Path, root: Root, pipe: int, on_line: OnLine, stop: threading.Event) -> None:
         from crossver_workers import erofs

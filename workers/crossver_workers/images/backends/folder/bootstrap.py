@@ -1,7 +1,6 @@
 """Installs a suite with mmdebstrap, even if it has left Debian's mirror or is newer than this machine's keyring."""
 
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,14 +16,14 @@ from crossver_workers.images.building.steps import text_of
 
 _GONE = re.compile(r"E: The repository '(https?://)deb(\.\S+) .* does not have a Release file")
 """The mirror comes from this machine's settings. If its name starts with "deb.", its archive is in the same domain."""
-_KEYRING = "keyring.gpg"
+_KEYRING = "/tmp/keyring.gpg"
 
 
 @dataclass(frozen=True, slots=True)
 class Bootstrap:
     folder: Path
     run: Callable[[str, Sequence[str], OnLine], None]
-    """Runs a script's text with an argv as the range's root, which sees the folder as /tmp."""
+    """Runs a script's text with an argv as root, in a /tmp that has the folder's files and keeps what is written."""
     on_line: OnLine
 
     def install(self, source: Source) -> None:
@@ -37,19 +36,18 @@ class Bootstrap:
         except StepError:
             if suites.vendor_of(source) != "debian" or not re.search(UNKNOWN_KEY, "\n".join(lines)):
                 raise
-            self._from_mirror_or_archive(script, source, self._newer_keyring(source), [])
-            (self.folder / _KEYRING).unlink()
+            self._add_newer_keys(source)
+            self._from_mirror_or_archive(f"{script}\nrm {_KEYRING}", source, _KEYRING, [])
 
-    def _newer_keyring(self, source: Source) -> str:
+    def _add_newer_keys(self, source: Source) -> None:
         """Each release ships the keys of the next, so a keyring that verifies one release leads to all later ones."""
         self.on_line(f"This machine's keyring cannot verify {source.suite}, so earlier suites are asked for its keys")
-        shutil.copyfile(suites.keyring_of(source), self.folder / _KEYRING).chmod(0o666)
-        keyring, script = f"/tmp/{_KEYRING}", text_of("shell/add_keys.sh")
+        self.run('cp "$@"', ("cp", str(suites.keyring_of(source)), _KEYRING), self.on_line)
+        script = text_of("shell/add_keys.sh")
         for suite in takewhile(lambda suite: suite != source.suite, (s.suite for s in DEFAULT_SOURCES if s.suite)):
             # A site's mirror may lack this suite, and still have the next.
             with suppress(StepError):
-                self._from_mirror_or_archive(script, Source(suite, suite, mirror=source.mirror), keyring, [])
-        return keyring
+                self._from_mirror_or_archive(script, Source(suite, suite, mirror=source.mirror), _KEYRING, [])
 
     def _from_mirror_or_archive(self, script: str, source: Source, keyring: str, lines: list[str]) -> None:
         try:
