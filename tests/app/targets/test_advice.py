@@ -108,7 +108,8 @@ def test_many_versions_are_named_by_their_number_and_their_ends(store):
     names = [*(f"gnu@9.{minor}" for minor in range(1, 12, 2)), "uutils@0.2.2"]
     run = samples.run(store, dict.fromkeys(names, samples.prints("a")), of=samples.reproducer(id="sample/ls"))
     [section] = questions.RunAnswer(run=run).answer(store).answer.sections
-    assert section.summary == "the same on all 7 targets; measured only on 6 of gnu 9.1 to 9.11; uutils 0.2.2"
+    measured = "6 gnu targets from 9.1 to 9.11; uutils 0.2.2"
+    assert section.summary == f"the same on all 7 targets; measured only on {measured}"
 
 
 def test_available_says_what_a_source_is_built_from_and_copies_no_release_from_it():

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossver.domain.checks.model import Check, CheckResult
 from crossver.domain.outcomes.distinctions import HEADLINE_WIDTH, distinguishing_summaries
 from crossver.domain.outcomes.model import Behaviour
 from crossver.domain.outcomes.observations import Job, Node, Status
@@ -155,3 +156,13 @@ def test_different_behaviours_never_get_the_same_headline(row, subject):
 def test_no_headline_quotes_a_half_line_or_misses_one_that_lies_past_the_cut(texts, cut, expected):
     cuts = [("stdout",) * each for each in cut]
     assert [each.headline for each in distinguishing_summaries(list(map(plain, texts)), "coreutils", cuts)] == expected
+
+
+def test_suites_with_the_same_counts_name_a_check_that_differs():
+    def suite(*results):
+        return Behaviour(Status.COMPLETED, None, "", "", checks=tuple(map(Check, "ab", results)))
+
+    assert headlines(suite(CheckResult.FAIL, CheckResult.PASS), suite(CheckResult.PASS, CheckResult.FAIL)) == [
+        "1 check fails, 1 passes; failing here: a",
+        "1 check fails, 1 passes; failing here: b",
+    ]

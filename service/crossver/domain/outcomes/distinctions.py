@@ -30,6 +30,7 @@ HEADLINE_WIDTH = 72
 """No headline is longer, so a renderer that has this much room need not shorten one."""
 _PHRASES = 3
 _ONLY_ORDER = "only the order of lines differs: "
+_RESULT_WORDS = {"pass": "passing", "fail": "failing", "error": "in error", "skip": "skipped"}
 _REFUSAL = re.compile(
     r"\b(?:invalid|unrecognized|unknown|illegal|unexpected) (?:option|argument)|\bwasn't expect"
     r"|\boption\b.* (?:doesn't allow an|requires an|is ambiguous)|job submission failed",
@@ -122,7 +123,8 @@ def _suite_phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
     if rival := next((each for each in others if (each.verdict, each.ending) == (own.verdict, own.ending)), None):
         errors = [error for error in own.behaviour.suite_errors if error not in rival.behaviour.suite_errors]
         if changes := changed_checks(rival.behaviour, own.behaviour):
-            phrases.append(Phrase(changes[0].name, len(changes[0].name) - 1, f"{changes[0].after}: "))
+            name, result = changes[0].name, changes[0].after
+            phrases[-1] = Phrase(name, len(name) - 1, f"{own.ending}; {_RESULT_WORDS.get(result, result)} here: ")
         elif fact := (errors[0] if errors else own.nodes):
             phrases.append(Phrase(fact))
     return phrases

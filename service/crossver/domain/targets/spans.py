@@ -80,7 +80,7 @@ def listed(targets: Iterable[Target], among: Iterable[Target] = (), most: int | 
     kinds = groupby(in_order, key=lambda target: target.implementation)
     versions = {kind: [names[target] for target in same] for kind, same in kinds}
     return "; ".join(
-        f"{len(own)} of {kind} {own[0]} to {own[-1]}" if most and own[most:] else f"{kind} {', '.join(own)}"
+        f"{len(own)} {kind} targets from {own[0]} to {own[-1]}" if most and own[most:] else f"{kind} {', '.join(own)}"
         for kind, own in versions.items()
     )
 
