@@ -38,6 +38,11 @@ def test_a_cell_has_its_checks_and_says_that_its_suite_died(measured):
     assert [caveat["kind"] for caveat in gnu["caveats"]] == ["program"]
 
 
+def test_a_lone_cell_that_passes_every_check_says_so_once(crossver):
+    suite = crossver.write("suite.sh", "echo 1..1; echo ok 1 fine", 'checks = "tap"')
+    assert crossver("run", suite, "--on", "gnu@9.1").stdout.count("1 check passes") == 1
+
+
 def test_names_and_messages_stay_text(measured):
     assert r"[a](b) \x1b[2J" in measured("show", "suite").stdout
     html = MarkdownIt().enable("table").render(measured("show", "suite", "--format", "markdown").stdout)

@@ -147,17 +147,15 @@ def _rehearsal_document(report: Any) -> shapes.Rehearsal:
     return rehearsal.document(report)
 
 
-def _rehearsal_layout(report: "RehearsalReport", full: bool = False) -> Iterator[Block]:
+def _rehearsal_layout(report: "RehearsalReport") -> Iterator[Block]:
     from crossver.render.reports import rehearsal
 
-    return rehearsal.layout(report, full)
+    return rehearsal.layout(report)
 
 
-_REHEARSAL: "Formats[RehearsalReport]" = Formats(
-    _rehearsal_document,
-    lambda report, full: terminal.render(_rehearsal_layout(report, full), full),
-    lambda report: markdown.render(_rehearsal_layout(report)),
-    lambda report: ExitCode.FAILED if report.blockers else ExitCode.NOT_MEASURED if report.untried else ExitCode.DONE,
+_REHEARSAL: "Formats[RehearsalReport]" = replace(
+    laid_out(_rehearsal_document, _rehearsal_layout),
+    code=lambda view: ExitCode.FAILED if view.blockers else ExitCode.NOT_MEASURED if view.untried else ExitCode.DONE,
 )
 _ANSWER = laid_out(documents.answer_document, answer.layout, "cells", lambda v: v.gaps)
 _REPORT: Formats[Report] = Formats(

@@ -56,7 +56,7 @@ def cell_document(result: Result) -> shapes.Cell:
         "behaviour": event.behaviour,
         "verdict": result.judgement.verdict if result.judgement else None,
         "failures": list(result.failures),
-        "documented": documented_document(result.documented),
+        "documented": _documented(result.documented),
         "flaky": result.flaky,
         "stale": result.stale,
         "cause": event.cause,
@@ -108,7 +108,7 @@ def _site_cluster(site: Site | None) -> shapes.SiteCluster | None:
     return {"summary": site.summary, "replacements": site.listed_replacements} if site else None
 
 
-def documented_document(found: Documented | None) -> shapes.Documented | None:
+def _documented(found: Documented | None) -> shapes.Documented | None:
     if not found:
         return None
     says, differences = found.says or None, list(found.differences)

@@ -4,7 +4,8 @@ Programs read these, so a key may be added but never dropped or changed. The cla
 are the schema names in the OpenAPI document.
 """
 
-from typing import Any, NotRequired, TypedDict
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypeAlias, TypedDict
 
 from crossver.app.queries.patterns import Stream
 from crossver.app.queries.search import Closeness
@@ -17,6 +18,9 @@ from crossver.domain.outcomes.observations import Status
 from crossver.domain.outcomes.parts import Kind
 from crossver.domain.rehearsals.model import Severity
 from crossver.domain.text.word_diff import Edit
+
+JsonObject: TypeAlias = Mapping[str, object]
+"""Stands for a part of a document that no route serves, and that therefore needs no schema."""
 
 
 class Document(TypedDict):

@@ -1,13 +1,14 @@
 """The report of `crossver bisect`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import groupby
 
 from crossver.app.queries.results import qualifier_of
 from crossver.app.targets.bisecting import BisectedVersions, Bisection, Boundary
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import listed, version_names
+from crossver.domain.text.plurals import counted
 from crossver.render.json.documents import (
     SCHEMA,
     behaviour_document,
@@ -15,19 +16,17 @@ from crossver.render.json.documents import (
     gap_documents,
     noticed_row,
 )
-from crossver.render.json.shapes import Document
+from crossver.render.json.shapes import Document, JsonObject
 from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines
 from crossver.render.text.blocks import Block, Heading, Line, Styled
 from crossver.render.text.checks import changed_check_lines
 
-_Json = Mapping[str, object]
-
 
 class BisectionDocument(Document):
-    bisections: list[_Json]
+    bisections: list[JsonObject]
     check: str | None
     runs: list[str]
-    gaps: list[_Json]
+    gaps: list[JsonObject]
 
 
 def layout(found: Bisection) -> Iterator[Block]:
@@ -48,9 +47,8 @@ def layout(found: Bisection) -> Iterator[Block]:
 def _summary(bisected: BisectedVersions) -> str:
     count, answered = len(bisected.boundaries), len(bisected.row.results)
     found = f"{count} boundaries" if count > 1 else "1 boundary" if count else "no boundary"
-    return (
-        f"{found} in the {answered} of {len(bisected.versions)} versions measured" if answered else "nothing measured"
-    )
+    versions = counted(len(bisected.versions), "version")
+    return f"{found}, with {answered} of {versions} measured" if answered else "nothing measured"
 
 
 def _ranges(bisected: BisectedVersions) -> Iterator[Block]:
@@ -95,7 +93,7 @@ def document(found: Bisection) -> BisectionDocument:
     }
 
 
-def _bisected_document(bisected: BisectedVersions) -> _Json:
+def _bisected_document(bisected: BisectedVersions) -> JsonObject:
     groups = bisected.row.group_of
     return {
         **noticed_row(bisected.row),
@@ -116,7 +114,7 @@ def _bisected_document(bisected: BisectedVersions) -> _Json:
     }
 
 
-def _boundary(found: Boundary) -> _Json:
+def _boundary(found: Boundary) -> JsonObject:
     return {
         "before": _target(found.before.target),
         "after": _target(found.after.target),
@@ -126,5 +124,5 @@ def _boundary(found: Boundary) -> _Json:
     }
 
 
-def _target(target: Target) -> _Json:
+def _target(target: Target) -> JsonObject:
     return {"target": str(target), "source": target.source}

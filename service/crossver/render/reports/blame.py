@@ -13,10 +13,8 @@ from crossver.domain.targets.model import COREUTILS
 from crossver.domain.text.excerpts import first_difference
 from crossver.domain.text.plurals import counted
 from crossver.render.json.documents import SCHEMA, behaviour_document
-from crossver.render.json.shapes import Document
-from crossver.render.text.blocks import BlankLine, Block, Heading, Item, ItemOutput, Line, Styled, Title
-
-_Json = Mapping[str, object]
+from crossver.render.json.shapes import Document, JsonObject
+from crossver.render.text.blocks import BlankLine, Block, Heading, Item, ItemOutput, Line, Styled, Title, more_line
 
 _MOST_CALLS, _MOST_CHECKS = 3, 10
 _MOST_CALLS_IN_JSON = 200
@@ -30,10 +28,10 @@ class BlameDocument(Document):
     reproducer: str
     params: Mapping[str, str]
     check: str | None
-    on: _Json
-    against: _Json
-    findings: list[_Json]
-    calls: list[_Json]
+    on: JsonObject
+    against: JsonObject
+    findings: list[JsonObject]
+    calls: list[JsonObject]
     notes: list[str]
     measurements: int
 
@@ -116,8 +114,7 @@ def _subject(found: Blame, finding: Finding, checks: Sequence[str]) -> Iterator[
     for check in checks[:_MOST_CHECKS]:
         each = ", ".join(f"{of.get(check, MISSING)} on {target}" for of, target in zip(results, targets, strict=True))
         yield Line([Styled(check, code=True), "" if finding.conclusion is Conclusion.FLAKY else f": {each}"], 1)
-    if more := len(checks[_MOST_CHECKS:]):
-        yield Line([f"and {more:,} more, which --format json lists"], 1)
+    yield from more_line(len(checks) - _MOST_CHECKS, "check", "json")
     if not checks and on != against:
         for target, summary in zip(targets, contrast(on, against, COREUTILS), strict=True):
             yield Item(target, Styled(summary, code=True))
@@ -141,8 +138,7 @@ def _calls(found: Blame, tool: str) -> Iterator[Block]:
         if number:
             yield BlankLine()
         yield from _pair(found.question, pair)
-    if more := len(pairs) - len(shown):
-        yield Line([f"and {more:,} more; see --format json"], 1)
+    yield from more_line(len(pairs) - len(shown), "call", "json")
 
 
 def _pair(question: BlameQuestion, pair: CallPair) -> Iterator[Block]:
@@ -211,7 +207,7 @@ def document(found: Blame) -> BlameDocument:
     }
 
 
-def _side(found: Blame, side: Side) -> _Json:
+def _side(found: Blame, side: Side) -> JsonObject:
     target, seen = found.question.target(side), found.behaviours.get(Trial(side))
     return {
         "target": str(target),
@@ -223,7 +219,7 @@ def _side(found: Blame, side: Side) -> _Json:
     }
 
 
-def _call(call: Call | None) -> _Json | None:
+def _call(call: Call | None) -> JsonObject | None:
     if not call:
         return None
     streams = {"stdout": call.stdout, "stderr": call.stderr, "cut": bool(call.checksum)}

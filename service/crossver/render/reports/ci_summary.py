@@ -7,10 +7,9 @@ from itertools import chain
 from crossver.app.queries.results import qualifier_of
 from crossver.app.runs.junit_cases import Case, CaseState, cases_of
 from crossver.app.runs.reports import Report
-from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import one_line, shortened
 from crossver.render.text import markdown
-from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, Table
+from crossver.render.text.blocks import Block, Heading, Span, Styled, Table, more_line
 
 MAX_BYTES = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""
@@ -40,8 +39,7 @@ def _verdict(report: Report) -> Iterator[Block]:
     wrong = [case for state in CaseState if state is not CaseState.PASSED for case in cases if case.state is state]
     if wrong:
         yield Table(("result", "reproducer", "cell", "why"), list(map(_row, wrong[:_LISTED])))
-    if more := wrong[_LISTED:]:
-        yield Line([f"… and {counted(len(more), 'more cell')}"])
+    yield from more_line(len(wrong) - _LISTED, "cell")
 
 
 def _row(case: Case) -> list[Span]:

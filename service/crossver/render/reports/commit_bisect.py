@@ -9,11 +9,9 @@ from crossver.app.targets.commit_bisecting import CommitBisection
 from crossver.domain.targets.commit_search import MAX_SKIPS_IN_A_ROW, Commit, Conclusion
 from crossver.domain.text.plurals import counted
 from crossver.render.json.documents import SCHEMA, cell_document
-from crossver.render.json.shapes import Document
+from crossver.render.json.shapes import Document, JsonObject
 from crossver.render.text import answer
-from crossver.render.text.blocks import BlankLine, Block, Heading, Line, Span, Styled
-
-_Json = Mapping[str, object]
+from crossver.render.text.blocks import BlankLine, Block, Heading, Line, Span, Styled, more_line
 
 _MOST_CANDIDATES = 100
 
@@ -24,17 +22,17 @@ class CommitBisectionDocument(Document):
     check: str | None
     source: str
     implementation: str
-    old: _Json
-    new: _Json
+    old: JsonObject
+    new: JsonObject
     conclusion: str
     commit: str | None
     subject: str | None
-    candidates: list[_Json]
-    before: _Json | None
-    after: _Json | None
+    candidates: list[JsonObject]
+    before: JsonObject | None
+    after: JsonObject | None
     summary: str | None
     next_range: str | None
-    skipped: list[_Json]
+    skipped: list[JsonObject]
     tried: int
     builds: int
 
@@ -86,8 +84,7 @@ def _change(found: CommitBisection, before: Commit, after: Commit) -> Iterator[B
     elif finding.conclusion is Conclusion.HIDDEN:
         yield Heading(f"Skipped commits hide the change. It is at one of these {len(candidates):,}{qualifier}:")
         yield from (Line(_named(commit), 1) for commit in candidates[:_MOST_CANDIDATES])
-        if more := len(candidates[_MOST_CANDIDATES:]):
-            yield Line([f"and {more:,} more, which --format json lists"], 1)
+        yield from more_line(len(candidates) - _MOST_CANDIDATES, "commit", "json")
         if any(commit not in found.skipped for commit in candidates[:-1]):
             yield Line([f"It stopped after {MAX_SKIPS_IN_A_ROW} skips in a row. Run it again to try further."], 1)
     else:
@@ -139,5 +136,5 @@ def document(found: CommitBisection) -> CommitBisectionDocument:
     }
 
 
-def _commit(commit: Commit) -> _Json:
+def _commit(commit: Commit) -> JsonObject:
     return {"commit": commit.id, "subject": commit.subject, "parents": list(commit.parents)}

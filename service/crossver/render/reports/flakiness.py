@@ -7,7 +7,7 @@ from crossver.domain.flakiness.variations import Variation
 from crossver.domain.reproducers.header.editing import keys_of_a_new_header
 from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
-from crossver.render.text.blocks import Block, Heading, Line, Snippet, Styled
+from crossver.render.text.blocks import Block, Heading, Line, Snippet, Styled, more_line
 
 _CELLS = 3
 _VALUES = 4
@@ -43,8 +43,7 @@ def _cells(cells: Sequence[FlakyCell]) -> Iterator[Block]:
             )
         if left := len(cell.variations[_VARIATIONS:]):
             yield Line([Styled(name, "cyan"), f" … and {counted(left, 'more check')}"], 1)
-    if more := cells[_CELLS:]:
-        yield Line([f"… and {counted(len(more), 'more cell')}"], 1)
+    yield from more_line(len(cells) - _CELLS, "cell")
 
 
 def _variation_text(variation: Variation) -> str:

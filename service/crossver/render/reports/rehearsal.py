@@ -10,6 +10,7 @@ from crossver.domain.text.times import format_time
 from crossver.render.json import shapes
 from crossver.render.json.documents import SCHEMA, cell_document, gap_documents
 from crossver.render.text.blocks import (
+    Abridged,
     Block,
     Bullet,
     Heading,
@@ -78,8 +79,7 @@ def _remark_document(remark: Remark) -> shapes.RehearsalRemark:
     }
 
 
-def layout(report: RehearsalReport, full: bool = False) -> Iterator[Block]:
-    """Markdown always lists the replacements, and a terminal only with `full`."""
+def layout(report: RehearsalReport) -> Iterator[Block]:
     yield Heading(report.title)
     yield Line([Styled(report.verdict, "red" if report.blockers else "yellow" if report.untried else "green", True)])
     yield from _remarks("Blockers", report.blockers, "red")
@@ -90,7 +90,7 @@ def layout(report: RehearsalReport, full: bool = False) -> Iterator[Block]:
         yield from _jobs(report)
         yield Heading("Not covered", 2)
         yield from (Bullet([text]) for text in report.not_covered)
-        yield from _replacements(report, full)
+        yield from _replacements(report)
     requested = format_time(report.overview.progress.run.requested_at)
     yield MarkdownOnly(Line(["Measured by crossver in run ", Styled(report.run, code=True), f", {requested}."]))
 
@@ -138,7 +138,8 @@ def _jobs(report: RehearsalReport) -> Iterator[Block]:
         yield from (Line([Styled(f"caveat: {text}", "yellow")], 1) for text in job.caveats)
 
 
-def _replacements(report: RehearsalReport, full: bool) -> Iterator[Block]:
+def _replacements(report: RehearsalReport) -> Iterator[Block]:
+    """Markdown always lists these, and a terminal only when it is asked for everything."""
     rows: list[list[Span]] = [
         [each.place, each.key, Styled(each.was, code=True), Styled(each.now, code=True), each.why]
         for each in report.replacements
@@ -146,6 +147,4 @@ def _replacements(report: RehearsalReport, full: bool) -> Iterator[Block]:
     heading = Heading("What the test cluster has in place of your settings", 2)
     yield MarkdownOnly(heading)
     yield MarkdownOnly(Table(("where", "key", "yours", "in the test", "why"), rows))
-    if full:
-        yield heading
-        yield from (Bullet([str(each)]) for each in report.replacements)
+    yield Abridged([], lambda: [heading, *(Bullet([str(each)]) for each in report.replacements)])

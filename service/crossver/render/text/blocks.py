@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import printable, shortened
 
 _LONGEST_SPAN = 2000
@@ -144,3 +145,9 @@ Block: TypeAlias = (
     | MarkdownOnly
     | Abridged
 )
+
+
+def more_line(count: int, noun: str, listed_by: str = "", indent: int = 1) -> list[Line]:
+    """Counts what a list leaves out, if anything, and names the format that has it all."""
+    advice = f"; --format {listed_by} lists them" if listed_by else ""
+    return [Line([f"… and {counted(count, f'more {noun}')}{advice}"], indent)] if count > 0 else []

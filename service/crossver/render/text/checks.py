@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from crossver.app.queries.check_tables import CheckTable, Message
 from crossver.domain.checks.comparing import CheckChange
 from crossver.domain.checks.model import FAILING, CheckResult
-from crossver.domain.text.plurals import counted
-from crossver.render.text.blocks import Abridged, BlankLine, Block, ItemOutput, Line, Styled, Table
+from crossver.render.text.blocks import Abridged, BlankLine, Block, ItemOutput, Line, Styled, Table, more_line
 
 _LINES, _MESSAGES, _CHANGES = 30, 6, 10
 
 
 def check_blocks(table: CheckTable | None) -> Iterator[Block]:
-    if table:
+    # Where the only target passes everything, its headline has said so already.
+    if table and (table.lines or table.results[1:]):
         yield BlankLine()
         yield Abridged(list(_blocks(table, False)), lambda: _blocks(table, True))
 
@@ -24,8 +24,7 @@ def changed_check_lines(changes: Sequence[CheckChange], indent: int) -> Iterator
         for each in shown:
             after = Styled(each.after, "red" if each.breaks else None)
             yield Line([Styled(each.name, code=True), f": {each.before} → ", after], indent)
-        if more := len(changes) - len(shown):
-            yield Line([f"… and {counted(more, 'more check')}; --format json lists them"], indent)
+        yield from more_line(len(changes) - len(shown), "check", "json", indent)
 
     if changes:
         yield Abridged(list(lines(changes[:_CHANGES])), lambda: lines(changes))
@@ -43,11 +42,12 @@ def _blocks(table: CheckTable, full: bool) -> Iterator[Block]:
     if table.rest:
         yield Line([table.rest])
     messages = [(line.name, each) for line in lines if full or line.fails for each in table.messages_of(line.name)]
-    for name, message in messages if full else _unlike(messages)[:_MESSAGES]:
+    shown = messages if full else _unlike(messages)[:_MESSAGES]
+    for name, message in shown:
         yield BlankLine()
         yield Line([Styled(name, bold=True, code=True), " on ", Styled(message.targets, "cyan")], 1)
         yield ItemOutput("message", message.text)
-    if not full and (left_out or len(messages) > len(_unlike(messages)[:_MESSAGES])):
+    if left_out or len(messages) > len(shown):
         yield BlankLine()
         yield Line([Styled("--full", code=True), " shows every such check, and every message, in a terminal."])
 

@@ -6,7 +6,7 @@ from crossver.app.queries.diff_cards import Card, Category, Difference
 from crossver.app.queries.diffs import Diff
 from crossver.domain.text.plurals import counted
 from crossver.render.text.answer import gap_lines, remark_lines
-from crossver.render.text.blocks import Block, Heading, Line, Span, Styled
+from crossver.render.text.blocks import Block, Heading, Line, Span, Styled, more_line
 from crossver.render.text.checks import changed_check_lines
 
 _BRIEF_CASES = 2
@@ -46,8 +46,7 @@ def _card(card: Card, brief: bool) -> Iterator[Block]:
     shown = card.cases[:_BRIEF_CASES] if brief else card.cases
     for case in shown:
         yield from _case(case, brief)
-    if left := len(card.differences) - sum(map(len, shown)):
-        yield Line([f"… and {counted(left, 'more row')}; --format markdown lists them"], 2)
+    yield from more_line(len(card.differences) - sum(map(len, shown)), "row", "markdown", 2)
 
 
 def _case(case: Sequence[Difference], brief: bool) -> Iterator[Block]:

@@ -17,12 +17,11 @@ from crossver.app.targets.images import Listing
 from crossver.domain.outcomes.cells import NOT_MEASURED
 from crossver.domain.targets.model import Target
 from crossver.domain.targets.spans import column_names, listed
-from crossver.domain.text.plurals import counted
 from crossver.domain.text.quoting import shortened
 from crossver.domain.text.times import format_readable, format_time
 from crossver.domain.text.word_diff import Edit
 from crossver.render.text.answer import fitting_lines, gap_lines, remark_lines, remarks, split_message, summary_item
-from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table
+from crossver.render.text.blocks import Block, Heading, Item, Line, Output, Span, Styled, Table, more_line
 from crossver.render.text.checks import changed_check_lines, check_blocks
 
 _LEGEND = (
@@ -71,12 +70,7 @@ def _notices(grid: Grid) -> Iterator[Block]:
     for notice, rows in grid.notices.items():
         yield Line([Styled(notice, "yellow")])
         yield from (Line([_name(row), ": ", _versions(row.notices[notice], row.known)], 1) for row in rows[:_PLACES])
-        yield from _more_rows(len(rows) - _PLACES)
-
-
-def _more_rows(count: int) -> Iterator[Block]:
-    if count > 0:
-        yield Line([f"… and {counted(count, 'more row')}; --format json lists them"], 1)
+        yield from more_line(len(rows) - _PLACES, "row", "json")
 
 
 def _rows_with_notices(heading: str, rows: Sequence[Row]) -> Iterator[Block]:
@@ -214,12 +208,12 @@ def search(found: Search) -> Iterator[Block]:
             not_seen = f" (not seen on {listed(place.silent, place.row.known)})" if place.silent else ""
             yield Line([_name(place.row), ": ", _versions(place.targets, place.row.known), not_seen], 1)
             yield from remark_lines(place.notices, place.row.known, 2)
-        yield from _more_rows(len(hit.places) - _PLACES)
+        yield from more_line(len(hit.places) - _PLACES, "row", "json")
     yield Heading(found.summary, 3)
     for reason, places in found.in_part.items():
         yield Line([Styled(f"searched only in part: {reason}", "yellow")])
         yield from (Line([_name(p.row), ": ", _versions(p.targets, p.row.known)], 1) for p in places[:_PLACES])
-        yield from _more_rows(len(places) - _PLACES)
+        yield from more_line(len(places) - _PLACES, "row", "json")
     yield from gap_lines(found.gaps)
 
 
