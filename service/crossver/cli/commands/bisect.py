@@ -52,7 +52,7 @@ def bisect(
     jobs: int | None,
     format: str,
 ) -> ExitCode:
-    """Find the versions, or the commit, at which a reproducer's behaviour changes.
+    """Find the version or commit at which a behaviour changes.
 
     Searches all that "crossver targets available" lists, and builds only what it needs.
     Exits 3 if a version had to be stepped over.

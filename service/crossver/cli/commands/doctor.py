@@ -24,9 +24,9 @@ from crossver.wiring import Wiring
 @options.format
 @click.pass_obj
 def doctor(wiring: Wiring, timeout: int, format: str) -> ExitCode:
-    """Probe this machine, the store and the service, and say how to mend what fails.
+    """Probe this machine, the store and the service.
 
-    Builds no image, and neither makes nor migrates a store. Exits 4 if a check fails.
+    Says how to mend what fails. Builds no image, and neither makes nor migrates a store. Exits 4 if a check fails.
     """
     checks = examine(wiring.probes(), timeout)
     print_rendered(laid_out(document, layout).printed(checks, format))

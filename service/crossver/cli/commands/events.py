@@ -24,7 +24,7 @@ def events() -> None:
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.pass_obj
 def export(wiring: Wiring, file: Path) -> None:
-    """Write the whole record to FILE, as a bundle that any store can import."""
+    """Write the whole record to FILE. Any store can import that bundle."""
     written = export_bundle(wiring.store, file)
     click.echo(f"exported {counted(written.events, 'event')} and {counted(written.blobs, 'blob')}")
 

@@ -64,7 +64,7 @@ def drains(wiring: Wiring, on: list[Selector], tag: str, as_of: datetime | None,
 @options.format
 @click.pass_obj
 def diff(wiring: Wiring, a: str, b: str, as_of: datetime | None, format: str) -> ExitCode:
-    """List what behaves differently between two targets, worst first.
+    """List what differs between two targets, worst first.
 
     Each selector stands for the highest measured version that it names.
 

@@ -66,5 +66,6 @@ def rehearse(
     if format == "text":
         where = f"{page}; " if (page := wiring.backend.page_of(run, "rehearsals")) else ""
         again = f'"crossver rehearse --report {run}" prints this again'
-        click.secho(f"{where}{again}; --full and --format markdown list the replacements", err=True, dim=True)
+        more = "" if full else "; --full and --format markdown list the replacements"
+        click.secho(f"{where}{again}{more}", err=True, dim=True)
     return code

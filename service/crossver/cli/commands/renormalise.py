@@ -14,9 +14,10 @@ from crossver.wiring import Wiring
 @click.argument("names", nargs=-1, metavar="[PATH|NAME]...")
 @click.pass_obj
 def renormalise(wiring: Wiring, names: tuple[str, ...]) -> ExitCode:
-    """Apply the current masks to the recorded raw output, without running anything.
+    """Apply the current masks to the recorded raw output.
 
-    Name a file or folder to use the masks that it has now. With no names, every reproducer gets those it last had.
+    It runs nothing. Name a file or folder to use the masks that it has now. With no names, every reproducer gets
+    those it last had.
     """
     done, code = [], ExitCode.DONE
     for reproducer in renormalising.chosen(wiring.store, names):
@@ -33,7 +34,8 @@ def renormalise(wiring: Wiring, names: tuple[str, ...]) -> ExitCode:
                 f"{reproducer.id}: its script was edited too, so its outcomes are stale until it is run", err=True
             )
     differ, outcomes = sum(each.differ for each in done), sum(each.outcomes for each in done)
-    click.echo(f"renormalised {differ:,} of {counted(outcomes, 'outcome')}; the others were the same under these masks")
+    others = "; the others were the same under these masks" if differ < outcomes else ""
+    click.echo(f"renormalised {differ:,} of {counted(outcomes, 'outcome')}{others}")
     if not (names or differ):
         click.echo('to apply a mask that you have just added, name its file: "crossver renormalise FILE"', err=True)
     return code

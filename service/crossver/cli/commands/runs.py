@@ -69,7 +69,10 @@ def cancel(wiring: Wiring, run: str) -> None:
 @options.full
 @click.pass_obj
 def retry(wiring: Wiring, run: str, detach: bool, jobs: int | None, format: str, full: bool) -> ExitCode:
-    """Measure the cells that erred in a run, or that its killed command left, as a new run."""
+    """Measure what a run left unmeasured, as a new run.
+
+    Those are the cells that erred, and those that its killed command left.
+    """
     with stop_on_signals() as stop:
         wiring.backend.wait_for_sign_of_life(run, stop)
         if stop.is_set():

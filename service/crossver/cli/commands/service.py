@@ -68,7 +68,7 @@ def worker(wiring: Wiring, concurrency: int | None, on: list[Selector], check: b
 @_check
 @click.pass_obj
 def beat(wiring: Wiring, check: bool) -> ExitCode:
-    """Start scheduled runs, wake workers for what is overdue, and send notifications."""
+    """Start scheduled runs, and send notifications. It also wakes workers for what is overdue."""
     if check:
         return _report_liveness(wiring, Role.BEAT)
     log_for_a_service()

@@ -34,9 +34,9 @@ _WHY_NO_SHELL = {Status.SETUP_FAILED: "setup failed", Status.CLUSTER_FAILED: "th
 @options.fit
 @click.pass_obj
 def shell(wiring: Wiring, name: str, on: list[Selector], params: dict[str, tuple[str, ...]], fit: bool) -> int:
-    """Open a shell in one cell, after its setup and with its cluster up.
+    """Open a shell in one cell.
 
-    Nothing is recorded. Exits with the shell's code.
+    Its setup has run, and its cluster is up. Nothing is recorded. Exits with the shell's code.
 
     \b
       crossver shell job.sh --on slurm@24.11

@@ -28,7 +28,7 @@ def table(
     as_of: datetime | None,
     format: str,
 ) -> ExitCode:
-    """Print a table for each reproducer, with parameters down and versions across.
+    """Print a reproducer's table of parameters against versions.
 
     Rows that differ in one parameter, and behave alike, fold into one. It answers from the record, and exits 3 if
     something asked for is not measured.

@@ -29,7 +29,7 @@ from crossver.wiring import Wiring
 
 @click.group()
 def targets() -> None:
-    """List and add the versions that can be measured, and build their images."""
+    """List, add and build the versions that can be measured."""
 
 
 @targets.command("list")
@@ -37,7 +37,9 @@ def targets() -> None:
 @options.format
 @click.pass_obj
 def list_(wiring: Wiring, selectors: tuple[str, ...], format: str) -> None:
-    """List the targets of this machine or, with a broker, those that its workers have measured.
+    """List the targets, and whether their images are built.
+
+    With a broker, it lists those that the workers have measured.
 
     Until its image is built, a target shows only the series that its source expects.
     """
@@ -52,7 +54,9 @@ def list_(wiring: Wiring, selectors: tuple[str, ...], format: str) -> None:
 @options.jobs
 @click.pass_obj
 def build(wiring: Wiring, names: tuple[str, ...], refresh: bool, no_backfill: bool, jobs: int | None) -> ExitCode:
-    """Build the images of these targets or sources, or of all that are not on demand.
+    """Build the images of these targets or sources.
+
+    With no names, it builds all that are not on demand.
 
     The kept reproducers then run on the targets that are new to them. Runs under way keep the images they have.
     """

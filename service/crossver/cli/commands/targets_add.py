@@ -50,7 +50,9 @@ _EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 @options.jobs
 @click.pass_obj
 def add(wiring: Wiring, /, no_backfill: bool, jobs: int | None, **given: Any) -> ExitCode:
-    """Build a source, find its targets, declare it in crossver.toml, and run the kept reproducers on it.
+    """Add a source, such as your own build.
+
+    This builds it, finds its targets, declares it in crossver.toml, and runs the kept reproducers on it.
 
     \b
       crossver targets add site --tree slurm-25.05.8.tar.bz2

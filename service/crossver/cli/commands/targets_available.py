@@ -18,7 +18,9 @@ from crossver.wiring import Wiring
 @options.format
 @click.pass_obj
 def list_available(wiring: Wiring, on: list[Selector], format: str) -> ExitCode:
-    """List the sources' targets, and the other versions that conda-forge and PyPI hold of them.
+    """List the versions on offer, and how to add each.
+
+    Those are the sources' targets, and the other versions that conda-forge and PyPI hold of them.
 
     Builds nothing. Exits 3 if a registry does not answer, or a selector names nothing.
     """

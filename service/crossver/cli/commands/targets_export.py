@@ -23,7 +23,7 @@ from crossver.wiring import Wiring
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.pass_obj
 def export(wiring: Wiring, selector: str, file: Path) -> ExitCode:
-    """Write one target's image to a file, for another machine, podman or docker.
+    """Write a target's image to a file, to use it elsewhere.
 
     \b
       crossver targets export slurm@24.11 slurm.tar
