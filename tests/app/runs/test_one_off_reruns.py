@@ -61,3 +61,12 @@ def test_a_cell_says_when_only_its_order_is_flaky(store):
 
 def test_repeats_that_were_asked_for_count_as_reruns(store):
     assert request.progress_of(store, ask(store, A, B, repeat=2)) == (4, 4)
+
+
+@pytest.mark.parametrize(
+    ("targets", "headline"), [(1, "2 rows on 1 target"), (2, "2 rows on 2 targets: 0 differ between versions")]
+)
+def test_versions_are_said_not_to_differ_only_if_several_were_measured(store, targets, headline):
+    two_rows = samples.reproducer('# /// crossver\n# subject = "coreutils"\n# params = { N = ["1", "2"] }\n# ///\nls')
+    run = ask(store, *[A] * targets, of=two_rows)
+    assert show.answer_of_run(store, run).sections[0].summary == headline

@@ -253,15 +253,14 @@ class Section:
         if not rows:
             return "its script and its outcomes were redacted" if self.reproducer.redacted else "nothing is measured"
         if len(rows) > 1:
-            drains = (
-                f"{_count_with_verb(sum(bool(row.draining) for row in rows), 'drain')} a node, " if draining else ""
-            )
-            differ = _count_with_verb(sum(row.diverges for row in rows), "differ")
             flaky = sum(any(result.flaky for result in row.answered) for row in rows)
-            unsteady = f", {flaky:,} {'is' if flaky == 1 else 'are'} flaky" if flaky else ""
             cut = sum(row.alike_in_part for row in rows)
-            partly = f", {cut:,} {'is' if cut == 1 else 'are'} not compared past {CAP_IN_WORDS}" if cut else ""
-            return f"{len(rows)} rows on {where}: {drains}{differ} between versions{unsteady}{partly}"
+            drains = _count_with_verb(sum(bool(row.draining) for row in rows), "drain")
+            differ = _count_with_verb(sum(row.diverges for row in rows), "differ")
+            found = [f"{drains} a node"] * bool(draining) + [f"{differ} between versions"] * (len(targets) > 1)
+            found += [f"{flaky:,} {'is' if flaky == 1 else 'are'} flaky"] * bool(flaky)
+            found += [f"{cut:,} {'is' if cut == 1 else 'are'} not compared past {CAP_IN_WORDS}"] * bool(cut)
+            return f"{len(rows)} rows on {where}{': ' * bool(found)}{', '.join(found)}"
         if draining:
             return f"drains a node on {listed(draining, self.known)}"
         if rows[0].alike_in_part:
