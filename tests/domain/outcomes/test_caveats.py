@@ -172,6 +172,9 @@ def test_the_base_system_is_blamed_only_if_the_row_splits_by_it():
     assert blamed(row("stat -c %s /etc/passwd", gnu1="9", gnu2="8", uutils1="9", uutils2="8")) == [True] * 4
     assert blamed(row("stat -c %s /etc/passwd", gnu1="9", gnu2="9", uutils1="9", uutils2="8")) == [False] * 4
     assert blamed(row("/usr/bin/stat -c %s mine", gnu1="9", gnu2="8")) == [False] * 2
+    for body in ("echo $BASH_VERSION", "bash --version"):
+        assert blamed(row(body, gnu1="5.1", gnu2="5.2")) == [True] * 2
+        assert blamed(row(body, bash1="5.1", bash2="5.2")) == [False] * 2
 
 
 def test_a_build_without_acls_has_no_caveat_where_it_agrees_with_its_complete_neighbours():

@@ -162,7 +162,10 @@ def time_zones(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
 
 
 def base_system(cell: Measurement, row: Row) -> Iterator[tuple[str, str]]:
-    if (read := _SYSTEM_FILE.all_in(cell.code)) and _splits_by_base(cell, row):
+    subject = cell.script.subject
+    own_version = (f"{subject} --version", f"${subject.upper()}_VERSION")
+    read = [each for each in _SYSTEM_FILE.all_in(cell.code) if each not in own_version]
+    if read and _splits_by_base(cell, row):
         yield (
             f"the script reads {named(read)} of the base system, and the output differs where the base system does",
             "Have the script make the files that it reads",
