@@ -82,15 +82,15 @@ def slurm(turns: int) -> Iterator[Row]:
 
 
 def vm(turns: int) -> Iterator[Row]:
-    """With --repeat, each cell boots a cluster of its own, as the first in an hour does."""
+    """With --repeat, each cell boots a cluster of its own, and does not save it."""
     runs = {
         "bwrap": partial(contenders.healthy_job, "bwrap"),
-        "first": partial(contenders.healthy_job, "vm", "--repeat=2"),
+        "booting": partial(contenders.healthy_job, "vm", "--repeat=2"),
         "later": partial(contenders.healthy_job, "vm"),
     }
     runs["later"]()
-    bwrap, first, later = medians(in_turns(turns, **runs))
-    for work, seconds in (("whose cluster has booted before", later), ("that boots its cluster", first)):
+    bwrap, booting, later = medians(in_turns(turns, **runs))
+    for work, seconds in (("whose cluster has booted before", later), ("that boots its cluster", booting)):
         measured = f"{seconds:.1f} s: {seconds / bwrap:.1f}× bubblewrap's {bwrap:.2f} s"
         yield Row(f"an emulated `healthy-job` cell {work}", measured, "at most 12×", seconds <= 12 * bwrap)
 

@@ -130,6 +130,8 @@ class LocalRunner:
     def collect(
         self, sources: Sequence[Source], grace: timedelta, has_ended: Callable[[str], bool], *, dry_run: bool
     ) -> Iterator[Leftover]:
+        from crossver_workers.sandbox.vm import checkpoints
+
         cache = (
             self._components.cache
             if self._chosen or self._runtime_name or not self._cache_without_sandbox
@@ -137,6 +139,7 @@ class LocalRunner:
         )
         yield from cache.collect(sources, grace, has_ended, dry_run=dry_run)
         yield from self._builds.collect(grace, dry_run=dry_run)
+        yield from checkpoints.collect(self._path, dry_run=dry_run)
 
     def export(self, source: Source, target: Target, file: BinaryIO, report: Report, stop: threading.Event) -> str:
         from crossver_workers.images.export.exporting import Export

@@ -77,7 +77,7 @@ def test_our_own_fault_is_tried_again_and_ends_as_an_error_with_its_cause(store,
 
     monkeypatch.setattr(runner, "measure", fail)
     [result] = worked(store, runner, run).results
-    assert len(attempts) == ATTEMPTS
+    assert [may_share_boot for *_, may_share_boot in attempts] == [True] + [False] * (ATTEMPTS - 1)
     assert (result.record.event.status, result.behaviour) == ("error", None)
     assert "out of luck" in result.record.event.cause
 

@@ -1,5 +1,6 @@
 """Under emulation, cells with the same cluster go on from one boot of it."""
 
+import os
 import secrets
 import threading
 from contextlib import closing
@@ -10,7 +11,7 @@ import pytest
 from crossver.domain.targets.sources import DEFAULT_SOURCES
 from crossver.settings import read_settings
 from crossver_workers.runner import LocalRunner
-from crossver_workers.sandbox.vm import checkpoints
+from crossver_workers.sandbox.vm import checkpoints, guest
 from crossver_workers.subjects.slurm.sandbox_spec import build_spec, sharing_its_boot
 from tests.support import samples
 
@@ -41,6 +42,16 @@ def test_a_checkpoint_fits_any_script_but_only_its_own_cluster_image_and_hour(tm
         *(path(spec_of("srun true", line)) for line in ('user = "root"', 'slurm.conf = { KillWait = "1" }')),
     ]
     assert len({usual, *others}) == 5
+
+
+def test_gc_removes_the_checkpoints_that_have_expired(tmp_path):
+    (folder := guest.guest_in(tmp_path / "vm").folder / "checkpoints").mkdir(parents=True)
+    (folder / "new").touch()
+    (folder / "old").touch()
+    os.utime(folder / "old", (0, 0))
+    for dry_run, left in ((True, {"new", "old"}), (False, {"new"})):
+        assert [each.path for each in checkpoints.collect(tmp_path, dry_run=dry_run)] == [str(folder / "old")]
+        assert {each.name for each in folder.iterdir()} == left
 
 
 def test_a_cell_with_a_setup_boots_its_own_cluster():

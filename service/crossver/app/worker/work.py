@@ -195,10 +195,10 @@ class Worker:
                 self._check_vm(ticket, lost)
             if ticket.shared or not ticket.pinned:
                 ticket = self._accept(ticket, lost)
-            entry = self._measure_unstarved(ticket, reproducer, lost)
+            entry = self._measure_unstarved(ticket, reproducer, lost, first=ticket.attempt == 1)
             if entry.shows_sigterm:
                 logger.info("%s: measuring it again, in case its SIGTERM came from outside", _log_prefix(ticket))
-                entry = self._measure_unstarved(ticket, reproducer, lost)
+                entry = self._measure_unstarved(ticket, reproducer, lost, first=False)
             return entry
         except (StoppedError, _RefusedError):
             raise
@@ -278,27 +278,27 @@ class Worker:
                 ticket_groups.refuse(tx, refusal.ticket, self.name, refusal.reason, failed=refusal.failed)
             queue.hand_back(tx, refusal.ticket)
 
-    def _measure_unstarved(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
+    def _measure_unstarved(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event, first: bool) -> _Entry:
         try:
             with self._lock.shared(lost):
-                return self._measure(ticket, reproducer, lost)
+                return self._measure(ticket, reproducer, lost, first)
         except StarvedError as error:
             logger.info("%s: measuring it alone: %s, and lost %.1f s", _log_prefix(ticket), error, error.lost_seconds)
         try:
             with self._lock.alone(lost):
-                return self._measure(ticket, reproducer, lost)
+                return self._measure(ticket, reproducer, lost, first=False)
         except StarvedError as error:
             cause = f"{error}, even with no other cell running; run it again on a quieter host"
             return self._failed_here(ticket, reproducer, cause)
 
-    def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event) -> _Entry:
+    def _measure(self, ticket: Ticket, reproducer: Reproducer, lost: threading.Event, first: bool) -> _Entry:
         cell, started = ticket.cell, time.monotonic()
         plan, pin = self._plan_of(ticket.run), self._pin_of(ticket.run)
         roles = roles_of(self._runner, plan, reproducer, cell, lost, pin)
         others = {role: self._runner.image_for(*held, reproducer, lost, pin) for role, held in roles.items()}
         source = plan.source(cell.target.source)
-        # Repeats and reruns are there to show what varies, so each boots a cluster of its own.
-        once = plan.repeat == 1 and ticket.number <= plan.size
+        # Repeats, reruns and retries must be free to turn out otherwise, so each boots a cluster of its own.
+        once = first and plan.repeat == 1 and ticket.number <= plan.size
         observation, image = self._runner.measure(source, cell.target, reproducer, cell.params, lost, pin, roles, once)
         images = image, *others.values()
         raw, seconds = Blob(observation), round(time.monotonic() - started, 3)

@@ -7,6 +7,7 @@ import os
 import secrets
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -14,12 +15,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crossver.domain.errors import SandboxError
+from crossver.domain.targets.sources import CleanupResult, Leftover
 from crossver_workers.sandbox import archives
 from crossver_workers.sandbox.interface import CHECKPOINT, File, SandboxSpec
 from crossver_workers.sandbox.vm import snapshots
-from crossver_workers.sandbox.vm.guest import SHELL
+from crossver_workers.sandbox.vm.guest import IN_CACHE, SHELL, guest_in
 from crossver_workers.sandbox.vm.qemu import Running
 
+_FOLDER = "checkpoints"
 _SECONDS = 3600
 _MOST = 8
 _SEND_SECONDS = 60
@@ -31,7 +34,7 @@ class Checkpoint:
     token: str
     """All cells that share a checkpoint must share the token of their frames too."""
     early: SandboxSpec
-    """This lacks the late files, so that a checkpoint holds nothing of the cell that saved it."""
+    """This lacks the late files, so that a checkpoint holds neither the script nor the parameters of its cell."""
     late: bytes
 
     def opened(self) -> BinaryIO | None:
@@ -44,10 +47,8 @@ class Checkpoint:
         folder = self.path.parent
         with suppress(OSError, SandboxError):
             folder.mkdir(exist_ok=True)
-            newest_first = sorted(((each.stat().st_mtime, each) for each in folder.iterdir()), reverse=True)
-            for place, (saved, each) in enumerate(newest_first, 1):
-                if place >= _MOST or time.time() - saved > _SECONDS:
-                    each.unlink(missing_ok=True)
+            for each in _unwanted(folder, keep=_MOST - 1):
+                each.unlink(missing_ok=True)
             with tempfile.NamedTemporaryFile(dir=folder) as draft:
                 snapshots.save(running, draft.fileno())
                 os.link(draft.name, self.path)
@@ -68,6 +69,21 @@ def checkpoint_of(snapshot: Path, disks: list[Path], spec: SandboxSpec) -> Check
     made_from = snapshot.name, [(disk, disk.stat().st_mtime_ns) for disk in disks], early
     key = sha256(repr((made_from, snapshots.boot_of_host(), os.geteuid(), time.time() // _SECONDS)).encode())
     late = archives.packed([file for file in spec.files if file.path in spec.late_files])
-    return Checkpoint(
-        snapshot.parent.with_name("checkpoints") / key.hexdigest()[:32], key.hexdigest()[-16:], early, late
-    )
+    return Checkpoint(snapshot.parent.with_name(_FOLDER) / key.hexdigest()[:32], key.hexdigest()[-16:], early, late)
+
+
+def collect(cache: Path, *, dry_run: bool) -> Iterator[Leftover]:
+    """Removes the checkpoints that have expired."""
+    for each in _unwanted(guest_in(cache / IN_CACHE).folder / _FOLDER, keep=_MOST):
+        if not dry_run:
+            each.unlink(missing_ok=True)
+        yield Leftover(str(each), CleanupResult.REMOVED)
+
+
+def _unwanted(folder: Path, keep: int) -> list[Path]:
+    ages = {}
+    for each in folder.glob("*"):
+        with suppress(FileNotFoundError):
+            ages[each] = time.time() - each.stat().st_mtime
+    newest_first = sorted(ages, key=ages.__getitem__)
+    return [each for place, each in enumerate(newest_first) if place >= keep or ages[each] > _SECONDS]

@@ -16,6 +16,7 @@ from crossver_workers.made_once import made_once
 from crossver_workers.sandbox.vm import packages
 
 SHELL = Path(__file__).with_name("shell")
+IN_CACHE = "vm"
 
 _FOLDER = "guest-1"
 """Raise the number when `_assemble` makes something else."""

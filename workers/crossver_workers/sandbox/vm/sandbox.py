@@ -34,7 +34,7 @@ class VirtualMachines:
     """Starts nothing until it is used. Threads and forked processes may share one."""
 
     def __init__(self, cache: Path, disk_of: Callable[[Root, threading.Event], Path]) -> None:
-        self._folder, self._disk_of = cache.absolute() / "vm", disk_of
+        self._folder, self._disk_of = cache.absolute() / guest.IN_CACHE, disk_of
         self._cells = RunningCells()
         self._machine: qemu.Machine | None = None
         self.lowered_limits: Mapping[str, int] = {}

@@ -98,4 +98,7 @@ def save(running: Running, file: int) -> None:
             if state.get("status") == "failed":
                 raise SandboxError(f"QEMU cannot save the virtual machine: {state.get('error-desc')}")
             time.sleep(_POLL_SECONDS)
+        # QEMU reports the end a moment before it lets the machine run again.
+        while ask("query-status")["status"] == "finish-migrate":
+            time.sleep(_POLL_SECONDS)
         ask("cont")
