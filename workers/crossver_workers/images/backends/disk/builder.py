@@ -30,7 +30,7 @@ _INSTALLED = "/tmp/root"
 """bootstrap.sh leaves the suite here."""
 PULLER = "skopeo"
 """Of the programs that pull an image, only this one needs neither a subuid range nor a user namespace."""
-COST = "each default suite takes about 2 GiB of disk and, without KVM, 15 minutes or more"
+COST = "each default suite takes about 2 GiB of disk and, without KVM, 10 minutes or more"
 BY_EXPORT = (
     'run "crossver targets export SEL FILE" where it is built, '
     'and "crossver targets add NAME --image oci-archive:FILE" here'
