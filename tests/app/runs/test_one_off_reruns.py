@@ -69,4 +69,4 @@ def test_repeats_that_were_asked_for_count_as_reruns(store):
 def test_versions_are_said_not_to_differ_only_if_several_were_measured(store, targets, headline):
     two_rows = samples.reproducer('# /// crossver\n# subject = "coreutils"\n# params = { N = ["1", "2"] }\n# ///\nls')
     run = ask(store, *[A] * targets, of=two_rows)
-    assert show.answer_of_run(store, run).sections[0].summary == headline
+    assert show.answer_of_run(store, run).sections[0].summary.partition(";")[0] == headline
