@@ -70,6 +70,10 @@ class VirtualMachines:
                 snapshot_of(machine, stop)
             except OSError as error:
                 raise SandboxError(f"the virtual machine cannot be set up: {error}; check {self._folder}") from error
+            except SandboxError as error:
+                if os.environ.get(ACCELERATOR) == "kvm":
+                    raise SandboxError(f"{error}; if KVM does not work here, unset {ACCELERATOR}") from None
+                raise
             self._machine = machine
         return self._machine
 
