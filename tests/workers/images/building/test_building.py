@@ -12,6 +12,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -185,7 +186,8 @@ def test_other_users_cannot_reach_an_image(story):
 def test_a_rebuild_stands_beside_the_generation_in_use(story, sandbox):
     old, meanwhile = story.built, set()
 
-    new = story.cache.rebuild(SMALL, lambda _: meanwhile.add(story.cache.find(SMALL).path), threading.Event())
+    now = datetime.now(UTC)
+    new = story.cache.ensure(SMALL, lambda _: meanwhile.add(story.cache.find(SMALL).path), threading.Event(), now)
 
     assert meanwhile == {old.path}
     assert story.cache.find(SMALL) == new

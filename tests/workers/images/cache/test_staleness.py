@@ -51,7 +51,7 @@ def night(name, hours=1):
 
 def test_a_layer_lies_on_the_generation_in_use_even_if_another_has_its_digest(cache, tiny):
     source = replace(tiny, setup=f"mkdir -p /var/log; {CHANCE} >/var/log/built")
-    old, new = cache.ensure(source, *GO), cache.rebuild(source, *GO)
+    old, new = cache.ensure(source, *GO), cache.ensure(source, *GO, datetime.now(UTC))
     layers = [cache.layer(source, under, Layer(("jq",)), *GO) for under in (old, new, old)]
 
     assert old.image.digest == new.image.digest
@@ -64,7 +64,7 @@ def test_a_layer_lies_on_the_generation_in_use_even_if_another_has_its_digest(ca
 @pytest.mark.parametrize("setup", [f"{CHANCE} >/built", f'ln -s "$({CHANCE})" /built'], ids=["file", "link"])
 def test_an_images_digest_follows_what_its_setup_made(cache, tiny, setup):
     source = replace(tiny, setup=setup)
-    assert cache.ensure(source, *GO).image.digest != cache.rebuild(source, *GO).image.digest
+    assert cache.ensure(source, *GO).image.digest != cache.ensure(source, *GO, datetime.now(UTC)).image.digest
 
 
 def test_a_night_removes_the_layers_of_what_it_replaced_and_no_others(cache, tiny):

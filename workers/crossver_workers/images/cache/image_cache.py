@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -79,9 +79,6 @@ class ImageCache:
         With `since`, both it and its base must be newer than that. Older generations are left as they are.
         """
         return self._build(_Request(source, self._recipe_folder_to_build(source), since), report, stop)
-
-    def rebuild(self, source: Source, report: Report, stop: threading.Event) -> Built:
-        return self.ensure(source, report, stop, datetime.now(UTC))
 
     def layer(self, source: Source, under: Built, layer: Layer, report: Report, stop: threading.Event) -> Built:
         """Adds packages on top of the generation `under`, which the caller must keep from being collected."""
