@@ -14,5 +14,6 @@ if reseed && dmesg | grep -q 'crng reseeded'; then echo save; else echo pass; fi
 exec </dev/vport0p5
 read -r size seed
 echo "$seed" >/dev/urandom
-reseed || :
+reseed &
 head -c "$size" | tar -xm --numeric-owner -C /
+wait

@@ -81,11 +81,11 @@ pass_on_job_output() {
 }
 
 read_cluster() {
-    controller_is_alive &&
-        scontrol --all show node >"$REPORTS/nodes" &&
-        sinfo -h -a -N -o '%N %T' >"$REPORTS/states" || return
+    controller_is_alive || return
+    scontrol --all show node >"$REPORTS/nodes" &
+    sinfo -h -a -N -o '%N %T' >"$REPORTS/states" || return
     scontrol --all show job | grep -aE '^(JobId=|   (JobState|Requeue)=)' >"$REPORTS/jobs"
-    ((PIPESTATUS[0] == 0 && PIPESTATUS[1] < 2)) && : >"$REPORTS/read"
+    ((PIPESTATUS[0] == 0 && PIPESTATUS[1] < 2)) && wait "$!" && : >"$REPORTS/read"
 }
 
 keep_logs() {
