@@ -23,7 +23,7 @@ enter /etc/group 1000 'tester:x:1000:'
 [ ! -e /etc/gshadow ] || enter /etc/gshadow none 'tester:!::'
 chown 1000:1000 /case
 
-# Each cluster makes a key of its own.
+# Each cluster brings its key.
 rm -f /etc/munge/munge.key
 
 # gcc puts a folder of LIBRARY_PATH before the system's only under the name that its distribution uses.

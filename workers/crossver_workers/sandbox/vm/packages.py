@@ -4,6 +4,7 @@ import io
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tarfile
 import tempfile
@@ -12,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from crossver.domain.errors import SandboxError
+from crossver.domain.errors import SandboxError, StoppedError
 
 GIVEN = "CROSSVER_VM_PACKAGES"
 _KERNELS = ("linux-image-cloud-amd64", "linux-image-virtual")
@@ -127,6 +128,8 @@ def _run(folder: Path, *argv: str) -> str:
         )
     except subprocess.TimeoutExpired:
         raise SandboxError(f"{argv[0]} did not end in {_SECONDS} s") from None
+    if done.returncode == -signal.SIGINT:
+        raise StoppedError(f"{argv[0]} was interrupted")
     if done.returncode:
         raise SandboxError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     return done.stdout.decode(errors="replace")

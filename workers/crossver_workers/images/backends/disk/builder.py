@@ -74,7 +74,8 @@ class DiskBuilder:
             for name in ("bin", "sbin", "lib", "lib64"):
                 (folder / "usr" / name).mkdir(parents=True)
                 (folder / name).symlink_to(f"usr/{name}")
-            names = ("?essential", "mount", *suites.tools(source))
+            # A host with i386 enabled would otherwise get two of each, which conflict.
+            names = ("?and(?essential,?architecture(amd64))", "mount", *suites.tools(source))
             try:
                 unpack_packages(folder, names, "mmdebstrap", f"or {BY_EXPORT}")
             except SandboxError as error:
