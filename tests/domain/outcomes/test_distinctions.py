@@ -162,7 +162,8 @@ def test_suites_with_the_same_counts_name_a_check_that_differs():
     def suite(*results):
         return Behaviour(Status.COMPLETED, None, "", "", checks=tuple(map(Check, "ab", results)))
 
-    assert headlines(suite(CheckResult.FAIL, CheckResult.PASS), suite(CheckResult.PASS, CheckResult.FAIL)) == [
-        "1 check fails, 1 passes; failing here: a",
-        "1 check fails, 1 passes; failing here: b",
+    suites = suite(CheckResult.FAIL, CheckResult.PASS), suite(CheckResult.PASS, CheckResult.FAIL)
+    assert [(each.headline, each.detail) for each in distinguishing_summaries(suites, "coreutils")] == [
+        ("1 check fails, 1 passes, failing here: a", ""),
+        ("1 check fails, 1 passes, failing here: b", ""),
     ]

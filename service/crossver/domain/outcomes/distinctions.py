@@ -124,7 +124,7 @@ def _suite_phrases(own: _Facts, others: Sequence[_Facts]) -> list[Phrase]:
         errors = [error for error in own.behaviour.suite_errors if error not in rival.behaviour.suite_errors]
         if changes := changed_checks(rival.behaviour, own.behaviour):
             name, result = changes[0].name, changes[0].after
-            phrases[-1] = Phrase(name, len(name) - 1, f"{own.ending}; {_RESULT_WORDS.get(result, result)} here: ")
+            phrases.append(Phrase(name, len(name) - 1, f"{_RESULT_WORDS.get(result, result)} here: "))
         elif fact := (errors[0] if errors else own.nodes):
             phrases.append(Phrase(fact))
     return phrases

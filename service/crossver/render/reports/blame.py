@@ -138,7 +138,7 @@ def _calls(found: Blame, tool: str) -> Iterator[Block]:
         if number:
             yield BlankLine()
         yield from _pair(found.question, pair)
-    yield from more_line(len(pairs) - len(shown), "call", "json")
+    yield from more_line(len(pairs) - len(shown), "call", "json" if len(pairs) <= _MOST_CALLS_IN_JSON else "")
 
 
 def _pair(question: BlameQuestion, pair: CallPair) -> Iterator[Block]:
