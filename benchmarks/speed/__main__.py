@@ -1,6 +1,7 @@
 """Times crossver beside bare bubblewrap and ReFrame, and prints the table of docs/performance.md."""
 
 import argparse
+import re
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -82,17 +83,14 @@ def slurm(turns: int) -> Iterator[Row]:
 
 
 def vm(turns: int) -> Iterator[Row]:
-    """With --repeat, each cell boots a cluster of its own, and does not save it."""
-    runs = {
-        "bwrap": partial(contenders.healthy_job, "bwrap"),
-        "booting": partial(contenders.healthy_job, "vm", "--repeat=2"),
-        "later": partial(contenders.healthy_job, "vm"),
-    }
-    runs["later"]()
-    bwrap, booting, later = medians(in_turns(turns, **runs))
-    for work, seconds in (("whose cluster has booted before", later), ("that boots its cluster", booting)):
-        measured = f"{seconds:.1f} s: {seconds / bwrap:.1f}× bubblewrap's {bwrap:.2f} s"
-        yield Row(f"an emulated `healthy-job` cell {work}", measured, "at most 12×", seconds <= 12 * bwrap)
+    job = contenders.healthy_job
+    job("vm")
+    took = in_turns(turns, bwrap=partial(job, "bwrap"), first=partial(job, "vm", first=True), later=partial(job, "vm"))
+    recorded = [[float(re.findall(r"took: ([\d.]+) s", each.printed)[0]) for each in runs] for runs in took.values()]
+    for what, (bwrap, *emulated) in (("command", medians(took)), ("cell alone", map(statistics.median, recorded))):
+        for when, seconds in zip(("booting its cluster", "from a saved boot"), emulated, strict=True):
+            measured = f"{seconds:.1f} s: {seconds / bwrap:.1f}× bubblewrap's {bwrap:.2f} s"
+            yield Row(f"`healthy-job` emulated, the {what}, {when}", measured, "at most 12×", seconds <= 12 * bwrap)
 
 
 def show(turns: int) -> Iterator[Row]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.speed import cells
+from crossver.settings import read_settings
 from tests.service import deployment
 from tests.support.commands import Crossver
 from tests.support.servers import Postgres
@@ -113,10 +114,13 @@ def _check(contender: str, count: int, done: int) -> None:
         sys.exit(f"{contender} ran {done} of {count} cells")
 
 
-def healthy_job(runtime: str, *options: str) -> Took:
-    """Returns the time of the cell alone, as its outcome records it."""
+def healthy_job(runtime: str, *, first: bool = False) -> Took:
+    """The first cell finds no saved boot of its cluster. What is printed ends with the outcome's raw record."""
+    if first:
+        for checkpoint in read_settings().cache.glob("vm/*/checkpoints/*"):
+            checkpoint.unlink()
     with scratch() as folder:
         crossver = Crossver(folder, CROSSVER_RUNTIME=runtime, CROSSVER_VM_ACCELERATOR="tcg")
-        whole = command(crossver, "run", "healthy-job", "--on=slurm@24.11", "--jobs=1", *options)
-        [seconds, *_] = re.findall(r"took: ([\d.]+) s", crossver("show", "healthy-job", "--raw").stdout)
-    return replace(whole, seconds=float(seconds))
+        crossver("migrate")
+        whole = command(crossver, "run", "healthy-job", "--on=slurm@24.11")
+        return replace(whole, printed=whole.printed + crossver("show", "healthy-job", "--raw").stdout)
