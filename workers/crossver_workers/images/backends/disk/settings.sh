@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# This is put before a script that runs mmdebstrap in a virtual machine. It gives that what it has on a host.
+# This is put before a script that runs mmdebstrap in a virtual machine. It sets up the environment, the working
+# folder and the apt.conf that the script would have on a host.
 
 # shellcheck source=/dev/null
 . "${CROSSVER_MOUNT:?}/settings.sh"
